@@ -1,0 +1,54 @@
+"""A TOSCA processor in which each requirement fans out to every capability that satisfies it."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from tosca_potentials.release import VERSION as __version__
+
+# Each module is imported when one of its names is first used, so a command loads only what it needs.
+_NAMES = {
+    "api.design": "InvalidTemplate load validate",
+    "api.exports": "to_json",
+    "api.options": "Options",
+    "diagnostics": "Diagnostic FileReport Report",
+    "model.entities": "Capability Group Policy",
+    "model.types": "Type",
+    "potentials.graph": "Graph Node Potential Requirement",
+    "source.packages": "Text",
+    "values.data": "Pending",
+    "values.scalars": "Quantity Timestamp Version",
+}
+_HOMES = {name: module for module, names in _NAMES.items() for name in names.split()}
+
+if TYPE_CHECKING:
+    from tosca_potentials.api.design import InvalidTemplate as InvalidTemplate
+    from tosca_potentials.api.design import load as load
+    from tosca_potentials.api.design import validate as validate
+    from tosca_potentials.api.exports import to_json as to_json
+    from tosca_potentials.api.options import Options as Options
+    from tosca_potentials.diagnostics import Diagnostic as Diagnostic
+    from tosca_potentials.diagnostics import FileReport as FileReport
+    from tosca_potentials.diagnostics import Report as Report
+    from tosca_potentials.model.entities import Capability as Capability
+    from tosca_potentials.model.entities import Group as Group
+    from tosca_potentials.model.entities import Policy as Policy
+    from tosca_potentials.model.types import Type as Type
+    from tosca_potentials.potentials.graph import Graph as Graph
+    from tosca_potentials.potentials.graph import Node as Node
+    from tosca_potentials.potentials.graph import Potential as Potential
+    from tosca_potentials.potentials.graph import Requirement as Requirement
+    from tosca_potentials.source.packages import Text as Text
+    from tosca_potentials.values.data import Pending as Pending
+    from tosca_potentials.values.scalars import Quantity as Quantity
+    from tosca_potentials.values.scalars import Timestamp as Timestamp
+    from tosca_potentials.values.scalars import Version as Version
+else:
+    __all__ = [*_HOMES, "__version__"]
+
+    def __getattr__(name):
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return globals().setdefault(name, getattr(import_module(f"{__name__}.{_HOMES[name]}"), name))
+
+    def __dir__():
+        return __all__

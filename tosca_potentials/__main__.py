@@ -1,0 +1,3 @@
+from tosca_potentials.cli import run
+
+run()

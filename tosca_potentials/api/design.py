@@ -1,0 +1,53 @@
+"""Validating a service, and loading its potentials graph."""
+
+from __future__ import annotations
+
+from contextlib import ExitStack
+from typing import Unpack
+
+from tosca_potentials.api.options import Options
+from tosca_potentials.api.runtime import room_to_work
+from tosca_potentials.api.session import Session
+from tosca_potentials.diagnostics import Diagnostic, FileReport, Report
+from tosca_potentials.potentials.graph import Graph
+from tosca_potentials.source.packages import Origin, name_of
+
+_LEAVE_A_GRAPH = ("unsatisfied-requirement", "unsatisfied-selection")
+
+
+class InvalidTemplate(Exception):
+    """`graph` is there if the only errors are requirements or selections that nothing satisfies."""
+
+    def __init__(self, diagnostics: tuple[Diagnostic, ...], graph: Graph | None = None) -> None:
+        super().__init__(diagnostics)
+        self.diagnostics = diagnostics
+        self.graph = graph
+
+    def __str__(self) -> str:
+        errors = [str(each) for each in self.diagnostics if each.severity == "error"]
+        return "\n".join(errors[:20] + [f"and {len(errors) - 20} more"] * (len(errors) > 20))
+
+
+def validate(*files: Origin, **options: Unpack[Options]) -> Report:
+    """Checks each file, CSAR or `Text`. Files that are imported by several are read once. Never raises for bad input."""
+    reports = []
+    with room_to_work(), ExitStack() as open_files:
+        session = Session(options, open_files)
+        for file in files:
+            reports.append(FileReport(name_of(file), session.diagnose(session.run(file).findings)))
+            open_files.close()
+    return Report(tuple(reports))
+
+
+def load(file: Origin, **options: Unpack[Options]) -> Graph:
+    """The potentials graph. Raises InvalidTemplate."""
+    with room_to_work(), ExitStack() as open_files:
+        session = Session(options, open_files)
+        analysis, offers, findings = session.run(file)
+        diagnostics = session.diagnose(findings)
+    errors = [each for each in diagnostics if each.severity == "error"]
+    has_graph = analysis is not None and all(each.code in _LEAVE_A_GRAPH for each in errors)
+    graph = Graph(analysis, offers, diagnostics) if analysis and has_graph else None
+    if graph is None or errors:
+        raise InvalidTemplate(diagnostics, graph)
+    return graph

@@ -1,0 +1,195 @@
+"""Loads services under one set of options, with their inventory and catalog, sharing what they import."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack
+from typing import Any, NamedTuple
+
+from tosca_potentials.api.options import Options, check_names, listed
+from tosca_potentials.diagnostics import Diagnostic, Findings, Place, Refusal, Source, diagnose
+from tosca_potentials.model.inputs import read_inputs_file
+from tosca_potentials.model.library import Library
+from tosca_potentials.model.units import Unit
+from tosca_potentials.potentials.analysis import Analysis, Setting, analyse
+from tosca_potentials.potentials.catalog import Offer
+from tosca_potentials.potentials.matcher import Matcher
+from tosca_potentials.source.locations import YAML_SUFFIXES, Location, Web, files_below
+from tosca_potentials.source.packages import (
+    ARCHIVE_SUFFIXES,
+    META_FILES,
+    Origin,
+    Package,
+    Text,
+    name_of,
+    open_package,
+    read_source,
+    says,
+)
+
+
+class Outcome(NamedTuple):
+    analysis: Analysis | None
+    """None if the file could not be read at all."""
+    offers: tuple[Offer, ...]
+    findings: Findings
+
+
+class Session:
+    def __init__(self, options: Options, open_files: ExitStack) -> None:
+        check_names(options)
+        self._options = options
+        self._lists = {
+            name: listed(options, name) for name in ("inputs_files", "leave_open", "ignore", "inventory", "catalog")
+        }
+        self._open_files = open_files
+        url_map = {prefix: os.fspath(folder) for prefix, folder in options.get("map_url", {}).items()}
+        self._web = Web(url_map, options.get("network", False), listed(options, "allow_hosts"))
+        self._profile_paths = [os.fspath(path) for path in listed(options, "profile_paths")]
+        self._library = Library(self._web, self._profile_paths)
+        self._inventory: tuple[object, tuple[Analysis, ...], Findings] | None = None
+
+    def diagnose(self, findings: Findings) -> tuple[Diagnostic, ...]:
+        return diagnose(findings, self._options.get("strict", False), self._lists["ignore"])
+
+    def run(self, origin: Origin) -> Outcome:
+        """Never raises for bad input, nor for a fault of our own."""
+        findings = Findings()
+        try:
+            return self._run(origin, findings)
+        except Refusal as refusal:
+            findings.keep(refusal.finding)
+        except RecursionError:
+            findings.add(
+                "limit-exceeded", Place(Source(name_of(origin))), "values or paths are nested too deeply to follow"
+            )
+        except Exception as error:
+            if os.environ.get("TOSCA_POTENTIALS_DEBUG"):
+                raise
+            self._library = Library(self._web, self._profile_paths)
+            findings.add("internal-error", Place(Source(name_of(origin))), internal_error_message(error))
+        return Outcome(None, (), findings)
+
+    def _run(self, origin: Origin, findings: Findings) -> Outcome:
+        options = self._options
+        inputs: dict[str, Any] = {}
+        for file in self._lists["inputs_files"]:
+            inputs |= read_inputs_file(file)
+        package = open_package(origin, self._open_files)
+        unit = self._library.load(package.entry)
+        setting = Setting(
+            self._library.unit_of,
+            None,
+            options.get("show_inputs", False),
+            options.get("strict", False),
+            options.get("allow_dangling", False),
+            frozenset(self._lists["leave_open"]),
+            options.get("on_demand", False),
+        )
+        if self._lists["inventory"]:
+            setting = setting._replace(inventory=self._load_inventory(setting, unit, findings))
+        self._library.index.entry = unit
+        analysis = analyse(unit, setting, findings, inputs | dict(options.get("inputs", {})))
+        if setting.inventory:
+            _check_names_differ(analysis.matcher, findings)
+        return Outcome(analysis, tuple(self._offers(package, analysis, findings)), findings)
+
+    def _load_inventory(self, setting: Setting, entry: Unit, findings: Findings) -> tuple[Analysis, ...]:
+        """Kept for the next service, as long as the types are."""
+        if self._inventory is None or self._inventory[0] is not self._library.index:
+            analyses, found = [], Findings()
+            for given in self._lists["inventory"]:
+                for origin, prefix, is_named in _files_of(given):
+                    try:
+                        location = open_package(origin, self._open_files).entry
+                        if is_named or (location.key != entry.location.key and _mentions(location, "node_templates")):
+                            unit = self._library.load(location, keep_types=True)
+                            analyses.append(analyse(unit, setting, found, {}, prefix))
+                    except Refusal as refusal:
+                        if is_named or refusal.finding.code != "not-tosca":
+                            found.keep(refusal.finding)
+            self._inventory = self._library.index, tuple(analyses), found
+        findings.extend(self._inventory[2])
+        return self._inventory[1]
+
+    def _offers(self, package: Package, analysis: Analysis, findings: Findings) -> Iterator[Offer]:
+        """What the service imports or its CSAR holds comes first, then the catalog in the order given."""
+        entry = analysis.service.unit
+        sources = [(unit, True) for unit in entry.closure() if unit.document.offers_substitution]
+        sources += [(unit, True) for unit in self._offering(package.others, findings)]
+        for given in self._lists["catalog"]:
+            for origin, _, is_named in _files_of(given):
+                try:
+                    other = open_package(origin, self._open_files)
+                    units = [self._library.load(other.entry, keep_types=True)] if is_named else []
+                except Refusal as refusal:
+                    findings.keep(refusal.finding)
+                    continue
+                units += self._offering((other.entry, *other.others), findings)
+                sources += [
+                    (each, False) for unit in units for each in unit.closure() if each.document.offers_substitution
+                ]
+        seen = {entry}
+        for unit, is_packaged in sources:
+            if unit not in seen:
+                seen.add(unit)
+                self._library.index.entry = entry if unit in entry.qualifiers else unit
+                offered = analyse(unit, analysis.setting, findings, {})
+                if offered.service.substitution is not None:
+                    yield Offer(
+                        offered, offered.service.substitution, is_packaged and entry.dialect.substitutes_unasked
+                    )
+
+    def _offering(self, locations: tuple[Location, ...], findings: Findings) -> Iterator[Unit]:
+        for location in locations:
+            try:
+                if _mentions(location, "substitution_mappings"):
+                    unit = self._library.load(location, keep_types=True)
+                    if unit.document.offers_substitution:
+                        yield unit
+            except Refusal as refusal:
+                if refusal.finding.code != "not-tosca":
+                    findings.keep(refusal.finding)
+
+
+def internal_error_message(error: BaseException) -> str:
+    """Names the place, and not the exception's text, which could hold an input."""
+    import traceback
+
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    place = f"{os.path.basename(frame.filename)}:{frame.lineno}"
+    return f"a fault in tosca-potentials stopped it ({type(error).__name__} at {place}); please report it"
+
+
+def _mentions(location: Location, keyname: str) -> bool:
+    return says(read_source(location), keyname)
+
+
+def _files_of(given: Origin) -> Iterator[tuple[Origin, str, bool]]:
+    """Each file, with its name without the suffix, and whether the user named it and not its folder."""
+    name = name_of(given)
+    if (
+        isinstance(given, Text)
+        or not os.path.isdir(name)
+        or any(os.path.isfile(os.path.join(name, meta)) for meta in META_FILES)
+    ):
+        yield given, _stem(os.path.basename(os.path.abspath(name))), True
+    else:
+        for path in files_below(name, (*YAML_SUFFIXES, ".json", *ARCHIVE_SUFFIXES)):
+            yield path, _stem(os.path.relpath(path, name)).replace(os.sep, "/"), False
+
+
+def _stem(name: str) -> str:
+    return os.path.splitext(name)[0].removesuffix(".tar")
+
+
+def _check_names_differ(matcher: Matcher, findings: Findings) -> None:
+    first = {node.name: node for node in matcher.service.nodes.values()}
+    for node in matcher.owners:
+        if (other := first.setdefault(node.name, node)) is not node:
+            findings.add(
+                "duplicate-name",
+                node.at,
+                f"the name '{node.name}' is already taken, in '{other.at.name.name}'; rename a node or a file",
+            )

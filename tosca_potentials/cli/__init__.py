@@ -1,0 +1,21 @@
+"""The command line: options, output and exit codes, and no logic."""
+
+import gc
+import os
+import sys
+from contextlib import suppress
+
+
+def run() -> None:
+    # The process is short and keeps what it builds, so collecting garbage, during or after, only costs time.
+    gc.disable()
+    try:
+        from tosca_potentials.cli.main import main
+
+        status = main(sys.argv[1:])
+    except KeyboardInterrupt:
+        status = 130
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError, AttributeError):
+            stream.flush()
+    os._exit(status)

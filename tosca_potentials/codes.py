@@ -1,0 +1,38 @@
+"""Every diagnostic code and how grave it is. docs/diagnostics.md explains each one."""
+
+from typing import Literal
+
+Kind = Literal["mistake", "departure", "extension", "advice"]
+
+_MISTAKES = """
+    internal-error unreadable-file not-tosca yaml-syntax encoding limit-exceeded duplicate-key unsupported-tag
+    invalid-csar import-failed unknown-version wrong-shape missing-keyname misspelt-keyname conflicting-keynames
+    duplicate-name unknown-type ambiguous-type invalid-type illegal-refinement cycle
+    unknown-property unknown-attribute unknown-capability unknown-requirement unknown-interface unknown-operation
+    unknown-artifact unknown-input unknown-output unknown-node unknown-repository unknown-workflow unknown-step
+    unknown-function missing-property missing-input fixed-value wrong-type invalid-value constraint-violated
+    invalid-function invalid-path ambiguous-lookup invalid-member invalid-mapping requirement-count
+    invalid-allocation unsatisfied-requirement unsatisfied-selection
+    invalid-policy contradictory-rules cannot-plan invalid-plan unknown-instance
+    instance-count relationship-count not-a-potential capacity-exceeded rule-broken hosting-cycle plan-mismatch
+"""
+_DEPARTURES = """
+    repeated-key version-not-first missing-version nonstandard-version vendor-keyname keyname-of-other-version
+    empty-keyname list-for-map map-for-list single-for-list non-string-name non-string-metadata unanchored-definition
+    import-form import-from-entry type-not-imported non-normative-type type-of-other-version redefined-type
+    redefined-normative-type redefined-repository missing-entry-schema loose-schema loose-refinement loose-definition
+    number-as-string quoted-value loose-boolean version-as-number loose-version loose-timestamp null-value
+    loose-function-type function-of-other-version loose-argument vendor-form
+    repeated-as-alternatives default-occurrences-exceeded undeclared-interface undeclared-operation
+    shadowed-name undeclared-repository undeclared-mapping profile-with-service imported-topology unfit-target
+"""
+_EXTENSIONS = "extension"
+_ADVICE = "unused-type-mistakes unsatisfied-optional unknown-directive relationship-cycle soft-rule-broken unverified"
+
+_BY_KIND: dict[Kind, str] = {
+    "mistake": _MISTAKES,
+    "departure": _DEPARTURES,
+    "extension": _EXTENSIONS,
+    "advice": _ADVICE,
+}
+KINDS: dict[str, Kind] = {code: kind for kind, codes in _BY_KIND.items() for code in codes.split()}

@@ -1,0 +1,1 @@
+"""Reports, graphs and plans as text, JSON and pictures."""

@@ -1,0 +1,1 @@
+"""YAML trees become one syntax model. This is the only package that knows TOSCA versions."""

@@ -1,0 +1,82 @@
+"""The TOSCA versions. Later stages ask a dialect for its rules, never for its number."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+Versions = frozenset[str]
+
+
+def between(first: str, last: str) -> Versions:
+    return frozenset(number for number in ("1.0", "1.1", "1.2", "1.3", "2.0") if first <= number <= last)
+
+
+ALL = between("1.0", "2.0")
+V1 = between("1.0", "1.3")
+V2 = between("2.0", "2.0")
+FROM_1_1 = between("1.1", "2.0")
+FROM_1_2 = between("1.2", "2.0")
+FROM_1_3 = between("1.3", "2.0")
+NEVER: Versions = frozenset()
+
+
+class Dialect(NamedTuple):
+    name: str
+    number: str
+    profile: str | None = None
+    """The bundled profile that files get without importing it."""
+    default_count: tuple[int, int | None] = (1, 1)
+    """The range of a requirement definition that states none."""
+    tops_up_requirements: bool = True
+    """Too few assignments are made up with an implicit one, and are not an error."""
+    refinement_rules: bool = False
+    """The standard says how definitions may be refined; before that, a derived type could replace them."""
+    narrows_ranges: bool = False
+    """A refined requirement must stay within its parent's range."""
+    fixes_parameters: bool = False
+    """An operation input with a `value` cannot be assigned."""
+    follows_scaled_host: bool = True
+    """A template hosted on a scaled one gets an instance on each."""
+    substitutes_unasked: bool = True
+    """A package's substituting templates apply without a directive, and get the outer node's properties."""
+    checks_mapping_counts: bool = False
+    dotted_prefixes: bool = True
+    """`prefix.Type` means `prefix:Type`."""
+
+    @property
+    def is_legacy(self) -> bool:
+        return self.number in V1
+
+
+_TOSCA_2_0 = Dialect(
+    "tosca_2_0",
+    "2.0",
+    default_count=(0, None),
+    tops_up_requirements=False,
+    refinement_rules=True,
+    narrows_ranges=True,
+    fixes_parameters=True,
+    follows_scaled_host=False,
+    substitutes_unasked=False,
+    checks_mapping_counts=True,
+    dotted_prefixes=False,
+)
+DIALECTS = {
+    dialect.name: dialect
+    for dialect in (
+        Dialect("tosca_simple_yaml_1_0", "1.0", "simple-1.0"),
+        Dialect("tosca_simple_yaml_1_1", "1.1", "simple-1.1"),
+        Dialect("tosca_simple_yaml_1_2", "1.2", "simple-1.2"),
+        Dialect("tosca_simple_yaml_1_3", "1.3", "simple-1.3", refinement_rules=True),
+        Dialect("tosca_simple_profile_for_nfv_1_0", "1.0", "nfv-1.0"),
+        _TOSCA_2_0,
+    )
+}
+SYNONYMS = {
+    **{f"http://docs.oasis-open.org/tosca/ns/simple/yaml/{n}": f"tosca_simple_yaml_1_{n[-1]}" for n in sorted(V1)},
+    "tosca_simple_profile_for_nfv_1_0_0": "tosca_simple_profile_for_nfv_1_0",
+}
+NONSTANDARD_NAMES = {
+    **{f"tosca_simple_yaml_1_{n[-1]}_0": f"tosca_simple_yaml_1_{n[-1]}" for n in sorted(V1)},
+    "tosca_simple_yaml_2_0": "tosca_2_0",
+}

@@ -1,0 +1,1 @@
+"""Imports, namespaces and inheritance give types; types give checked templates."""

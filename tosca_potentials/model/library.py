@@ -1,0 +1,251 @@
+"""Loads files with their imports (TOSCA 2.0 §6.8), each once."""
+
+from __future__ import annotations
+
+import os
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+
+from tosca_potentials.diagnostics import Finding, Findings, Refusal, Source, closest
+from tosca_potentials.grammar.dialects import Dialect
+from tosca_potentials.grammar.documents import Document, ImportSyntax, read_document
+from tosca_potentials.model.bodies import build_body
+from tosca_potentials.model.normative import Normative
+from tosca_potentials.model.units import Index, Unit
+from tosca_potentials.source.locations import (
+    LocalFile,
+    Location,
+    Unreadable,
+    Web,
+    bundled,
+    files_below,
+    locate,
+    scheme_of,
+    without_credentials,
+)
+from tosca_potentials.source.packages import read_source, says
+from tosca_potentials.source.tree import Scalar, flow_text
+
+MAX_IMPORTS = 10_000
+_BUNDLED_PROFILES = {
+    "org.oasis-open.simple:2.0": "simple/2.0.yaml",
+    "org.oasis-open.tosca.simple:2.0": "simple/2.0.yaml",
+    "potentials:1.0": "potentials-1.0.yaml",
+}
+
+
+class Library:
+    """Keeps what it has read and checked, so that templates which share imports share the work."""
+
+    def __init__(self, web: Web, profile_paths: Sequence[str]) -> None:
+        self._web = web
+        self._profile_paths = profile_paths
+        self._profile_files: list[Location] | None = None
+        self._sources: dict[str, Source | Unreadable] = {}
+        self._documents: dict[tuple[str, Dialect | None], Document | Refusal] = {}
+        self._forget_types()
+
+    def _forget_types(self) -> None:
+        self.index = Index(build_body)
+        self._units: dict[str, Unit] = {}
+        self._normative: dict[str, Normative] = {}
+        self._depends_on_entry = False
+        self.unit_of: dict[Source, Unit] = {}
+
+    def load(self, location: Location, keep_types: bool = False) -> Unit:
+        """An entry file. Raises Refusal. With `keep_types`, its types are those of the files loaded before."""
+        if self._depends_on_entry and not keep_types:
+            self._forget_types()
+        unit = self._load(location)
+        self.index.entry = unit
+        if self.index.borrowed and not keep_types:
+            # An imported file that used names of its last importer means something else for this one.
+            reached = set(unit.closure())
+            if any(
+                user in reached and (user is unit or user.borrow(*name) is not found)
+                for user, *name, found in self.index.borrowed
+            ):
+                self._forget_types()
+                self.index.entry = unit = self._load(location)
+        return unit
+
+    def _load(self, location: Location) -> Unit:
+        if location.key not in self._sources:
+            self._sources[location.key] = read_source(location)
+        try:
+            document = self._document(location, None)
+        except Unreadable:
+            document = read_document(read_source(location))
+        if location.key in self._units:
+            return self._units[location.key]
+        entry = self._unit(location, document)
+        waiting = deque([entry])
+        count = 0
+        while waiting:
+            unit = waiting.popleft()
+            for syntax in unit.document.syntax.imports:
+                count += 1
+                if count > MAX_IMPORTS:
+                    self._forget_types()
+                    raise Refusal(
+                        "limit-exceeded",
+                        (syntax or unit.document.syntax).at,
+                        f"there are more than {MAX_IMPORTS:,} imports",
+                    )
+                if syntax is None or not (syntax.url or syntax.profile):
+                    unit.findings.extend(finding for finding in unit.document.findings if finding.is_mistake)
+                elif new := self._import(unit, syntax, entry):
+                    waiting.append(new)
+        return entry
+
+    def _import(self, importer: Unit, syntax: ImportSyntax, entry: Unit) -> Unit | None:
+        """The imported file, if it is new."""
+        named = syntax.url or syntax.profile
+        assert named is not None
+        try:
+            location = self._profile(importer, named) if syntax.profile else self._file(importer, syntax, named, entry)
+            unit = known = self._units.get(location.key)
+            if unit is None:
+                unit = self._unit(location, self._document(location, importer.dialect))
+                unit.profile = unit.profile or importer.profile
+                unit.is_bundled = location.name.startswith("<profiles>")
+        except Unreadable as error:
+            importer.findings.add(
+                "import-failed", named.at, f"cannot import '{without_credentials(named.text)}': {error}"
+            )
+            return None
+        except Refusal as refusal:
+            finding = refusal.finding
+            if finding.code == "not-tosca":
+                finding = Finding(
+                    "import-failed", named.at, f"cannot import '{without_credentials(named.text)}': {finding.message}"
+                )
+            importer.findings.keep(finding)
+            return None
+        prefix = syntax.namespace.text if syntax.namespace else None
+        importer.imports.append((unit, prefix))
+        if prefix:
+            self.index.prefixes.add(prefix)
+        return None if known else unit
+
+    def _file(self, importer: Unit, syntax: ImportSyntax, path: Scalar, entry: Unit) -> Location:
+        if syntax.repository is not None:
+            return self._in_repository(importer, syntax.repository, path)
+        location = locate(path.text, importer.location, self._web)
+        if not location.exists() and importer is not entry and type(importer.location) is type(entry.location):
+            self._depends_on_entry = True
+            beside_entry = locate(path.text, entry.location, self._web)
+            if beside_entry.exists():
+                message = f"'{path.text}' is not beside this file; the one beside the entry file is used"
+                importer.findings.add("import-from-entry", path.at, message)
+                return beside_entry
+        return location
+
+    def _in_repository(self, importer: Unit, name: Scalar, path: Scalar) -> Location:
+        if scheme_of(path.text):
+            raise Unreadable("an import has a full URL or a repository, not both")
+        found = importer.repository(name.text)
+        if found is None or found[1] is None or found[1].url is None:
+            hint = closest(name.text, importer.document.syntax.repositories)
+            message = f"there is no repository '{name.text}'" + (f"; did you mean '{hint}'?" if hint else "")
+            raise Refusal("unknown-repository", name.at, message)
+        return locate(f"{found[1].url.rstrip('/')}/{path.text.lstrip('/')}", found[0].location, self._web)
+
+    def _profile(self, importer: Unit, name: Scalar) -> Location:
+        for location in self._profile_candidates(importer.location):
+            source = self._source(location)
+            # Most files are ruled out without parsing them.
+            if (
+                isinstance(source, Source)
+                and (not name.text.isascii() or says(source, name.text))
+                and says(source, "profile")
+            ):
+                try:
+                    if self._document(location, None).syntax.profile == name.text:
+                        return self._whole_profile(location, name.text)
+                except Refusal:
+                    continue
+        if name.text in _BUNDLED_PROFILES:
+            return bundled(_BUNDLED_PROFILES[name.text])
+        raise Unreadable(
+            "no file beside this one or below a --profile-path declares that profile, and it is not bundled"
+        )
+
+    def _whole_profile(self, found: Location, name: str) -> Location:
+        """Several files may carry a profile's name; the one that imports the others is the whole of it."""
+        for sibling in found.siblings():
+            source = self._source(sibling)
+            if sibling.key != found.key and isinstance(source, Source) and says(source, os.path.basename(found.name)):
+                try:
+                    syntax = self._document(sibling, None).syntax
+                    paths = [each.url.text for each in syntax.imports if each and each.url and not each.repository]
+                    if syntax.profile == name and any(
+                        locate(path, sibling, self._web).key == found.key for path in paths
+                    ):
+                        return sibling
+                except (Refusal, Unreadable):
+                    continue
+        return found
+
+    def _profile_candidates(self, importer: Location) -> Iterator[Location]:
+        yield from (sibling for sibling in importer.siblings() if sibling.key != importer.key)
+        if self._profile_files is None:
+            self._profile_files = [
+                LocalFile(path, folder) for folder in self._profile_paths for path in files_below(folder)
+            ]
+        yield from self._profile_files
+
+    def _source(self, location: Location) -> Source | Unreadable:
+        if location.key not in self._sources:
+            try:
+                self._sources[location.key] = Source(location.name, location.read())
+            except Unreadable as error:
+                self._sources[location.key] = error
+        return self._sources[location.key]
+
+    def _document(self, location: Location, assumed: Dialect | None) -> Document:
+        source = self._source(location)
+        if isinstance(source, Unreadable):
+            raise source
+        if assumed is not None and says(source, "tosca_definitions_version"):
+            try:
+                return self._document(location, None)
+            except Refusal as refusal:
+                if refusal.finding.code != "missing-keyname":
+                    raise
+        if assumed is not None:
+            # What such a file means depends on who imports it.
+            self._depends_on_entry = True
+        if (location.key, assumed) not in self._documents:
+            try:
+                self._documents[location.key, assumed] = read_document(source, assumed)
+            except Refusal as refusal:
+                self._documents[location.key, assumed] = refusal
+        document = self._documents[location.key, assumed]
+        if isinstance(document, Refusal):
+            raise document
+        return document
+
+    def _unit(self, location: Location, document: Document) -> Unit:
+        profile = document.dialect.profile
+        unit = Unit(document, location, self.index, self._normative_types(profile) if profile else None)
+        unit.announce()
+        self._units[location.key] = self.unit_of[document.source] = unit
+        return unit
+
+    def _normative_types(self, profile: str) -> Normative:
+        if profile not in self._normative:
+            self._normative[profile] = Normative(profile, self.index, self._normative_types)
+        return self._normative[profile]
+
+
+def check_repositories(units: Iterable[Unit], findings: Findings) -> None:
+    """§6.8.4: names are unique within a namespace. Repeating the very same definition does no harm."""
+    first: dict[str, tuple[str, Unit]] = {}
+    for unit in reversed(list(units)):
+        for name, repository in unit.document.syntax.repositories.items():
+            if repository is not None:
+                text, owner = first.setdefault(name, (flow_text(repository.written), unit))
+                if text != flow_text(repository.written):
+                    message = f"repository '{name}' is also defined in '{owner.location.name}'"
+                    findings.add("redefined-repository", repository.at, message)

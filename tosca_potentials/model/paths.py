@@ -1,0 +1,379 @@
+"""Follows a TOSCA Path (TOSCA 2.0 §10.3), and the shorter paths of 1.x, to the value at its end."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from tosca_potentials.diagnostics import Finding, Findings, Joined, quoted_list
+from tosca_potentials.model.entities import Capability, Group, NodeTemplate, Policy
+from tosca_potentials.model.subjects import CapabilityAt, Link, NodeAt, Subject, holder_of, label_of, name_of
+from tosca_potentials.values.data import INVALID, UNSET, Pending, Value, Wait, describe, waits_of
+from tosca_potentials.values.expressions import Call, dig
+from tosca_potentials.values.scalars import Quantity, exact
+from tosca_potentials.values.schemas import ANY, SCHEMAS, Schema
+
+if TYPE_CHECKING:
+    from tosca_potentials.model.evaluation import Evaluator
+
+Steps = tuple[Value, ...]
+_MAX_HOSTS = 200
+
+
+class Found(NamedTuple):
+    value: Value
+    schema: Schema
+    path: Steps
+    """The steps that led here, in TOSCA 2.0 spelling."""
+    many: bool = False
+    """The value lists one result for each instance or relationship."""
+
+
+class NoSuchThing(Exception):
+    def __init__(self, finding: Finding) -> None:
+        self.finding = finding
+
+
+def _waiting(wait: Wait, schema: Schema, path: Steps) -> Found:
+    return Found(Pending(None, (wait,)), schema, path)
+
+
+def _after(steps: Steps, found: Found) -> Found:
+    return Found(found.value, found.schema, steps + found.path, found.many)
+
+
+def _split_index(steps: Steps) -> tuple[Steps, Steps]:
+    has_index = len(steps) > 1 and (type(steps[0]) in (int, Pending) or steps[0] == "ALL")
+    return (steps[:1], steps[1:]) if has_index else ((), steps)
+
+
+def _capability_named(node: NodeTemplate, name: Value, evaluator: Evaluator, call: Call) -> Capability | None:
+    """1.x filters may name a capability by its type."""
+    if name in node.capabilities:
+        return node.capabilities[name]
+    of_type = evaluator.unit_of(call).lookup("capability", name).type if isinstance(name, str) else None
+    return next((each for each in node.capabilities.values() if of_type and each.type.is_a(of_type)), None)
+
+
+class Walk:
+    """One path of one call. Raises NoSuchThing for a name that can never be there."""
+
+    def __init__(self, evaluator: Evaluator, call: Call, every_instance: bool = False) -> None:
+        self._evaluator = evaluator
+        self._service = evaluator.service
+        self._wiring = evaluator.wiring
+        self._call = call
+        self._every_instance = every_instance
+        self._probing = False
+
+    def follow(self, start: Subject, steps: Steps) -> Found:
+        first, rest = steps[0], steps[1:]
+        if type(first) is Pending:
+            return Found(first, ANY, steps)
+        if first == "SELF":
+            if start is None:
+                raise self._wrong("invalid-path", "SELF has no meaning here; name a node template")
+            return _after((first,), self._at(start, rest))
+        named = self._service.named(first) if isinstance(first, str) else None
+        if isinstance(named, NodeTemplate):
+            return _after((first,), self._at_template(named, rest))
+        if named is not None:
+            return _after((first,), self._at(named, rest))
+        if first in self._service.relationship_templates:
+            return _after((first,), self._at(Link(None, self._service.relationship_templates[first]), rest))
+        if first in self._service.broken:
+            return Found(INVALID, ANY, steps)
+        raise self._wrong(
+            "unknown-node", f"there is no node template {describe(first)}", first, Joined(self._service.names, ["SELF"])
+        )
+
+    def _wrong(self, code: str, message: str, name: Value = None, known: Collection[str] = ()) -> NoSuchThing:
+        return NoSuchThing(Finding(code, self._call.at, message, misspelt=(name, known) if type(name) is str else None))
+
+    def _at(self, subject: Subject, steps: Steps) -> Found:
+        if not steps:
+            raise self._wrong("invalid-path", f"the path of {self._call.name} ends without a name to read")
+        if type(steps[0]) is Pending:
+            return Found(steps[0], ANY, steps)
+        if isinstance(subject, NodeAt):
+            return self._at_node(subject, steps)
+        if isinstance(subject, Link):
+            return self._at_link(subject, steps)
+        if isinstance(subject, CapabilityAt) and steps[0] == "RELATIONSHIP" and len(steps) > 1:
+            index, rest = _split_index(steps[1:])
+            links = self._wiring.incoming(subject)
+            if links is None:
+                return _waiting(Wait("choice", f"what connects to {label_of(subject)}"), ANY, steps)
+            return _after((steps[0], *index), self._pick(links, index, rest, self._at))
+        if isinstance(subject, Group) and not (
+            self._call.name == "get_property" and steps[0] in subject.properties.definitions
+        ):
+            return self._at_members(subject, steps)
+        return self._end(subject, steps)
+
+    def _at_template(self, template: NodeTemplate, steps: Steps) -> Found:
+        index, rest = _split_index(steps)
+        instances = self._wiring.instances(template)
+        if self._every_instance and not index and self._call.name == "get_attribute":
+            index = ("ALL",)
+        if instances is not None and (index or instances or self._call.name != "get_property"):
+            if not instances:
+                self._probe([NodeAt(template)], rest, self._at)
+            if index and type(index[0]) is int:
+                return _after(
+                    index, self._pick([each for each in instances if each.number == index[0]], (), rest, self._at)
+                )
+            return _after(index, self._pick(instances, index, rest, self._at))
+        if not index or type(index[0]) is int:
+            return _after(index, self._at(NodeAt(template, index[0] if index else None), rest))
+        return _after(index, self._undecided([NodeAt(template)], index, rest, Wait("index", template.name), self._at))
+
+    def _at_members(self, group: Group, steps: Steps) -> Found:
+        instances = [self._wiring.instances(node) for node in group.nodes]
+        if self._call.name == "get_property":
+            instances = [[NodeAt(node)] for node in group.nodes]
+        if None in instances or not group.nodes:
+            samples = [NodeAt(node) for node in {node.type: node for node in group.nodes}.values()]
+            return self._undecided(samples, ("ALL",), steps, Wait("attribute", f"{group.name}.{steps[0]}"), self._at)
+        return self._pick([each for listed in instances for each in listed or ()], ("ALL",), steps, self._at)
+
+    def _pick(self, subjects: Sequence[Any], index: Steps, steps: Steps, then: Callable[[Any, Steps], Found]) -> Found:
+        """Goes on from the subject at an index, or from all."""
+        if index == ("ALL",):
+            results = [then(subject, steps) for subject in subjects]
+            values = tuple(
+                None if value is UNSET else value
+                for found in results
+                for value in (found.value if found.many else (found.value,))
+            )
+            return Found(values, ANY, results[0].path if results else steps, True)
+        position = index[0] if index else 0
+        if type(position) is Pending:
+            return self._undecided(subjects[:1], (), steps, position.waits[0], then)
+        return then(subjects[position], steps) if 0 <= position < len(subjects) else Found(UNSET, ANY, steps)
+
+    def _undecided(
+        self, samples: Sequence[Any], index: Steps, steps: Steps, wait: Wait, then: Callable[[Any, Steps], Found]
+    ) -> Found:
+        found = self._probe(samples, steps, then)
+        if found is None:
+            return _waiting(wait, ANY, steps)
+        schema = Schema(SCHEMAS["list"].type, entry=found.schema) if index == ("ALL",) else found.schema
+        return Found(Pending(None, tuple(dict.fromkeys((wait, *waits_of(found.value))))), schema, found.path)
+
+    def _probe(self, samples: Sequence[Any], steps: Steps, then: Callable[[Any, Steps], Found]) -> Found | None:
+        """Checks that the rest of the path fits at least one of the samples, without reading any value."""
+        was_probing, self._probing = self._probing, True
+        try:
+            return _first_of([partial(then, sample, steps) for sample in samples]) if samples else None
+        finally:
+            self._probing = was_probing
+
+    def _at_node(self, node: NodeAt, steps: Steps) -> Found:
+        template, first = node.template, steps[0]
+        if len(steps) == 1:
+            return self._end(node, steps)
+        requirements = template.type.body.requirements
+        if first == "CAPABILITY" and len(steps) > 2:
+            capability = _capability_named(template, steps[1], self._evaluator, self._call)
+            if capability is None:
+                message = f"'{template.name}' has no capability {describe(steps[1])}"
+                raise self._wrong("unknown-capability", message, steps[1], template.capabilities)
+            return _after((first, capability.name), self._at(CapabilityAt(node, capability), steps[2:]))
+        if first == "RELATIONSHIP" and len(steps) > 2:
+            if steps[1] not in requirements:
+                message = f"'{template.name}' has no requirement {describe(steps[1])}"
+                raise self._wrong("unknown-requirement", message, steps[1], requirements)
+            return self._along(node, steps[1], steps[2:], self._at)
+        if first == "HOST":
+            return self._up_the_hosts(node, steps[1:], _MAX_HOSTS)
+        # 1.x names a capability or requirement without a keyword.
+        readings: list[Callable[[], Found]] = []
+        if self._call.name in ("get_property", "get_attribute", "available_allocation"):
+            if first in template.capabilities:
+                readings.append(lambda: self._at_node(node, ("CAPABILITY", *steps)))
+            if first in requirements:
+                readings.append(lambda: self._along(node, first, steps[1:], self._at_far_end))
+        is_own = first in template.properties.definitions or first in template.attributes.definitions
+        if is_own or not readings:
+            readings.insert(0, lambda: self._end(node, steps))
+        return _first_of(readings)
+
+    def _along(self, node: NodeAt, requirement: str, steps: Steps, then: Callable[[Link, Steps], Found]) -> Found:
+        index, rest = _split_index(steps)
+        links = self._wiring.outgoing(node, requirement)
+        if links is None:
+            need = node.template.needs.get(requirement)
+            samples = [Link(node, each.relationship, each) for each in need.assignments] if need else []
+            found = self._undecided(samples, index, rest, Wait("choice", f"{node.template.name}.{requirement}"), then)
+        else:
+            found = self._pick(links, index, rest, then)
+        return _after(("RELATIONSHIP", requirement, *index), found)
+
+    def _at_far_end(self, link: Link, steps: Steps) -> Found:
+        return _first_of([partial(self._at, link, start + steps) for start in (("CAPABILITY",), ("TARGET",), ())])
+
+    def _up_the_hosts(self, node: NodeAt, steps: Steps, levels: int) -> Found:
+        """1.x's HOST: the nearest host that has the name."""
+        needs = node.template.needs
+        name = next((name for name, need in needs.items() if any(each.is_hosting for each in need.assignments)), None)
+        if name is None or not levels:
+            raise self._wrong("invalid-path", f"'{node.template.name}' has no host")
+
+        def at_host(target: CapabilityAt, steps: Steps) -> Found:
+            return _first_of(
+                [lambda: self._at(target.node, steps), lambda: self._up_the_hosts(target.node, steps, levels - 1)]
+            )
+
+        return self._along(
+            node, name, steps, lambda link, rest: _after(("TARGET",), self._at_target(link, rest, at_host))
+        )
+
+    def _at_link(self, link: Link, steps: Steps) -> Found:
+        first, rest = steps[0], steps[1:]
+        if rest and first in ("SOURCE", "HOST"):
+            if link.source is None:
+                return _waiting(Wait("context", "the source of a relationship template"), ANY, steps)
+            return _after(("SOURCE",), self._at(link.source, rest if first == "SOURCE" else steps))
+        if rest and first == "TARGET":
+            return _after((first,), self._at_target(link, rest, lambda target, rest: self._at(target.node, rest)))
+        if rest and first == "CAPABILITY":
+            return _after((first,), self._at_target(link, rest, self._at, node_only=False))
+        if self._call.name == "get_artifact":
+            return self._at_link(link, ("SOURCE", *steps))
+        return self._end(link, steps)
+
+    def _at_target(
+        self, link: Link, steps: Steps, then: Callable[[CapabilityAt, Steps], Found], node_only: bool = True
+    ) -> Found:
+        if link.target is not None:
+            return then(link.target, steps)
+        candidates, certain, same_node = self._wiring.choice(link)
+        if certain or (same_node and node_only):
+            return then(candidates[0], steps)
+        name = (
+            f"{link.source.template.name}.{link.assignment.definition.name}"
+            if link.source and link.assignment
+            else "a relationship"
+        )
+        return self._undecided(candidates, (), steps, Wait("choice", name), then)
+
+    def _end(self, subject: Subject, steps: Steps) -> Found:
+        function, holder = self._call.name, holder_of(subject)
+        if function == "get_artifact":
+            artifacts = holder.artifacts if isinstance(holder, NodeTemplate) else {}
+            if steps[0] not in artifacts:
+                raise self._wrong(
+                    "unknown-artifact", f"{label_of(subject)} has no artifact {describe(steps[0])}", steps[0], artifacts
+                )
+            return _waiting(Wait("function", function), SCHEMAS["string"], steps)
+        if function == "get_operation_output":
+            return self._operation_output(subject, holder, steps)
+        found = self._value(subject, steps[0])
+        if len(steps) > 1:
+            findings = Findings()
+            value, schema = dig(found.value, steps[1:], found.schema, self._call, findings)
+            if findings:
+                raise NoSuchThing(next(iter(findings)))
+            found = Found(value, schema, steps)
+        return self._remaining(subject, found) if function == "available_allocation" else found
+
+    def _operation_output(self, subject: Subject, holder: object, steps: Steps) -> Found:
+        interfaces = getattr(holder, "interfaces", {})
+        if steps[0] not in interfaces:
+            raise self._wrong(
+                "unknown-interface", f"{label_of(subject)} has no interface {describe(steps[0])}", steps[0], interfaces
+            )
+        operations = interfaces[steps[0]].operations
+        if len(steps) < 3 or steps[1] not in operations:
+            message = (
+                f"interface '{steps[0]}' of {label_of(subject)} has no operation {describe(steps[1:2] and steps[1])}"
+            )
+            raise self._wrong("unknown-operation", message, steps[1:2] and steps[1], operations)
+        return _waiting(Wait("attribute", ".".join(map(str, steps))), ANY, steps)
+
+    def _remaining(self, subject: Subject, capacity: Found) -> Found:
+        name, total = capacity.path[0], capacity.value
+        if not isinstance(subject, CapabilityAt) or capacity.schema.base not in ("integer", "float", "scalar", "any"):
+            raise self._wrong("invalid-path", "available_allocation reads a number or scalar of a capability")
+        taken = self._wiring.allocated(subject, name)
+        if taken is None:
+            return _waiting(Wait("allocation", f"{subject.node.template.name}.{name}"), capacity.schema, capacity.path)
+        if isinstance(total, Quantity):
+            return capacity._replace(value=total.units.quantity(total.amount - taken, total))
+        return capacity._replace(value=type(total)(exact(total) - taken)) if type(total) in (int, float) else capacity
+
+    def _value(self, subject: Subject, name: Value) -> Found:
+        """A node's own type is asked first, then its groups."""
+        if found := self._own_value(subject, subject, name):
+            return found
+        groups = self._service.groups_of(subject.template) if isinstance(subject, NodeAt) else []
+        answers = {group.name: found for group in groups if (found := self._own_value(subject, group, name))}
+        given = {key: found for key, found in answers.items() if found.value is not UNSET} or answers
+        if len({found.value for found in given.values()}) > 1:
+            raise self._wrong(
+                "ambiguous-lookup",
+                f"the groups {quoted_list(given)} give {label_of(subject)} different values for '{name}'",
+            )
+        if given:
+            return next(iter(given.values()))
+        holder, noun = holder_of(subject), "attribute" if self._call.name == "get_attribute" else "property"
+        if holder is None:
+            return Found(INVALID, ANY, (name,))
+        if holder.type and (flaw := holder.type.flaw):
+            raise NoSuchThing(flaw)
+        attributes = () if isinstance(holder, Policy) else holder.attributes.definitions
+        known = [*holder.properties.definitions, *(attributes if noun == "attribute" else ())]
+        message = f"{label_of(subject)} has no {noun} {describe(name)}"
+        raise self._wrong(
+            f"unknown-{noun}", message + (", but an attribute of that name" if name in attributes else ""), name, known
+        )
+
+    def _own_value(self, subject: Subject, owner: Subject, name: Value) -> Found | None:
+        holder = holder_of(owner)
+        if holder is None:
+            return None
+        properties = holder.properties
+        attributes = None if isinstance(holder, Policy) else holder.attributes
+        node = subject.node if isinstance(subject, CapabilityAt) else subject
+        template = node.template if isinstance(node, NodeAt) else None
+        # What exists is matched by its state: an attribute overrides the property of its name.
+        wants_state = self._call.name == "get_attribute" or (template is not None and template.existing)
+        definition = (
+            attributes.definitions.by_name.get(name) if attributes is not None and wants_state else None
+        ) or properties.definitions.by_name.get(name)
+        if definition is None:
+            return None
+        value: Value = UNSET
+        if wants_state:
+            state = self._wiring.state(subject)
+            if state is None:
+                return _waiting(Wait("attribute", f"{name_of(subject)}.{name}"), definition.schema, (name,))
+            value = state.get(name, UNSET)
+        if self._probing:
+            return Found(UNSET, definition.schema, (name,))
+        owner = owner.node if isinstance(owner, CapabilityAt) else owner
+        if value is UNSET and wants_state and attributes is not None:
+            value = self._evaluator.read(owner, attributes, name)
+        if value is UNSET:
+            value = self._evaluator.read(owner, properties, name)
+        if (
+            value is UNSET
+            and template is not None
+            and "select" in template.directives
+            and self._wiring.state(subject) is None
+        ):
+            return _waiting(Wait("selection", template.name), definition.schema, (name,))
+        return Found(value, definition.schema, (name,))
+
+
+def _first_of(readings: Sequence[Callable[[], Found]]) -> Found:
+    """The first reading that works, or else the first one's failure."""
+    failures = []
+    for reading in readings:
+        try:
+            return reading()
+        except NoSuchThing as failure:
+            failures.append(failure)
+    raise failures[0]

@@ -1,0 +1,124 @@
+"""Builds a service in two steps: its structure, and then, once matching can answer paths, its values."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from attrs import evolve
+
+from tosca_potentials.diagnostics import Findings, Source
+from tosca_potentials.grammar.templates import PolicySyntax, ServiceSyntax
+from tosca_potentials.model.assigned import NO_INPUTS, NO_OUTPUTS, Definitions
+from tosca_potentials.model.entities import Need, Policy, Service
+from tosca_potentials.model.evaluation import Evaluator
+from tosca_potentials.model.groups import build_groups, build_policy
+from tosca_potentials.model.inputs import assign_inputs
+from tosca_potentials.model.nodes import NodeBuilder
+from tosca_potentials.model.requirements import RequirementBuilder
+from tosca_potentials.model.scaling import count_rules, scale_rules
+from tosca_potentials.model.substitution import SubstitutionBuilder, mapped_requirements
+from tosca_potentials.model.type_checks import check_definition, check_functions
+from tosca_potentials.model.types import Type
+from tosca_potentials.model.units import Unit
+from tosca_potentials.model.workflows import WorkflowChecker
+from tosca_potentials.model.workshop import Workshop
+from tosca_potentials.values.data import Value
+
+
+class ServiceBuilder:
+    """A file with no service template gives an empty service."""
+
+    def __init__(self, unit: Unit, findings: Findings, units: Mapping[Source, Unit], prefix: str | None = None) -> None:
+        self.service = Service(unit, prefix)
+        self._workshop = Workshop(self.service, findings, units)
+        self._syntax = unit.document.read_service(findings) or ServiceSyntax()
+        self._triggers: list[tuple[Policy, PolicySyntax, dict[str, Value]]] = []
+
+    @property
+    def used_types(self) -> list[Type]:
+        return self._workshop.refiner.uses
+
+    def build(self, inputs: Mapping[str, Any], show_inputs: bool, left_open: Collection[str]) -> Service:
+        workshop, service, syntax = self._workshop, self.service, self._syntax
+        service.description = syntax.description or service.description
+        service.functions = syntax.functions
+        check_functions(workshop.refiner, syntax.functions.values())
+        self._build_parameters(inputs, show_inputs)
+        mappings = syntax.substitution_mappings
+        substituted = workshop.usable_type("node", mappings.node_type) if mappings else None
+
+        nodes = NodeBuilder(workshop, substituted)
+        built = []
+        for name, written in syntax.node_templates.items():
+            needs: dict[str, Need] = {}
+            node = nodes.build(name, written, needs) if written else None
+            if written is None or node is None:
+                service.broken.add(name)
+            else:
+                service.nodes[name] = node
+                built.append((name, node, written, needs))
+        build_groups(workshop, syntax.groups)
+
+        requirements = RequirementBuilder(
+            workshop, syntax.relationship_templates, mapped_requirements(mappings), left_open
+        )
+        requirements.build_relationship_templates()
+        for name, node, written, needs in built:
+            requirements.build(name, node, written, needs)
+            if rules := count_rules(workshop, node, written):
+                service.counts[node] = rules
+        self._build_policies()
+        if mappings and substituted:
+            service.substitution = SubstitutionBuilder(workshop, mappings, substituted, syntax.workflows).build()
+        return service
+
+    def _build_parameters(self, given: Mapping[str, Any], show: bool) -> None:
+        workshop, service = self._workshop, self.service
+        inputs = workshop.refiner.definitions(self._syntax.inputs, NO_INPUTS)
+        outputs = workshop.refiner.definitions(self._syntax.outputs, NO_OUTPUTS)
+        for definition in inputs.values():
+            check_definition("input", definition, workshop.findings)
+        for definition in outputs.values():
+            check_definition("output", evolve(definition, default=None), workshop.findings)
+        service.inputs = assign_inputs(inputs, given, show, workshop.assigner)
+        # An output's value is written in its definition, but is checked as an assignment is.
+        values = {name: each.default or each.mapping for name, each in outputs.items()}
+        bare = Definitions("output", {name: evolve(each, default=None, fixed=False) for name, each in outputs.items()})
+        service.outputs = workshop.assigner.assign(
+            bare, {name: node for name, node in values.items() if node}, "the service template"
+        )
+        workshop.tie_to(None)
+
+    def _build_policies(self) -> None:
+        workshop, service = self._workshop, self.service
+        first: dict[str, PolicySyntax] = {}
+        for name, syntax in self._syntax.policies:
+            if syntax is None:
+                continue
+            if first.setdefault(name, syntax) is not syntax:
+                workshop.findings.add(
+                    "shadowed-name",
+                    syntax.at,
+                    f"there is already a policy '{name}', on line {first[name].at.line + 1}; both apply",
+                )
+            triggers: dict[str, Value] = {}
+            if policy := build_policy(workshop, name, syntax, triggers):
+                service.policies.append(policy)
+                self._triggers.append((policy, syntax, triggers))
+                for node, rule in scale_rules(workshop, policy):
+                    service.counts.setdefault(node, []).append(rule)
+
+    def settle(self, evaluator: Evaluator) -> None:
+        """Evaluates every value that reads the service, and checks what acts on it."""
+        workshop = self._workshop
+        for subject, values in workshop.unsettled:
+            evaluator.settle(subject, values)
+        for subject, mapping in workshop.mappings:
+            evaluator.evaluate(mapping, subject)
+        checker = WorkflowChecker(workshop, evaluator, self._syntax.workflows)
+        self.service.workflows.update(checker.workflows())
+        for policy, syntax, triggers in self._triggers:
+            written = {**policy.type.body.triggers, **syntax.triggers}
+            triggers.update({name: checker.trigger(policy, each) for name, each in written.items() if each})
+        evaluator.run_late_checks()

@@ -1,0 +1,273 @@
+"""Checks substitution mappings against the substituted type and the templates (TOSCA 2.0 §15)."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import Literal
+
+from tosca_potentials.diagnostics import closest, counted
+from tosca_potentials.grammar.definitions import Names
+from tosca_potentials.grammar.mappings import MappingSyntax, SubstitutionSyntax
+from tosca_potentials.model.assigned import Definitions
+from tosca_potentials.model.entities import Capability, NodeTemplate, RequirementMapping, Substitution, ValueMapping
+from tosca_potentials.model.types import Type
+from tosca_potentials.model.workshop import Workshop
+from tosca_potentials.source.tree import Map, Scalar, Seq
+from tosca_potentials.values.conformance import check_fit
+from tosca_potentials.values.data import FrozenMap, Value
+from tosca_potentials.values.expressions import spelled
+from tosca_potentials.values.schemas import ANY, Definition, Schema
+
+
+def mapped_requirements(syntax: SubstitutionSyntax | None) -> set[tuple[str, str]]:
+    """The (template, requirement) pairs that the substituted node is to fill."""
+    mappings = syntax.requirements if syntax else ()
+    return {(inner[0].text, inner[1].text) for mapping in mappings for inner in mapping.inner if len(inner) == 2}
+
+
+class SubstitutionBuilder:
+    def __init__(
+        self, workshop: Workshop, syntax: SubstitutionSyntax, node_type: Type, workflows: Collection[str]
+    ) -> None:
+        self._workshop = workshop
+        self._findings = workshop.findings
+        self._service = workshop.service
+        self._syntax = syntax
+        self._type = node_type
+        self._workflows = workflows
+
+    def build(self) -> Substitution:
+        syntax = self._syntax
+        properties = tuple(filter(None, (self._value(mapping, "property") for mapping in syntax.properties)))
+        requirements = tuple(filter(None, map(self._requirement, syntax.requirements)))
+        if self._workshop.dialect.checks_mapping_counts and len(properties) == len(syntax.properties):
+            self._check_inputs_are_mapped(properties)
+            self._check_counts(requirements)
+        return Substitution(
+            self._type,
+            syntax.at,
+            syntax.substitution_filter,
+            properties,
+            tuple(filter(None, (self._value(mapping, "attribute") for mapping in syntax.attributes))),
+            FrozenMap(
+                {
+                    mapping.outer[0].text: found
+                    for mapping in syntax.capabilities
+                    if (found := self._capability(mapping))
+                }
+            ),
+            requirements,
+            FrozenMap({name: self._interface(name) for name in syntax.interfaces}),
+        )
+
+    def _declared(self, noun: str, name: Scalar, known: Collection[str]) -> bool:
+        """Real packages expose more than their node type declares. A near miss is a misspelling."""
+        if name.text not in known:
+            message = f"node type '{self._type.name}' has no {noun} '{name.text}'"
+            if not self._workshop.dialect.substitutes_unasked:
+                self._findings.unknown(f"unknown-{noun}", name.at, message, name.text, known)
+            else:
+                hint = closest(name.text, known)
+                self._findings.add(
+                    "undeclared-mapping",
+                    name.at,
+                    message + (f"; did you mean '{hint}'?" if hint else ", so nothing can use this mapping"),
+                )
+        return name.text in known
+
+    def _node(self, name: Scalar) -> NodeTemplate | None:
+        named = self._workshop.named(name)
+        if named is not None and not isinstance(named, NodeTemplate):
+            self._findings.add(
+                "invalid-mapping", name.at, f"'{name.text}' is a group, but a mapping needs a node template"
+            )
+            return None
+        return named
+
+    def _outer_definition(self, path: Names, noun: str) -> tuple[tuple[str | int, ...], Definition | None]:
+        body, words = self._type.body, [each.text for each in path]
+        holders: list[Definitions] = [body.properties, body.attributes]
+        steps: tuple[str | int, ...] = tuple(words)
+        if words[0] == "CAPABILITY" and len(words) == 3:
+            if not self._declared("capability", path[1], body.capabilities):
+                return steps, None
+            holders = [body.capabilities[words[1]].properties, body.capabilities[words[1]].attributes]
+        elif (
+            words[0] == "RELATIONSHIP"
+            and len(words) in (3, 4)
+            and (len(words) == 3 or words[2] == "ALL" or words[2].isdecimal())
+        ):
+            if not self._declared("requirement", path[1], body.requirements):
+                return steps, None
+            relationship = body.requirements[words[1]].relationship
+            holders = [relationship.properties, relationship.attributes]
+            steps = (
+                words[0],
+                words[1],
+                0 if len(words) == 3 else "ALL" if words[2] == "ALL" else int(words[2][:18]),
+                words[-1],
+            )
+        elif len(words) > 1:
+            self._findings.add(
+                "invalid-mapping",
+                path[0].at,
+                "the key must be a name, [CAPABILITY, name, name] or [RELATIONSHIP, name, index, name]",
+            )
+            return steps, None
+        known = {**holders[0], **holders[1]} if noun == "attribute" else dict(holders[0])
+        return steps, known[words[-1]] if self._declared(noun, path[-1], known) else None
+
+    def _value(self, mapping: MappingSyntax, noun: Literal["property", "attribute"]) -> ValueMapping | None:
+        path, definition = self._outer_definition(mapping.outer, noun)
+        schema = definition.schema if definition and "ALL" not in path else ANY
+        kind, parameters = ("input", self._service.inputs) if noun == "property" else ("output", self._service.outputs)
+        inner: Names = mapping.inner[0] if mapping.inner else ()
+        label = f"{noun} '{path[-1]}'"
+        if len(inner) == 1 and inner[0].text in parameters.definitions:
+            other = parameters.definitions[inner[0].text].schema
+            given, wanted = (schema, other) if noun == "property" else (other, schema)
+            check_fit(
+                given, wanted, inner[0].at, f"input '{inner[0].text}'" if noun == "property" else label, self._findings
+            )
+            return ValueMapping(path, inner[0].text)
+        if len(inner) > 1 and (mapping.constant is None or inner[0].text in self._service.nodes):
+            return self._inner_value(path, inner, noun)
+        if mapping.constant is not None and not (
+            isinstance(mapping.constant, Seq) and len(inner) == 1 and schema.base not in ("list", "any")
+        ):
+            return self._constant(path, mapping, schema, label)
+        self._findings.unknown(
+            f"unknown-{kind}",
+            inner[0].at,
+            f"there is no {kind} '{inner[0].text}'",
+            inner[0].text,
+            parameters.definitions,
+        )
+        return None
+
+    def _constant(
+        self, path: tuple[str | int, ...], mapping: MappingSyntax, schema: Schema, label: str
+    ) -> ValueMapping:
+        constant = mapping.constant
+        assert constant is not None
+        arguments = getattr(constant, "arguments", ())
+        self._workshop.early.typed(constant, schema, None, label)
+        if getattr(constant, "name", None) == "get_input" and len(arguments) == 1 and isinstance(arguments[0], Scalar):
+            return ValueMapping(path, arguments[0].text)
+        return ValueMapping(path, constant=constant)
+
+    def _inner_value(self, path: tuple[str | int, ...], inner: Names, noun: str) -> ValueMapping | None:
+        node = self._node(inner[0])
+        if node is None:
+            return None
+        holder: NodeTemplate | Capability = node.capabilities.get(inner[1].text, node) if len(inner) > 2 else node
+        name = inner[1 if holder is node else 2]
+        known = [*holder.properties.definitions, *(holder.attributes.definitions if noun == "attribute" else ())]
+        if name.text not in known and name.text not in node.type.body.requirements:
+            self._findings.unknown(
+                f"unknown-{noun}", name.at, f"'{node.name}' has no {noun} '{name.text}'", name.text, known
+            )
+            return None
+        return ValueMapping(path, inner=tuple(each.text for each in inner))
+
+    def _capability(self, mapping: MappingSyntax) -> tuple[NodeTemplate, Capability] | None:
+        outer, definitions = mapping.outer[0], self._type.body.capabilities
+        is_declared = self._declared("capability", outer, definitions)
+        if len(mapping.inner) != 1 or len(mapping.inner[0]) != 2:
+            self._findings.add(
+                "invalid-mapping", outer.at, f"capability '{outer.text}' must map to [node template, capability]"
+            )
+            return None
+        node_name, name = mapping.inner[0]
+        node = self._node(node_name)
+        if node is None:
+            return None
+        if name.text not in node.capabilities:
+            self._findings.unknown(
+                "unknown-capability",
+                name.at,
+                f"'{node.name}' has no capability '{name.text}'",
+                name.text,
+                node.capabilities,
+            )
+            return None
+        capability = node.capabilities[name.text]
+        wanted = definitions[outer.text].type if is_declared else capability.type
+        if not (capability.type.is_a(wanted) or capability.type.flaw or wanted.flaw):
+            message = f"capability '{outer.text}' is a '{wanted.name}', but '{node.name}.{name.text}' is a '{capability.type.name}'"
+            self._findings.add("invalid-mapping", name.at, message)
+        return node, capability
+
+    def _requirement(self, mapping: MappingSyntax) -> RequirementMapping | None:
+        outer, *rest = mapping.outer
+        self._declared("requirement", outer, self._type.body.requirements)
+        if len(rest) > 1 or (rest and rest[0].text != "UNBOUNDED" and not rest[0].text.isdecimal()):
+            self._findings.add("invalid-mapping", outer.at, "the key must be a requirement, or [requirement, count]")
+            return None
+        inners = list(mapping.inner)
+        if len(inners) == 1 and len(inners[0]) > 1 and all(self._is_selectable(each) for each in inners[0]):
+            inners = [(each,) for each in inners[0]]
+        targets = tuple(filter(None, map(self._requirement_target, inners)))
+        count: int | Literal["UNBOUNDED"] | None = (
+            None if not rest else "UNBOUNDED" if rest[0].text == "UNBOUNDED" else int(rest[0].text[:18])
+        )
+        return RequirementMapping(outer.text, count, targets)
+
+    def _is_selectable(self, name: Scalar) -> bool:
+        return name.text in self._service.nodes and "select" in self._service.nodes[name.text].directives
+
+    def _requirement_target(self, inner: Names) -> tuple[NodeTemplate, str | None] | None:
+        node = self._node(inner[0])
+        if node is None:
+            return None
+        if len(inner) == 1 and "select" in node.directives:
+            return node, None
+        if len(inner) != 2:
+            self._findings.add(
+                "invalid-mapping",
+                inner[0].at,
+                "a requirement maps to [node template, requirement], or to a 'select' template",
+            )
+            return None
+        name, definitions = inner[1], node.type.body.requirements
+        if name.text not in definitions:
+            self._findings.unknown(
+                "unknown-requirement",
+                name.at,
+                f"'{node.name}' has no requirement '{name.text}'",
+                name.text,
+                definitions,
+            )
+            return None
+        return node, name.text
+
+    def _check_inputs_are_mapped(self, properties: tuple[ValueMapping, ...]) -> None:
+        """§15.2. Inputs can still be given by hand, so this does not stop the template from being used."""
+        mapped = {mapping.parameter for mapping in properties}
+        for name in self._service.inputs.definitions.needed:
+            if name not in mapped:
+                message = f"input '{name}' is required and has no default, but no property is mapped to it"
+                self._findings.add("undeclared-mapping", self._service.inputs.definitions[name].at, message)
+
+    def _check_counts(self, mappings: tuple[RequirementMapping, ...]) -> None:
+        """§15.5.4, rule 3: no more mappings than the requirement can have relationships."""
+        for name, definition in self._type.body.requirements.items():
+            total = sum(each.count if isinstance(each.count, int) else 1 for each in mappings if each.name == name)
+            if definition.count.upper is not None and total > definition.count.upper:
+                message = f"requirement '{name}' has at most {counted(definition.count.upper, 'relationship')}, but {total} are mapped"
+                self._findings.add("invalid-mapping", self._syntax.at_of("requirements"), message)
+
+    def _interface(self, name: str) -> Value:
+        node, interfaces = self._syntax.interfaces[name], self._type.body.interfaces
+        if self._declared("interface", Scalar(name, True, node.key_at, node.key_at), interfaces) and isinstance(
+            node, Map
+        ):
+            known = {**interfaces[name].operations, **interfaces[name].notifications}
+            for operation, workflow in node.entries.items():
+                if operation not in known:
+                    message = f"interface '{name}' has no operation '{operation}'"
+                    self._findings.unknown("unknown-operation", workflow.key_at, message, operation, known)
+                elif isinstance(workflow, Scalar) and workflow.text not in self._workflows:
+                    message = f"there is no workflow '{workflow.text}'"
+                    self._findings.unknown("unknown-workflow", workflow.at, message, workflow.text, self._workflows)
+        return spelled(node)

@@ -1,0 +1,56 @@
+"""What the builders of one service share."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from tosca_potentials.diagnostics import Findings, Source
+from tosca_potentials.model.assigned import Assigner, Values
+from tosca_potentials.model.entities import Group, NodeTemplate, Service
+from tosca_potentials.model.evaluation import Evaluator
+from tosca_potentials.model.interfaces import InterfaceAssigner
+from tosca_potentials.model.refinement import Refiner
+from tosca_potentials.model.subjects import Subject, Wiring
+from tosca_potentials.model.types import Type
+from tosca_potentials.model.units import Unit
+from tosca_potentials.source.tree import Node, Scalar
+
+
+class Workshop:
+    def __init__(self, service: Service, findings: Findings, units: Mapping[Source, Unit]) -> None:
+        self.service = service
+        self.findings = findings
+        self.dialect = service.unit.dialect
+        self.refiner = Refiner(service.unit, findings)
+        self.assigner = Assigner(findings)
+        self.interfaces = InterfaceAssigner(self.refiner, self.assigner)
+        self.early = Evaluator(service, Wiring(), findings, units)
+        """For the values that matching itself depends on: counts, and the names of targets."""
+        self.unsettled: list[tuple[Subject, Values]] = []
+        self.mappings: list[tuple[Subject, Node]] = []
+
+    @property
+    def has_loose_ends(self) -> bool:
+        return bool(self.assigner.unsettled or self.interfaces.mappings)
+
+    def tie_to(self, subject: Subject) -> None:
+        """Says what SELF is for the values and mappings that were set aside since the last call."""
+        self.unsettled += [(subject, values) for values in self.assigner.unsettled]
+        self.mappings += [(subject, mapping) for mapping in self.interfaces.mappings]
+        self.assigner.unsettled.clear()
+        self.interfaces.mappings.clear()
+
+    def usable_type(self, kind: str, name: Scalar | None) -> Type | None:
+        """None, with the reason reported, if templates of this type cannot be checked."""
+        found = self.refiner.refer(kind, name) if name else None
+        if found is not None and found.flaw:
+            self.findings.keep(found.flaw)
+            return None
+        return found
+
+    def named(self, name: Scalar) -> NodeTemplate | Group | None:
+        found = self.service.named(name.text)
+        if found is None and name.text not in self.service.broken:
+            message = f"there is no node template or group '{name.text}'"
+            self.findings.unknown("unknown-node", name.at, message, name.text, self.service.names)
+        return found

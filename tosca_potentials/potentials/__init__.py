@@ -1,0 +1,1 @@
+"""Matching: target sets, the reasons for a miss, and the graph."""

@@ -1,0 +1,55 @@
+"""Takes one loaded file through building, matching and evaluating."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple
+
+from tosca_potentials.diagnostics import Findings, Source
+from tosca_potentials.model.entities import NodeTemplate, Service
+from tosca_potentials.model.services import ServiceBuilder
+from tosca_potentials.model.type_checks import check_types, report_types
+from tosca_potentials.model.units import Unit
+from tosca_potentials.potentials.matcher import Matcher
+from tosca_potentials.potentials.rules import Rules, read_rules
+from tosca_potentials.potentials.selection import Candidate, Selector
+from tosca_potentials.potentials.verdicts import Verdicts
+
+
+class Setting(NamedTuple):
+    """What is the same for a service and for the templates that may substitute its nodes."""
+
+    units: Mapping[Source, Unit]
+    inventory: tuple[Analysis, ...] | None = None
+    """One for each file. None if no inventory is given."""
+    show_inputs: bool = False
+    strict: bool = False
+    allow_dangling: bool = False
+    leave_open: Collection[str] = ()
+    on_demand: bool = False
+
+
+class Analysis(NamedTuple):
+    service: Service
+    matcher: Matcher
+    selections: Mapping[NodeTemplate, tuple[Candidate, ...]]
+    setting: Setting
+    rules: Rules
+
+
+def analyse(
+    unit: Unit, setting: Setting, findings: Findings, inputs: Mapping[str, Any], prefix: str | None = None
+) -> Analysis:
+    """With `prefix`, the file is an inventory. An input may be Python data, a TOSCA value or a YAML node."""
+    check_types(unit)
+    builder = ServiceBuilder(unit, findings, setting.units, prefix)
+    service = builder.build(inputs, setting.show_inputs, setting.leave_open)
+    inventory = None if setting.inventory is None else [each.matcher for each in setting.inventory]
+    matcher = Matcher(service, findings, setting.units, inventory)
+    matcher.match_all()
+    builder.settle(matcher.evaluator)
+    Verdicts(matcher, findings, setting.allow_dangling).give()
+    selections = Selector(matcher, findings, setting.allow_dangling).select_all()
+    rules = read_rules(matcher, findings)
+    report_types(unit, builder.used_types, findings, setting.strict)
+    return Analysis(service, matcher, selections, setting, rules)

@@ -1,0 +1,59 @@
+"""Which service templates may substitute a node (TOSCA 2.0 §15.1): the same fan-out, one level up."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tosca_potentials.model.entities import NodeTemplate, Substitution
+from tosca_potentials.model.subjects import NodeAt
+from tosca_potentials.potentials.analysis import Analysis
+from tosca_potentials.potentials.conditions import verdict
+from tosca_potentials.source.tree import Node
+from tosca_potentials.values.data import Pending, Wait
+from tosca_potentials.values.expressions import Call, Constant
+
+
+class Offer(NamedTuple):
+    """A service template with substitution mappings, analysed with no inputs."""
+
+    analysis: Analysis
+    mappings: Substitution
+    unasked: bool
+    """It applies to nodes that have no `substitute` directive too."""
+
+    @property
+    def name(self) -> str:
+        return self.analysis.service.unit.location.name
+
+
+class Substitute(NamedTuple):
+    offer: Offer
+    waits: tuple[Wait, ...] = ()
+    """If not empty, whether it fits is not known yet."""
+
+
+def substitutes_of(analysis: Analysis, node: NodeTemplate, offers: Sequence[Offer]) -> tuple[Substitute, ...]:
+    own = analysis.service.substitution
+    # An ETSI flavour holds a node of the very type that it substitutes.
+    if node.existing or (own is not None and node.type.is_a(own.node_type) and "substitute" not in node.directives):
+        return ()
+    found = []
+    for offer in offers:
+        is_asked = "substitute" in node.directives or (offer.unasked and not node.directives)
+        if is_asked and node.type.is_a(offer.mappings.node_type):
+            fits = verdict(analysis.matcher.new_evaluator(), substitution_clauses(offer.mappings), NodeAt(node))
+            if fits is not False:
+                found.append(Substitute(offer, fits.waits if isinstance(fits, Pending) else ()))
+    return tuple(found)
+
+
+def substitution_clauses(mappings: Substitution) -> list[Node]:
+    """The filter, and a test for each property that is mapped to a constant."""
+    clauses = [mappings.filter] if mappings.filter else []
+    for mapping in mappings.properties:
+        if (constant := mapping.constant) is not None and mapping.path[0] in mappings.node_type.body.properties:
+            at = constant.key_at
+            actual = Call("get_property", [Constant(step, at) for step in ("SELF", *mapping.path)], at)
+            clauses.append(Call("equal", (actual, constant), at))
+    return clauses

@@ -1,0 +1,163 @@
+"""A filter with all that does not depend on the candidate worked out, so that equal questions look equal."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from tosca_potentials.diagnostics import Source
+from tosca_potentials.model.entities import Assignment
+from tosca_potentials.model.evaluation import Evaluator
+from tosca_potentials.model.paths import Found, NoSuchThing, Walk
+from tosca_potentials.model.subjects import Link, Subject
+from tosca_potentials.source.tree import Map, Node, Scalar, Seq
+from tosca_potentials.values.data import UNSET, FrozenMap, Pending, Value, Wait, WrittenFloat, leaves
+from tosca_potentials.values.expressions import Call, Constant, Scope, apply, evaluate, literal, parts
+from tosca_potentials.values.functions import FUNCTIONS
+from tosca_potentials.values.patterns import OverLimit
+from tosca_potentials.values.scalars import BadValue
+
+_READERS = ("get_property", "get_attribute", "available_allocation")
+_LIST, _MAP = "[]", "{}"
+
+
+class Known(NamedTuple):
+    value: Value
+    spelling: object = None
+    """Tells apart what Python holds equal: 1 and true, 1.1 and 1.10."""
+
+
+class Column(NamedTuple):
+    """A value that is read from each candidate."""
+
+    function: str
+    steps: tuple[Value, ...]
+    file: Source
+
+
+class Apply(NamedTuple):
+    name: str
+    arguments: tuple[Condition, ...]
+
+
+Condition = Known | Column | Apply
+TRUE = Known(True, (bool,))
+
+
+def known(value: Value) -> Known:
+    kind = type(value)
+    if kind is str or kind is int:
+        return Known(value)
+    return Known(value, tuple(leaf.text if type(leaf) is WrittenFloat else type(leaf) for leaf in leaves(value)))
+
+
+def conjuncts(clauses: Sequence[Node]) -> Iterator[Node]:
+    for clause in clauses:
+        if isinstance(clause, Call) and clause.name == "and":
+            yield from conjuncts(clause.arguments)
+        else:
+            yield clause
+
+
+def allocation_clauses(assignment: Assignment) -> list[Node]:
+    """§8.5.5: the capability has a value for each allocated property, and one allocation fits into it."""
+    clauses: list[Node] = []
+    for name, amount in assignment.allocation.items():
+        at = amount.key_at
+        capacity = Call("get_property", [Constant(step, at) for step in ("SELF", "CAPABILITY", name)], at)
+        clauses.append(Call("greater_or_equal", (capacity, amount), at))
+    return clauses
+
+
+class Binder:
+    """`subject` is SELF: a relationship with no target yet or, for a selection or substitution, None for the node itself."""
+
+    def __init__(self, evaluator: Evaluator, subject: Link | None, calls: dict[Column, Call]) -> None:
+        self._scope: Scope = evaluator.scope(subject)
+        self._is_link = subject is not None
+        self._calls = calls
+
+    def bind_all(self, clauses: Sequence[Node]) -> Condition:
+        bound = tuple([self.bind(clause) for clause in conjuncts(clauses)])
+        return bound[0] if len(bound) == 1 else Apply("and", bound) if bound else TRUE
+
+    def bind(self, node: Node) -> Condition:
+        if isinstance(node, Scalar):
+            return known(literal(node))
+        if isinstance(node, Constant):
+            return known(node.value)
+        if isinstance(node, Call) and node.name in _READERS:
+            steps = tuple([evaluate(step, self._scope) for step in node.arguments])
+            if steps[0] == "SELF" and (not self._is_link or (steps[1] in ("TARGET", "CAPABILITY") and len(steps) > 2)):
+                column = Column(node.name, steps, node.at.name)
+                self._calls.setdefault(column, node)
+                return column
+            return known(self._scope.query(node, steps))
+        arguments = tuple([self.bind(part) for part in parts(node)])
+        if all(type(argument) is Known for argument in arguments):
+            return known(evaluate(node, self._scope))
+        if isinstance(node, Seq):
+            return Apply(_LIST, arguments)
+        if isinstance(node, Map):
+            return Apply(_MAP, (Known(tuple(node.entries)), *arguments))
+        assert isinstance(node, Call)
+        return (
+            Apply(node.name, arguments)
+            if node.name in FUNCTIONS
+            else known(Pending(None, (Wait("function", node.name),)))
+        )
+
+
+def columns_of(condition: Condition) -> Iterator[Column]:
+    if type(condition) is Column:
+        yield condition
+    elif type(condition) is Apply:
+        for argument in condition.arguments:
+            yield from columns_of(argument)
+
+
+def read_column(evaluator: Evaluator, column: Column, call: Call, candidate: Subject) -> Found | NoSuchThing:
+    try:
+        return Walk(evaluator, call).follow(candidate, column.steps)
+    except NoSuchThing as failure:
+        return failure
+
+
+def cell_value(cell: Found | NoSuchThing) -> Value:
+    """A name that a candidate lacks is simply unset."""
+    return UNSET if isinstance(cell, NoSuchThing) else cell.value
+
+
+def value_of(condition: Condition, read: Callable[[Column], Value], errors: list[BadValue]) -> Value:
+    """For one candidate. A test that cannot be applied to its values is false, and is noted in `errors`."""
+    if type(condition) is Known:
+        return condition.value
+    if type(condition) is Column:
+        return read(condition)
+    assert type(condition) is Apply
+    name = condition.name
+    arguments = tuple([value_of(argument, read, errors) for argument in condition.arguments])
+    if name == _LIST:
+        return arguments
+    if name == _MAP:
+        return FrozenMap(zip(arguments[0], arguments[1:], strict=True))
+    try:
+        return apply(name, arguments)
+    except OverLimit:
+        raise
+    except BadValue as error:
+        errors.append(error)
+        return False if FUNCTIONS[name].result == "boolean" else UNSET
+
+
+def verdict(evaluator: Evaluator, clauses: Sequence[Node], candidate: Subject) -> bool | Pending:
+    """Whether one candidate passes: a Link with its target, or the node of a selection or substitution."""
+    calls: dict[Column, Call] = {}
+    condition = Binder(evaluator, candidate if isinstance(candidate, Link) else None, calls).bind_all(clauses)
+    try:
+        value = value_of(
+            condition, lambda column: cell_value(read_column(evaluator, column, calls[column], candidate)), []
+        )
+    except OverLimit:
+        return False
+    return value if type(value) is Pending else value is True

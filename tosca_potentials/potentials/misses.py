@@ -1,0 +1,224 @@
+"""Judges one candidate for one assignment, and words each test that it fails."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, get_args
+
+from tosca_potentials.diagnostics import Mark, closest, where
+from tosca_potentials.model.entities import Assignment, Capability, Group, NodeTemplate
+from tosca_potentials.model.evaluation import Evaluator
+from tosca_potentials.model.paths import NoSuchThing
+from tosca_potentials.model.subjects import CapabilityAt, Link, NodeAt, Subject
+from tosca_potentials.potentials.conditions import (
+    Apply,
+    Binder,
+    Column,
+    Known,
+    allocation_clauses,
+    cell_value,
+    columns_of,
+    conjuncts,
+    read_column,
+    verdict,
+)
+from tosca_potentials.potentials.matcher import Matcher
+from tosca_potentials.potentials.satisfies import Demand, Miss, Test, scope_miss, source_miss, type_misses
+from tosca_potentials.source.tree import Node
+from tosca_potentials.values.data import UNSET, Pending, Wait, describe
+from tosca_potentials.values.expressions import Call, spelled
+from tosca_potentials.values.wording import PHRASES, operand_text
+
+_DISTANCE = {test: distance for distance, test in enumerate(get_args(Test))}
+_KEYWORDS = {"SELF", "TARGET", "CAPABILITY", "RELATIONSHIP"}
+
+
+class Judgement(NamedTuple):
+    """It is a potential exactly when there are no misses."""
+
+    node: NodeTemplate
+    capability: Capability | None
+    misses: tuple[Miss, ...]
+    waits: tuple[Wait, ...] = ()
+
+    @property
+    def distance(self) -> tuple[int, int]:
+        """The smaller, the nearer it came."""
+        return max((_DISTANCE[miss.test] for miss in self.misses), default=-1), len(self.misses)
+
+
+class Judge:
+    def __init__(self, matcher: Matcher, source: NodeTemplate, assignment: Assignment) -> None:
+        self._matcher = matcher
+        self._evaluator = matcher.new_evaluator()
+        self._source = source
+        self._assignment = assignment
+        self._demand = Demand.of(assignment)
+        target = assignment.target
+        self._named = None if target is None else set(target.nodes) if isinstance(target, Group) else {target}
+        self._type_misses: dict[tuple[object, str], tuple[Miss, ...]] = {}
+
+    def node(self, node: NodeTemplate) -> list[Judgement]:
+        """Each capability that is a potential, or else the one that came nearest."""
+        judgements = [self.capability(node, capability) for capability in node.capabilities.values()]
+        if not judgements:
+            return [Judgement(node, None, (Miss("capability", "has no capabilities"),))]
+        nearest = min(judgements, key=lambda each: (each.distance, -len(each.misses[-1].message) if each.misses else 0))
+        return [each for each in judgements if not each.misses] or [nearest]
+
+    def capability(self, node: NodeTemplate, capability: Capability) -> Judgement:
+        assignment, source = self._assignment, self._source
+        key = node.type, capability.name
+        if key not in self._type_misses:
+            by_source = source_miss(self._demand, source.type, capability.definition)
+            self._type_misses[key] = (
+                *type_misses(self._demand, node.type, capability.definition),
+                *filter(None, [by_source]),
+            )
+        misses = [*self._type_misses[key]]
+        if misses and misses[0].test == "capability":
+            return Judgement(node, capability, (misses[0],))
+        misses += filter(None, (scope_miss(node, capability, source.existing), self._place_miss(node)))
+        waits = assignment.target_waits
+        if not any(miss.test == "node-type" for miss in misses):
+            link = Link(NodeAt(source), assignment.relationship, assignment, CapabilityAt(NodeAt(node), capability))
+            groups: list[tuple[Test, Sequence[Node]]] = [
+                ("filter", assignment.filters),
+                ("allocation", allocation_clauses(assignment)),
+            ]
+            for test, clauses in groups:
+                failed, waiting = clause_misses(self._evaluator, test, clauses, link)
+                misses += failed
+                waits += waiting
+        return Judgement(node, capability, tuple(misses), () if misses else tuple(dict.fromkeys(waits)))
+
+    def _place_miss(self, node: NodeTemplate) -> Miss | None:
+        """Whether the assignment looks where the node is."""
+        assignment, matcher = self._assignment, self._matcher
+        at, target = assignment.at, assignment.target
+        if self._named is not None and target is not None and node not in self._named:
+            words = "is not in the group" if isinstance(target, Group) else "is not the named target,"
+            return Miss("not-named", f"{words} '{target.name}'", node.name, target.name, node.at, at)
+        if node is self._source and target is not node and not matcher.service.may_repeat(node):
+            return Miss("self", "is the source itself, and has one instance", wanted_at=at)
+        match = matcher.matches.get(assignment)
+        if match and match.open and target is None and self._source.needs[assignment.definition.name].delegated:
+            return Miss(
+                "directive", "is not considered: the requirement is left open, for someone else to fill", wanted_at=at
+            )
+        outside = node in matcher.owners
+        scopes = matcher.scopes(assignment)
+        if not any(scope[outside] for scope in scopes) and not (target is node and "select" in node.directives):
+            message = f"is {'in the inventory' if outside else 'inside the service'}, but the directives ask for {' or '.join(assignment.directives)}"
+            return Miss("directive", message, wanted=assignment.directives, wanted_at=at)
+        if (
+            outside
+            and len(scopes) > 1
+            and match
+            and match.size
+            and not next(iter(match.targets or match.conditional_targets)).node.existing
+        ):
+            return Miss(
+                "directive", "is in the inventory, which is used only if nothing in the service fits", wanted_at=at
+            )
+        return None
+
+
+def clause_misses(
+    evaluator: Evaluator, test: Test, clauses: Sequence[Node], candidate: Subject
+) -> tuple[list[Miss], tuple[Wait, ...]]:
+    """The clauses that a candidate fails, and what the undecided ones wait for."""
+    misses = []
+    waits: tuple[Wait, ...] = ()
+    for clause in conjuncts(clauses):
+        result = verdict(evaluator, [clause], candidate)
+        if isinstance(result, Pending):
+            waits += result.waits
+        elif not result:
+            misses.append(_clause_miss(evaluator, test, clause, candidate))
+    return misses, waits
+
+
+def _clause_miss(evaluator: Evaluator, test: Test, clause: Node, candidate: Subject) -> Miss:
+    calls: dict[Column, Call] = {}
+    condition = Binder(evaluator, candidate if isinstance(candidate, Link) else None, calls).bind(clause)
+    columns = list(dict.fromkeys(columns_of(condition)))
+    cells = [read_column(evaluator, column, calls[column], candidate) for column in columns]
+    facts = [_fact(column, cell, candidate) for column, cell in zip(columns, cells, strict=True)]
+    wanted = spelled(clause)
+    asks = describe(wanted, 200)
+    negated = type(condition) is Apply and condition.name == "not"
+    inner = condition.arguments[0] if negated and type(condition) is Apply else condition
+    if (
+        type(inner) is Apply
+        and inner.name in PHRASES
+        and type(inner.arguments[0]) is Column
+        and type(inner.arguments[1]) is Known
+    ):
+        wanted = inner.arguments[1].value
+        phrase = f"{PHRASES[inner.name]} {operand_text(wanted)}"
+        asks = (
+            f"it not to {phrase}"
+            if negated
+            else phrase.removeprefix("be ")
+            if phrase.startswith("be ")
+            else f"it to {phrase}"
+        )
+    message = f"{' and '.join(facts) or 'is ruled out'}; the {test} asks for {asks} ({where(clause.at)})"
+    actual = cell_value(cells[0]) if cells else UNSET
+    written = _written_at(columns[0], candidate) if columns else None
+    return Miss(test, message, None if actual is UNSET else actual, wanted, written, clause.at)
+
+
+def _capability_of(
+    column: Column, candidate: Subject
+) -> tuple[NodeTemplate | None, Capability | None, Sequence[object]]:
+    """The node and capability that a simple path reads, and the steps that are left."""
+    target = candidate.target if isinstance(candidate, Link) else None
+    node = target.node.template if target else candidate.template if isinstance(candidate, NodeAt) else None
+    steps = column.steps[1:]
+    if target and steps[0] == "CAPABILITY":
+        return node, target.capability, steps[1:]
+    steps = steps[1:] if target else steps
+    if node and len(steps) > 2 and steps[0] == "CAPABILITY" and steps[1] in node.capabilities:
+        return node, node.capabilities[steps[1]], steps[2:]
+    return node, None, steps
+
+
+def _fact(column: Column, cell: object, candidate: Subject) -> str:
+    _, capability, steps = _capability_of(column, candidate)
+    name = ".".join(
+        [
+            *([capability.name] if capability else []),
+            *(describe(step).strip("'") for step in steps if step not in _KEYWORDS),
+        ]
+    )
+    if isinstance(cell, NoSuchThing):
+        hint = closest(*cell.finding.misspelt) if cell.finding.misspelt else None
+        return f"has no {name}" + (f" (but has {hint})" if hint else "")
+    value = cell_value(cell)  # type: ignore[arg-type]
+    return f"has no value for {name}" if value is UNSET else f"has {name} {describe(value)}"
+
+
+def _written_at(column: Column, candidate: Subject) -> Mark | None:
+    node, capability, steps = _capability_of(column, candidate)
+    holder = capability or node
+    if holder is None or not steps or not isinstance(steps[0], str):
+        return None
+    written = (
+        holder.attributes.expression(steps[0]) if node and node.existing else None
+    ) or holder.properties.expression(steps[0])
+    return written.at if written else node.at if node else None
+
+
+def nearest(judgements: Iterable[Judgement]) -> list[Judgement]:
+    return sorted((each for each in judgements if each.misses), key=lambda each: each.distance)
+
+
+def miss_notes(judgements: Sequence[Judgement], most: int = 3) -> Iterator[str]:
+    """A line for each of the nearest misses. Those that fail alike share one."""
+    alike: dict[str, list[str]] = {}
+    for each in judgements:
+        alike.setdefault("; it also ".join(miss.message for miss in each.misses[:2]), []).append(each.node.name)
+    for message, names in list(alike.items())[:most]:
+        yield f"'{names[0]}'{f' (like {len(names) - 1} more)' if len(names) > 1 else ''} {message}"

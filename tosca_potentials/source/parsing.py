@@ -1,0 +1,75 @@
+"""Runs a YAML parser over a source, and words what it refuses."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Iterator
+from typing import Any
+
+import yaml
+from yaml._yaml import CParser
+from yaml.reader import ReaderError
+
+from tosca_potentials.diagnostics import Place, Refusal, Source
+from tosca_potentials.source.yaml_tree import Tree, TreeBuilder
+
+# libyaml refuses some valid YAML 1.2, such as `[::1]`. The parser that takes it is 40 times slower.
+_SECOND_OPINION_BYTES = 500_000
+
+
+def parse(source: Source) -> Tree:
+    try:
+        return TreeBuilder(source).build(CParser(_stream(source)).get_event)
+    except ReaderError as error:
+        raise _undecodable(source, error) from None
+    except yaml.MarkedYAMLError as error:
+        refusal = _syntax_error(source, error)
+    if len(source.data) < _SECOND_OPINION_BYTES:
+        from ruamel.yaml.error import YAMLError
+
+        try:
+            return TreeBuilder(source).build(_yaml_1_2_events(source).__next__)
+        except (YAMLError, AssertionError, ValueError, OverflowError):
+            pass
+    raise refusal
+
+
+def _stream(source: Source) -> io.BytesIO:
+    """Both parsers put the stream's name in every mark, so a mark leads back to its source."""
+    stream = io.BytesIO(source.data)
+    stream.name = source
+    return stream
+
+
+def _yaml_1_2_events(source: Source) -> Iterator[Any]:
+    """ruamel.yaml's events, as those of PyYAML."""
+    from ruamel.yaml import YAML
+
+    for event in YAML(typ="safe", pure=True).parse(_stream(source)):
+        twin = object.__new__(getattr(yaml, type(event).__name__))
+        twin.start_mark = Place(source, event.start_mark.line, event.start_mark.column)
+        for field in ("anchor", "tag", "value", "style"):
+            setattr(twin, field, getattr(event, field, None))
+        yield twin
+
+
+def _undecodable(source: Source, error: ReaderError) -> Refusal:
+    before = source.data[: error.position]
+    at = Place(source, before.count(b"\n"), len(before) - before.rfind(b"\n") - 1)
+    if b"\0" in source.data:
+        return Refusal("encoding", at, "this is binary data, or UTF-16 without a byte order mark; save it as UTF-8")
+    if "control" in error.reason:
+        return Refusal("encoding", at, "YAML does not allow the control character here")
+    return Refusal(
+        "encoding", at, "the file is not UTF-8 or UTF-16, but perhaps in a legacy encoding; save it as UTF-8"
+    )
+
+
+def _syntax_error(source: Source, error: yaml.MarkedYAMLError) -> Refusal:
+    mark = error.problem_mark or error.context_mark
+    at = Place(source, mark.line, mark.column) if mark else Place(source)
+    line = source.lines[at.line] if at.line < len(source.lines) else ""
+    if "\t" in line[: len(line) - len(line.lstrip())]:
+        return Refusal("yaml-syntax", at, "this line is indented with a tab; YAML allows only spaces")
+    notes = [f"{error.context} that starts on line {error.context_mark.line + 1}"] if error.context_mark else []
+    return Refusal("yaml-syntax", at, f"invalid YAML: {error.problem}", *notes)

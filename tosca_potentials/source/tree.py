@@ -1,0 +1,116 @@
+"""YAML trees that keep positions and the text of scalars, so that `1.10` stays `1.10`."""
+
+from __future__ import annotations
+
+import re
+from typing import Literal
+
+from tosca_potentials.diagnostics import Mark
+
+ScalarKind = Literal["string", "integer", "float", "boolean", "null"]
+
+_WORDS: dict[str, ScalarKind] = {
+    **dict.fromkeys(("", "~", "null", "Null", "NULL"), "null"),
+    **dict.fromkeys(("true", "True", "TRUE", "false", "False", "FALSE"), "boolean"),
+}
+_NUMBER = re.compile(
+    r"([-+]?[0-9]{1,999}|0o[0-7]{1,999}|0x[0-9a-fA-F]{1,999})"
+    r"|[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?|[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN)"
+)
+
+
+def kind_of(text: str) -> ScalarKind:
+    """What YAML 1.2's core schema makes of unquoted text."""
+    if text in _WORDS:
+        return _WORDS[text]
+    if text[0] in "0123456789+-." and (number := _NUMBER.fullmatch(text)):
+        return "integer" if number[1] else "float"
+    return "string"
+
+
+class Node:
+    """`at` is where the node starts; `key_at` is where its key does, or the same if it has none."""
+
+    __slots__ = ("at", "key_at")
+    at: Mark
+    key_at: Mark
+
+    @property
+    def is_null(self) -> bool:
+        return False
+
+    @property
+    def noun(self) -> str:
+        """What the node is, for messages."""
+        return "a function"
+
+
+class Scalar(Node):
+    __slots__ = ("plain", "text")
+
+    def __init__(self, text: str, plain: bool, at: Mark, key_at: Mark) -> None:
+        self.text = text
+        self.plain = plain
+        self.at = at
+        self.key_at = key_at
+
+    @property
+    def kind(self) -> ScalarKind:
+        return kind_of(self.text) if self.plain else "string"
+
+    @property
+    def is_null(self) -> bool:
+        return self.plain and _WORDS.get(self.text) == "null"
+
+    @property
+    def noun(self) -> str:
+        return {"null": "an empty value", "integer": "an integer"}.get(self.kind, f"a {self.kind}")
+
+
+class Seq(Node):
+    __slots__ = ("items",)
+
+    def __init__(self, items: list[Node], at: Mark, key_at: Mark) -> None:
+        self.items = items
+        self.at = at
+        self.key_at = key_at
+
+    @property
+    def noun(self) -> str:
+        return "a list"
+
+
+class Map(Node):
+    """Entries are filed under their key's text. `odd_keys` has the keys that are not plain scalars."""
+
+    __slots__ = ("entries", "odd_keys")
+
+    def __init__(
+        self, entries: dict[str, Node], at: Mark, key_at: Mark, odd_keys: dict[str, Node] | None = None
+    ) -> None:
+        self.entries = entries
+        self.at = at
+        self.key_at = key_at
+        self.odd_keys = odd_keys
+
+    def key(self, name: str) -> Node:
+        if self.odd_keys and name in self.odd_keys:
+            return self.odd_keys[name]
+        at = self.entries[name].key_at
+        return Scalar(name, True, at, at)
+
+    @property
+    def noun(self) -> str:
+        return "a map"
+
+
+def flow_text(node: Node) -> str:
+    """The node on one line. Trees that say the same have the same text."""
+    if isinstance(node, Seq):
+        return f"[{', '.join(map(flow_text, node.items))}]"
+    if isinstance(node, Map):
+        return f"{{{', '.join(f'{key}: {flow_text(value)}' for key, value in sorted(node.entries.items()))}}}"
+    assert isinstance(node, Scalar)
+    text = node.text
+    reads_back = (node.plain or kind_of(text) == "string") and not any(mark in text for mark in ",[]{}'")
+    return text if reads_back else repr(text)

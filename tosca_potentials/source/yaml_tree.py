@@ -1,0 +1,203 @@
+"""Builds trees from the events of a YAML parser: anchors, merge keys, duplicate keys and limits."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from yaml import (
+    AliasEvent,
+    MappingEndEvent,
+    MappingStartEvent,
+    ScalarEvent,
+    SequenceEndEvent,
+    SequenceStartEvent,
+    StreamEndEvent,
+)
+
+from tosca_potentials.diagnostics import Finding, Mark, Place, Refusal, Source
+from tosca_potentials.source.tree import Map, Node, Scalar, Seq, flow_text
+
+MAX_DEPTH = 200
+_ALIAS_NODES, _ALIAS_NODES_PER_BYTE = 500_000, 10
+_CHARACTERS_PER_NODE = 64
+_CORE_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("int", "float", "bool", "null", "map", "seq", "merge")}
+_STRING_TAGS = {"!", "tag:yaml.org,2002:str"}
+
+
+class Tree(NamedTuple):
+    root: Node | None
+    flaws: list[tuple[tuple[str, ...], Finding]]
+    """Each with the keys that lead to it, so that it can be laid at the door of one type."""
+    anchored: set[int]
+    """The ids of the nodes that have an anchor."""
+
+
+class TreeBuilder:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._open: list[tuple[Any, str | None, Any, str | None]] = []
+        self._anchors: dict[str, Node | None] = {}
+        self._extents: dict[int, tuple[int, int, object]] = {}
+        self._alias_budget = _ALIAS_NODES + _ALIAS_NODES_PER_BYTE * len(source.data)
+        self._flaws: list[tuple[tuple[str, ...], Finding]] = []
+        self._anchored: set[int] = set()
+
+    def build(self, next_event: Callable[[], Any]) -> Tree:
+        """One flat loop with its state in locals, because it runs for every token of every file."""
+        start = Place(self._source)
+        documents = Seq([], start, start)
+        enclosing = self._open
+        parent: Any = documents
+        entries: Any = None
+        key: str | None = None
+        key_at: Any = None
+        node: Node
+        while True:
+            event = next_event()
+            kind = type(event)
+            if kind is ScalarEvent:
+                at = event.start_mark
+                if event.anchor is not None or event.tag is not None:
+                    node = Scalar(event.value, self._is_plain(event, key), at, key_at or at)
+                    self._anchor(event.anchor, node)
+                elif key is None and entries is not None and not event.style:
+                    key, key_at = event.value, at
+                    continue
+                else:
+                    node = Scalar(event.value, not event.style, at, key_at or at)
+            elif kind is MappingStartEvent or kind is SequenceStartEvent:
+                at = event.start_mark
+                if event.tag is not None:
+                    self._is_plain(event, key)
+                if event.anchor is not None:
+                    self._anchors[event.anchor] = None
+                enclosing.append((parent, key, entries, event.anchor))
+                if len(enclosing) > MAX_DEPTH:
+                    raise _too_deep(at)
+                if kind is MappingStartEvent:
+                    entries = {}
+                    parent = Map(entries, at, key_at or at)
+                else:
+                    entries = None
+                    parent = Seq([], at, key_at or at)
+                key = key_at = None
+                continue
+            elif kind is MappingEndEvent or kind is SequenceEndEvent:
+                node = parent
+                if entries is not None and "<<" in entries:
+                    self._merge(parent)
+                parent, key, entries, anchor = enclosing.pop()
+                if anchor is not None:
+                    self._anchor(anchor, node)
+            elif kind is AliasEvent:
+                node = self._alias(event.anchor, event.start_mark, key_at)
+            elif kind is StreamEndEvent:
+                return Tree(_only_document(documents.items), self._flaws, self._anchored)
+            else:
+                continue
+
+            if entries is None:
+                parent.items.append(node)
+            elif key is None:
+                key, key_at = node.text if isinstance(node, Scalar) else flow_text(node), node.at
+                if parent.odd_keys is None:
+                    parent.odd_keys = {}
+                parent.odd_keys[key] = node
+            else:
+                if key in entries:
+                    self._duplicate(entries, key, node)
+                else:
+                    entries[key] = node
+                key = key_at = None
+
+    def _flaw(self, key: str | None, code: str, at: Mark, message: str) -> None:
+        path = (*(outer or "" for _, outer, _, _ in self._open[1:]), key or "")
+        self._flaws.append((path, Finding(code, at, message)))
+
+    def _is_plain(self, event: Any, key: str | None) -> bool:
+        if event.tag is None:
+            return not event.style
+        if event.tag not in _CORE_TAGS and event.tag not in _STRING_TAGS:
+            tag = event.tag.replace("tag:yaml.org,2002:", "!!")
+            self._flaw(key, "unsupported-tag", event.start_mark, f"TOSCA does not allow the YAML tag {tag}")
+        return event.tag in _CORE_TAGS
+
+    def _anchor(self, name: str | None, node: Node) -> None:
+        if name is not None:
+            self._anchors[name] = node
+            self._anchored.add(id(node))
+
+    def _alias(self, name: str, at: Mark, key_at: Mark | None) -> Node:
+        if name not in self._anchors:
+            raise Refusal("yaml-syntax", at, "this alias has no anchor before it")
+        original = self._anchors[name]
+        if original is None:
+            raise Refusal("cycle", at, "this alias is inside the value that it stands for")
+        size, depth = self._extent(original)
+        self._alias_budget -= size
+        if self._alias_budget < 0:
+            raise Refusal("limit-exceeded", at, "aliases expand far beyond the size of the file")
+        if depth + len(self._open) > MAX_DEPTH:
+            raise _too_deep(at)
+        node = copy.copy(original)
+        node.key_at = key_at or at
+        if isinstance(node, Scalar):
+            node.at = at
+        return node
+
+    def _extent(self, node: Node) -> tuple[int, int]:
+        """The size and depth that a node would have with its aliases written out."""
+        if isinstance(node, Scalar):
+            return 1 + len(node.text) // _CHARACTERS_PER_NODE, 0
+        assert isinstance(node, Map | Seq)
+        content = node.entries if isinstance(node, Map) else node.items
+        if id(content) not in self._extents:
+            parts = [self._extent(part) for part in (content.values() if isinstance(content, dict) else content)]
+            depth = 1 + max((depth for _, depth in parts), default=0)
+            self._extents[id(content)] = 1 + sum(size for size, _ in parts), depth, content
+        return self._extents[id(content)][:2]
+
+    def _merge(self, node: Map) -> None:
+        if node.odd_keys and "<<" in node.odd_keys:
+            return
+        merged: dict[str, Node] = {}
+        for key, value in node.entries.items():
+            if key != "<<":
+                merged[key] = value
+                continue
+            for base in _merged_maps(value):
+                if not isinstance(base, Map):
+                    self._flaw(key, "wrong-shape", value.key_at, f"'<<' merges maps, but this is {base.noun}")
+                    continue
+                for name, inherited in base.entries.items():
+                    merged.setdefault(name, inherited)
+                if base.odd_keys:
+                    node.odd_keys = base.odd_keys | (node.odd_keys or {})
+        node.entries = merged
+
+    def _duplicate(self, entries: dict[str, Node], key: str, node: Node) -> None:
+        first = entries[key]
+        if key == "<<":
+            entries[key] = Seq([*_merged_maps(first), *_merged_maps(node)], first.at, first.key_at)
+        line = first.key_at.line + 1
+        if key == "<<" or flow_text(first) == flow_text(node):
+            self._flaw(key, "repeated-key", node.key_at, f"'{key}' repeats line {line}")
+        else:
+            self._flaw(key, "duplicate-key", node.key_at, f"'{key}' already has another value, on line {line}")
+
+
+def _merged_maps(value: Node) -> list[Node]:
+    return value.items if isinstance(value, Seq) else [value]
+
+
+def _too_deep(at: Mark) -> Refusal:
+    return Refusal("limit-exceeded", at, f"the nesting is deeper than {MAX_DEPTH} levels")
+
+
+def _only_document(documents: list[Node]) -> Node | None:
+    filled = [document for document in documents if not document.is_null]
+    if len(filled) > 1:
+        raise Refusal("yaml-syntax", filled[1].at, "a second YAML document starts here; a file may hold only one")
+    return filled[0] if filled else None

@@ -1,0 +1,1 @@
+"""Data types, units, expressions and their evaluation."""

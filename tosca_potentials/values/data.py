@@ -1,0 +1,145 @@
+"""What evaluation gives: plain immutable data, and markers for what is unset, secret or not known yet."""
+
+from __future__ import annotations
+
+import enum
+import json
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn, Self
+
+from attrs import field, frozen
+
+from tosca_potentials.values.scalars import Measured
+
+if TYPE_CHECKING:
+    from tosca_potentials.values.schemas import Schema
+
+Value = Any
+"""None, bool, int, float, str, Quantity, Version, Timestamp, Pending, or a tuple or FrozenMap of these."""
+
+
+class FrozenMap(dict[Any, Value]):
+    __slots__ = ()
+
+    def _refuse(self, *args: object, **kwargs: object) -> NoReturn:
+        raise TypeError("a TOSCA value cannot be changed")
+
+    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(frozenset(self.items()))
+
+    def __reduce__(self) -> tuple[type[Self], tuple[dict[Any, Value]]]:
+        return type(self), (dict(self),)
+
+
+class Unset(enum.Enum):
+    UNSET = "unset"
+
+
+UNSET = Unset.UNSET
+"""An optional property that has no value. Comparisons with it are false."""
+
+
+class Wait(NamedTuple):
+    """One reason why a value is not known yet."""
+
+    kind: Literal["input", "attribute", "choice", "selection", "index", "allocation", "function", "context", "mistake"]
+    name: str
+
+
+@frozen
+class Pending:
+    """A function left for later. `expression` is in TOSCA 2.0 spelling, with what is known filled in."""
+
+    expression: Value
+    waits: tuple[Wait, ...]
+    schema: Schema | None = field(default=None, eq=False, repr=False)
+
+
+INVALID = Pending(None, (Wait("mistake", ""),))
+"""Stands for a value whose mistake is already reported, and silences what would follow from it."""
+
+
+class Secret(str):
+    """Free text that the user passed in. Exports and diagnostics show the expression that gave it."""
+
+    expression: Value
+
+    def __new__(cls, text: str, expression: Value = None) -> Self:
+        secret = super().__new__(cls, text)
+        secret.expression = expression
+        return secret
+
+
+class WrittenFloat(float):
+    """A float of no declared type, which may yet turn out to be the version or string `1.10`."""
+
+    __slots__ = ("text",)
+    text: str
+
+
+def call_expression(name: str, arguments: Value) -> Value:
+    return FrozenMap({f"${name}": arguments})
+
+
+def leaves(value: Value) -> Iterator[Value]:
+    if isinstance(value, tuple | dict):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from leaves(part)
+    else:
+        yield value
+
+
+def waits_of(value: Value) -> tuple[Wait, ...]:
+    """Why a value, or any part of it, is not known. Empty if it is."""
+    if isinstance(value, tuple | dict):
+        return tuple(dict.fromkeys(wait for leaf in leaves(value) if type(leaf) is Pending for wait in leaf.waits))
+    return value.waits if type(value) is Pending else ()
+
+
+def is_invalid(value: Value) -> bool:
+    return INVALID.waits[0] in waits_of(value)
+
+
+def text_of(value: Value) -> str:
+    """A scalar value as YAML would write it."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, Measured | WrittenFloat):
+        return value.text
+    if isinstance(value, float) and not math.isfinite(value):
+        return ".nan" if math.isnan(value) else ".inf" if value > 0 else "-.inf"
+    return json.dumps(value)
+
+
+def to_plain(value: Value, reveal: bool = False) -> Any:
+    """JSON data. Secrets become the expression that gave them, unless `reveal`."""
+    kind = type(value)
+    if kind is str or kind is int or kind is bool or value is None:
+        return value
+    if isinstance(value, tuple):
+        return [to_plain(item, reveal) for item in value]
+    if isinstance(value, dict):
+        return {str(text_of(key)): to_plain(item, reveal) for key, item in value.items()}
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else text_of(float(value))
+    if isinstance(value, Measured):
+        return to_plain(value.text, reveal)
+    if kind is Pending or (kind is Secret and not reveal):
+        return to_plain(value.expression, reveal)
+    return None if value is UNSET else str(value)
+
+
+def describe(value: Value, most: int = 80) -> str:
+    """A value as a message shows it: short, and with no secret."""
+    if value is UNSET:
+        return "no value"
+    if type(value) is str:
+        text = f"'{value}'"
+    elif isinstance(value, float) or (isinstance(value, Measured) and type(value.text) is str):
+        text = text_of(value)
+    else:
+        text = json.dumps(to_plain(value), ensure_ascii=False)
+    return text if len(text) <= most else f"{text[: most - 3]}..."

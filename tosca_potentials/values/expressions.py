@@ -1,0 +1,205 @@
+"""Expressions and their three-valued evaluation. Every TOSCA version is lowered to these."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from tosca_potentials.diagnostics import Findings, Mark
+from tosca_potentials.source.tree import Map, Node, Scalar, Seq
+from tosca_potentials.values.comparison import number_from
+from tosca_potentials.values.data import (
+    INVALID,
+    UNSET,
+    FrozenMap,
+    Pending,
+    Secret,
+    Value,
+    WrittenFloat,
+    call_expression,
+    describe,
+    leaves,
+    waits_of,
+)
+from tosca_potentials.values.functions import BYTES_PER_ITEM, FUNCTIONS, check_size
+from tosca_potentials.values.patterns import OverLimit
+from tosca_potentials.values.scalars import BadValue
+from tosca_potentials.values.schemas import ANY, SCHEMAS, Schema
+
+_MAX_DEPTH = 400
+
+
+class Call(Node):
+    __slots__ = ("arguments", "name")
+
+    def __init__(self, name: str, arguments: Sequence[Node], at: Mark, key_at: Mark | None = None) -> None:
+        self.name = name
+        self.arguments = arguments
+        self.at = at
+        self.key_at = key_at or at
+
+
+class Constant(Node):
+    """A value that is already worked out, standing in a tree."""
+
+    __slots__ = ("value",)
+
+    def __init__(self, value: Value, at: Mark, key_at: Mark | None = None) -> None:
+        self.value = value
+        self.at = at
+        self.key_at = key_at or at
+
+
+class NeedsContext(Exception):
+    """The expression reads the service, which is not there yet."""
+
+
+class Scope:
+    """Where an expression is evaluated. This one knows no service; the model's scopes do."""
+
+    __slots__ = ("findings",)
+
+    def __init__(self, findings: Findings) -> None:
+        self.findings = findings
+
+    def query(self, call: Call, arguments: tuple[Value, ...]) -> Value:
+        raise NeedsContext
+
+    def check_later(self, clause: Node, value: Value, node: Node, label: str) -> None:
+        """A validation clause that reads other values must wait until they all have theirs."""
+        raise NeedsContext
+
+
+def evaluate(node: Node, scope: Scope, current: Value = UNSET) -> Value:
+    """The value of an expression of no declared type. `current` is what `$value` stands for."""
+    if isinstance(node, Scalar):
+        return literal(node)
+    if isinstance(node, Call):
+        arguments = tuple([evaluate(argument, scope, current) for argument in node.arguments])
+        if node.name == "value":
+            if current is UNSET:
+                scope.findings.add("invalid-function", node.at, "$value has a meaning only in a validation clause")
+                return INVALID
+            return dig(current, arguments, ANY, node, scope.findings)[0]
+        if node.name not in FUNCTIONS:
+            return scope.query(node, arguments)
+        try:
+            return apply(node.name, arguments)
+        except BadValue as error:
+            code = "limit-exceeded" if isinstance(error, OverLimit) else "invalid-function"
+            shown = ", ".join(describe(argument, 40) for argument in arguments[:4])
+            scope.findings.add(code, node.at, f"cannot evaluate {node.name} of {shown}: {error}")
+            return INVALID
+    if isinstance(node, Seq):
+        return tuple([evaluate(item, scope, current) for item in node.items])
+    if isinstance(node, Map):
+        return FrozenMap({key: evaluate(item, scope, current) for key, item in node.entries.items()})
+    assert isinstance(node, Constant)
+    return node.value
+
+
+def literal(node: Scalar) -> Value:
+    kind = node.kind
+    if kind == "string":
+        return node.text
+    if kind == "integer":
+        return number_from(node.text)
+    if kind == "float":
+        number = WrittenFloat(number_from(node.text))
+        number.text = node.text
+        return number
+    return None if kind == "null" else node.text.lower() == "true"
+
+
+def apply(name: str, arguments: tuple[Value, ...]) -> Value:
+    """A built-in function of values that may be unset, secret or not known yet. Raises BadValue."""
+    function = FUNCTIONS[name]
+    if name in ("and", "or", "not", "xor"):
+        arguments = tuple(False if argument is UNSET else argument for argument in arguments)
+        if name in ("and", "or") and any(argument is (name == "or") for argument in arguments):
+            return name == "or"
+    elif any(argument is UNSET for argument in arguments):
+        return False if function.result == "boolean" else UNSET
+    if waits := waits_of(arguments):
+        texts = name == "concat" and any(isinstance(argument, str) for argument in arguments)
+        check_result(arguments)
+        return Pending(call_expression(name, arguments), waits, SCHEMAS["string" if texts else function.result])
+    if function.result != "boolean" and any(leaf is UNSET for leaf in leaves(arguments)):
+        return UNSET
+    result = function.apply(*arguments)
+    if isinstance(result, str) and any(type(leaf) is Secret for leaf in leaves(arguments)):
+        check_result(arguments)
+        return Secret(result, call_expression(name, arguments))
+    return result
+
+
+def check_result(value: Value) -> None:
+    """Values that each hold the one before twice grow exponentially without any function building them."""
+    if isinstance(value, tuple | dict):
+        check_size(_size(value, 0))
+
+
+def _size(value: Value, depth: int) -> int:
+    """Roughly the bytes of a value written out. Stops early past the limit."""
+    if isinstance(value, Pending | Secret):
+        return _size(value.expression, depth + 1)
+    if not isinstance(value, tuple | dict):
+        return len(value) if isinstance(value, str) else 0
+    if depth > _MAX_DEPTH:
+        raise OverLimit(f"the result is nested deeper than {_MAX_DEPTH} levels")
+    size = BYTES_PER_ITEM * len(value)
+    for part in value.values() if isinstance(value, dict) else value:
+        size += _size(part, depth + 1)
+        check_size(size)
+    return size
+
+
+def dig(value: Value, steps: Sequence[Value], schema: Schema, call: Call, findings: Findings) -> tuple[Value, Schema]:
+    """The part of a value that keys and indexes lead to, and its schema. Names are checked even if it is not known."""
+    for step in steps:
+        fields = schema.type.shape.fields
+        if type(step) is Pending:
+            value, schema = step if not waits_of(value) else Pending(None, waits_of((value, step))), schema.entries
+            continue
+        if schema.base == "complex" and fields:
+            if step not in fields:
+                message = f"data type '{schema.type.name}' has no property {describe(step)}"
+                findings.unknown("unknown-property", call.at, message, str(step), fields)
+                return INVALID, ANY
+            schema = fields[step].schema
+        elif schema.base in ("any", "map", "complex") or (schema.base in ("list", "range") and type(step) is int):
+            schema = schema.entries
+        else:
+            findings.add("invalid-path", call.at, f"a value of type '{schema.type.name}' has no part {describe(step)}")
+            return INVALID, ANY
+        if isinstance(value, dict):
+            value = value.get(step, value.get(str(step), UNSET))
+        elif isinstance(value, tuple) and type(step) is int:
+            value = value[step] if 0 <= step < len(value) else UNSET
+        elif type(value) is not Pending:
+            value = UNSET
+    return value, schema
+
+
+def parts(node: Node) -> Sequence[Node]:
+    if isinstance(node, Call):
+        return node.arguments
+    return node.items if isinstance(node, Seq) else list(node.entries.values()) if isinstance(node, Map) else ()
+
+
+def calls_in(node: Node) -> Iterator[Call]:
+    if isinstance(node, Call):
+        yield node
+    for part in parts(node):
+        yield from calls_in(part)
+
+
+def spelled(node: Node) -> Value:
+    """An expression as data in TOSCA 2.0 spelling, with nothing evaluated."""
+    if isinstance(node, Call):
+        return call_expression(node.name, tuple(map(spelled, node.arguments)))
+    if isinstance(node, Seq):
+        return tuple(map(spelled, node.items))
+    if isinstance(node, Map):
+        return FrozenMap({key: spelled(item) for key, item in node.entries.items()})
+    assert isinstance(node, Scalar | Constant)
+    return literal(node) if isinstance(node, Scalar) else node.value
