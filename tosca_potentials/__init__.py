@@ -8,7 +8,11 @@ from tosca_potentials.release import VERSION as __version__
 # Each module is imported when one of its names is first used, so a command loads only what it needs.
 _NAMES = {
     "api.design": "InvalidTemplate load validate",
-    "api.exports": "to_json",
+    "api.exports": "to_dot to_html to_json to_mermaid to_networkx to_png to_sarif to_svg to_text",
+    "api.explaining": "explain",
+    "api.planning": "plan",
+    "api.topologies": "check evaluate read_plan",
+    "planning.plans": "Instance Plan Relationship",
     "api.options": "Options",
     "diagnostics": "Diagnostic FileReport Report",
     "model.entities": "Capability Group Policy",

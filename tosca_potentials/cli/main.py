@@ -5,12 +5,13 @@ from __future__ import annotations
 import argparse
 import os
 from collections.abc import Sequence
+from importlib import import_module
+from importlib.util import find_spec
 
-from tosca_potentials.cli import graph, validate
 from tosca_potentials.cli.output import OutputFailed, say
 from tosca_potentials.release import VERSION
 
-_COMMANDS = (validate, graph)
+_COMMANDS = ("validate", "graph", "explain", "plan", "check", "evaluate", "completion")
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -21,7 +22,8 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"%(prog)s {VERSION}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for command in _COMMANDS:
-        command.register(commands)
+        if find_spec(f"tosca_potentials.cli.{command}"):
+            import_module(f"tosca_potentials.cli.{command}").register(commands)
     return parser
 
 

@@ -136,12 +136,9 @@ class SubstitutionBuilder:
             isinstance(mapping.constant, Seq) and len(inner) == 1 and schema.base not in ("list", "any")
         ):
             return self._constant(path, mapping, schema, label)
+        name = mapping.inner[0][0]
         self._findings.unknown(
-            f"unknown-{kind}",
-            inner[0].at,
-            f"there is no {kind} '{inner[0].text}'",
-            inner[0].text,
-            parameters.definitions,
+            f"unknown-{kind}", name.at, f"there is no {kind} '{name.text}'", name.text, parameters.definitions
         )
         return None
 
