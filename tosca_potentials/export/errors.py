@@ -1,0 +1,24 @@
+"""Why a result cannot be shown as it was asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from tosca_potentials.diagnostics import closest, quoted_list
+from tosca_potentials.export.terminal import printable
+
+
+class UnknownName(LookupError):
+    """A node, instance or requirement that was asked about does not exist."""
+
+    @classmethod
+    def among(cls, message: str, name: str, known: Collection[str]) -> UnknownName:
+        if hint := closest(name, known):
+            message += f"; did you mean '{hint}'?"
+        elif known:
+            message += f"; there {'is' if len(known) == 1 else 'are'} {quoted_list(known)}"
+        return cls(printable(message))
+
+
+class CannotDraw(RuntimeError):
+    """Graphviz is not installed, or failed."""
