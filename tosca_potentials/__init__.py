@@ -15,6 +15,8 @@ _NAMES = {
     "planning.plans": "Instance Plan Relationship",
     "api.options": "Options",
     "diagnostics": "Diagnostic FileReport Report",
+    "export.errors": "CannotDraw UnknownName",
+    "potentials.explanations": "Explanation",
     "model.entities": "Capability Group Policy",
     "model.types": "Type",
     "potentials.graph": "Graph Node Potential Requirement",

@@ -24,10 +24,13 @@ _DEPARTURES = """
     number-as-string quoted-value loose-boolean version-as-number loose-version loose-timestamp null-value
     loose-function-type function-of-other-version loose-argument vendor-form
     repeated-as-alternatives default-occurrences-exceeded undeclared-interface undeclared-operation
-    shadowed-name undeclared-repository undeclared-mapping profile-with-service imported-topology unfit-target
+    shadowed-name undeclared-repository undeclared-mapping
+    profile-with-service missing-description csar-form loose-path unlisted-source undeclared-input
+    copy-of-copy
+    imported-topology unfit-target
 """
 _EXTENSIONS = "extension"
-_ADVICE = "unused-type-mistakes unsatisfied-optional unknown-directive relationship-cycle soft-rule-broken unverified"
+_ADVICE = "unused-type-mistakes unsatisfied-optional unknown-directive repeated-metadata relationship-cycle soft-rule-broken unverified"
 
 _BY_KIND: dict[Kind, str] = {
     "mistake": _MISTAKES,

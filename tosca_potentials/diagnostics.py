@@ -27,6 +27,7 @@ class Source:
         self.data = data
         # Only TOSCA files are quoted: an import can name any file, and inputs hold passwords.
         self.quotable = False
+        self.is_input = False
         # TOSCA 1.x takes YAML's other spellings of booleans and timestamps.
         self.yaml_literals = True
 
@@ -205,7 +206,11 @@ def diagnose(findings: Iterable[Finding], strict: bool = False, ignore: Collecti
     diagnostics = []
     file_order: dict[str, int] = {}
     budget = _SUGGESTION_BUDGET
+    findings = list(findings)
+    misplaced = {finding.identity[:3] for finding in findings if finding.code == "misspelt-keyname"}
     for finding in findings:
+        if finding.code == "vendor-keyname" and finding.identity[:3] in misplaced:
+            continue
         severity = _severity(finding, strict)
         if severity is None or (severity == "warning" and finding.code in ignore):
             continue

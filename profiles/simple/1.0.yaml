@@ -195,7 +195,11 @@ node_types:
           relationship: tosca.relationships.AttachesTo
           occurrences: [0, UNBOUNDED]
     capabilities:
-      host: {type: tosca.capabilities.Container, valid_source_types: [tosca.nodes.SoftwareComponent]}
+      host:
+        type: tosca.capabilities.Container
+        valid_source_types: [tosca.nodes.SoftwareComponent]
+        # OpenStack's definition has no such list, and real templates name a machine as the host of anything.
+        metadata: {named_sources: any}
       os: {type: tosca.capabilities.OperatingSystem}
       endpoint: {type: tosca.capabilities.Endpoint.Admin}
       scalable: {type: tosca.capabilities.Scalable}

@@ -65,7 +65,8 @@ node_types:
   tosca.nodes.Container.Application.Docker:
     derived_from: tosca.nodes.Container.Application
     requirements:
-      - host: {capability: tosca.capabilities.Container.Docker}
+      # Whatever offers Docker will do: real runtimes often do not derive from Container.Runtime.
+      - host: {capability: tosca.capabilities.Container.Docker, node: tosca.nodes.Root}
   tosca.nodes.network.FloatingIP:
     derived_from: tosca.nodes.Root
     properties:

@@ -78,6 +78,8 @@ class Session:
             inputs |= read_inputs_file(file)
         package = open_package(origin, self._open_files)
         unit = self._library.load(package.entry)
+        if package.lacks_meta:
+            unit.document.check_as_only_entry(findings)
         setting = Setting(
             self._library.unit_of,
             None,

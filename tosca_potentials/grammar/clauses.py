@@ -16,6 +16,7 @@ from tosca_potentials.values.functions import FUNCTIONS
 
 _LENGTHS = {"length": "equal", "min_length": "greater_or_equal", "max_length": "less_or_equal"}
 _OPERATORS = ("equal", *ORDERS, "in_range", "valid_values", *_LENGTHS, "pattern", "schema")
+_TAKE_THE_VALUE = ("equal", *ORDERS, "in_range", "valid_values", "matches")
 _named_nodes = named_list_of(lambda reader, node, label: node, map_in=ALL)
 
 
@@ -36,6 +37,34 @@ def clause(reader: Reader, node: Node, label: str) -> Node | None:
     known = [f"${name}" for name, function in FUNCTIONS.items() if function.result == "boolean"]
     reader.findings.unknown("wrong-shape", node.at, f"'{label}' must be a Boolean function", name, known)
     return None
+
+
+def validation(reader: Reader, node: Node, label: str) -> Node | None:
+    return clause(reader, _with_its_subject(reader, node), label)
+
+
+def _with_its_subject(reader: Reader, node: Node) -> Node:
+    """Files ported from 1.x leave out `$value`, as in `$greater_than: 0`."""
+    if not isinstance(node, Map) or len(node.entries) != 1:
+        return node
+    [(key, given)] = node.entries.items()
+    listed = given.items if isinstance(given, Seq) else [given]
+    if key in ("$and", "$or", "$not"):
+        arguments = [_with_its_subject(reader, item) for item in listed]
+    elif (
+        key[:1] == "$"
+        and key[1:] in _TAKE_THE_VALUE
+        and listed
+        and all(isinstance(item, Scalar) and item.text[:1] != "$" for item in listed)
+    ):
+        takes_list = key in ("$valid_values", "$in_range")
+        if len(listed) > 1 and not takes_list:
+            return node
+        reader.findings.add("loose-argument", given.key_at, f"{key} lacks its first argument, which is read as $value")
+        arguments = [word("$value", given.at), given if takes_list else listed[0]]
+    else:
+        return node
+    return Map({key: Seq(arguments, given.at, given.key_at)}, node.at, node.key_at)
 
 
 def all_of(clauses: Sequence[Node], at: Mark) -> Node:

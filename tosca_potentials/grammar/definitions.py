@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any, ClassVar, NamedTuple, Self
 
 from tosca_potentials.diagnostics import closest
-from tosca_potentials.grammar.clauses import clause, constraints, requirement_filter
+from tosca_potentials.grammar.clauses import constraints, requirement_filter, validation
 from tosca_potentials.grammar.dialects import ALL, FROM_1_2, FROM_1_3, NEVER, V1, V2, between
 from tosca_potentials.grammar.functions import function_name, value, values
 from tosca_potentials.grammar.reader import (
@@ -26,11 +26,18 @@ from tosca_potentials.grammar.reader import (
 from tosca_potentials.source.tree import Map, Node, Scalar, Seq
 from tosca_potentials.values.data import FrozenMap, Value
 from tosca_potentials.values.expressions import Call, spelled
+from tosca_potentials.values.scalars import Version
 from tosca_potentials.values.schemas import NOTHING
 
 Names = tuple[Scalar, ...]
 names = list_of(name)
-version = literal_of("version")
+
+
+def version(reader: Reader, node: Node, label: str) -> Version | None:
+    """The version of a type. The OASIS suite for 1.0 leaves it unquoted."""
+    if reader.legacy and isinstance(node, Scalar):
+        node = Scalar(node.text, False, node.at, node.key_at)
+    return literal_of("version")(reader, node, label)
 
 
 class Bounds(NamedTuple):
@@ -67,8 +74,6 @@ def metadata(reader: Reader, node: Node, label: str) -> Mapping[str, Value] | No
             reader.findings.add(
                 "non-string-metadata", entry.at, f"metadata '{each}' must be a string, not {entry.noun}"
             )
-        elif reader.legacy and isinstance(entry, Scalar) and entry.kind != "string" and each != "template_version":
-            reader.findings.add("non-string-metadata", entry.key_at, f"metadata '{each}' must be a string; quote it")
         is_text = isinstance(entry, Scalar) and not entry.is_null and (reader.legacy or each == "template_version")
         data[each] = entry.text if is_text and isinstance(entry, Scalar) else spelled(entry)
     return FrozenMap(data)
@@ -87,7 +92,7 @@ class Constrained(Described):
     """What schemas, property definitions and data types have in common."""
 
     constraints: tuple[Node, ...] = key(constraints, V1, ())
-    validation: Node | None = key(clause, V2)
+    validation: Node | None = key(validation, V2)
     key_schema: SchemaSyntax | None = key(_schema, FROM_1_3)
     entry_schema: SchemaSyntax | None = key(_schema)
 
@@ -117,13 +122,17 @@ class PropertySyntax(SchemaSyntax):
     def is_short(cls, reader: Reader, node: Map) -> bool:
         if "type" in node.entries and isinstance(node.entries["type"], Scalar):
             return False
+        if isinstance(nested := node.entries.get("properties"), Map) and all(
+            isinstance(each, Map) for each in nested.entries.values()
+        ):
+            return False  # Some vendors refine the fields of a complex type this way.
         return bool(function_name(reader, node)) or (
             bool(node.entries) and cls.keynames.keys().isdisjoint(node.entries)
         )
 
     def lower(self, reader: Reader, label: str) -> None:
         self.is_single_line = not isinstance(self.written, Map) or self.is_short(reader, self.written)
-        if self.is_single_line and not reader.dialect.refinement_rules:
+        if self.value and not reader.dialect.refinement_rules:
             self.default, self.value = self.value, None
 
 
@@ -187,7 +196,7 @@ class ArtifactSyntax(Described):
     noun = "artifact definition"
     short = "file"
     type: Scalar | None = key(name)
-    file: Node | None = key(value, required=True)
+    file: Node | None = key(value)
     repository: Scalar | None = key(name)
     deploy_path: Node | None = key(value, V1)
     artifact_version: str | None = key(text, FROM_1_3, version=FROM_1_3)
@@ -196,7 +205,7 @@ class ArtifactSyntax(Described):
     properties: Mapping[str, Node] = key(values, FROM_1_3, NOTHING)
 
     def lower(self, reader: Reader, label: str) -> None:
-        if isinstance(self.written, Map) and self.type is None and "type" not in self.broken:
+        if isinstance(self.written, Map) and self.file and self.type is None and "type" not in self.broken:
             reader.findings.add("loose-definition", self.at, f"artifact '{label}' needs a 'type'")
         if self.checksum and not self.checksum_algorithm:
             reader.findings.add("loose-definition", self.at_of("checksum"), "'checksum' needs a 'checksum_algorithm'")
@@ -214,7 +223,7 @@ class ImplementationSyntax(Described):
 class OperationSyntax(Described):
     noun = "operation"
     short = "implementation"
-    may_be_empty = True
+    may_be_empty = ALL
     implementation: ImplementationSyntax | None = key(ImplementationSyntax.read)
     inputs: Any = key(parameters, ALL, NOTHING)
     outputs: Properties = key(map_of(OutputSyntax.read), FROM_1_3, NOTHING)
@@ -232,7 +241,7 @@ class InterfaceSyntax(Described):
 
     noun = "interface definition"
     operation: ClassVar[type[OperationSyntax]] = OperationSyntax
-    may_be_empty = True
+    may_be_empty = ALL
     inputs: Any = key(parameters, ALL, NOTHING)
     operations: Mapping[str, OperationSyntax | None] = key(map_of(OperationSyntax.read), FROM_1_3, NOTHING)
     notifications: Mapping[str, OperationSyntax | None] = key(map_of(OperationSyntax.read), FROM_1_3, NOTHING)
@@ -305,7 +314,7 @@ class RequirementSyntax(Described):
 
 class SignatureSyntax(Described):
     noun = "function signature"
-    may_be_empty = True
+    may_be_empty = ALL
     arguments: tuple[SchemaSyntax, ...] = key(list_of(SchemaSyntax.read), ALL, ())
     optional_arguments: tuple[SchemaSyntax, ...] = key(list_of(SchemaSyntax.read), ALL, ())
     variadic: bool = key(boolean, ALL, False)

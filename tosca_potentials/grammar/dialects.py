@@ -31,6 +31,8 @@ class Dialect(NamedTuple):
     """Too few assignments are made up with an implicit one, and are not an error."""
     refinement_rules: bool = False
     """The standard says how definitions may be refined; before that, a derived type could replace them."""
+    replaces_clauses: bool = True
+    """A refinement whose valid values all break the inherited constraints replaces them, as ETSI packages expect."""
     narrows_ranges: bool = False
     """A refined requirement must stay within its parent's range."""
     fixes_parameters: bool = False
@@ -54,6 +56,7 @@ _TOSCA_2_0 = Dialect(
     default_count=(0, None),
     tops_up_requirements=False,
     refinement_rules=True,
+    replaces_clauses=False,
     narrows_ranges=True,
     fixes_parameters=True,
     follows_scaled_host=False,

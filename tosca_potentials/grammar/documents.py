@@ -116,6 +116,8 @@ class Document:
                 self._flaws.setdefault(path[:2], []).append(flaw)
             elif len(path) > 1 and path[0] in _SERVICE:
                 self._flaws.setdefault(_SERVICE, []).append(flaw)
+            elif len(path) == 2 and path[0] == "metadata" and flaw.code == "duplicate-key":
+                self.findings.add("repeated-metadata", flaw.at, f"{flaw.message}, which is kept")
             else:
                 self.findings.keep(flaw)
         self._check(root, tree)
@@ -132,6 +134,14 @@ class Document:
             if node is None
             else ServiceSyntax.read(Reader(self.dialect, findings), node, _SERVICE[self.dialect.is_legacy])
         )
+
+    def check_as_only_entry(self, findings: Findings) -> None:
+        """A 1.x file may stand in for a CSAR's TOSCA.meta only from 1.1 on, and only with these metadata."""
+        if self.dialect.is_legacy and not {"template_name", "template_version"} <= self.syntax.metadata.keys():
+            message = (
+                "a CSAR with no TOSCA.meta needs 'template_name' and 'template_version' in the metadata of this file"
+            )
+            findings.add("invalid-csar" if self.dialect.number == "1.0" else "csar-form", self.syntax.at, message)
 
     @property
     def offers_substitution(self) -> bool:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from tosca_potentials.diagnostics import Mark, counted
+from tosca_potentials.diagnostics import Findings, Mark, counted
+from tosca_potentials.grammar.dialects import DIALECTS
 from tosca_potentials.grammar.reader import Reader, entries_of
 from tosca_potentials.source.tree import Map, Node, Scalar, Seq
 from tosca_potentials.values.data import INVALID
-from tosca_potentials.values.expressions import Call, Constant
+from tosca_potentials.values.expressions import Call, Constant, MapOrCall
 from tosca_potentials.values.functions import FUNCTIONS, MANY, QUERIES
 
 _PATH_FUNCTIONS = ("get_property", "get_attribute", "get_artifact", "get_operation_output")
@@ -29,6 +30,11 @@ def value(reader: Reader, node: Node, label: str = "") -> Node:
     if name := function_name(reader, node):
         return _call(reader, name, next(iter(node.entries.values())), node)
     entries = {key: value(reader, item) for key, item in node.entries.items()}
+    if call := _in_other_spelling(reader, node):
+        return MapOrCall(entries, node.at, node.key_at, call)
+    if node.odd_keys and any(isinstance(key, Map) for key in node.odd_keys.values()):
+        keys = {text: value(reader, key) if isinstance(key, Map) else key for text, key in node.odd_keys.items()}
+        return Map(entries, node.at, node.key_at, keys)
     if not reader.legacy and any(key[:1] == "$" for key in entries):
         return _dollar_keys(reader, node, entries)
     return node if entries == node.entries else Map(entries, node.at, node.key_at, node.odd_keys)
@@ -52,6 +58,17 @@ def function_name(reader: Reader, node: Map) -> str | None:
         is_call = key in _LEGACY_QUERIES or (key in _LEGACY_WITH_LIST and isinstance(node.entries[key], Seq))
         return key if is_call else None
     return key[1:].partition("$")[0] if key[:1] == "$" and key[1:2] not in ("$", "") else None
+
+
+def _in_other_spelling(reader: Reader, node: Map) -> Node | None:
+    """`get_input` in a 2.0 file, or `$get_input` in a 1.x one."""
+    key = next(iter(node.entries), "")
+    if len(node.entries) != 1 or key.removeprefix("$") not in _LEGACY_QUERIES | _LEGACY_WITH_LIST:
+        return None
+    other = Reader(DIALECTS["tosca_2_0" if reader.legacy else "tosca_simple_yaml_1_3"], Findings())
+    name = function_name(other, node)
+    call = _call(other, name, node.entries[key], node) if name else None
+    return call if isinstance(call, Call) else None
 
 
 def word(text: str, at: Mark) -> Scalar:

@@ -73,6 +73,11 @@ def _node_mappings(reader: Reader, node: Node, label: str) -> tuple[MappingSynta
     for outer, entry in _entries(reader, node, label):
         if isinstance(entry, Map) and reader.legacy and entry.entries.keys() <= {"properties", "attributes"}:
             continue  # Constant values for the substituted node's own capability or relationship.
+        if entry.is_null or (isinstance(entry, Seq) and not entry.items):
+            reader.findings.add(
+                "empty-keyname", entry.key_at, f"the mapping of '{outer[0].text}' is empty, and is read as left out"
+            )
+            continue
         several = isinstance(entry, Seq) and any(isinstance(item, Seq) for item in entry.items)
         inner = [_words(item) for item in (entry.items if several and isinstance(entry, Seq) else [entry])]
         if all(inner):

@@ -68,13 +68,16 @@ class Syntax:
     noun: ClassVar[str]
     short: ClassVar[str | None] = None
     """The keyname that the single-line form gives."""
-    may_be_empty: ClassVar[bool] = False
+    may_be_empty: ClassVar[Versions] = frozenset()
     keynames: ClassVar[dict[str, Keyname]] = {}
     mandatory: ClassVar[tuple[str, ...]] = ()
 
     written: Node
     broken: frozenset[str] = frozenset()
     """Fields that are there but could not be read, so that their absence is not reported too."""
+
+    strays: tuple[str, ...] = ()
+    """Keys that are ignored as a vendor's."""
 
     def __init_subclass__(cls) -> None:
         cls.keynames = dict(cls.keynames)
@@ -101,7 +104,7 @@ class Syntax:
         if isinstance(node, Map) and not cls.is_short(reader, node):
             entity._read_keynames(reader, node.entries, label)
         elif node.is_null and not cls.mandatory:
-            if not cls.may_be_empty:
+            if reader.dialect.number not in cls.may_be_empty:
                 reader.findings.add("empty-keyname", node.key_at, f"'{label}' is empty; write {{}} if that is meant")
         elif cls.short is None:
             reader.wrong_shape(node, label, f"a map with the keynames of {_a(cls.noun)}")
@@ -162,6 +165,7 @@ class Syntax:
         meant = closest(name, absent, 1 if len(name) < 8 else 2)
         message = f"{_a(self.noun)} has no keyname '{name}'"
         if meant is None:
+            self.strays += (name,)
             reader.findings.add("vendor-keyname", node.key_at, f"{message}; it is ignored")
         elif meant in _MEANINGLESS:
             reader.findings.add("vendor-keyname", node.key_at, f"{message}; did you mean '{meant}'?")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from tosca_potentials.diagnostics import cycle_text
 from tosca_potentials.grammar import clauses
 from tosca_potentials.grammar.definitions import (
     ArtifactSyntax,
@@ -215,27 +216,52 @@ def _templates_of(syntax: type[NodeTemplateSyntax | RelationshipTemplateSyntax])
         entries = names_of(reader, node, label)
         if entries is None:
             return None
-        templates: dict[str, Syntax | None] = {}
+        whole: dict[str, Node | None] = {}
         for each, entry in entries.items():
-            original = entry.entries.get("copy") if isinstance(entry, Map) else None
-            whole = _copied(reader, entry, original, entries) if isinstance(original, Scalar) else entry
-            templates[each] = None if whole is None else syntax.read(reader, whole, each)
-        return templates
+            if _original_of(entry):
+                _carry_out_copies(reader, each, entries, whole)
+        return {
+            each: syntax.read(reader, full, each) if (full := whole.get(each, entry)) else None
+            for each, entry in entries.items()
+        }
 
     return read
 
 
-def _copied(reader: Reader, entry: Node, name: Scalar, templates: Mapping[str, Node]) -> Node | None:
-    original = templates.get(name.text)
-    if original is None:
-        reader.findings.unknown(
-            "unknown-node", name.at, f"there is no template '{name.text}' to copy", name.text, templates
+def _original_of(template: Node) -> Scalar | None:
+    original = template.entries.get("copy") if isinstance(template, Map) else None
+    return original if isinstance(original, Scalar) and not original.is_null else None
+
+
+def _carry_out_copies(reader: Reader, first: str, templates: Mapping[str, Node], whole: dict[str, Node | None]) -> None:
+    """Fills `whole` for one template and those that it copies. None stands for a copy that failed."""
+    chain: dict[str, Scalar] = {}
+    current = first
+    while (
+        current not in whole
+        and current not in chain
+        and current in templates
+        and (original := _original_of(templates[current]))
+    ):
+        chain[current] = original
+        current = original.text
+    last = next(reversed(chain.values()), None)
+    base = whole.get(current, templates.get(current))
+    if last and current in chain:
+        reader.findings.add(
+            "cycle", last.at, f"a template copies itself: {cycle_text(list(chain)[list(chain).index(current) :])}"
         )
-    elif isinstance(original, Map) and "copy" in original.entries:
-        reader.findings.add("conflicting-keynames", name.at, f"'{name.text}' is itself a copy, so it cannot be copied")
-    elif isinstance(original, Map):
-        return _overlaid(reader, original, entry)
-    return None
+        base = None
+    elif last and current not in templates:
+        reader.findings.unknown(
+            "unknown-node", last.at, f"there is no template '{current}' to copy", current, templates
+        )
+    for each, original in reversed(chain.items()):
+        if base and _original_of(base):
+            reader.findings.add(
+                "copy-of-copy", original.at, f"'{original.text}' is itself a copy, which the standard forbids"
+            )
+        whole[each] = base = _overlaid(reader, base, templates[each]) if isinstance(base, Map) else None
 
 
 def _overlaid(reader: Reader, base: Node, top: Node) -> Node:

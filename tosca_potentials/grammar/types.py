@@ -34,6 +34,7 @@ _requirements = named_list_of(RequirementSyntax.read)
 class TypeSyntax(Described):
     """Has every kind's fields, so that one builder serves them all. Each kind declares the keynames that it allows."""
 
+    may_be_empty = V1
     derived_from: Scalar | None = key(name)
     version: Version | None = key(definitions.version)
 
@@ -82,7 +83,6 @@ class CapabilityTypeSyntax(TypeSyntax):
 class InterfaceTypeSyntax(TypeSyntax, InterfaceSyntax):
     noun = "interface type"
     keynames = TypeSyntax.keynames | InterfaceSyntax.keynames
-    may_be_empty = False
 
 
 class RelationshipTypeSyntax(TypeSyntax):

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from tosca_potentials.diagnostics import Findings, Mark
 from tosca_potentials.source.tree import Node
-from tosca_potentials.values.conformance import assignable, conform, is_misspelt
+from tosca_potentials.values.conformance import assignable, conform, is_misspelt, missing_code
 from tosca_potentials.values.data import UNSET, Pending, Value, Wait
 from tosca_potentials.values.expressions import Call, NeedsContext, Scope
 from tosca_potentials.values.schemas import ANY, NOTHING, Definition
@@ -138,7 +138,7 @@ class Assigner:
         """As `assign`, where required values must be there. `owner` defines them, and `holder` lacks them."""
         for name in definitions.needed:
             if name not in written and not is_misspelt(name, written, definitions.by_name):
-                self.findings.add("missing-property", at, f"{holder} lacks the required property '{name}'")
+                self.findings.add(missing_code(name), at, f"{holder} lacks the required property '{name}'")
         return self.assign(definitions, written, owner)
 
     def assign_freely(self, definitions: Definitions, written: Mapping[str, Node], owner: str) -> Values:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TypeVar
 
+from attrs import evolve
+
 from tosca_potentials.diagnostics import Finding
 from tosca_potentials.grammar.definitions import Bounds, CapabilitySyntax, RelationshipSyntax, RequirementSyntax
 from tosca_potentials.grammar.reader import Syntax
@@ -46,7 +48,11 @@ def build_body(made: Type) -> Body:
     if made.parent:
         made.uses.append(made.parent)
     properties = refiner.definitions(syntax.properties, base.properties)
-    artifacts = {name: artifact_definition(refiner, each) for name, each in syntax.artifacts.items() if each}
+    artifacts = {
+        name: artifact_definition(refiner, each, base.artifacts.get(name))
+        for name, each in syntax.artifacts.items()
+        if each
+    }
     for name in syntax.triggers.keys() & base.triggers.keys():
         refiner.illegal((syntax.triggers[name] or syntax).at, f"trigger '{name}' is inherited, and cannot be changed")
     return Body(
@@ -128,6 +134,8 @@ def _capability(
         properties = refiner.definitions(syntax.properties, properties, f"capability type '{of_type.name}'")
         attributes = refiner.definitions(syntax.attributes, attributes, f"capability type '{of_type.name}'")
     limits = _limits(refiner, syntax, old.limits if old else NOTHING, body.limits)
+    if refiner.unit.is_bundled and syntax.metadata.get("named_sources") == "any":
+        limits = {name: evolve(limit, yields_to_names=True) for name, limit in limits.items()}
     occurrences = syntax.occurrences or (old.occurrences if old else None)
     return CapabilityDefinition(name, of_type, syntax.at, properties, attributes, limits, occurrences)
 

@@ -80,6 +80,7 @@ def build_policy(workshop: Workshop, name: str, syntax: PolicySyntax, triggers: 
     if of_type is None:
         return None
     _check_members(workshop, syntax.targets, of_type, of_type.body.limits.get("targets"))
+    workshop.has_misplaced(syntax, properties=of_type.body.properties)
     definitions, owner = of_type.body.properties, f"policy type '{of_type.name}'"
     if definitions or not syntax.properties or of_type.unit is None or not of_type.unit.is_bundled:
         properties = workshop.assigner.assign_all(definitions, syntax.properties, owner, f"policy '{name}'", syntax.at)

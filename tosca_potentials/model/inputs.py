@@ -42,7 +42,7 @@ def assign_inputs(definitions: Definitions, given: Mapping[str, Any], show: bool
         schema = definitions[name].schema if name in definitions else ANY
         node = value if isinstance(value, Node) else _as_node(name, value, schema, findings)
         if node is not None:
-            node.at.name.quotable = show
+            node.at.name.quotable, node.at.name.is_input = show, True
             written[name] = node if show else _concealed(node, schema, (name,))
     quiet = Assigner(findings)
     values = quiet.assign(definitions, written, "the service template")

@@ -33,7 +33,11 @@ def interface_of_type(
                     "loose-definition", output.at, "an output cannot have a mapping in an interface type"
                 )
     for name, parameter in syntax.inputs.items():
-        if parameter and parameter.is_single_line and not refiner.unit.dialect.refinement_rules:
+        if (
+            parameter
+            and parameter.is_single_line
+            and (name == "description" or not refiner.unit.dialect.refinement_rules)
+        ):
             refiner.findings.add(
                 "loose-definition", parameter.at, f"input '{name}' of an interface type must be a definition"
             )
@@ -155,7 +159,20 @@ def check_implementation(refiner: Refiner, syntax: ImplementationSyntax | None) 
             artifact_definition(refiner, artifact)
 
 
-def artifact_definition(refiner: Refiner, syntax: ArtifactSyntax) -> ArtifactDefinition:
+def artifact_definition(
+    refiner: Refiner, syntax: ArtifactSyntax, inherited: ArtifactDefinition | None = None
+) -> ArtifactDefinition:
+    if syntax.file is None and inherited and not syntax.broken:
+        message = "an artifact is redefined whole, so it needs 'file'; what it leaves out is inherited"
+        refiner.findings.add("loose-refinement", syntax.at, message)
+        merged = ArtifactSyntax()
+        vars(merged).update(vars(inherited.syntax), **vars(syntax))
+        merged.properties = {**inherited.syntax.properties, **syntax.properties}
+        return ArtifactDefinition(
+            refiner.refer("artifact", syntax.type) if syntax.type else inherited.type, merged, inherited.unit
+        )
+    if syntax.file is None and "file" not in syntax.broken:
+        refiner.findings.add("missing-keyname", syntax.at, "an artifact definition needs 'file'")
     repository, unit = syntax.repository, refiner.unit
     if repository and not unit.repository(repository.text) and not unit.failed_import:
         message = f"there is no repository '{repository.text}'"

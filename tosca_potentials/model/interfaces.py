@@ -98,7 +98,11 @@ class InterfaceAssigner:
     def artifacts(
         self, inherited: Mapping[str, ArtifactDefinition], written: Mapping[str, ArtifactSyntax | None]
     ) -> Mapping[str, Artifact]:
-        own = {name: artifact_definition(self._refiner, syntax) for name, syntax in written.items() if syntax}
+        own = {
+            name: artifact_definition(self._refiner, syntax, inherited.get(name))
+            for name, syntax in written.items()
+            if syntax
+        }
         artifacts = {name: self._artifact(name, definition) for name, definition in {**inherited, **own}.items()}
         blank = Artifact(None, NO_PROPERTIES.defaults, NO_PROPERTIES.defaults)
         return MappingProxyType(dict.fromkeys(written, blank) | artifacts)

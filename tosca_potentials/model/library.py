@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import os
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 
 from tosca_potentials.diagnostics import Finding, Findings, Refusal, Source, closest
 from tosca_potentials.grammar.dialects import Dialect
@@ -13,17 +13,16 @@ from tosca_potentials.model.bodies import build_body
 from tosca_potentials.model.normative import Normative
 from tosca_potentials.model.units import Index, Unit
 from tosca_potentials.source.locations import (
-    LocalFile,
     Location,
     Unreadable,
     Web,
     bundled,
-    files_below,
     locate,
     scheme_of,
     without_credentials,
 )
 from tosca_potentials.source.packages import read_source, says
+from tosca_potentials.source.profiles import ProfileFinder
 from tosca_potentials.source.tree import Scalar, flow_text
 
 MAX_IMPORTS = 10_000
@@ -39,8 +38,7 @@ class Library:
 
     def __init__(self, web: Web, profile_paths: Sequence[str]) -> None:
         self._web = web
-        self._profile_paths = profile_paths
-        self._profile_files: list[Location] | None = None
+        self._profiles = ProfileFinder(profile_paths)
         self._sources: dict[str, Source | Unreadable] = {}
         self._documents: dict[tuple[str, Dialect | None], Document | Refusal] = {}
         self._forget_types()
@@ -152,48 +150,27 @@ class Library:
         return locate(f"{found[1].url.rstrip('/')}/{path.text.lstrip('/')}", found[0].location, self._web)
 
     def _profile(self, importer: Unit, name: Scalar) -> Location:
-        for location in self._profile_candidates(importer.location):
-            source = self._source(location)
-            # Most files are ruled out without parsing them.
-            if (
-                isinstance(source, Source)
-                and (not name.text.isascii() or says(source, name.text))
-                and says(source, "profile")
-            ):
-                try:
-                    if self._document(location, None).syntax.profile == name.text:
-                        return self._whole_profile(location, name.text)
-                except Refusal:
-                    continue
+        for candidates in self._profiles.declaring(name.text, importer.location):
+            documents = {}
+            for location in candidates:
+                with suppress(Refusal, Unreadable):
+                    if (document := self._document(location, None)).syntax.profile == name.text:
+                        documents[location] = document
+            # Several files may carry a profile's name; the one that the others do not import is the whole of it.
+            parts = {key for location, document in documents.items() for key in self._imported_keys(location, document)}
+            if documents:
+                return next((location for location in documents if location.key not in parts), next(iter(documents)))
         if name.text in _BUNDLED_PROFILES:
             return bundled(_BUNDLED_PROFILES[name.text])
         raise Unreadable(
             "no file beside this one or below a --profile-path declares that profile, and it is not bundled"
         )
 
-    def _whole_profile(self, found: Location, name: str) -> Location:
-        """Several files may carry a profile's name; the one that imports the others is the whole of it."""
-        for sibling in found.siblings():
-            source = self._source(sibling)
-            if sibling.key != found.key and isinstance(source, Source) and says(source, os.path.basename(found.name)):
-                try:
-                    syntax = self._document(sibling, None).syntax
-                    paths = [each.url.text for each in syntax.imports if each and each.url and not each.repository]
-                    if syntax.profile == name and any(
-                        locate(path, sibling, self._web).key == found.key for path in paths
-                    ):
-                        return sibling
-                except (Refusal, Unreadable):
-                    continue
-        return found
-
-    def _profile_candidates(self, importer: Location) -> Iterator[Location]:
-        yield from (sibling for sibling in importer.siblings() if sibling.key != importer.key)
-        if self._profile_files is None:
-            self._profile_files = [
-                LocalFile(path, folder) for folder in self._profile_paths for path in files_below(folder)
-            ]
-        yield from self._profile_files
+    def _imported_keys(self, location: Location, document: Document) -> Iterator[str]:
+        for each in document.syntax.imports:
+            with suppress(Unreadable):
+                if each and each.url and not each.repository:
+                    yield locate(each.url.text, location, self._web).key
 
     def _source(self, location: Location) -> Source | Unreadable:
         if location.key not in self._sources:

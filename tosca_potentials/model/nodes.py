@@ -47,6 +47,10 @@ class NodeBuilder:
         shared = self._shared.get(of_type) or self._share(of_type)
         # A selected node exists already, and an inner node of the substituted type gets the outer one's values.
         complete = "select" not in syntax.directives and of_type is not self._substituted
+        if syntax.strays and workshop.has_misplaced(
+            syntax, properties=body.properties, capabilities=body.capabilities, requirements=body.requirements
+        ):
+            complete = False
         if complete and body.properties.needed and "properties" not in syntax.broken:
             properties = self._assigner.assign_all(
                 body.properties, syntax.properties, shared.owner, f"'{name}'", syntax.at
@@ -141,6 +145,8 @@ class NodeBuilder:
         if flaw := definition.type.flaw:
             self._workshop.findings.keep(flaw)
             syntax = _UNASSIGNED
+        if syntax.strays and self._workshop.has_misplaced(syntax, properties=definition.properties):
+            complete = False
         if complete and definition.properties.needed:
             at = owner.at if syntax is _UNASSIGNED else syntax.at
             properties = self._assigner.assign_all(

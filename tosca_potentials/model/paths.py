@@ -82,11 +82,17 @@ class Walk:
             return _after((first,), self._at(named, rest))
         if first in self._service.relationship_templates:
             return _after((first,), self._at(Link(None, self._service.relationship_templates[first]), rest))
+        if policy := next((each for each in self._service.policies if each.name == first), None):
+            self._depart(f"'{first}' is a policy, where a path starts at a template")
+            return _after((first,), self._at(policy, rest))
         if first in self._service.broken:
             return Found(INVALID, ANY, steps)
         raise self._wrong(
             "unknown-node", f"there is no node template {describe(first)}", first, Joined(self._service.names, ["SELF"])
         )
+
+    def _depart(self, message: str) -> None:
+        self._evaluator.findings.add("loose-path", self._call.at, message)
 
     def _wrong(self, code: str, message: str, name: Value = None, known: Collection[str] = ()) -> NoSuchThing:
         return NoSuchThing(Finding(code, self._call.at, message, misspelt=(name, known) if type(name) is str else None))
@@ -237,12 +243,30 @@ class Walk:
                 return _waiting(Wait("context", "the source of a relationship template"), ANY, steps)
             return _after(("SOURCE",), self._at(link.source, rest if first == "SOURCE" else steps))
         if rest and first == "TARGET":
-            return _after((first,), self._at_target(link, rest, lambda target, rest: self._at(target.node, rest)))
+            readings = [
+                lambda: _after((first,), self._at_target(link, rest, lambda target, rest: self._at(target.node, rest)))
+            ]
+            if self._call.name == "get_attribute" and self._call.at.name.yaml_literals:
+                readings.append(
+                    lambda: self._loosely(
+                        "TARGET is read as its capability", self._at_link(link, ("CAPABILITY", *rest))
+                    )
+                )
+            return _first_of(readings)
         if rest and first == "CAPABILITY":
             return _after((first,), self._at_target(link, rest, self._at, node_only=False))
         if self._call.name == "get_artifact":
             return self._at_link(link, ("SOURCE", *steps))
+        if rest and link.assignment and first == link.assignment.definition.name:
+            message = f"SELF is the relationship here, so '{first}' is read as its target"
+            return _first_of(
+                [lambda: self._end(link, steps), lambda: self._loosely(message, self._at_far_end(link, rest))]
+            )
         return self._end(link, steps)
+
+    def _loosely(self, message: str, found: Found) -> Found:
+        self._depart(message)
+        return found
 
     def _at_target(
         self, link: Link, steps: Steps, then: Callable[[CapabilityAt, Steps], Found], node_only: bool = True

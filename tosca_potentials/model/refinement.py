@@ -11,9 +11,9 @@ from tosca_potentials.grammar.definitions import Constrained, Names, Properties,
 from tosca_potentials.model.assigned import Definitions
 from tosca_potentials.model.types import BUILTIN_TYPES, Limit, Type
 from tosca_potentials.model.units import Unit
-from tosca_potentials.source.tree import Scalar, flow_text
+from tosca_potentials.source.tree import Node, Scalar, flow_text
 from tosca_potentials.values.data import to_plain
-from tosca_potentials.values.expressions import spelled
+from tosca_potentials.values.expressions import Call, NeedsContext, Scope, evaluate, spelled
 from tosca_potentials.values.schemas import ANY, COLLECTIONS, Definition, Schema
 
 
@@ -79,8 +79,9 @@ class Refiner:
             old = inherited.type if inherited and isinstance(inherited.type, Type) else None
             if not self.narrows(data_type, old, syntax.type.at, f"the type of {label}"):
                 inherited = None
+        clauses = self._clauses(syntax, inherited.clauses if inherited else (), label)
         if not isinstance(data_type, Type):
-            return Schema(data_type, (inherited.clauses if inherited else ()) + syntax.clauses)
+            return Schema(data_type, clauses)
         key, entry = self.parts(
             syntax, data_type, inherited.key if inherited else None, inherited.entry if inherited else None, label
         )
@@ -88,7 +89,16 @@ class Refiner:
             self.findings.add(
                 "missing-entry-schema", syntax.at, f"{label} is a {data_type.name} with no 'entry_schema'"
             )
-        return Schema(data_type, (inherited.clauses if inherited else ()) + syntax.clauses, key, entry)
+        return Schema(data_type, clauses, key, entry)
+
+    def _clauses(self, syntax: SchemaSyntax, inherited: tuple[Node, ...], label: str) -> tuple[Node, ...]:
+        own = syntax.clauses
+        listing = next((each for each in own if isinstance(each, Call) and each.name == "valid_values"), None)
+        if inherited and listing and self.unit.dialect.replaces_clauses and _all_break(listing.arguments[1], inherited):
+            message = f"no valid value of {label} meets the inherited constraints, so these replace them"
+            self.illegal(listing.at, message, inherited[0].at, lenient=True)
+            return own
+        return inherited + own
 
     def parts(
         self, syntax: Constrained, data_type: Type, key: Schema | None, entry: Schema | None, label: str
@@ -175,6 +185,17 @@ class Refiner:
         if not (self.owner and self.owner.flaw):
             self.findings.add("missing-keyname", syntax.at, f"{label} is not inherited, so it needs a 'type'")
         return Definition(name, ANY, syntax.at, required=False)
+
+
+def _all_break(listed: Node, clauses: tuple[Node, ...]) -> bool:
+    scope = Scope(Findings())
+    try:
+        values = evaluate(listed, scope)
+        return isinstance(values, tuple) and all(
+            any(evaluate(each, scope, value) is False for each in clauses) for value in values
+        )
+    except NeedsContext:
+        return False
 
 
 def _keeps_values(new: Schema, old: Schema) -> bool:

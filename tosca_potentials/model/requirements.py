@@ -198,6 +198,10 @@ class RequirementBuilder:
             self._findings.keep(definition.flaw)
         target = self._service.nodes.get(syntax.node.text) if isinstance(syntax.node, Scalar) else None
         broken = bool(syntax.broken or definition.flaw or relationship is None)
+        if syntax.strays:
+            broken |= self._workshop.has_misplaced(
+                syntax, node_filter=("capabilities",), relationship=("type", "properties", "interfaces")
+            )
         relationship = relationship or self._relationship(definition.relationship, _BARE, None, None)
         assignment = Assignment(
             definition,
@@ -362,7 +366,7 @@ class RequirementBuilder:
         if definition.type is not None and definition.type.flaw:
             syntax = _BARE
         owner = f"relationship type '{definition.type.name}'" if definition.type else "a relationship with no type"
-        if at is None or syntax.broken:
+        if at is None or syntax.broken or workshop.has_misplaced(syntax, properties=definition.properties):
             properties = assigner.assign(definition.properties, syntax.properties, owner)
         else:
             properties = assigner.assign_all(definition.properties, syntax.properties, owner, "the relationship", at)

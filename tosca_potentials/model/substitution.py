@@ -15,7 +15,7 @@ from tosca_potentials.model.workshop import Workshop
 from tosca_potentials.source.tree import Map, Scalar, Seq
 from tosca_potentials.values.conformance import check_fit
 from tosca_potentials.values.data import FrozenMap, Value
-from tosca_potentials.values.expressions import spelled
+from tosca_potentials.values.expressions import Call, spelled
 from tosca_potentials.values.schemas import ANY, Definition, Schema
 
 
@@ -123,14 +123,13 @@ class SubstitutionBuilder:
         kind, parameters = ("input", self._service.inputs) if noun == "property" else ("output", self._service.outputs)
         inner: Names = mapping.inner[0] if mapping.inner else ()
         label = f"{noun} '{path[-1]}'"
-        if len(inner) == 1 and inner[0].text in parameters.definitions:
-            other = parameters.definitions[inner[0].text].schema
+        first = next(iter(inner), None)
+        if first and len(inner) == 1 and first.text in parameters.definitions:
+            other = parameters.definitions[first.text].schema
             given, wanted = (schema, other) if noun == "property" else (other, schema)
-            check_fit(
-                given, wanted, inner[0].at, f"input '{inner[0].text}'" if noun == "property" else label, self._findings
-            )
-            return ValueMapping(path, inner[0].text)
-        if len(inner) > 1 and (mapping.constant is None or inner[0].text in self._service.nodes):
+            check_fit(given, wanted, first.at, f"input '{first.text}'" if noun == "property" else label, self._findings)
+            return ValueMapping(path, first.text)
+        if first and len(inner) > 1 and (mapping.constant is None or first.text in self._service.nodes):
             return self._inner_value(path, inner, noun)
         if mapping.constant is not None and not (
             isinstance(mapping.constant, Seq) and len(inner) == 1 and schema.base not in ("list", "any")
@@ -147,18 +146,19 @@ class SubstitutionBuilder:
     ) -> ValueMapping:
         constant = mapping.constant
         assert constant is not None
-        arguments = getattr(constant, "arguments", ())
         self._workshop.early.typed(constant, schema, None, label)
-        if getattr(constant, "name", None) == "get_input" and len(arguments) == 1 and isinstance(arguments[0], Scalar):
-            return ValueMapping(path, arguments[0].text)
+        match constant:
+            case Call(name="get_input", arguments=[Scalar(text=name)]):
+                return ValueMapping(path, name)
         return ValueMapping(path, constant=constant)
 
     def _inner_value(self, path: tuple[str | int, ...], inner: Names, noun: str) -> ValueMapping | None:
-        node = self._node(inner[0])
+        template, second, *rest = inner
+        node = self._node(template)
         if node is None:
             return None
-        holder: NodeTemplate | Capability = node.capabilities.get(inner[1].text, node) if len(inner) > 2 else node
-        name = inner[1 if holder is node else 2]
+        holder: NodeTemplate | Capability = node.capabilities.get(second.text, node) if rest else node
+        name = second if holder is node else rest[0]
         known = [*holder.properties.definitions, *(holder.attributes.definitions if noun == "attribute" else ())]
         if name.text not in known and name.text not in node.type.body.requirements:
             self._findings.unknown(
@@ -197,14 +197,14 @@ class SubstitutionBuilder:
 
     def _requirement(self, mapping: MappingSyntax) -> RequirementMapping | None:
         outer, *rest = mapping.outer
-        self._declared("requirement", outer, self._type.body.requirements)
+        is_declared = self._declared("requirement", outer, self._type.body.requirements)
         if len(rest) > 1 or (rest and rest[0].text != "UNBOUNDED" and not rest[0].text.isdecimal()):
             self._findings.add("invalid-mapping", outer.at, "the key must be a requirement, or [requirement, count]")
             return None
         inners = list(mapping.inner)
         if len(inners) == 1 and len(inners[0]) > 1 and all(self._is_selectable(each) for each in inners[0]):
             inners = [(each,) for each in inners[0]]
-        targets = tuple(filter(None, map(self._requirement_target, inners)))
+        targets = tuple(filter(None, (self._requirement_target(each, is_declared) for each in inners)))
         count: int | Literal["UNBOUNDED"] | None = (
             None if not rest else "UNBOUNDED" if rest[0].text == "UNBOUNDED" else int(rest[0].text[:18])
         )
@@ -213,7 +213,7 @@ class SubstitutionBuilder:
     def _is_selectable(self, name: Scalar) -> bool:
         return name.text in self._service.nodes and "select" in self._service.nodes[name.text].directives
 
-    def _requirement_target(self, inner: Names) -> tuple[NodeTemplate, str | None] | None:
+    def _requirement_target(self, inner: Names, is_usable: bool) -> tuple[NodeTemplate, str | None] | None:
         node = self._node(inner[0])
         if node is None:
             return None
@@ -228,12 +228,9 @@ class SubstitutionBuilder:
             return None
         name, definitions = inner[1], node.type.body.requirements
         if name.text not in definitions:
+            code = "unknown-requirement" if is_usable else "undeclared-mapping"
             self._findings.unknown(
-                "unknown-requirement",
-                name.at,
-                f"'{node.name}' has no requirement '{name.text}'",
-                name.text,
-                definitions,
+                code, name.at, f"'{node.name}' has no requirement '{name.text}'", name.text, definitions
             )
             return None
         return node, name.text

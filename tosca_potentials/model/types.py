@@ -161,6 +161,8 @@ class Limit:
 
     types: tuple[Type, ...]
     at: Mark
+    yields_to_names: bool = False
+    """A source that names its target gets a warning instead."""
 
     def admits(self, *candidates: Type) -> bool:
         return any(candidate.is_a(allowed) for allowed in self.types for candidate in candidates)

@@ -18,8 +18,8 @@ from tosca_potentials.model.workshop import Workshop
 from tosca_potentials.source.tree import Node, Scalar
 from tosca_potentials.values.conformance import conform
 from tosca_potentials.values.data import FrozenMap, Value
-from tosca_potentials.values.expressions import Call, evaluate, spelled
-from tosca_potentials.values.schemas import ANY, Definition
+from tosca_potentials.values.expressions import Call, spelled
+from tosca_potentials.values.schemas import ANY, Definition, Schema
 
 
 def definition_data(definition: Definition) -> Value:
@@ -114,7 +114,7 @@ class WorkflowChecker:
                 "target_relationship": step.target_relationship and step.target_relationship.text,
                 "operation_host": step.operation_host,
                 "filter": self._condition(step.filter, subjects, inputs),
-                "activities": tuple(self._activity(each, subjects, inputs, every=True) for each in step.activities),
+                "activities": tuple(self._activity(each, subjects, inputs) for each in step.activities),
                 "on_success": tuple(each.text for each in step.on_success),
                 "on_failure": tuple(each.text for each in step.on_failure),
             }
@@ -136,21 +136,27 @@ class WorkflowChecker:
         )
 
     def _condition(self, condition: Node | None, subjects: Sequence[Subject], inputs: Definitions) -> Value:
-        """It must make sense for one of the subjects at least."""
         if condition is None:
             return None
-        failures = []
-        for subject in subjects:
-            trial = Evaluator(self._evaluator.service, self._evaluator.wiring, Findings(), self._evaluator.units)
-            evaluate(condition, trial.scope(subject, inputs))
-            failures.append(trial.findings)
-            if not trial.findings.has_mistakes:
-                break
-        self._findings.extend(failures[-1] if failures else ())
+        self._check(condition, ANY, "the condition", subjects, inputs)
         return spelled(condition)
 
-    def _activity(self, syntax: ActivitySyntax, subjects: Sequence[Subject], inputs: Definitions, every: bool) -> Value:
-        named = syntax.workflow
+    def _check(self, node: Node, schema: Schema, label: str, subjects: Sequence[Subject], inputs: Definitions) -> None:
+        """An expression must make sense with one of the subjects as SELF, at least."""
+        findings = Findings()
+        for subject in subjects:
+            findings = Findings()
+            trial = Evaluator(self._evaluator.service, self._evaluator.wiring, findings, self._evaluator.units)
+            conform(node, schema, trial.scope(subject, inputs), label)
+            if not findings.has_mistakes:
+                break
+        self._findings.extend(findings)
+
+    def _activity(
+        self, syntax: ActivitySyntax, subjects: Sequence[Subject], inputs: Definitions, policy: Policy | None = None
+    ) -> Value:
+        """Of a workflow step, or of a trigger of `policy`."""
+        named, every = syntax.workflow, policy is None
         if named is None:
             return None
         expected: list[Values] = []
@@ -165,9 +171,14 @@ class WorkflowChecker:
         definitions = {name: each for values in expected for name, each in values.definitions.items()}
         given = {}
         for name, node in syntax.inputs.items():
-            scope = self._evaluator.scope(subjects[0] if subjects else None, inputs)
+            if expected and name not in definitions:
+                message = f"'{named.text}' has no input '{name}'"
+                self._findings.unknown("undeclared-input", node.key_at, message, name, definitions)
             schema = definitions[name].schema if name in definitions else ANY
-            given[name] = conform(node, schema, scope, f"input '{name}'") if subjects else spelled(node)
+            self._check(
+                node, schema, f"input '{name}'", [policy, *subjects] if policy and subjects else subjects, inputs
+            )
+            given[name] = spelled(node)
         for name, definition in definitions.items() if every else ():
             is_there = (
                 name in given
@@ -226,7 +237,7 @@ class WorkflowChecker:
                 "condition": self._condition(
                     syntax.condition, [*subjects, policy][::-1] if subjects else [], NO_INPUTS
                 ),
-                "action": tuple(self._activity(each, subjects, NO_INPUTS, every=False) for each in syntax.activities),
+                "action": tuple(self._activity(each, subjects, NO_INPUTS, policy) for each in syntax.activities),
                 **{name: spelled(node) for name, node in syntax.details.items()},
             }
         )

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from tosca_potentials.diagnostics import Findings, Source
+from tosca_potentials.grammar.reader import Syntax
 from tosca_potentials.model.assigned import Assigner, Values
 from tosca_potentials.model.entities import Group, NodeTemplate, Service
 from tosca_potentials.model.evaluation import Evaluator
@@ -39,6 +40,13 @@ class Workshop:
         self.mappings += [(subject, mapping) for mapping in self.interfaces.mappings]
         self.assigner.unsettled.clear()
         self.interfaces.mappings.clear()
+
+    def has_misplaced(self, syntax: Syntax, **sections: Collection[str]) -> bool:
+        """Reports a key that stands one level too high: ignoring it as a vendor's would drop what the author meant."""
+        misplaced = {name: section for name in syntax.strays for section, names in sections.items() if name in names}
+        for name, section in misplaced.items():
+            self.findings.add("misspelt-keyname", syntax.at_of(name), f"'{name}' belongs under '{section}'")
+        return bool(misplaced)
 
     def usable_type(self, kind: str, name: Scalar | None) -> Type | None:
         """None, with the reason reported, if templates of this type cannot be checked."""

@@ -58,7 +58,7 @@ class Matcher(Wiring):
         self._units = units
         self._exists = service.prefix is not None
         self._known_choices: dict[Assignment, Choice] = {}
-        self._names: dict[tuple[Demand, Type, Type], tuple[str, ...]] = {}
+        self._names: dict[tuple[Demand, Type, Type], tuple[tuple[str, ...], bool]] = {}
         self.calls: dict[Column, Call] = {}
         self.checker = FilterChecker([service, *(each.service for each in inventory or ())], findings)
         self._start_over()
@@ -156,9 +156,14 @@ class Matcher(Wiring):
             return []
         if isinstance(target, Group):
             return [self.market(target).pool(demand, source.type)]
-        names = self._names.get((demand, source.type, target.type))
-        if names is None:
-            names = self._names[demand, source.type, target.type] = fitting_names(demand, source.type, target.type)
+        question = demand, source.type, target.type
+        if question not in self._names:
+            names = fitting_names(*question)
+            self._names[question] = names, names == fitting_names(demand._replace(names_template=False), *question[1:])
+        names, is_standard = self._names[question]
+        if not is_standard:
+            message = f"the normative type of '{target.name}' does not list '{source.type.name}' among its sources"
+            self._findings.add("unlisted-source", assignment.at, message)
         pool = self._named_pools.get((target, names))
         if pool is None:
             pool = self._named_pools[target, names] = Pool(offered(target, names, self._exists))

@@ -45,11 +45,19 @@ class Demand(NamedTuple):
     capability_type: Type | None
     capability_name: str | None
     relationship: Type | None
+    names_template: bool = False
 
     @classmethod
     def of(cls, assignment: Assignment) -> Demand:
         each = assignment
-        return cls(each.definition, each.node_type, each.capability_type, each.capability_name, each.relationship.type)
+        return cls(
+            each.definition,
+            each.node_type,
+            each.capability_type,
+            each.capability_name,
+            each.relationship.type,
+            type(each.target) is NodeTemplate,
+        )
 
 
 def type_misses(demand: Demand, node_type: Type, capability: CapabilityDefinition) -> Iterator[Miss]:
@@ -108,7 +116,7 @@ def _takes_relationship(demand: Demand, node_type: Type, capability: CapabilityD
 def source_miss(demand: Demand, source: Type, capability: CapabilityDefinition) -> Miss | None:
     """§7.3, §8.2: a capability, or a relationship type, may limit which node types connect."""
     for limit in _limits(capability, "valid_source_node_types"):
-        if not limit.admits(source):
+        if not limit.admits(source) and not (limit.yields_to_names and demand.names_template):
             return _limited("source", "accepts only sources of type", source, limit)
     relationship = demand.relationship
     if (

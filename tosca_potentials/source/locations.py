@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 MAX_FILE_BYTES = 128 * 2**20
 YAML_SUFFIXES = (".yaml", ".yml", ".tosca")
+_SMALL_BYTES = 2**16
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+):")
 
 
@@ -64,7 +65,7 @@ class Location(ABC):
         return True
 
     def siblings(self) -> Iterable[Location]:
-        """The YAML files beside this one."""
+        """The files beside this one that may be TOSCA."""
         return ()
 
     def resolve_file_url(self, url: str) -> Location:
@@ -102,10 +103,15 @@ class LocalFile(Location):
 
     def siblings(self) -> Iterable[Location]:
         try:
-            names = sorted(os.listdir(self._folder or "."))
+            with os.scandir(self._folder or ".") as entries:
+                files = [each for each in entries if each.is_file() and not each.name.startswith(".")]
+            # The OASIS suite has a profile in a file with no YAML suffix, so small files of any name count.
+            names = [
+                each.name for each in files if each.name.endswith(YAML_SUFFIXES) or each.stat().st_size < _SMALL_BYTES
+            ]
         except OSError:
             return []
-        return [self.resolve(name) for name in names if name.endswith(YAML_SUFFIXES)]
+        return [self.resolve(name) for name in sorted(names, key=lambda name: (not name.endswith(YAML_SUFFIXES), name))]
 
 
 class InMemory(LocalFile):

@@ -34,6 +34,7 @@ class Package(NamedTuple):
     entry: Location
     others: tuple[Location, ...] = ()
     """The files of a CSAR that may hold substituting templates."""
+    lacks_meta: bool = False
 
 
 def name_of(origin: Origin) -> str:
@@ -103,7 +104,7 @@ def _csar(archive: Archive) -> Package:
     if "Other-Definitions" in block:
         listed, at = block["Other-Definitions"]
         files = [_named_member(top, quoted or bare, at) for quoted, bare in re.findall(r'"([^"]+)"|([^\s,]+)', listed)]
-    return Package(entry, tuple(file for file in files if file.key != entry.key))
+    return Package(entry, tuple(file for file in files if file.key != entry.key), not metas)
 
 
 def _root(members: list[str]) -> str:

@@ -19,10 +19,12 @@ from tosca_potentials.values.data import (
 from tosca_potentials.values.expressions import (
     Call,
     Constant,
+    MapOrCall,
     NeedsContext,
     Scope,
     check_result,
     evaluate,
+    key_of,
     literal,
 )
 from tosca_potentials.values.functions import FUNCTIONS, QUERIES
@@ -48,6 +50,14 @@ def conform(node: Node, schema: Schema, scope: Scope, label: str, depth: int = 0
         return INVALID
     if isinstance(node, Call | Constant):
         return _computed(node, schema, scope, label, depth)
+    if (
+        isinstance(node, MapOrCall)
+        and shape.base not in ("map", "any")
+        and not node.entries.keys() <= shape.fields.keys()
+    ):
+        message = f"'{next(iter(node.entries))}' is read as a function, though this version spells it differently"
+        findings.add("function-of-other-version", node.at, message)
+        return _computed(node.call, schema, scope, label, depth)
     clean = True
     if shape.base == "any":
         value = evaluate(node, scope)
@@ -202,7 +212,8 @@ def _collection(node: Node, schema: Schema, shape: Shape, scope: Scope, label: s
                 conform(node.key(name), keys, scope, f"a key of {label}", depth)
         entry = schema.entries
         entries = (
-            (key, conform(item, entry, scope, f"'{key}' of {label}", depth)) for key, item in node.entries.items()
+            (key_of(node, key, scope), conform(item, entry, scope, f"'{key}' of {label}", depth))
+            for key, item in node.entries.items()
         )
         return FrozenMap({key: value for key, value in entries if value is not UNSET})
     if isinstance(node, Map) and shape.base == "complex":
@@ -232,12 +243,22 @@ def _record(node: Map, schema: Schema, fields: Mapping[str, Definition], scope: 
     record = {}
     for name, definition in fields.items():
         given = written.get(name) or definition.default
-        value = UNSET if given is None else conform(given, definition.schema, scope, f"'{name}' of {label}", depth)
+        field = f"'{name}' of {label}"
+        if (
+            type(given) is Scalar
+            and definition.schema.base == "string"
+            and given.kind == "integer"
+            and _is_written(given)
+        ):
+            # OpenStack's parser has a test that refuses this, so the leniency for numbers stops here.
+            value = _wrong_type(given, definition.schema, scope.findings, field)
+        else:
+            value = UNSET if given is None else conform(given, definition.schema, scope, field, depth)
         if value is not UNSET:
             record[name] = value
         elif definition.required and not is_misspelt(name, node.entries, fields):
             scope.findings.add(
-                "missing-property", node.key_at, f"{label} lacks the required property '{name}' of {owner}"
+                missing_code(name), node.key_at, f"{label} lacks the required property '{name}' of {owner}"
             )
     return FrozenMap(record)
 
@@ -265,6 +286,16 @@ def assignable(
             continue
         refused.append(name)
     return {name: node for name, node in written.items() if name not in refused} if refused else written
+
+
+def _is_written(node: Node) -> bool:
+    """In a TOSCA file, and not passed in or made by a function."""
+    return node.at is not node.key_at and node.at.name.quotable and not node.at.name.is_input
+
+
+def missing_code(name: str) -> str:
+    """ETSI's types require a `description`, which real packages leave out, and which no result depends on."""
+    return "missing-description" if name == "description" else "missing-property"
 
 
 def is_misspelt(name: str, written: Mapping[str, Node], definitions: Mapping[str, Definition]) -> bool:

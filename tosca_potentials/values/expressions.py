@@ -49,6 +49,16 @@ class Constant(Node):
         self.key_at = key_at or at
 
 
+class MapOrCall(Map):
+    """A function in another version's spelling. By the standard it is a map, unless its declared type rules that out."""
+
+    __slots__ = ("call",)
+
+    def __init__(self, entries: dict[str, Node], at: Mark, key_at: Mark, call: Node) -> None:
+        super().__init__(entries, at, key_at)
+        self.call = call
+
+
 class NeedsContext(Exception):
     """The expression reads the service, which is not there yet."""
 
@@ -92,9 +102,18 @@ def evaluate(node: Node, scope: Scope, current: Value = UNSET) -> Value:
     if isinstance(node, Seq):
         return tuple([evaluate(item, scope, current) for item in node.items])
     if isinstance(node, Map):
-        return FrozenMap({key: evaluate(item, scope, current) for key, item in node.entries.items()})
+        return FrozenMap(
+            {key_of(node, key, scope): evaluate(item, scope, current) for key, item in node.entries.items()}
+        )
     assert isinstance(node, Constant)
     return node.value
+
+
+def key_of(node: Map, written: str, scope: Scope) -> str:
+    """TOSCA 2.0 §10.1: a function may give a key. One that is not known yet, or is secret, stays as it is written."""
+    key = node.odd_keys.get(written) if node.odd_keys else None
+    value = evaluate(key, scope) if isinstance(key, Call) else None
+    return value if type(value) is str else written
 
 
 def literal(node: Scalar) -> Value:
