@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from tosca_potentials.model.assigned import Definitions
-from tosca_potentials.model.types import Body, Type
+from tosca_potentials.grammar.types import TypeSyntax
+from tosca_potentials.model.types import Body, RequirementDefinition, Type
 from tosca_potentials.model.units import Unit
 from tosca_potentials.values.data import to_plain
 from tosca_potentials.values.expressions import spelled
@@ -43,35 +43,18 @@ class TypeRecords:
         return {kind: dict(sorted(kinds[kind].items())) for kind in sorted(kinds)}
 
     def _record(self, written: Type) -> Record:
-        body, syntax = written.body, written.syntax
+        body, syntax = written.body, written.syntax or TypeSyntax()
         base = written.parent.body if written.parent else Body()
         shape = body.shape
         return {"derived_from": self.optional_name(written.parent)} | sparse(
-            description=syntax and syntax.description,
-            version=syntax and syntax.version and str(syntax.version),
-            metadata=syntax and to_plain(dict(syntax.metadata)),
-            properties=self._own(body.properties, base.properties),
-            attributes=self._own(body.attributes, base.attributes),
-            capabilities={
-                name: self.name(each.type)
-                for name, each in body.capabilities.items()
-                if each is not base.capabilities.get(name)
-            },
-            requirements={
-                name: {"count_range": each.count}
-                | sparse(
-                    capability=each.capability_name or self.optional_name(each.capability_type),
-                    node=self.optional_name(each.node_type),
-                    relationship=self.optional_name(each.relationship.type),
-                )
-                for name, each in body.requirements.items()
-                if each is not base.requirements.get(name)
-            },
-            interfaces={
-                name: self.optional_name(each.type)
-                for name, each in body.interfaces.items()
-                if each is not base.interfaces.get(name)
-            },
+            description=syntax.description,
+            version=syntax.version and str(syntax.version),
+            metadata=to_plain(dict(syntax.metadata)),
+            properties={name: self.definition(body.properties[name]) for name in syntax.properties},
+            attributes={name: self.definition(body.attributes[name]) for name in syntax.attributes},
+            capabilities={name: self.name(body.capabilities[name].type) for name in syntax.capabilities},
+            requirements={name: self._requirement(body.requirements[name]) for name, _ in syntax.requirements},
+            interfaces={name: self.optional_name(body.interfaces[name].type) for name in syntax.interfaces},
             operations=[name for name in body.interface.operations if name not in base.interface.operations],
             notifications=[name for name in body.interface.notifications if name not in base.interface.notifications],
             validation=[to_plain(spelled(clause)) for clause in shape.clauses[len(base.shape.clauses) :]],
@@ -91,14 +74,12 @@ class TypeRecords:
             },
         )
 
-    def _own(self, definitions: Definitions, inherited: Definitions) -> Record:
-        if definitions is inherited:
-            return {}
-        return {
-            name: self.definition(each)
-            for name, each in definitions.by_name.items()
-            if each is not inherited.by_name.get(name)
-        }
+    def _requirement(self, definition: RequirementDefinition) -> Record:
+        return {"count_range": definition.count} | sparse(
+            capability=definition.capability_name or self.optional_name(definition.capability_type),
+            node=self.optional_name(definition.node_type),
+            relationship=self.optional_name(definition.relationship.type),
+        )
 
     def definition(self, definition: Definition) -> Record:
         default = (

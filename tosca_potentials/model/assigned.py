@@ -52,6 +52,9 @@ class Definitions(Mapping[str, Definition]):
     def __len__(self) -> int:
         return len(self.by_name)
 
+    def __bool__(self) -> bool:
+        return bool(self.by_name)
+
 
 class Values(Mapping[str, Value]):
     """Evaluated values by name, defaults included. What is unset is absent."""

@@ -13,6 +13,7 @@ from tosca_potentials.grammar.reader import Syntax
 from tosca_potentials.grammar.types import DataTypeSyntax, InterfaceTypeSyntax, TypeSyntax
 from tosca_potentials.model.data_types import build_shape
 from tosca_potentials.model.interface_definitions import artifact_definition, interface_definitions, interface_of_type
+from tosca_potentials.model.layers import extended
 from tosca_potentials.model.refinement import Refiner, carried_over
 from tosca_potentials.model.types import (
     Body,
@@ -61,9 +62,9 @@ def build_body(made: Type) -> Body:
         _capabilities(refiner, syntax, base.capabilities),
         _requirements(refiner, syntax, base.requirements),
         interface_definitions(refiner, syntax.interfaces, base.interfaces),
-        {**base.artifacts, **artifacts} if artifacts else base.artifacts,
+        extended(base.artifacts, artifacts),
         _limits(refiner, syntax, base.limits, base.limits),
-        {**base.triggers, **syntax.triggers} if syntax.triggers else base.triggers,
+        extended(base.triggers, syntax.triggers),
         interface_of_type(refiner, made, syntax, base.interface)
         if isinstance(syntax, InterfaceTypeSyntax)
         else base.interface,
@@ -100,14 +101,12 @@ def _needs(refiner: Refiner, syntax: Syntax, kind: str, label: str, keyname: str
 def _capabilities(
     refiner: Refiner, owner: TypeSyntax, inherited: Mapping[str, CapabilityDefinition]
 ) -> Mapping[str, CapabilityDefinition]:
-    if not owner.capabilities:
-        return inherited
-    capabilities = dict(inherited)
+    capabilities = {}
     for name, syntax in owner.capabilities.items():
         capabilities[name] = _capability(
             refiner, name, syntax or _unreadable(CapabilitySyntax(), owner), inherited.get(name)
         )
-    return capabilities
+    return extended(inherited, capabilities)
 
 
 def _unreadable(syntax: _S, owner: TypeSyntax) -> _S:
@@ -143,8 +142,6 @@ def _capability(
 def _requirements(
     refiner: Refiner, owner: TypeSyntax, inherited: Mapping[str, RequirementDefinition]
 ) -> Mapping[str, RequirementDefinition]:
-    if not owner.requirements:
-        return inherited
     own: dict[str, RequirementDefinition] = {}
     for name, written in owner.requirements:
         syntax = written or _unreadable(RequirementSyntax(), owner)
@@ -154,7 +151,7 @@ def _requirements(
             )
         else:
             own[name] = _requirement(refiner, name, syntax, inherited.get(name))
-    return {**inherited, **own}
+    return extended(inherited, own)
 
 
 def _requirement(

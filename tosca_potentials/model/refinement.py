@@ -9,6 +9,7 @@ from attrs import evolve
 from tosca_potentials.diagnostics import Findings, Mark, quoted_list, where
 from tosca_potentials.grammar.definitions import Constrained, Names, Properties, PropertySyntax, SchemaSyntax
 from tosca_potentials.model.assigned import Definitions
+from tosca_potentials.model.layers import extended
 from tosca_potentials.model.types import BUILTIN_TYPES, Limit, Type
 from tosca_potentials.model.units import Unit
 from tosca_potentials.source.tree import Node, Scalar, flow_text
@@ -132,9 +133,9 @@ class Refiner:
         if not written:
             return inherited
         noun = inherited.noun
-        by_name = dict(inherited.by_name)
+        by_name: dict[str, Definition] = {}
         for name, syntax in written.items():
-            old = by_name.get(name)
+            old = inherited.by_name.get(name)
             if syntax is None:
                 by_name[name] = old or Definition(name, ANY, self.unit.document.syntax.at, required=False)
                 continue
@@ -146,7 +147,7 @@ class Refiner:
                 self.illegal(syntax.at, f"{message}, and it cannot be added here", lenient=True)
             by_name[name] = made = self._definition(name, syntax, old, noun)
             self.definitions_made.append((noun, made if syntax.default or syntax.value else evolve(made, default=None)))
-        return Definitions(noun, by_name)
+        return Definitions(noun, extended(inherited.by_name, by_name))
 
     def _definition(self, name: str, syntax: PropertySyntax, old: Definition | None, noun: str) -> Definition:
         label = f"{noun} '{name}'"

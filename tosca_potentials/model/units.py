@@ -17,6 +17,7 @@ from tosca_potentials.source.tree import Scalar, flow_text
 if TYPE_CHECKING:
     from tosca_potentials.model.normative import Normative
 
+_LONG_WALK = 50
 _ONLY_IN_1_X = {"range", *(name for name in BUILTIN_TYPES if name.startswith("scalar-unit."))}
 _ONLY_IN_2_0 = {"bytes", "nil", "scalar"}
 _STANDARD_PROFILES = {
@@ -62,6 +63,7 @@ class Unit:
         self._types: dict[tuple[str, str], Type] = {}
         self._resolutions: dict[tuple[str, str], Resolution] = {}
         self._imported: dict[tuple[str, str], list[Unit]] = {}
+        self._long_walks = 0
         self.is_checked = False
 
     def announce(self) -> None:
@@ -183,20 +185,36 @@ class Unit:
         if len(definers) <= (name in self.document.types[kind]) and not self.is_bundled:
             return []
         if (kind, name) not in self._imported:
-            found: dict[Unit, None] = {}
-            seen, waiting = {self}, deque([self])
-            while waiting:
-                for unit, prefix in waiting.popleft().imports:
-                    if prefix is None and unit not in seen:
-                        seen.add(unit)
-                        if name in unit.document.types[kind]:
-                            found[unit] = None
-                        elif (kind, name) in unit._imported:
-                            found |= dict.fromkeys(other for other in unit._imported[kind, name] if other is not self)
-                        else:
-                            waiting.append(unit)
-            self._imported[kind, name] = _distinct(list(found), kind, name)
+            if self._long_walks < 2:
+                found = self._walk_to(kind, name)
+            else:
+                found = sorted(
+                    (unit for unit in definers if unit in self._reach and unit is not self), key=self._reach.__getitem__
+                )
+            self._imported[kind, name] = _distinct(found, kind, name)
         return self._imported[kind, name]
+
+    def _walk_to(self, kind: str, name: str) -> list[Unit]:
+        """Uses what the imported files have found, which keeps a long chain of imports linear."""
+        found: dict[Unit, None] = {}
+        seen, waiting = {self}, deque([self])
+        while waiting:
+            for unit, prefix in waiting.popleft().imports:
+                if prefix is None and unit not in seen:
+                    seen.add(unit)
+                    if name in unit.document.types[kind]:
+                        found[unit] = None
+                    elif (kind, name) in unit._imported:
+                        found |= dict.fromkeys(other for other in unit._imported[kind, name] if other is not self)
+                    else:
+                        waiting.append(unit)
+        self._long_walks += len(seen) > _LONG_WALK
+        return list(found)
+
+    @cached_property
+    def _reach(self) -> dict[Unit, int]:
+        """For a file that looks up many names among many imports."""
+        return {unit: position for position, unit in enumerate(self.closure(prefixed=False))}
 
     def _namespaced(self, name: str) -> Iterator[tuple[Unit, str]]:
         """The imports that a prefix of the name stands for, each with the rest of the name."""

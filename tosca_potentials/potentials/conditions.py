@@ -87,7 +87,12 @@ class Binder:
         if isinstance(node, Constant):
             return known(node.value)
         if isinstance(node, Call) and node.name in _READERS:
-            steps = tuple([evaluate(step, self._scope) for step in node.arguments])
+            steps = tuple(
+                [
+                    step.text if type(step) is Scalar and not step.plain else evaluate(step, self._scope)
+                    for step in node.arguments
+                ]
+            )
             if steps[0] == "SELF" and (not self._is_link or (steps[1] in ("TARGET", "CAPABILITY") and len(steps) > 2)):
                 column = Column(node.name, steps, node.at.name)
                 self._calls.setdefault(column, node)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import and_, or_
 from typing import Any
 
 from tosca_potentials.potentials.bits import bits_of
@@ -12,7 +13,13 @@ from tosca_potentials.values.comparison import ORDERS, Incomparable, family, rea
 from tosca_potentials.values.data import UNSET, Value, Wait, waits_of
 from tosca_potentials.values.scalars import Measured
 
-INDEXED = {"equal", "valid_values", "in_range", "has_entry", *ORDERS}
+_PAIRS = [
+    ("equal", "equal"),
+    ("less_than", "greater_than"),
+    ("less_or_equal", "greater_or_equal"),
+    ("valid_values", "has_entry"),
+]
+_MIRRORS = dict(_PAIRS) | {second: first for first, second in _PAIRS}
 MOST_WAITS = 16
 """A set names only so many of the reasons why its members are conditional."""
 _CHECKPOINTS = 1024
@@ -96,6 +103,7 @@ class ColumnIndex:
             elif value is not UNSET:
                 self._known.append((value, position))
         self.pending = bits_of(pending, self._size)
+        self.present = self.pending | bits_of((position for _, position in self._known), self._size)
         self.waits = tuple(reasons)[:MOST_WAITS]
 
     @cached_property
@@ -119,28 +127,49 @@ class ColumnIndex:
             families.setdefault(getattr(value, "units", kind), []).append(entry)
         return [_Sorted(members, self._size, repeats) for members in families.values()]
 
-    def select(self, name: str, constant: Value) -> int | None:
-        if name == "in_range":
-            if not isinstance(constant, tuple) or len(constant) != 2:
-                return None
-            low = self.select("greater_or_equal", constant[0])
-            high = low if constant[1] == "UNBOUNDED" else self.select("less_or_equal", constant[1])
-            return None if low is None or high is None else low & high
-        constants = constant if name == "valid_values" else (constant,)
-        families = self._entries if name == "has_entry" else self._values
-        if families is None or not isinstance(constants, tuple):
+    def select(self, name: str, constant: Value, mirrored: bool = False) -> int | None:
+        """The candidates for which `name(value, constant)` holds or, if `mirrored`, `name(constant, value)`."""
+        name = _MIRRORS.get(name, "") if mirrored else name
+        if name in ("equal", *ORDERS):
+            return self._compare(self._values, name, constant, mirrored)
+        if name == "has_entry":
+            return self._compare(self._entries, "equal", constant, mirrored)
+        if not isinstance(constant, tuple) or not constant:
+            return None
+        if name == "in_range" and len(constant) == 2:
+            bounds = zip(
+                ("greater_or_equal", "less_or_equal"),
+                constant[:1] if constant[1] == "UNBOUNDED" else constant,
+                strict=False,
+            )
+            parts = [self.select(order, bound) for order, bound in bounds]
+        elif name in ("valid_values", "has_any_entry", "has_all_entries"):
+            families = self._values if name == "valid_values" else self._entries
+            parts = [self._compare(families, "equal", each, mirrored) for each in constant]
+        else:
+            return None
+        known = [part for part in parts if part is not None]
+        return (
+            reduce(and_ if name in ("in_range", "has_all_entries") else or_, known)
+            if len(known) == len(parts)
+            else None
+        )
+
+    def _compare(self, families: list[_Sorted] | None, name: str, constant: Value, mirrored: bool) -> int | None:
+        if families is None:
             return None
         bits = 0
         for members in families:
-            for each in constants:
-                is_order = name in ORDERS
-                if (isinstance(each, Measured) and not isinstance(members.sample, Measured)) or (
-                    is_order and type(members.sample) is bool
-                ):
-                    return None
-                try:
-                    found = members.select(name if is_order else "equal", each)
-                except Incomparable:
-                    return None
-                bits |= found
+            # Where the evaluator would convert the values and not the constant, their order here does not help.
+            converts_values = isinstance(constant, Measured) or (
+                mirrored and family(constant) != family(members.sample)
+            )
+            if (converts_values and not isinstance(members.sample, Measured)) or (
+                name in ORDERS and type(members.sample) is bool
+            ):
+                return None
+            try:
+                bits |= members.select(name, constant)
+            except Incomparable:
+                return None
         return bits

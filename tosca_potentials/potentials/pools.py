@@ -23,10 +23,11 @@ from tosca_potentials.potentials.conditions import (
     read_column,
     value_of,
 )
-from tosca_potentials.potentials.indexes import INDEXED, MOST_WAITS, ColumnIndex
+from tosca_potentials.potentials.indexes import MOST_WAITS, ColumnIndex
 from tosca_potentials.values.data import UNSET, Pending, Value, Wait, waits_of
 from tosca_potentials.values.expressions import Call
 from tosca_potentials.values.scalars import BadValue
+from tosca_potentials.values.wording import PHRASES
 
 _WORTH_AN_INDEX = 8
 _LOGIC = ("and", "or", "not", "xor")
@@ -96,18 +97,18 @@ class Sieve:
         return Outcome(passed, unknown, waits, next((each.error for each in outcomes if each.error), None))
 
     def _from_index(self, test: Condition) -> Outcome | None:
-        if self._size < _WORTH_AN_INDEX or type(test) is not Apply or test.name not in INDEXED:
+        if self._size < _WORTH_AN_INDEX or type(test) is not Apply or test.name not in PHRASES:
             return None
-        column, constant = test.arguments
-        if (
-            type(column) is not Column
-            or type(constant) is not Known
-            or constant.value is UNSET
-            or waits_of(constant.value)
-        ):
+        mirrored = type(test.arguments[0]) is Known
+        column, constant = test.arguments[::-1] if mirrored else test.arguments
+        if type(column) is not Column or type(constant) is not Known:
             return None
+        if constant.value is UNSET:
+            return Outcome(0)
         index = self._indexes.get(column) or self._indexes.setdefault(column, ColumnIndex(self._columns[column]))
-        passed = index.select(test.name, constant.value)
+        if waits := waits_of(constant.value):
+            return Outcome(0, index.present, waits + index.waits)
+        passed = index.select(test.name, constant.value, mirrored)
         return None if passed is None else Outcome(passed, index.pending, index.waits)
 
     def _evaluated(self, test: Condition) -> Outcome:

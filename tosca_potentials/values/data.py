@@ -62,6 +62,9 @@ INVALID = Pending(None, (Wait("mistake", ""),))
 """Stands for a value whose mistake is already reported, and silences what would follow from it."""
 
 
+_MAY_WAIT = {Pending, tuple, FrozenMap, dict}
+
+
 class Secret(str):
     """Free text that the user passed in. Exports and diagnostics show the expression that gave it."""
 
@@ -95,6 +98,8 @@ def leaves(value: Value) -> Iterator[Value]:
 def waits_of(value: Value) -> tuple[Wait, ...]:
     """Why a value, or any part of it, is not known. Empty if it is."""
     if isinstance(value, tuple | dict):
+        if _MAY_WAIT.isdisjoint(map(type, value.values() if isinstance(value, dict) else value)):
+            return ()
         return tuple(dict.fromkeys(wait for leaf in leaves(value) if type(leaf) is Pending for wait in leaf.waits))
     return value.waits if type(value) is Pending else ()
 

@@ -13,6 +13,7 @@ from tosca_potentials.values.data import (
     FrozenMap,
     Pending,
     Secret,
+    Unset,
     Value,
     WrittenFloat,
     call_expression,
@@ -136,7 +137,7 @@ def apply(name: str, arguments: tuple[Value, ...]) -> Value:
         arguments = tuple(False if argument is UNSET else argument for argument in arguments)
         if name in ("and", "or") and any(argument is (name == "or") for argument in arguments):
             return name == "or"
-    elif any(argument is UNSET for argument in arguments):
+    elif Unset in map(type, arguments):
         return False if function.result == "boolean" else UNSET
     if waits := waits_of(arguments):
         texts = name == "concat" and any(isinstance(argument, str) for argument in arguments)

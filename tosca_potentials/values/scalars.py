@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from fractions import Fraction
-from functools import total_ordering
+from functools import lru_cache, total_ordering
 from typing import Any, Self
 
 Amount = int | Fraction
@@ -97,8 +97,7 @@ class Units:
         return str(int(match[1], 0)) if match[1] else match[2], factor
 
     def parse(self, text: str) -> Quantity:
-        number, factor = self.split(text)
-        return Quantity(text, whole((int(number) if number.isdigit() else exact(number)) * factor), self)
+        return _parsed(self, text) if type(text) is str else _parsed.__wrapped__(self, text)
 
     def quantity(self, amount: Amount, like: Quantity | None = None) -> Quantity:
         """A computed amount, written in the unit of `like` if that is tidy, else in the largest unit that is."""
@@ -111,6 +110,13 @@ class Units:
 
     def _listed(self) -> str:
         return ", ".join(self.factors)
+
+
+@lru_cache(maxsize=256)
+def _parsed(units: Units, text: str) -> Quantity:
+    """The operand of a constraint is read again for every value."""
+    number, factor = units.split(text)
+    return Quantity(text, whole((int(number) if number.isdigit() else exact(number)) * factor), units)
 
 
 class Quantity(Measured):
