@@ -25,7 +25,7 @@ class ItemKind(NamedTuple):
 
 class BinKind(NamedTuple):
     capacity: tuple[int | None, ...]
-    """None is unlimited."""
+    """Never negative. None is unlimited."""
     cost: int = 0
     """What each open bin costs, never negative."""
     least: int = 0
