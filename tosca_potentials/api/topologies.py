@@ -2,16 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Collection
+from typing import Any
+
 from tosca_potentials.api.design import InvalidTemplate
 from tosca_potentials.api.runtime import room_to_work
-from tosca_potentials.diagnostics import Refusal, diagnose
+from tosca_potentials.diagnostics import Diagnostic, FileReport, Place, Refusal, Report, Source, diagnose
 from tosca_potentials.planning.plan_reader import parse_plan
 from tosca_potentials.planning.plans import Plan
-from tosca_potentials.source.packages import Origin, file_location, read_source
+from tosca_potentials.potentials.graph import Graph
+from tosca_potentials.source.packages import Origin, file_location, name_of, read_source
+from tosca_potentials.source.parsing import parse
+from tosca_potentials.source.tree import Node
+from tosca_potentials.values.conformance import as_tree
+from tosca_potentials.values.data import Value
 
 
 class InvalidPlan(InvalidTemplate):
-    """A plan cannot be read, or does not give an expression its value."""
+    """A plan cannot be read, or an expression has no value over it."""
 
 
 def read_plan(origin: Origin) -> Plan:
@@ -21,3 +29,55 @@ def read_plan(origin: Origin) -> Plan:
             return parse_plan(read_source(file_location(origin)))
         except Refusal as refusal:
             raise InvalidPlan(diagnose([refusal.finding])) from None
+
+
+def check(graph: Graph, plan: Plan | Origin, *, ignore: Collection[str] = ()) -> Report:
+    """Whether a run-time topology agrees with the design. Never raises for a bad plan."""
+    from tosca_potentials.planning.checking import check_plan
+
+    name = "<plan>" if isinstance(plan, Plan) else name_of(plan)
+    with room_to_work():
+        try:
+            findings = check_plan(graph, plan if isinstance(plan, Plan) else read_plan(plan))
+        except InvalidPlan as invalid:
+            return Report((FileReport(name, invalid.diagnostics),))
+        return Report((FileReport(name, diagnose(findings, ignore=ignore)),))
+
+
+def evaluate(
+    graph: Graph,
+    expression: Any = None,
+    *,
+    plan: Plan | Origin | None = None,
+    instance: str | None = None,
+    all_instances: bool = False,
+    on_warning: Callable[[Diagnostic], None] | None = None,
+) -> Value:
+    """The value of an expression, given as YAML text or as Python data; without one, a map of all outputs.
+
+    `instance` is SELF. Outputs that cannot be known are Pending, and `on_warning` is told why. Raises InvalidPlan.
+    """
+    from tosca_potentials.planning.queries import Query
+
+    if instance is not None and plan is None:
+        raise ValueError("an instance is known only from a plan")
+    with room_to_work():
+        query = Query(graph, plan if plan is None or isinstance(plan, Plan) else read_plan(plan), instance)
+        result = query.outputs(all_instances) if expression is None else query.expression(_tree_of(expression))
+        diagnostics = diagnose(query.findings)
+    if query.findings.has_mistakes:
+        raise InvalidPlan(diagnostics)
+    if on_warning is not None:
+        for warning in diagnostics:
+            on_warning(warning)
+    return result
+
+
+def _tree_of(expression: Any) -> Node:
+    is_text = isinstance(expression, str)
+    source = Source("<expression>", expression.encode(errors="backslashreplace") if is_text else b"")
+    source.quotable = is_text
+    try:
+        return (parse(source).root if is_text else None) or as_tree(None if is_text else expression, Place(source))
+    except Refusal as refusal:
+        raise InvalidPlan(diagnose([refusal.finding])) from None

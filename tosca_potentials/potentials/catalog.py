@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Hashable, Sequence
+from typing import Any, NamedTuple
 
-from tosca_potentials.model.entities import NodeTemplate, Substitution
+from attrs import field, frozen
+
+from tosca_potentials.model.entities import NodeTemplate, Service, Substitution
 from tosca_potentials.model.subjects import NodeAt
 from tosca_potentials.potentials.analysis import Analysis
 from tosca_potentials.potentials.conditions import verdict
@@ -14,13 +16,16 @@ from tosca_potentials.values.data import Pending, Wait
 from tosca_potentials.values.expressions import Call, Constant
 
 
-class Offer(NamedTuple):
+@frozen(eq=False)
+class Offer:
     """A service template with substitution mappings, analysed with no inputs."""
 
     analysis: Analysis
     mappings: Substitution
     unasked: bool
     """It applies to nodes that have no `substitute` directive too."""
+    expansions: dict[Hashable, Any] = field(factory=dict, init=False, repr=False)
+    """Kept for potentials/expansion.py, by the values that are mapped into it."""
 
     @property
     def name(self) -> str:
@@ -33,15 +38,19 @@ class Substitute(NamedTuple):
     """If not empty, whether it fits is not known yet."""
 
 
-def substitutes_of(analysis: Analysis, node: NodeTemplate, offers: Sequence[Offer]) -> tuple[Substitute, ...]:
-    own = analysis.service.substitution
+def is_asked_for(offer: Offer, service: Service, node: NodeTemplate) -> bool:
+    """Whether the node is to be substituted with such an offer, if it fits."""
+    if node.existing or "substitute" in node.directives:
+        return not node.existing
     # An ETSI flavour holds a node of the very type that it substitutes.
-    if node.existing or (own is not None and node.type.is_a(own.node_type) and "substitute" not in node.directives):
-        return ()
+    is_own = service.substitution is not None and node.type.is_a(service.substitution.node_type)
+    return offer.unasked and not node.directives and not is_own
+
+
+def substitutes_of(analysis: Analysis, node: NodeTemplate, offers: Sequence[Offer]) -> tuple[Substitute, ...]:
     found = []
     for offer in offers:
-        is_asked = "substitute" in node.directives or (offer.unasked and not node.directives)
-        if is_asked and node.type.is_a(offer.mappings.node_type):
+        if node.type.is_a(offer.mappings.node_type) and is_asked_for(offer, analysis.service, node):
             fits = verdict(analysis.matcher.new_evaluator(), substitution_clauses(offer.mappings), NodeAt(node))
             if fits is not False:
                 found.append(Substitute(offer, fits.waits if isinstance(fits, Pending) else ()))

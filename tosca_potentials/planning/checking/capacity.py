@@ -1,0 +1,103 @@
+"""No capability gives more than it has, counted exactly."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from itertools import chain
+
+from tosca_potentials.diagnostics import counted, quoted_list
+from tosca_potentials.model.entities import Assignment, Capability, NodeTemplate
+from tosca_potentials.model.subjects import CapabilityAt, NodeAt
+from tosca_potentials.planning.topology.binding import Topology
+from tosca_potentials.planning.topology.parts import LiveLink, LiveNode
+from tosca_potentials.planning.topology.wiring import amount_of
+from tosca_potentials.values.data import UNSET, Value, describe, waits_of
+from tosca_potentials.values.scalars import Amount, Quantity
+
+
+def check_capacity(topology: Topology) -> None:
+    checker = _Capacities(topology)
+    for node in dict.fromkeys(chain(topology.nodes.values(), topology.inventory.nodes.values())):
+        if node.incoming:
+            by_capability: dict[str, list[LiveLink]] = {}
+            for link in node.incoming:
+                by_capability.setdefault(link.capability.name, []).append(link)
+            for name, links in by_capability.items():
+                if name in node.template.capabilities:
+                    checker.check(node, node.template.capabilities[name], links)
+
+
+class _Capacities:
+    def __init__(self, topology: Topology) -> None:
+        self._topology = topology
+        self._common: dict[tuple[NodeTemplate, str, str], Value] = {}
+        self._amounts: dict[tuple[Assignment | None, str], tuple[Mapping[str, Value], Amount | None]] = {}
+        # A relationship that is handed down to inner nodes is made by them, and is not counted twice.
+        self._handed_down: dict[LiveLink, set[str]] = {}
+        for link in (link for level in topology.levels[1:] for link in level.links):
+            origin = link.origin
+            while origin is not None:
+                self._handed_down.setdefault(origin, set()).update(topology.allocation(link))
+                origin = origin.origin
+
+    def check(self, node: LiveNode, capability: Capability, links: list[LiveLink]) -> None:
+        upper = capability.occurrences.upper if capability.occurrences else None
+        if upper is not None and len(links) > upper:
+            made = [link for link in links if link not in self._handed_down]
+            if len(made) > upper:
+                message = f"has {counted(len(made), 'relationship')}, but its occurrences allow {upper}"
+                self._report(node, capability, message, made)
+        takers: dict[str, list[tuple[LiveLink, Mapping[str, Value]]]] = {}
+        for link in links:
+            allocation = self._topology.allocation(link)
+            for name in allocation:
+                if name not in self._handed_down.get(link, ()):
+                    takers.setdefault(name, []).append((link, allocation))
+        for name, taking in takers.items():
+            self._check_sum(node, capability, name, taking)
+
+    def _check_sum(
+        self, node: LiveNode, capability: Capability, name: str, taking: list[tuple[LiveLink, Mapping[str, Value]]]
+    ) -> None:
+        capacity = self._capacity(node, capability, name)
+        amounts = [self._amount(link, allocation, name, capacity) for link, allocation in taking]
+        total, used = amount_of(capacity), sum(filter(None, amounts))
+        if capacity is UNSET:
+            message = f"has no value for '{name}', so none of it can be allocated"
+            self._report(node, capability, message, [link for link, _ in taking])
+        elif total is not None and used > total:
+            number = int(used) if used == int(used) else float(used)
+            shown = capacity.units.quantity(used, capacity) if isinstance(capacity, Quantity) else number
+            message = f"has {describe(capacity)} of '{name}', but {describe(shown)} is allocated"
+            self._report(node, capability, message, [link for link, _ in taking])
+        elif total is None or None in amounts:
+            message = f"what is allocated of '{capability.name}.{name}' of '{node.template.name}' is not checked: an amount is not known"
+            self._topology.faults.add("unverified", node.template.at, message)
+
+    def _amount(self, link: LiveLink, allocation: Mapping[str, Value], name: str, capacity: Value) -> Amount | None:
+        last = self._amounts.get((link.assignment, name))
+        if last is None or last[0] is not allocation:
+            last = self._amounts[link.assignment, name] = allocation, amount_of(allocation[name], capacity)
+        return last[1]
+
+    def _capacity(self, node: LiveNode, capability: Capability, name: str) -> Value:
+        """An attribute overrides the property of its name."""
+        wiring, subject = self._topology.wiring(node.level), CapabilityAt(node.at, capability)
+        if name in node.record.capabilities.get(capability.name, {}).get("attributes", ()):
+            return wiring.read(subject, "get_attribute", name)
+        key = node.template, capability.name, name
+        if key not in self._common:
+            self._common[key] = wiring.read(CapabilityAt(NodeAt(node.template), capability), "get_property", name)
+        return wiring.read(subject, "get_property", name) if waits_of(self._common[key]) else self._common[key]
+
+    def _report(self, node: LiveNode, capability: Capability, message: str, links: list[LiveLink]) -> None:
+        """An inventory that is overfull by itself is not the plan's fault."""
+        planned = [link for link in links if not link.source.template.existing]
+        if planned:
+            self._topology.faults.add(
+                "capacity-exceeded",
+                self._topology.link_at(planned[-1], "target"),
+                f"capability '{capability.name}' of '{node.name}' {message}",
+                f"it is used by {quoted_list(dict.fromkeys(link.source.name for link in links))}",
+                about=[link.source.name for link in reversed(planned)],
+            )

@@ -1,0 +1,96 @@
+"""A substituting template as it is for one substituted instance: its inputs, and who gets which target (TOSCA 2.0 §15)."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, TypeVar
+
+from tosca_potentials.diagnostics import Finding, Findings
+from tosca_potentials.model.entities import NodeTemplate, RequirementMapping, Substitution
+from tosca_potentials.model.evaluation import Evaluator
+from tosca_potentials.model.subjects import NodeAt
+from tosca_potentials.potentials.analysis import analyse
+from tosca_potentials.potentials.catalog import Offer
+from tosca_potentials.potentials.conditions import Column, cell_value, known, read_column
+from tosca_potentials.potentials.graph import Graph
+from tosca_potentials.values.data import UNSET, Value, waits_of
+from tosca_potentials.values.expressions import Call
+
+T = TypeVar("T")
+
+
+class Expansion(NamedTuple):
+    graph: Graph
+    mappings: Substitution
+    mistakes: tuple[Finding, ...]
+    """What the mapped values break."""
+
+
+def expand(graph: Graph, offer: Offer, evaluator: Evaluator, node: NodeAt) -> Expansion:
+    """Instances that map the same values share one."""
+    inputs: dict[str, Value] = {}
+    assigned: dict[tuple[str, ...], Value] = {}
+    at = offer.mappings.at
+    for path, inner in _value_routes(offer, node.template):
+        column = Column("get_property", ("SELF", *path), at.name)
+        value = cell_value(read_column(evaluator, column, Call("get_property", (), at), node))
+        if value is UNSET:
+            continue
+        if isinstance(inner, str):
+            inputs[inner] = value
+        elif not waits_of(value):
+            assigned[inner] = value
+    question = tuple((name, known(value)) for name, value in (*inputs.items(), *assigned.items()))
+    if question not in offer.expansions:
+        analysis, findings = offer.analysis, Findings()
+        if question:
+            # Values that are secret stay so; the others were written in a template.
+            setting = analysis.setting._replace(show_inputs=True)
+            analysis = analyse(analysis.service.unit, setting, findings, inputs)
+        mistakes = tuple(each for each in findings if each.is_mistake)
+        mappings = analysis.service.substitution or offer.mappings
+        offer.expansions.setdefault(question, Expansion(Graph(analysis, graph.offers), mappings, mistakes))
+    expansion: Expansion = offer.expansions[question]
+    return expansion
+
+
+def _value_routes(offer: Offer, outer: NodeTemplate) -> Iterator[tuple[tuple[str | int, ...], str | tuple[str, ...]]]:
+    """From a path on the substituted node to an input, or to a property of an inner template. Later ones win."""
+    service = offer.analysis.service
+    if service.unit.dialect.substitutes_unasked:
+        names = list(outer.properties)
+        yield from (((name,), name) for name in names if name in service.inputs.definitions)
+        for node in service.nodes.values():
+            if node.type is offer.mappings.node_type:
+                own = node.properties
+                free = (name for name in names if name in own.definitions and not own.definitions[name].fixed)
+                yield from (((name,), (node.name, name)) for name in free if name not in own.written)
+    for mapping in offer.mappings.properties:
+        if inner := mapping.parameter or mapping.inner:
+            yield mapping.path, inner
+
+
+def handed_down(
+    mappings: Substitution, requirement: str, relationships: Sequence[T]
+) -> Iterator[tuple[T, NodeTemplate, str | None]]:
+    """§15.5: each relationship of the substituted node, with each inner requirement or `select` template that gets its target."""
+    own = [each for each in mappings.requirements if each.name == requirement]
+    shares = [
+        len(relationships) if each.count == "UNBOUNDED" or (each.count is None and len(own) == 1) else each.count
+        for each in own
+    ]
+    slots = [(each, 1 if share is None else share) for each, share in zip(own, shares, strict=True)]
+    if sum(share for _, share in slots) > len(relationships) and all(each.count != "UNBOUNDED" for each in own):
+        slots.sort(key=lambda slot: not _is_mandatory(slot[0]))
+    start = 0
+    for mapping, share in slots:
+        for relationship in relationships[start : start + share]:
+            yield from ((relationship, node, name) for node, name in mapping.targets)
+        start += share
+
+
+def _is_mandatory(mapping: RequirementMapping) -> bool:
+    return any(
+        name is None or (name in node.needs and any(each.is_required for each in node.needs[name].assignments))
+        for node, name in mapping.targets
+    )
