@@ -1,33 +1,156 @@
-"""Results as documents."""
+"""Results as documents and pictures. Each writer is imported on use, so a command loads only its own.
+
+`focus` keeps only some nodes, groups or instances and their neighbours, and raises UnknownName for a name that is
+none of these. `expand` shows everything one by one, with nothing shared or folded.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from tosca_potentials.api.runtime import room_to_work
 from tosca_potentials.diagnostics import Report
-from tosca_potentials.export.graph_json import graph_document
 from tosca_potentials.export.json_text import json_text
-from tosca_potentials.export.report_json import report_document
-from tosca_potentials.export.terminal import Paint
-from tosca_potentials.planning.plans import Plan
 from tosca_potentials.potentials.graph import Graph
 
-Focus = str | Iterable[str] | None
+if TYPE_CHECKING:
+    from networkx import MultiDiGraph
+
+    from tosca_potentials.export.pictures.model import Subject
+    from tosca_potentials.planning.plans import Plan
+    from tosca_potentials.potentials.explanations import Explanation
+
+Focus: TypeAlias = str | Iterable[str] | None
 
 
-def to_json(result: Graph | Plan | Report, *, focus: Focus = None, expand: bool = False) -> str:
+def to_json(result: Graph | Plan | Report | Explanation, *, focus: Focus = None, expand: bool = False) -> str:
     """With `expand`, each requirement of a graph also lists its potentials one by one."""
     with room_to_work():
+        if isinstance(result, Graph):
+            return json_text(_graph_document(result, _names(focus), expand))
+        if focus:
+            raise ValueError("only the JSON of a graph can have a focus")
+        if isinstance(result, Report):
+            from tosca_potentials.export.report_json import report_document
+
+            return json_text(report_document(result))
+        from tosca_potentials.planning.plans import Plan
+
         if isinstance(result, Plan):
             from tosca_potentials.export.plan_json import plan_document
 
             return json_text(plan_document(result))
-        return json_text(report_document(result) if isinstance(result, Report) else graph_document(result, expand))
+        from tosca_potentials.export.explanation_json import explanation_document
+
+        return json_text(explanation_document(result))
 
 
-def to_text(result: Graph | Plan, *, focus: Focus = None, expand: bool = False, colour: bool = False) -> str:
-    from tosca_potentials.export.graph_text import graph_text
-    from tosca_potentials.export.plan_text import plan_text
+def to_text(
+    result: Graph | Plan | Report | Explanation, *, focus: Focus = None, expand: bool = False, colour: bool = False
+) -> str:
+    """What the command line prints. `colour` is for a terminal."""
+    from tosca_potentials.export.terminal import Paint
 
-    return plan_text(result, Paint(colour)) if isinstance(result, Plan) else graph_text(result, Paint(colour), expand)
+    paint = Paint(colour)
+    with room_to_work():
+        if isinstance(result, Graph):
+            from tosca_potentials.export.focus import view_of
+            from tosca_potentials.export.graph_text import graph_text
+
+            return graph_text(view_of(result, _names(focus)), paint, expand)
+        if isinstance(result, Report):
+            from tosca_potentials.export.report_text import report_text
+
+            return report_text(result, paint)
+        from tosca_potentials.planning.plans import Plan
+
+        if isinstance(result, Plan):
+            from tosca_potentials.export.plan_text import plan_text
+
+            return plan_text(result, paint, _names(focus), expand)
+        from tosca_potentials.export.explanation_text import explanation_text
+
+        return explanation_text(result, paint)
+
+
+def to_sarif(report: Report) -> str:
+    """SARIF 2.1.0."""
+    from tosca_potentials.export.report_ci import sarif_document
+
+    return json_text(sarif_document(report))
+
+
+def to_dot(result: Graph | Plan, *, focus: Focus = None, expand: bool = False) -> str:
+    """For Graphviz. It is never folded."""
+    from tosca_potentials.export.pictures.dot import dot_text
+
+    with room_to_work():
+        return dot_text(next(_subject(result, focus, expand).pictures(None)))
+
+
+def to_mermaid(result: Graph | Plan, *, focus: Focus = None, expand: bool = False) -> str:
+    """A flowchart, folded where it would exceed Mermaid's default limits."""
+    from tosca_potentials.export.pictures.mermaid import mermaid_text
+
+    with room_to_work():
+        return mermaid_text(_subject(result, focus, expand))
+
+
+def to_svg(result: Graph | Plan, *, focus: Focus = None, expand: bool = False) -> str:
+    """Needs the extra `draw`, and raises CannotDraw without it."""
+    from tosca_potentials.export.pictures.layout import draw
+
+    with room_to_work():
+        return draw(_subject(result, focus, expand), "svg").content.decode()
+
+
+def to_png(result: Graph | Plan, *, focus: Focus = None, expand: bool = False) -> bytes:
+    """Needs the extra `draw`, and raises CannotDraw without it."""
+    from tosca_potentials.export.pictures.layout import draw
+
+    with room_to_work():
+        return draw(_subject(result, focus, expand), "png").content
+
+
+def to_html(result: Graph | Plan, *, focus: Focus = None, expand: bool = False) -> str:
+    """An interactive page in one file. Needs the extra `draw`, and raises CannotDraw without it."""
+    from tosca_potentials.export.page.document import page_text
+
+    with room_to_work():
+        return page_text(result, _names(focus), expand)
+
+
+def to_networkx(result: Graph | Plan, *, focus: Focus = None, expand: bool = False) -> MultiDiGraph[Any]:
+    """An edge for each potential or relationship. Unless `expand`, a shared set of 100,000 or more is a junction."""
+    from tosca_potentials.export.networks import graph_network, plan_network
+
+    with room_to_work():
+        if isinstance(result, Graph):
+            return graph_network(result, _names(focus), expand)
+        return plan_network(result, _names(focus))
+
+
+def _names(focus: Focus) -> list[str]:
+    return [focus] if isinstance(focus, str) else list(focus or ())
+
+
+def _subject(result: Graph | Plan, focus: Focus, expand: bool) -> Subject:
+    if isinstance(result, Graph):
+        from tosca_potentials.export.pictures.of_graph import GraphSubject
+
+        return GraphSubject(result, _names(focus), expand)
+    from tosca_potentials.export.pictures.of_plan import PlanSubject
+
+    return PlanSubject(result, _names(focus), expand)
+
+
+def _graph_document(graph: Graph, focus: list[str], expand: bool) -> dict[str, Any]:
+    from tosca_potentials.export.graph_json import graph_document
+
+    document = graph_document(graph, expand)
+    if focus:
+        from tosca_potentials.export.focus import narrow_document, view_of
+
+        narrow_document(document, view_of(graph, focus))
+    return document

@@ -6,12 +6,13 @@ import argparse
 import sys
 from typing import TYPE_CHECKING
 
+import tosca_potentials as tp
 from tosca_potentials.cli.output import paint_for, write
 
 if TYPE_CHECKING:
     from tosca_potentials.diagnostics import Report
 
-REPORT_FORMATS = ("text", "json")
+REPORT_FORMATS = ("text", "json", "sarif", "github")
 
 
 def write_report(report: Report, chosen: str, arguments: argparse.Namespace) -> int:
@@ -21,6 +22,12 @@ def write_report(report: Report, chosen: str, arguments: argparse.Namespace) -> 
         from tosca_potentials.export.report_json import report_document
 
         content = json_text(report_document(report))
+    elif chosen == "sarif":
+        content = tp.to_sarif(report)
+    elif chosen == "github":
+        from tosca_potentials.export.report_ci import github_commands
+
+        content = github_commands(report)
     else:
         from tosca_potentials.export.report_text import report_text
 

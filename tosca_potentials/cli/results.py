@@ -20,17 +20,17 @@ def add_view_options(parser: argparse.ArgumentParser) -> None:
 
 def write_result(result: tp.Graph | tp.Plan, chosen: str, arguments: argparse.Namespace) -> None:
     """Exits with a usage error if --focus names nothing."""
-    from tosca_potentials.export.errors import CannotDraw, UnknownName
-
     view = {"focus": arguments.focus, "expand": arguments.expand}
     if chosen == "text":
         view["colour"] = paint_for(sys.stdout, arguments.output).colour
     elif chosen == "png" and arguments.output in (None, "-") and sys.stdout.isatty():
         arguments.parser.error("a PNG cannot be shown on a terminal; name a file with -o")
+    elif chosen == "json" and arguments.focus and not isinstance(result, tp.Graph):
+        arguments.parser.error("--focus: the JSON of a plan is always whole, since other commands read it back")
     try:
         content = getattr(tp, f"to_{chosen}")(result, **view)
-    except UnknownName as unknown:
+    except tp.UnknownName as unknown:
         arguments.parser.error(f"--focus: {unknown}")
-    except CannotDraw as failure:
+    except tp.CannotDraw as failure:
         raise OutputFailed(str(failure)) from None
     write(content, arguments.output)

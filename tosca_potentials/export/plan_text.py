@@ -2,11 +2,183 @@
 
 from __future__ import annotations
 
-from tosca_potentials.export.terminal import Paint
-from tosca_potentials.planning.plans import Plan
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from itertools import islice
+
+from tosca_potentials.export.hosting import Hosting, Stack, every_stack
+from tosca_potentials.export.plan_wording import conflict_heading, conflict_line, instance_names, summary, verdict
+from tosca_potentials.export.terminal import Paint, Tone
+from tosca_potentials.export.wording import last_name, listed, many
+from tosca_potentials.planning.plans import Move, Plan, Relationship
+
+_MOST_INSTANCES = 100
+_MOST_LINES = 200
+_MOST_RELATIONSHIPS = 40
+_MOST_NAMES = 8
+_TONES: dict[str, Tone] = {"optimal": "good", "feasible": "good", "infeasible": "error", "unknown": "warning"}
 
 
-def plan_text(plan: Plan, paint: Paint) -> str:
-    lines = [plan.status or "topology", *plan.instances, *(each.message for each in plan.conflict)]
-    lines += [f"{each.source}.{each.requirement} -> {each.target}" for each in plan.relationships]
-    return "".join(f"{paint(line)}\n" for line in lines)
+def plan_text(plan: Plan, paint: Paint, focus: Sequence[str] = (), expand: bool = False) -> str:
+    """A large plan is folded, unless `expand`."""
+    status, meaning = verdict(plan)
+    lines = [f"{paint(status, _TONES.get(status))}: {meaning}", *summary(plan)]
+    hosting = Hosting.around(plan, focus)
+    if focus:
+        lines.append(paint(f"shown: what lies around {listed(focus, _MOST_NAMES)}"))
+    writer = _Writer(hosting, paint, expand)
+    sections = [
+        (conflict_heading(plan), (paint(conflict_line(each)) for each in plan.conflict)),
+        ("Changes", writer.changes()),
+        ("Instances, inside their hosts" if hosting.host_of else "Instances", writer.instances()),
+        ("Other relationships" if hosting.placed_by else "Relationships", writer.relationships()),
+        ("Open, for someone else to fill", writer.open_requirements()),
+        ("Stages of deployment", writer.stages()),
+        ("Notes", map(paint, _notes(plan, None if expand else _MOST_NAMES))),
+    ]
+    for heading, content in sections:
+        if body := [f"  {line}" for line in content]:
+            lines += ["", paint(heading, "strong"), *body]
+    return "".join([f"{line}\n" for line in lines])
+
+
+def _notes(plan: Plan, most: int | None) -> Iterator[str]:
+    if plan.status in ("optimal", "feasible"):
+        if empty := [name for name, count in plan.counts.items() if not count]:
+            yield f"no instances: {listed(empty, most)}"
+        if unused := _passed_over(plan):
+            yield f"passed over, and used by nothing: {listed(unused, most)}; --on-demand creates only what is needed"
+    if plan.excluded:
+        yield f"excluded: {instance_names(plan.excluded, most)}"
+    yield from (f"policy '{name}' will need {need}" for name, need in plan.needs)
+    if plan.not_enforced:
+        yield f"policies that are not enforced: {listed(plan.not_enforced, most)}"
+
+
+def _passed_over(plan: Plan) -> list[str]:
+    """Templates that are created by default, and whose only purpose was a potential that went elsewhere."""
+    graph = plan.graph
+    if graph is None or plan.on_demand:
+        return []
+    templates = {name: each.template for name, each in plan.instances.items()}
+    idle = set(templates.values()) - {templates.get(each.target) for each in plan.relationships}
+    matches = graph.analysis.matcher.matches.values()
+    sets = {targets for match in matches for targets in (match.targets, match.conditional_targets)}
+    passed = {node for targets in sets for node, _ in targets if node.name in idle} if idle else set()
+    service = graph.service
+    return [node.name for node in service.nodes.values() if node in passed and node not in service.counts]
+
+
+def _height(stacks: Iterable[Stack]) -> int:
+    return sum(1 for _ in every_stack(stacks))
+
+
+class _Writer:
+    def __init__(self, hosting: Hosting, paint: Paint, expand: bool) -> None:
+        self._hosting = hosting
+        self._plan = hosting.plan
+        self._paint = paint
+        self._expand = expand
+
+    def _names(self, names: Sequence[str], most: int = _MOST_NAMES) -> str:
+        return self._paint(instance_names(names, None if self._expand else most))
+
+    def _cut(self, lines: Iterable[str], total: int, most: int = _MOST_LINES) -> Iterator[str]:
+        yield from islice(lines, None if self._expand else most)
+        if total > most and not self._expand:
+            yield self._paint(f"and {many(total - most, 'more line')}; --expand shows all, and --focus a part", "faint")
+
+    def _aside(self, remarks: Iterable[str]) -> str:
+        text = ", ".join(filter(None, remarks))
+        return text and self._paint(f"  ({text})", "faint")
+
+    def instances(self) -> Iterator[str]:
+        hosting = self._hosting
+        if self._expand or len(self._plan.instances) <= _MOST_INSTANCES:
+            yield from self._stacks(hosting.stacks(str), 1, "", True)
+            return
+        stacks = hosting.stacks(hosting.likeness.__getitem__)
+        if not (are_alike := _height(stacks) <= _MOST_LINES):
+            stacks = hosting.stacks(hosting.template_of)
+        if _height(stacks) < len(self._plan.instances):
+            how = "that hold the same" if are_alike else "of one template"
+            yield self._paint(f"instances {how} share a line; --expand lists them one by one", "faint")
+        yield from self._cut(self._stacks(stacks, 1, "", are_alike), _height(stacks))
+
+    def _stacks(self, stacks: Iterable[Stack], hosts: int, indent: str, are_alike: bool) -> Iterator[str]:
+        hosting, paint = self._hosting, self._paint
+        for members, guests in stacks:
+            remarks = list(hosting.remarks(members))
+            if len(members) == 1:
+                title = paint(members[0], None if indent else "strong")
+            else:
+                share = f"{len(members) // hosts:,} on each" if are_alike else "in all"
+                title = f"{len(members):,} x {paint(hosting.template_of(members[0]), None if indent else 'strong')}"
+                title += f", {share}" if hosts > 1 else ""
+                remarks.insert(0, instance_names(members, 2))
+            loads = ", ".join(f"{each.name} {each.text}" for each in hosting.gauges(members))
+            yield f"{indent}{title}{loads and paint(f'  [{loads}]', 'name')}{self._aside(remarks)}"
+            yield from self._stacks(guests, len(members), f"{indent}  ", are_alike)
+
+    def relationships(self) -> Iterator[str]:
+        links, template_of = self._hosting.links, self._hosting.template_of
+        groups = self._grouped(links, str)
+        if len(groups) > _MOST_RELATIONSHIPS and not self._expand:
+            groups = self._grouped(links, template_of)
+        return self._cut(map(self._relationship, groups), len(groups))
+
+    @staticmethod
+    def _grouped(links: Iterable[Relationship], key: Callable[[str], str]) -> list[list[Relationship]]:
+        groups: dict[Hashable, list[Relationship]] = {}
+        for each in links:
+            kind = key(each.source), each.requirement, each.capability, each.type, each.implicit, each.conditional
+            groups.setdefault(kind, []).append(each)
+        return list(groups.values())
+
+    def _relationship(self, group: list[Relationship]) -> str:
+        first, paint = group[0], self._paint
+        sources = list(dict.fromkeys([each.source for each in group]))
+        targets = list(dict.fromkeys([each.target for each in group]))
+        remarks = [
+            many(len(group), "relationship") * (len(sources) > 1),
+            last_name(first.type or ""),
+            "implicit" * first.implicit,
+            "conditional" * first.conditional,
+        ]
+        return f"{self._names(sources, 2)} {paint(first.requirement, 'name')} -> {self._names(targets)}{self._aside(remarks)}"
+
+    def open_requirements(self) -> Iterator[str]:
+        by_name: dict[str, list[str]] = {}
+        for instance, requirement in self._plan.open:
+            by_name.setdefault(requirement, []).append(instance)
+        lines = (f"{self._paint(name, 'name')} of {self._names(instances)}" for name, instances in by_name.items())
+        return self._cut(lines, len(by_name))
+
+    def stages(self) -> Iterator[str]:
+        stages = [(number, stage) for number, stage in enumerate(self._plan.stages, 1) if stage]
+        lines = (f"{number}. {self._names(stage)}" for number, stage in stages)
+        return self._cut(lines, len(stages), _MOST_RELATIONSHIPS)
+
+    def changes(self) -> Iterator[str]:
+        changes = self._plan.changes
+        if changes is None or self._plan.status not in ("optimal", "feasible"):
+            return
+        if not any(changes):
+            yield "none"
+        if changes.created:
+            yield f"{self._paint('create', 'good')} {self._names(changes.created)}"
+        if changes.removed:
+            yield f"{self._paint('remove', 'error')} {self._names(changes.removed)}"
+        moves = sorted(changes.moved, key=lambda move: move.before is None or move.after is None)
+        if len(moves) > _MOST_RELATIONSHIPS:
+            counts = Counter(map(_verb, moves))
+            yield f"relationships: {', '.join(f'{count:,} to {verb}' for verb, count in counts.items())}"
+        yield from self._cut(map(self._move, moves), len(moves), _MOST_RELATIONSHIPS)
+
+    def _move(self, move: Move) -> str:
+        ends = f"{f' from {move.before}' if move.before else ''}{f' to {move.after}' if move.after else ''}"
+        return self._paint(_verb(move), "warning") + self._paint(f" {move.requirement} of {move.source}{ends}")
+
+
+def _verb(move: Move) -> str:
+    return "connect" if move.before is None else "disconnect" if move.after is None else "move"

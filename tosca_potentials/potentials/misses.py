@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple, get_args
 
 from tosca_potentials.diagnostics import Mark, closest, where
@@ -27,6 +28,7 @@ from tosca_potentials.potentials.satisfies import Demand, Miss, Test, scope_miss
 from tosca_potentials.source.tree import Node
 from tosca_potentials.values.data import UNSET, Pending, Wait, describe
 from tosca_potentials.values.expressions import Call, spelled
+from tosca_potentials.values.scalars import BadValue, Quantity
 from tosca_potentials.values.wording import PHRASES, operand_text
 
 _DISTANCE = {test: distance for distance, test in enumerate(get_args(Test))}
@@ -43,20 +45,43 @@ class Judgement(NamedTuple):
 
     @property
     def distance(self) -> tuple[int, int]:
-        """The smaller, the nearer it came."""
-        return max((_DISTANCE[miss.test] for miss in self.misses), default=-1), len(self.misses)
+        return distance(self.misses)
+
+
+def distance(misses: Sequence[Miss]) -> tuple[int, int]:
+    """The smaller, the nearer a candidate came."""
+    return max([_DISTANCE[miss.test] for miss in misses], default=-1), len(misses)
+
+
+def shortfall(misses: Sequence[Miss]) -> float:
+    """Breaks ties of distance: 7 GB is nearer to 8 GB than 2 GB is. A miss that has no measure counts 1."""
+    return sum(map(_gap, misses))
+
+
+def _gap(miss: Miss) -> float:
+    actual, wanted = miss.actual, miss.wanted
+    try:
+        if isinstance(actual, Quantity):
+            wanted = actual.like(wanted) if type(wanted) is str else wanted
+            actual, wanted = actual.amount, wanted.amount if isinstance(wanted, Quantity) else None
+        return min(1.0, float(abs(actual - wanted) / (abs(actual) + abs(wanted) or 1)))
+    except (BadValue, TypeError, OverflowError):
+        return 1.0
 
 
 class Judge:
     def __init__(self, matcher: Matcher, source: NodeTemplate, assignment: Assignment) -> None:
         self._matcher = matcher
-        self._evaluator = matcher.new_evaluator()
         self._source = source
         self._assignment = assignment
         self._demand = Demand.of(assignment)
         target = assignment.target
         self._named = None if target is None else set(target.nodes) if isinstance(target, Group) else {target}
         self._type_misses: dict[tuple[object, str], tuple[Miss, ...]] = {}
+
+    @cached_property
+    def _evaluator(self) -> Evaluator:
+        return self._matcher.new_evaluator()
 
     def node(self, node: NodeTemplate) -> list[Judgement]:
         """Each capability that is a potential, or else the one that came nearest."""
@@ -72,7 +97,7 @@ class Judge:
         if key not in self._type_misses:
             by_source = source_miss(self._demand, source.type, capability.definition)
             self._type_misses[key] = (
-                *type_misses(self._demand, node.type, capability.definition),
+                *map(self._placed, type_misses(self._demand, node.type, capability.definition)),
                 *filter(None, [by_source]),
             )
         misses = [*self._type_misses[key]]
@@ -80,7 +105,7 @@ class Judge:
             return Judgement(node, capability, (misses[0],))
         misses += filter(None, (scope_miss(node, capability, source.existing), self._place_miss(node)))
         waits = assignment.target_waits
-        if not any(miss.test == "node-type" for miss in misses):
+        if (assignment.filters or assignment.allocation) and not any(miss.test == "node-type" for miss in misses):
             link = Link(NodeAt(source), assignment.relationship, assignment, CapabilityAt(NodeAt(node), capability))
             groups: list[tuple[Test, Sequence[Node]]] = [
                 ("filter", assignment.filters),
@@ -91,6 +116,13 @@ class Judge:
                 misses += failed
                 waits += waiting
         return Judgement(node, capability, tuple(misses), () if misses else tuple(dict.fromkeys(waits)))
+
+    def _placed(self, miss: Miss) -> Miss:
+        """Points at the assignment where it is the assignment, and not its definition, that asks."""
+        assignment = self._assignment
+        types = filter(None, (assignment.node_type, assignment.capability_type))
+        asked = assignment.capability_name, *(each.name for each in types)
+        return miss._replace(wanted_at=assignment.at) if miss.wanted in asked else miss
 
     def _place_miss(self, node: NodeTemplate) -> Miss | None:
         """Whether the assignment looks where the node is."""
@@ -212,7 +244,9 @@ def _written_at(column: Column, candidate: Subject) -> Mark | None:
 
 
 def nearest(judgements: Iterable[Judgement]) -> list[Judgement]:
-    return sorted((each for each in judgements if each.misses), key=lambda each: each.distance)
+    return sorted(
+        (each for each in judgements if each.misses), key=lambda each: (each.distance, shortfall(each.misses))
+    )
 
 
 def miss_notes(judgements: Sequence[Judgement], most: int = 3) -> Iterator[str]:

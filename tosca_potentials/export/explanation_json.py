@@ -1,0 +1,60 @@
+"""The document of `explain`. Its schema is schemas/explanation.schema.json."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from tosca_potentials.diagnostics import Mark
+from tosca_potentials.potentials.explanations import Answer, Explanation
+from tosca_potentials.potentials.satisfies import Miss
+from tosca_potentials.values.data import to_plain
+
+Record = dict[str, Any]
+
+
+def explanation_document(explanation: Explanation) -> Record:
+    return {
+        "format": "tosca-potentials/explanation",
+        "version": 1,
+        "node": explanation.node.name,
+        "type": explanation.node.type_name,
+        "target": explanation.target,
+        "answers": [_answer(each) for each in explanation.answers],
+    }
+
+
+def _answer(answer: Answer) -> Record:
+    record: Record = {"kind": answer.kind, "position": _position(answer.at)}
+    if requirement := answer.requirement:
+        record["requirement"] = requirement.name
+        record |= {name: getattr(requirement, name) for name in ("required", "alternatives", "open", "unsatisfied")}
+    record["potentials"] = [
+        {
+            "node": each.node,
+            "capability": each.capability,
+            "conditional": each.conditional,
+            "waits_for": [wait._asdict() for wait in dict.fromkeys(each.waits)],
+        }
+        | ({"penalty": float(each.penalty)} if answer.kind == "selection" else {})
+        for each in answer.potentials
+    ]
+    record["misses"] = [
+        {"node": each.node, "capability": each.capability, "reasons": [_reason(reason) for reason in each.reasons]}
+        for each in answer.misses
+    ]
+    return record | {"omitted": answer.omitted}
+
+
+def _reason(miss: Miss) -> Record:
+    return {
+        "test": miss.test,
+        "message": miss.message,
+        "actual": to_plain(miss.actual),
+        "wanted": to_plain(miss.wanted),
+        "actual_position": _position(miss.actual_at),
+        "wanted_position": _position(miss.wanted_at),
+    }
+
+
+def _position(at: Mark | None) -> Record | None:
+    return None if at is None else {"file": at.name.name, "line": at.line + 1, "column": at.column + 1}
