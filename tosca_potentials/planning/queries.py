@@ -17,7 +17,6 @@ from tosca_potentials.values.expressions import Call, evaluate
 _NEEDS = {
     "input": "the input {}, which has no value",
     "function": "the function {}, which only an orchestrator can run",
-    "index": "an instance, for {}; --plan and --self name one",
 }
 
 

@@ -11,10 +11,11 @@ from tosca_potentials.model.evaluation import Evaluator
 from tosca_potentials.model.subjects import NodeAt
 from tosca_potentials.potentials.analysis import analyse
 from tosca_potentials.potentials.catalog import Offer
-from tosca_potentials.potentials.conditions import Column, cell_value, known, read_column
+from tosca_potentials.potentials.conditions import known
 from tosca_potentials.potentials.graph import Graph
+from tosca_potentials.potentials.lookup import read_value
 from tosca_potentials.values.data import UNSET, Value, waits_of
-from tosca_potentials.values.expressions import Call
+from tosca_potentials.values.expressions import Constant
 
 T = TypeVar("T")
 
@@ -30,10 +31,8 @@ def expand(graph: Graph, offer: Offer, evaluator: Evaluator, node: NodeAt) -> Ex
     """Instances that map the same values share one."""
     inputs: dict[str, Value] = {}
     assigned: dict[tuple[str, ...], Value] = {}
-    at = offer.mappings.at
     for path, inner in _value_routes(offer, node.template):
-        column = Column("get_property", ("SELF", *path), at.name)
-        value = cell_value(read_column(evaluator, column, Call("get_property", (), at), node))
+        value = read_value(evaluator, node, "get_property", *path)
         if value is UNSET:
             continue
         if isinstance(inner, str):
@@ -46,7 +45,8 @@ def expand(graph: Graph, offer: Offer, evaluator: Evaluator, node: NodeAt) -> Ex
         if question:
             # Values that are secret stay so; the others were written in a template.
             setting = analysis.setting._replace(show_inputs=True)
-            analysis = analyse(analysis.service.unit, setting, findings, inputs)
+            written = {path: Constant(value, offer.mappings.at) for path, value in assigned.items()}
+            analysis = analyse(analysis.service.unit, setting, findings, inputs, assigned=written)
         mistakes = tuple(each for each in findings if each.is_mistake)
         mappings = analysis.service.substitution or offer.mappings
         offer.expansions.setdefault(question, Expansion(Graph(analysis, graph.offers), mappings, mistakes))

@@ -12,10 +12,9 @@ from tosca_potentials.model.evaluation import Evaluator
 from tosca_potentials.model.subjects import CapabilityAt, Choice, Link, NodeAt, Subject, Wiring, holder_of
 from tosca_potentials.planning.topology.parts import Level, LiveLink, LiveNode
 from tosca_potentials.planning.topology.stored import typed_state
-from tosca_potentials.potentials.conditions import Column, cell_value, read_column
+from tosca_potentials.potentials.lookup import read_value
 from tosca_potentials.values.comparison import Incomparable, read_like
 from tosca_potentials.values.data import UNSET, Pending, Value, Wait
-from tosca_potentials.values.expressions import Call
 from tosca_potentials.values.scalars import Amount, BadValue, Quantity, exact
 
 if TYPE_CHECKING:
@@ -59,10 +58,7 @@ class LiveWiring(Wiring):
         return self._topology.wiring(node.level)
 
     def read(self, subject: Subject, function: str, *steps: Value) -> Value:
-        """UNSET for a name that the subject lacks."""
-        at = self._level.service.unit.document.syntax.at
-        column = Column(function, ("SELF", *steps), at.name)
-        return cell_value(read_column(self.evaluator, column, Call(function, (), at), subject))
+        return read_value(self.evaluator, subject, function, *steps)
 
     def instances(self, template: NodeTemplate) -> Sequence[NodeAt]:
         if template not in self._instances:
