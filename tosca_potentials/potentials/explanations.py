@@ -124,6 +124,13 @@ class Explainer:
         misfits = [_misfit(each) for node in judged for each in panel.judge(node) if each.misses]
         return _ranked(misfits)[: self._limit], len(judged) + len(matched) >= len(self._candidates)
 
+    def sample_rejected(self, node: Node, effort: int) -> tuple[list[list[Misfit]], bool]:
+        """As `sample_misses`, for the existing nodes of its type that a `select` template cannot stand for."""
+        evaluator, taken = node.matcher.new_evaluator(), {each.node for each in node.candidates or ()}
+        others = (each for each in node.matcher.owners if each not in taken and each.type.is_a(node.type))
+        judgements = [judge_candidate(evaluator, node.template, each)[0] for each in islice(others, effort)]
+        return _ranked([_misfit(each) for each in judgements if each.misses])[: self._limit], len(judgements) < effort
+
     def _requirement(self, requirement: Requirement) -> Answer:
         if not requirement.assignments:
             return Answer("requirement", requirement, requirement.definition.at, (), ())

@@ -20,8 +20,8 @@ _FILLS: dict[Look, palette.Colour] = {"created": palette.BOX, "existing": palett
 _PLAIN_TABLE = '<table border="0" cellspacing="0" cellpadding="1">'
 _DEFAULTS = f"""\
   graph [rankdir=LR, ranksep=0.6, nodesep=0.22, pad=0.2, bgcolor="{palette.PAPER}", labeljust=l]
-  graph [fontname=Helvetica, fontsize=12, fontcolor="{palette.INK}"]
-  node [shape=plain, fontname=Helvetica, fontsize=12, fontcolor="{palette.INK}", color="{palette.FRAME}"]
+  graph [fontname="Helvetica,Arial,sans-serif", fontsize=12, fontcolor="{palette.INK}"]
+  node [shape=plain, fontname="Helvetica,Arial,sans-serif", fontsize=12, fontcolor="{palette.INK}", color="{palette.FRAME}"]
   edge [color="{palette.LINE}", arrowsize=0.7, penwidth=1.2]"""
 
 
@@ -106,7 +106,7 @@ class _Writer:
         yield from (self._line(number, line) for number, line in enumerate(picture.lines))
         if len(picture.boxes) > 8:
             # Otherwise parts that have nothing to do with each other make one tall column.
-            yield "  graph [pack=14, packmode=graph]"
+            yield '  graph [pack=14, packmode="graph"]'
         if not self._for_page:
             # Last, or clusters would inherit it.
             yield f"  graph [label=<{_caption(picture)}>]"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import subprocess
 import sys
 from collections import Counter
+from contextlib import suppress
 from importlib.util import find_spec
 from typing import Literal, NamedTuple
 
@@ -40,26 +41,21 @@ def draw(subject: Subject, kind: Literal["svg", "png"], for_page: bool = False) 
     seconds, most_boxes = (_SECONDS_EXPANDED, None) if subject.expand else (_SECONDS, _MOST_BOXES)
     pictures = subject.pictures(most_boxes)
     picture: Picture | None = next(pictures)
-    failure = ""
     while picture:
         effort = _effort(picture)
         coarser = next(pictures, None) if effort > _MOST_EFFORT and not subject.expand else None
         if coarser is None:
             options = f"{_HASTE if effort > _HASTY_FROM else ''} {_PNG if kind == 'png' else ''}".strip()
-            try:
+            with suppress(subprocess.TimeoutExpired):
                 return Drawing(picture, _run(dot_text(picture, for_page), kind, options, seconds))
-            except CannotDraw as error:
-                failure = str(error)
         picture = coarser or next(pictures, None)
-    raise CannotDraw(failure)
+    raise CannotDraw(f"Graphviz did not finish in {seconds} s; draw a part with --focus")
 
 
 def _run(dot: str, kind: str, options: str, seconds: float) -> bytes:
     command = [sys.executable, "-P", "-c", _CHILD, kind, options]
     try:
         done = subprocess.run(command, input=dot.encode(), capture_output=True, timeout=seconds, check=False)
-    except subprocess.TimeoutExpired:
-        raise CannotDraw(f"Graphviz did not finish in {seconds} s; draw a part with --focus") from None
     except OSError as error:
         raise CannotDraw(f"cannot start Graphviz: {error.strerror}") from None
     if done.returncode or not done.stdout:

@@ -1,0 +1,100 @@
+"""Puts the page together: one file that loads nothing, and runs no script but its own."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import html
+import json
+import re
+from collections.abc import Sequence
+from importlib.resources import files
+from string import Template
+from typing import TYPE_CHECKING, Any
+
+from tosca_potentials.export.focus import design_names
+from tosca_potentials.export.page.cards import TemplateCards, instance_cards
+from tosca_potentials.export.page.tokens import Tokens
+from tosca_potentials.export.pictures.layout import Drawing, draw
+from tosca_potentials.export.pictures.of_graph import GraphSubject
+from tosca_potentials.export.pictures.of_plan import PlanSubject
+from tosca_potentials.export.pictures.palette import COLOURS
+from tosca_potentials.export.terminal import printable
+from tosca_potentials.potentials.graph import Graph
+
+if TYPE_CHECKING:
+    from tosca_potentials.planning.plans import Plan
+
+_GRAPHVIZ_EXTRAS = re.compile(r'<!--.*?-->\n?|<title>[^<]*</title>\n?| xlink:title="port"', re.DOTALL)
+
+
+def page_text(result: Graph | Plan, focus: Sequence[str], expand: bool) -> str:
+    graph = result if isinstance(result, Graph) else result.graph
+    tokens = Tokens(graph)
+    views: dict[str, tuple[Drawing, dict[str, Any]]] = {}
+    if not isinstance(result, Graph):
+        plan = PlanSubject(result, focus, expand)
+        drawing = draw(plan, "svg", for_page=True)
+        views["plan"] = drawing, {"cards": list(instance_cards(plan.hosting, drawing.picture, tokens))}
+        focus = design_names(result, focus)
+    if graph is not None:
+        design = GraphSubject(graph, focus, expand)
+        drawing = draw(design, "svg", for_page=True)
+        templates = TemplateCards(design.view, drawing.picture, tokens)
+        views["potentials"] = drawing, {"cards": list(templates.cards()), "lists": templates.lists}
+    data = [_view(name, drawing) | content for name, (drawing, content) in views.items()]
+    script = _asset("page.js")
+    return Template(_asset("page.html")).substitute(
+        title=html.escape(printable(data[0]["title"])),
+        style=_asset("page.css") + _themes(),
+        pictures="".join(_svg(name, drawing) for name, (drawing, _) in views.items()),
+        # With no "<" in it, nothing that users wrote can end the element.
+        data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+
+
+def _asset(name: str) -> str:
+    return files(__package__).joinpath(name).read_text(encoding="utf-8")
+
+
+def _view(name: str, drawing: Drawing) -> dict[str, Any]:
+    picture = drawing.picture
+    return {
+        "name": name,
+        "title": picture.title,
+        "notes": picture.notes,
+        "legend": picture.legend(),
+        "boxes": [
+            {
+                "id": box.id,
+                "title": box.title,
+                "type": box.type,
+                "ports": [port[:2] for port in box.requirements],
+                "guests": [guest.id for guest in box.guests],
+            }
+            for box in picture.every_box()
+        ],
+        "lines": [(line.tail.id, line.tail.owner, line.head.id, line.head.owner) for line in picture.lines],
+        "junctions": [junction.id for junction in picture.junctions],
+    }
+
+
+def _svg(view: str, drawing: Drawing) -> str:
+    """Two pictures would have the same ids, so those become data attributes."""
+    text = drawing.content.decode()
+    text = _GRAPHVIZ_EXTRAS.sub("", text[text.index("<svg") :])
+    text = re.sub(r'<g id="(?:a_)?', '<g data-id="', text)
+    return f'<div class="picture" data-view="{view}" hidden>{text}</div>\n'
+
+
+def _themes() -> str:
+    """Graphviz wrote the light colours into the picture, and these rules follow the theme instead."""
+    variables = "".join(f"--{name}: light-dark({each.light}, {each.dark}); " for name, each in COLOURS.items())
+    rules = (
+        f'[{paint}="{each.light}"] {{ {paint}: var(--{name}); }}\n'
+        for name, each in COLOURS.items()
+        for paint in ("fill", "stroke")
+    )
+    return f":root {{ {variables}}}\n{''.join(rules)}"
