@@ -22,7 +22,8 @@ class Contradiction(NamedTuple):
 
 def find_contradictions(analysis: Analysis) -> list[Contradiction]:
     """Only instances that every plan has are counted, so an instance that is excluded later may lift one."""
-    rules = [rule for rule in analysis.rules.domains if rule.strict]
+    # An ETSI rule asks nothing of a member whose chain lacks the property of its scope.
+    rules = [rule for rule in analysis.rules.domains if rule.strict and not (rule.scope and rule.property)]
     counts = _Counts(analysis)
     found: dict[tuple[Policy, ...], Contradiction] = {}
     for kind in dict.fromkeys(map(_kind_of, rules)):

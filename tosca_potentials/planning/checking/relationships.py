@@ -10,7 +10,7 @@ from tosca_potentials.planning.topology.binding import Topology
 from tosca_potentials.planning.topology.parts import Level, LiveLink, LiveNode
 from tosca_potentials.potentials.conditions import verdict
 from tosca_potentials.potentials.misses import Judge, clause_misses
-from tosca_potentials.values.data import Pending
+from tosca_potentials.values.data import Pending, Wait
 
 
 class RelationshipChecker:
@@ -70,6 +70,10 @@ class RelationshipChecker:
         elif waits and not link.record.conditional:
             message = f"the filter of {label} is not checked, as it needs run-time state that the plan lacks"
             self._faults.add("unverified", assignment.at, message)
+        elif result is False and link.record.conditional and any(map(_changes_while_deploying, match.waits)):
+            message = f"the filter of {label} reads what changes while the service is deployed, and fails at the end"
+            self._faults.add("unverified", assignment.at, message)
+            return True
         return result is not False
 
     def _evaluator(self, link: LiveLink) -> Evaluator:
@@ -170,3 +174,10 @@ class RelationshipChecker:
         message = f"{link.label} cannot lead to capability '{link.capability.name}' of '{link.target.name}'"
         at = self._topology.link_at(link, "target")
         self._faults.add("not-a-potential", at, message, *notes, about=[link.source.name])
+
+
+def _changes_while_deploying(wait: Wait) -> bool:
+    """Free capacity, the relationships into a capability, or all instances of a template."""
+    if wait.kind == "index":
+        return wait.name not in ("node_index", "relationship_index")
+    return wait.kind == "allocation" or wait.name.startswith("what connects to")

@@ -81,7 +81,10 @@ class RuleChecker:
             domains.setdefault(fold.of(member), []).append(member)
         broken = partial(self._broken, rule.policy, rule.strict)
         noun = rule.property or (rule.node_type.name if rule.node_type else "machine")
-        if homeless := domains.pop(None, []):
+        homeless = domains.pop(None, [])
+        if rule.scope is not None:
+            homeless = []
+        elif homeless:
             broken(homeless, f"needs a {noun} for each member, but there is none for {_names(homeless)}")
         for unknown in [each for each in domains if isinstance(each, Pending)]:
             message = f"policy '{rule.policy.name}' is not checked in full, as a {noun} is not known"
