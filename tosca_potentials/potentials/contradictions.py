@@ -13,6 +13,8 @@ from tosca_potentials.potentials.rules import DomainRule
 from tosca_potentials.potentials.whereabouts import ANYWHERE, DomainKind, Reach, Whereabouts
 from tosca_potentials.values.data import describe
 
+_PLENTY = 2**128
+
 
 class Contradiction(NamedTuple):
     policies: tuple[Policy, ...]
@@ -88,6 +90,7 @@ class _Placement:
         if not self._where.is_machine and self._where.follows_machine:
             self._rules += by_machine
         self._clusters: dict[NodeTemplate, _Cluster] = {}
+        self._supplies: dict[frozenset[Hashable], int] = {}
 
     def contradictions(self) -> Iterator[Contradiction]:
         for rule in self._rules:
@@ -174,14 +177,16 @@ class _Placement:
             if reach.domains is not None:
                 demand[reach.domains] = demand.get(reach.domains, 0) + self._counts.of(node)[0]
         total = sum(demand.values())
-        sizes = {domain: self._size(domain, total) for domains in demand for domain in domains}
-        crowded = _overfull(demand, {domain: size * rule.max_per_domain for domain, size in sizes.items()})
+        # Members with room for all in their own domains have no part in a shortage.
+        demand = {each: count for each, count in demand.items() if self._supply(each) * rule.max_per_domain < total}
+        room = {domain: self._size(domain) * rule.max_per_domain for domains in demand for domain in domains}
+        crowded = _overfull(demand, room)
         if not crowded:
             return None
         nodes = [node for node, reach in reaches.items() if reach.domains in crowded]
         domains = frozenset().union(*crowded)
         needed = -(-sum(demand[each] for each in crowded) // rule.max_per_domain)
-        available = sum(sizes[each] for each in domains)
+        available = self._supply(domains)
         problem = f"{_names(nodes)} need{'s' * (len(nodes) == 1)} {counted(needed, self._noun)}, but can have only {available}"
         causes = {policy for node in nodes for policy in reaches[node].causes}
         joined = (self._clusters[node] for node in nodes if reaches[node] is not self._where.of(node))
@@ -192,9 +197,14 @@ class _Placement:
         reach = self._where.of(node)
         return reach.within(self._clusters[node].reach) if node in self._clusters else reach
 
-    def _size(self, domain: Hashable, plenty: int) -> int:
+    def _supply(self, domains: frozenset[Hashable]) -> int:
+        if domains not in self._supplies:
+            self._supplies[domains] = sum(map(self._size, domains))
+        return self._supplies[domains]
+
+    def _size(self, domain: Hashable) -> int:
         upper = self._counts.of(domain)[1] if isinstance(domain, NodeTemplate) else 1
-        return plenty if upper is None else upper
+        return _PLENTY if upper is None else upper
 
 
 def _overfull(demand: dict[frozenset[Hashable], int], room: dict[Hashable, int]) -> set[frozenset[Hashable]]:

@@ -17,6 +17,9 @@ from tosca_potentials.potentials.pools import TargetSet
 from tosca_potentials.potentials.rules import PreferRule, ReserveRule, Via
 from tosca_potentials.values.data import UNSET, waits_of
 
+# Reservations cost rules times templates. Past this they are left to the planner, which only widens the answer.
+_MOST_RESERVATION_TESTS = 1_000_000
+
 
 class DomainKind(NamedTuple):
     """With neither `property` nor `node_type`, the machine."""
@@ -33,7 +36,11 @@ class Reach(NamedTuple):
     """The rules that narrowed it."""
 
     def within(self, other: Reach) -> Reach:
-        if other.domains is None or (self.domains is not None and self.domains <= other.domains):
+        if (
+            other.domains is None
+            or other.domains is self.domains
+            or (self.domains is not None and self.domains <= other.domains)
+        ):
             return self
         if self.domains is None:
             return other
@@ -75,6 +82,8 @@ class Whereabouts:
             for node in rule.members if rule.strict and rule.via == kind.via else ():
                 self._pins.setdefault(node, []).append(rule)
         self._reservations = [rule for rule in analysis.rules.reservations if rule.via == kind.via]
+        if len(self._reservations) * len(analysis.service.nodes) > _MOST_RESERVATION_TESTS:
+            self._reservations = []
 
     def matcher_of(self, node: NodeTemplate) -> Matcher:
         return self._matcher.owners.get(node, self._matcher)
