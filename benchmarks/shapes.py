@@ -43,7 +43,7 @@ def _save(folder: Path, *parts: str | Iterable[str], name: str = "service.yaml")
 def host_sizes(hosts: int) -> list[tuple[int, int]]:
     """The CPUs and MB of each host. The first is the largest, so every filter has a match."""
     rng = random.Random(hosts)
-    return [(64, 300_000)] + [(rng.randint(1, 64), rng.randint(1_000, 300_000)) for _ in range(hosts - 1)]
+    return [(64, 300_000)] + [(rng.randint(1, 64), memory) for memory in rng.sample(range(1_000, 300_000), hosts - 1)]
 
 
 def demands(apps: int) -> list[tuple[int, int]]:
@@ -87,14 +87,10 @@ def fan_out(nodes: int, folder: Path) -> Path:
     return _hosts_and_software(nodes, folder, lambda number: "")
 
 
-def filtered(nodes: int, folder: Path) -> Path:
-    """1.3, each application has its own two-clause filter"""
-    wanted = demands(nodes // 2)
-    return _hosts_and_software(
-        nodes,
-        folder,
-        lambda number: (
-            f"""\
+def _with_filters(nodes: int, folder: Path, wanted: list[tuple[int, int]], memory_test: str) -> Path:
+    def requirement(number: int) -> str:
+        cpus, memory = wanted[number]
+        return f"""\
       requirements:
         - host:
             node: tosca.nodes.Compute
@@ -102,11 +98,21 @@ def filtered(nodes: int, folder: Path) -> Path:
               capabilities:
                 - host:
                     properties:
-                      - num_cpus: {{greater_or_equal: {wanted[number][0]}}}
-                      - mem_size: {{greater_or_equal: {wanted[number][1]} MB}}
+                      - num_cpus: {{greater_or_equal: {cpus}}}
+                      - mem_size: {{{memory_test}: {memory} MB}}
 """
-        ),
-    )
+
+    return _hosts_and_software(nodes, folder, requirement)
+
+
+def filtered(nodes: int, folder: Path) -> Path:
+    """1.3, each application has its own two-clause filter, which a quarter of the hosts pass"""
+    return _with_filters(nodes, folder, demands(nodes // 2), "greater_or_equal")
+
+
+def pinpointed(nodes: int, folder: Path) -> Path:
+    """1.3, each application has its own two-clause filter, which one host passes"""
+    return _with_filters(nodes, folder, host_sizes(nodes // 2), "equal")
 
 
 def _machines(count: int) -> Iterable[str]:
@@ -171,7 +177,8 @@ def many_types(types: int, folder: Path) -> Path:
 def deep_inheritance(depth: int, folder: Path) -> Path:
     """one chain of derived types, each adding a property"""
     chain = (
-        f"  T{n + 1}: {{derived_from: T{n}, properties: {{p{n}: {{type: integer, default: {n}}}}}}}\n" for n in range(depth)
+        f"  T{n + 1}: {{derived_from: T{n}, properties: {{p{n}: {{type: integer, default: {n}}}}}}}\n"
+        for n in range(depth)
     )
     service = f"service_template:\n  node_templates:\n    leaf: {{type: T{depth}}}\n    app: {{type: App}}\n"
     return _save(folder, V20, TYPES_2_0, "  T0: {derived_from: Machine}\n", chain, service)
@@ -181,15 +188,25 @@ def many_imports(files: int, folder: Path) -> Path:
     """one type in each imported file"""
     _save(folder, V20, TYPES_2_0, name="types/base.yaml")
     for n in range(files):
-        _save(folder, V20, f"imports: [base.yaml]\nnode_types:\n  T{n}: {{derived_from: Machine}}\n", name=f"types/t{n}.yaml")
+        _save(
+            folder,
+            V20,
+            f"imports: [base.yaml]\nnode_types:\n  T{n}: {{derived_from: Machine}}\n",
+            name=f"types/t{n}.yaml",
+        )
     imports = (f"  - types/t{n}.yaml\n" for n in range(files))
     templates = (f"    n{n}: {{type: T{n}}}\n" for n in range(files))
-    return _save(folder, V20, "imports:\n", imports, "service_template:\n  node_templates:\n    app: {type: App}\n", templates)
+    return _save(
+        folder, V20, "imports:\n", imports, "service_template:\n  node_templates:\n    app: {type: App}\n", templates
+    )
 
 
 def property_chain(links: int, folder: Path) -> Path:
     """one chain of `$get_property`"""
-    chain = (f"    m{n}: {{type: Machine, properties: {{zone: {{$get_property: [m{n + 1}, zone]}}}}}}\n" for n in range(links))
+    chain = (
+        f"    m{n}: {{type: Machine, properties: {{zone: {{$get_property: [m{n + 1}, zone]}}}}}}\n"
+        for n in range(links)
+    )
     return _service_2_0(folder, chain, f"    m{links}: {{type: Machine}}\n")
 
 

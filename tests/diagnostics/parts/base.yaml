@@ -1,0 +1,2 @@
+node_types:  # ! missing-version
+  Base: {derived_from: tosca.nodes.Root}
