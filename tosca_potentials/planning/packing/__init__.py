@@ -40,5 +40,5 @@ def pack(
         return Packing("infeasible")
     if record.score is None:
         return Packing("unknown", bound=record.bound, cut_short=cut_short)
-    status = "optimal" if record.settled else "feasible"
-    return Packing(status, reduction.restore(record.bins), record.score, record.bound, cut_short)
+    bins = reduction.restore(record.bins)
+    return Packing("optimal" if record.settled else "feasible", bins, record.score, record.bound, cut_short)

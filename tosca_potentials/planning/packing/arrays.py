@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from ortools.linear_solver import pywraplp
+from ortools.linear_solver import pywraplp  # type: ignore[import-untyped]
 
 from tosca_potentials.planning.packing.bounds import Cover
 from tosca_potentials.planning.packing.model import Model
@@ -28,8 +28,8 @@ class Arrays:
         totals = np.array(model.totals, float)
         self.demand_share = self.demand.astype(float) / totals
         self.capacity_share = self.capacity.astype(float) / totals
-        heaviest = max(model.weights) or 1
-        self.weight = np.array([weight / heaviest for weight in model.weights])
+        self.heaviest = max(model.weights) or 1
+        self.weight = np.array([weight / self.heaviest for weight in model.weights])
         self.least = np.array([kind.least for kind in model.kinds])
         self.most = np.array([kind.most for kind in model.kinds])
         self._allowed: dict[frozenset[int] | None, Array] = {None: np.ones(len(model.kinds), bool)}

@@ -16,13 +16,16 @@ from tosca_potentials.planning.packing.budget import Budget
 from tosca_potentials.planning.packing.layout import Layout
 from tosca_potentials.planning.packing.problem import Bin
 
+INDEXING = 25
+"""The work of listing what one bin can give up."""
 _WAYS = 32
 """How many sets of its items each bin offers to give up."""
 _WINDOW = 1500
 """How many bins are searched for one move."""
 _CHECKS = 12
-GROW = 1.1
-PAIR = 0.5
+_GROWTH = 1.1
+_PAIRS = 0.7
+"""The share of moves that put in two items together."""
 
 
 @cache
@@ -70,7 +73,7 @@ class Ejection:
             self._index(place)
 
     def _index(self, place: int) -> None:
-        self.budget.spend(25)
+        self.budget.spend(INDEXING)
         pieces, target = self.pieces[place], self.layout.bins[place]
         self.random.shuffle(pieces)
         chosen = np.array(pieces, int)
@@ -103,9 +106,9 @@ class Ejection:
         pool, random = self.pool, self.random
         smallest, waited = np.inf, 0
         while pool and waited < patience and self.budget.left > 0:
-            entering = random.sample(pool, 2 if len(pool) > 1 and random.random() < PAIR else 1)
+            entering = random.sample(pool, 2 if len(pool) > 1 and random.random() < _PAIRS else 1)
             if not self._move(entering) and len(entering) == 1:
-                self.weight[entering[0]] *= GROW
+                self.weight[entering[0]] *= _GROWTH
             size = self.sizes[pool].sum()
             smallest, waited = (size, 0) if size < smallest else (smallest, waited + 1)
         return not pool

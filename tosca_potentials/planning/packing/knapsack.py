@@ -78,7 +78,8 @@ class Knapsack:
         end = len(self.lots)
         while end:
             self.budget.spend(12)
-            for lot in self.taken[(slice(end), *self._cell(model.split(target.free)))].nonzero()[0][::-1].tolist():
+            here: tuple[slice | int, ...] = (slice(end), *self._cell(model.split(target.free)))
+            for lot in self.taken[here].nonzero()[0][::-1].tolist():
                 item, count = self.lots[lot]
                 if layout.fill(item, target, count):
                     end = lot

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
+from math import gcd, inf
 from random import Random
 from typing import Any
 
@@ -19,17 +20,21 @@ from tosca_potentials.planning.packing.knapsack import MOST_RESOURCES, Knapsack
 from tosca_potentials.planning.packing.layout import Layout
 from tosca_potentials.planning.packing.model import Model
 from tosca_potentials.planning.packing.problem import Bin
+from tosca_potentials.planning.packing.record import Record
 
 _MOST_ROWS = 700
 _MOST_KINDS = 64
-_CELLS = 20_000
-_CELLS_FOR_BOUND = 150_000
+_COARSE, _FINE = 10_000, 150_000
+"""Cells in a knapsack's grid. The fine one is for the last prices, and for the bound."""
 _NEW_PER_ROUND = 60
 _ONE = 2**32
 """Prices are whole multiples of one part in this of the dearest bin, so that bounds are exact."""
 _UNPLACED = 50.0
 """What the program pays for an item that it puts nowhere."""
 _TOLERANCE = 1e-6
+_SLACK = 1e-4
+_ROUNDS_IN_DIVE = 5
+_TAKEN_BACK = (3, 20)
 
 
 def suits(model: Model) -> bool:
@@ -109,11 +114,11 @@ class Patterns:
         limits = np.minimum(self.limits[family].max(0), self.layout.left)
         return Knapsack(self.arrays, family, values, limits, cells, self.budget, optimistic)
 
-    def _propose(self) -> bool:
+    def _propose(self, cells: int) -> bool:
         """Adds contents that are worth more than their bin at the present prices, and says whether there were any."""
         added = False
         for family in self.families:
-            knapsack = self._knapsack(family, _CELLS)
+            knapsack = self._knapsack(family, cells)
             kinds = [kind for kind in family if self.layout.has_spare(kind)]
             if not kinds or not len(knapsack.items):
                 continue
@@ -129,53 +134,84 @@ class Patterns:
                     added |= self._add(content)
         return added
 
-    def optimize(self, rounds: int, enough: float = 0.0) -> bool:
+    def _optimize(self, cells: int, rounds: float = inf, enough: float = 0.0) -> bool:
         """Improves the program until its value is `enough`, or nothing helps. False if the solver fails."""
         while self._solve():
             rounds -= 1
-            if rounds < 0 or self.value <= enough + _TOLERANCE or self.budget.left <= 0 or not self._propose():
+            if rounds < 0 or self.value <= enough + _TOLERANCE or self.budget.left <= 0 or not self._propose(cells):
                 used = ((content, column.solution_value()) for content, column in self.columns.items())
                 self.usage = {content: times for content, times in used if times > _TOLERANCE and content.items}
                 return True
         return False
 
-    def cover(self) -> Cover:
+    def relax(self, record: Record) -> None:
+        """Solves the program for all the items, and gives the record the bound that its prices prove."""
+        self.layout = Layout(self.model)
+        self._follow_layout()
+        cells = max(_COARSE, _FINE // len(self.families))
+        for grid in (_COARSE, cells):
+            if self._optimize(grid):
+                record.require(self._cover(cells))
+
+    def _cover(self, cells: int) -> Cover:
         """All items at their present prices, against the most that each kind of bin can hold of that."""
         supply = [0] * len(self.model.kinds)
         for family in self.families:
-            knapsack = self._knapsack(family, _CELLS_FOR_BOUND // len(self.families), optimistic=True)
+            knapsack = self._knapsack(family, cells, optimistic=True)
             for kind in family:
                 supply[kind] = knapsack.best(kind)
         need = sum(int(price) * item.count for price, item in zip(self.item_prices, self.model.items, strict=True))
         need -= sum(price * self.model.rules[rule].max_per_domain for (rule, _), price in self.zone_prices.items())
         return Cover(supply, need)
 
-    def dive(self, start: Iterable[Bin], rounds: int) -> Layout:
-        """Adds to the bins those that the program uses most, solving again each time, while the budget lasts."""
+    def dive(self, start: Iterable[Bin] = (), ceiling: float = inf) -> list[Bin]:
+        """Adds to the bins those that the program uses most, solving again each time.
+
+        It ends early with the budget, or with the last bins after which the program stayed within `ceiling`.
+        """
         layout = self.layout = Layout(self.model, start)
-        enough = 0.0
+        enough, sound = 0.0, len(layout.bins)
         while any(layout.left):
             self._follow_layout()
-            if not self.optimize(rounds, enough) or not self.usage:
+            fixed = sum(self.arrays.weight[each.kind] for each in layout.bins)
+            if not self._optimize(_COARSE, _ROUNDS_IN_DIVE, enough - fixed) or not self.usage:
                 break
-            ranked = sorted(self.usage, key=lambda content: -self.usage[content] - self.random.random() / 10)
-            whole = [content for content in ranked for _ in range(int(self.usage[content] + _TOLERANCE))]
-            if self.budget.left <= 0:
-                whole += [content for content in ranked if self.usage[content] % 1 > 0.5]
-            before = len(layout.bins)
-            for content in whole or ranked[:1]:
+            if fixed + self.value > ceiling + _SLACK:
+                return layout.frozen()[:sound]
+            enough, sound = fixed + self.value, len(layout.bins)
+            for content in self._most_used(cautious=ceiling < inf):
                 if layout.holds(content):
                     layout.add(content)
-            enough = self.value - sum(self.arrays.weight[each.kind] for each in layout.bins[before:])
-            if len(layout.bins) == before or self.budget.left <= 0:
+            if len(layout.bins) == sound or self.budget.left <= 0:
                 break
-        return layout
+        return layout.frozen()
+
+    def _most_used(self, cautious: bool) -> list[Bin]:
+        noise = 0.5 if cautious else 0.1
+        ranked = sorted(self.usage, key=lambda content: -self.usage[content] - self.random.random() * noise)
+        whole = [content for content in ranked for _ in range(int(self.usage[content] + _TOLERANCE))]
+        if self.budget.left <= 0:
+            whole += [content for content in ranked if self.usage[content] % 1 > 0.5]
+        return whole or ranked[:1]
+
+    def persist(self, record: Record) -> None:
+        """Dives for a better score than the record's, and at each dead end takes back some bins at random."""
+        model = self.model
+        bins: list[Bin] = []
+        while not record.settled and self.budget.left > 0:
+            ceiling = sum(weight * kind.most for weight, kind in zip(model.weights, model.kinds, strict=True))
+            if record.score:
+                ceiling = model.weigh(record.score) - gcd(*model.weights)
+            self.budget.spend(10 * model.count)
+            kept = self.random.sample(bins, max(0, len(bins) - self.random.randint(*_TAKEN_BACK)))
+            bins = self.dive(kept, ceiling / self.arrays.heaviest)
+            record.offer(bins)
 
     def _follow_layout(self) -> None:
         """Makes the program that of the items which are left."""
         layout = self.layout
-        for row, left in zip(self.item_rows, layout.left, strict=True):
-            row.SetLb(left)
+        for row, count in zip(self.item_rows, layout.left, strict=True):
+            row.SetLb(count)
         for row, kind, opened in zip(self.kind_rows, self.model.kinds, layout.opened, strict=True):
             row.SetBounds(max(0, kind.least - opened), kind.most - opened)
         for zone, row in self.zone_rows.items():

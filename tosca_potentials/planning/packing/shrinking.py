@@ -10,13 +10,13 @@ import numpy as np
 
 from tosca_potentials.planning.packing.arrays import Arrays
 from tosca_potentials.planning.packing.budget import Budget
-from tosca_potentials.planning.packing.ejection import Ejection
+from tosca_potentials.planning.packing.ejection import INDEXING, Ejection
 from tosca_potentials.planning.packing.problem import Bin
 from tosca_potentials.planning.packing.record import Record
 
 _SPARE_PLACES = 200
 _TRADES_DRAWN = 60
-PATIENCE = 1000
+_PATIENCE = 1000
 
 
 class _Trade(NamedTuple):
@@ -45,15 +45,18 @@ class Shrinking:
         opened = Counter(each.kind for each in bins)
         lacking = self.model.count - sum(count for each in bins for _, count in each.items)
         wanted = [max(kind.least, min(kind.most, opened[k] + lacking)) for k, kind in enumerate(self.model.kinds)]
-        patience = PATIENCE
+        patience = _PATIENCE
         while self.record.score is None and self.budget.left > 0:
             search = self._start(bins, wanted)
             search.settle(patience)
-            self.record.offer(search.layout.frozen())
-            patience *= 2
+            bins = search.layout.frozen()
+            self.record.offer(bins)
+            patience += _PATIENCE
 
     def improve(self, failures: int) -> None:
         """Lowers the record's score until so many trades in a row have failed."""
+        if INDEXING * len(self.record.bins) > self.budget.left:
+            return
         search, failed = None, 0
         while self.record.score and not self.record.settled and self.budget.left > 0 and failed < failures:
             if search is None or len(search.pieces) + 3 > len(search.kinds):
@@ -68,7 +71,7 @@ class Shrinking:
                 search.close(int(places[np.argsort(-free, kind="stable")[self.failures[trade] % len(places)]]))
             for kind in trade.opening:
                 search.open(kind)
-            if search.settle(PATIENCE * (1 + self.failures[trade])):
+            if search.settle(_PATIENCE * (1 + self.failures[trade])):
                 self.budget.spend(2 * len(search.pieces) + self.model.count / 4 + len(self.model.kinds) / 3)
                 self.record.offer(search.layout.frozen())
                 failed = 0
