@@ -8,6 +8,8 @@ from pathlib import PurePath
 from typing import Any
 from urllib.parse import quote
 
+from attrs import evolve
+
 from tosca_potentials.codes import KINDS
 from tosca_potentials.diagnostics import Diagnostic, Report
 from tosca_potentials.export.terminal import printable
@@ -38,7 +40,7 @@ def sarif_document(report: Report) -> dict[str, Any]:
 def github_commands(report: Report) -> str:
     lines = []
     for each in _distinct(report):
-        file = printable(_inside_working_folder(each.file)).translate(_COMMAND_PROPERTY)
+        file = printable(each.file).translate(_COMMAND_PROPERTY)
         properties = f"file={file},line={each.line},col={each.column},title={each.code}"
         lines.append(f"::{each.severity} {properties}::{_message(each).translate(_COMMAND_TEXT)}\n")
     return "".join(lines)
@@ -46,7 +48,7 @@ def github_commands(report: Report) -> str:
 
 def _distinct(report: Report) -> list[Diagnostic]:
     """A mistake in a file that several others import is annotated once."""
-    return list(dict.fromkeys(report.diagnostics))
+    return list(dict.fromkeys(evolve(each, file=_inside_working_folder(each.file)) for each in report.diagnostics))
 
 
 def _message(diagnostic: Diagnostic) -> str:
@@ -70,7 +72,8 @@ def _result(diagnostic: Diagnostic, rule: int) -> dict[str, Any]:
         "region": {"startLine": diagnostic.line, "startColumn": diagnostic.column},
     }
     # SARIF §3.11.5 and §3.11.6: braces mark placeholders, and [text](target) is a link.
-    text = _message(diagnostic).replace("{", "{{").replace("}", "}}").replace("](", "\\](")
+    text = _message(diagnostic).replace("{", "{{").replace("}", "}}")
+    text = re.sub(r"\[([^][]*)\]\(", r"\\[\1\\](", text)
     return {
         "ruleId": diagnostic.code,
         "ruleIndex": rule,
@@ -83,7 +86,7 @@ def _result(diagnostic: Diagnostic, rule: int) -> dict[str, Any]:
 def _uri(file: str) -> str:
     if re.match("https?://", file):
         return quote(file, safe="%/:?&=@+,;~")
-    path = PurePath(_inside_working_folder(file))
+    path = PurePath(file)
     return path.as_uri() if path.is_absolute() else quote(path.as_posix(), errors="surrogateescape")
 
 

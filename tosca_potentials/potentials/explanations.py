@@ -20,7 +20,7 @@ from tosca_potentials.potentials.selection import judge_candidate
 from tosca_potentials.values.data import Wait
 from tosca_potentials.values.scalars import Amount
 
-_DECIDED_BY_TYPE = ("node-type", "capability")
+DECIDED_BY_TYPE = ("node-type", "capability")
 
 
 class Fit(NamedTuple):
@@ -117,12 +117,12 @@ class Explainer:
         far: list[NodeTemplate] = []
         for nodes in kinds:
             if panel.fails_by_type(nodes[0]):
-                far += nodes[:effort]
+                far += [node for node in nodes[:effort] if node is not source]
             else:
                 near |= dict.fromkeys(islice((node for node in nodes if node not in matched), effort + 1 - len(near)))
         judged = dict.fromkeys([*near, *far[:effort]])
         misfits = [_misfit(each) for node in judged for each in panel.judge(node) if each.misses]
-        return _ranked(misfits)[: self._limit], len(judged) + len(matched) >= len(self._candidates)
+        return _ranked(misfits)[: self._limit], len({*judged, *matched, source}) >= len(self._candidates)
 
     def sample_rejected(self, node: Node, effort: int) -> tuple[list[list[Misfit]], bool]:
         """As `sample_misses`, for the existing nodes of its type that a `select` template cannot stand for."""
@@ -146,7 +146,7 @@ class Explainer:
         misfits = [
             _misfit(each)
             for each in judgements
-            if each.misses and not (each.node is source and each.misses[0].test in _DECIDED_BY_TYPE)
+            if each.misses and not (each.node is source and each.misses[0].test in DECIDED_BY_TYPE)
         ]
         return self._limited(
             Answer("requirement", requirement, requirement.assignments[0].assignment.at, tuple(fits), tuple(misfits))
@@ -227,7 +227,7 @@ class _Panel:
         """What holds for every candidate of its type that no assignment names, if the type alone rules them out."""
         if node.type not in self._by_type:
             first = self._best(node, self._for_unnamed)[0]
-            is_far = first.misses and first.misses[0].test in _DECIDED_BY_TYPE
+            is_far = first.misses and first.misses[0].test in DECIDED_BY_TYPE
             self._by_type[node.type] = first._replace(misses=first.misses[:1]) if is_far else None
         return self._by_type[node.type]
 

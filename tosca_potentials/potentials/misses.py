@@ -87,7 +87,7 @@ class Judge:
         """Each capability that is a potential, or else the one that came nearest."""
         judgements = [self.capability(node, capability) for capability in node.capabilities.values()]
         if not judgements:
-            return [Judgement(node, None, (Miss("capability", "has no capabilities"),))]
+            return [Judgement(node, None, (self._lacks_capabilities(),))]
         nearest = min(judgements, key=lambda each: (each.distance, -len(each.misses[-1].message) if each.misses else 0))
         return [each for each in judgements if not each.misses] or [nearest]
 
@@ -117,12 +117,21 @@ class Judge:
                 waits += waiting
         return Judgement(node, capability, tuple(misses), () if misses else tuple(dict.fromkeys(waits)))
 
+    def _lacks_capabilities(self) -> Miss:
+        """In the words that a node with only other capabilities gets, so that the two are folded together."""
+        demand = self._demand
+        name = demand.definition.capability_name or demand.capability_name
+        of_type = demand.definition.capability_type or demand.capability_type
+        wanted = name or (of_type.name if of_type else None)
+        message = f"has no capability {'named' if name else 'of type'} {wanted}" if wanted else "has no capabilities"
+        return self._placed(Miss("capability", message, None, wanted, None, demand.definition.at))
+
     def _placed(self, miss: Miss) -> Miss:
         """Points at the assignment where it is the assignment, and not its definition, that asks."""
         assignment = self._assignment
         types = filter(None, (assignment.node_type, assignment.capability_type))
         asked = assignment.capability_name, *(each.name for each in types)
-        return miss._replace(wanted_at=assignment.at) if miss.wanted in asked else miss
+        return miss._replace(wanted_at=assignment.at) if miss.wanted and miss.wanted in asked else miss
 
     def _place_miss(self, node: NodeTemplate) -> Miss | None:
         """Whether the assignment looks where the node is."""

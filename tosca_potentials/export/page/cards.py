@@ -16,7 +16,7 @@ from tosca_potentials.export.type_records import sparse
 from tosca_potentials.export.wording import last_name, node_remarks, requirement_remarks, waiting_for
 from tosca_potentials.model.entities import Capability
 from tosca_potentials.planning.plans import Relationship
-from tosca_potentials.potentials.explanations import Explainer, Misfit
+from tosca_potentials.potentials.explanations import DECIDED_BY_TYPE, Explainer, Misfit
 from tosca_potentials.potentials.graph import Node, Requirement
 from tosca_potentials.potentials.pools import TargetSet
 
@@ -134,6 +134,7 @@ class TemplateCards:
         return {
             "nodes": [each.node for each in group[:_NAMES_OF_A_MISS]],
             "size": len(group),
+            "near": group[0].reasons[0].test not in DECIDED_BY_TYPE,
             "reasons": [self._tokens.reason(each) for each in group[0].reasons],
         }
 

@@ -25,7 +25,7 @@ from tosca_potentials.potentials.graph import Graph
 if TYPE_CHECKING:
     from tosca_potentials.planning.plans import Plan
 
-_GRAPHVIZ_EXTRAS = re.compile(r'<!--.*?-->\n?|<title>[^<]*</title>\n?| xlink:title="port"', re.DOTALL)
+_GRAPHVIZ_EXTRAS = re.compile(r'<!--.*?-->\n?|<title>[^<]*</title>\n?| xlink:title="cell"', re.DOTALL)
 
 
 def page_text(result: Graph | Plan, focus: Sequence[str], expand: bool) -> str:

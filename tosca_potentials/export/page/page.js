@@ -28,6 +28,14 @@ function button(text, action, className = "link") {
   return made;
 }
 
+function only(action) {
+  return (event) => {
+    event.stopImmediatePropagation();
+    event.preventDefault();
+    action();
+  };
+}
+
 function grouped(items, keyOf) {
   const groups = new Map();
   for (const item of items) {
@@ -57,24 +65,24 @@ class View {
   }
 
   activate(box) {
-    this.makeButton(box.id, `${box.title} ${box.type}`, () => showBox(box));
-    this.makeButton(`${box.id}ports`, box.title, () => showBox(box));
+    for (const id of [box.id, `${box.id}ports`]) this.shapes.get(id)?.addEventListener("click", only(() => showBox(box)));
+    this.makeButton(this.handleOf(box), `${box.title} ${box.type}`, () => showBox(box));
     for (const [port, name] of box.ports) {
       this.makeButton(port, `requirement ${name} of ${box.title}`, () => showPort(box, name));
     }
   }
 
+  // A host is chosen by its frame, and any other box by its heading.
+  handleOf(box) {
+    return box.guests.length > 0 ? box.id : `${box.id}head`;
+  }
+
   makeButton(id, label, action) {
     const shape = this.shapes.get(id);
-    if (!shape) return;
     shape.setAttribute("role", "button");
     shape.setAttribute("tabindex", "0");
     shape.setAttribute("aria-label", label);
-    const act = (event) => {
-      event.stopPropagation();
-      event.preventDefault();
-      action();
-    };
+    const act = only(action);
     shape.addEventListener("click", act);
     shape.addEventListener("keydown", (event) => ["Enter", " "].includes(event.key) && act(event));
     shape.addEventListener("keyup", (event) => event.key === "Tab" && event.target === shape && this.reveal(id));
@@ -187,7 +195,7 @@ function memberList({ size, members }, note = "", without = null) {
   const items = members
     .filter(([name]) => name !== without)
     .map(([name, suffix]) => element("li", "", link(name), suffix, note && element("span", "conditional", ` conditional: ${note}`)));
-  return element("ul", "", items, more(size - (without === null ? 0 : 1) - items.length));
+  return element("ul", size > 6 && !note ? "flowing" : "", items, more(size - (without === null ? 0 : 1) - items.length));
 }
 
 function gauges(card) {
@@ -230,7 +238,7 @@ function showOverview() {
 
 function lightBox(box) {
   const ports = box.ports.map(([port]) => port);
-  view.light({ lit: [box.id, ...ports, ...ports.flatMap((port) => view.reachedFrom(port)), ...view.leadingTo(box.id), ...guestBoxes(box)], chosen: box.id });
+  view.light({ lit: [box.id, ...ports, ...ports.flatMap((port) => view.reachedFrom(port)), ...view.leadingTo(box.id), ...guestBoxes(box)], chosen: view.handleOf(box) });
 }
 
 function guestBoxes(box) {
@@ -281,8 +289,8 @@ function showQuestion(card, question) {
   const boxOf = (name) => view.cardOf.get(name)?.box;
   const chosen = (question.chosen?.members ?? []).map(([name]) => boxOf(name));
   const lit = [box.id, port, ...view.reachedFrom(port), ...chosen];
-  const missed = (question.misses ?? []).flatMap((miss) => miss.nodes.map(boxOf)).filter((id) => !lit.includes(id));
-  view.light({ lit, chosen: port ?? box.id, missed });
+  const missed = (question.misses ?? []).filter((miss) => miss.near).flatMap((miss) => miss.nodes.map(boxOf)).filter((id) => !lit.includes(id));
+  view.light({ lit, chosen: port ?? view.handleOf(box), missed });
   const fellows = view.cardsIn.get(box.id).length - 1;
   show(
     card,

@@ -2,24 +2,26 @@
 
 from __future__ import annotations
 
+import math
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import zip_longest
 
 from tosca_potentials.export.pictures import palette
-from tosca_potentials.export.pictures.model import Box, End, Gauge, Line, Look, Picture, Port, Symbol
+from tosca_potentials.export.pictures.model import Box, End, Gauge, Line, Look, Picture, Port, Symbol, within
 from tosca_potentials.export.terminal import printable
 from tosca_potentials.export.wording import shortened
 
 _LONGEST = 56
 _NOTE_WIDTH = 110
 _BAR = 60
+_MOST_PARTS_IN_A_COLUMN = 6
 _ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "\\": "\\\\"})
 _FILLS: dict[Look, palette.Colour] = {"created": palette.BOX, "existing": palette.EXISTING, "focused": palette.FOCUSED}
 _PLAIN_TABLE = '<table border="0" cellspacing="0" cellpadding="1">'
 _DEFAULTS = f"""\
-  graph [rankdir=LR, ranksep=0.6, nodesep=0.22, pad=0.2, bgcolor="{palette.PAPER}", labeljust=l]
+  graph [rankdir=LR, nodesep=0.22, pad=0.2, bgcolor="{palette.PAPER}", labeljust=l]
   graph [fontname="Helvetica,Arial,sans-serif", fontsize=12, fontcolor="{palette.INK}"]
   node [shape=plain, fontname="Helvetica,Arial,sans-serif", fontsize=12, fontcolor="{palette.INK}", color="{palette.FRAME}"]
   edge [color="{palette.LINE}", arrowsize=0.7, penwidth=1.2]"""
@@ -104,9 +106,7 @@ class _Writer:
             look = f'shape=box, style=rounded, color="{palette.LINE}", fontsize=10, height=0.3'
             yield f"  {junction.id} [{look}, label=<{_text(junction.label)}>{self._id(junction.id)}]"
         yield from (self._line(number, line) for number, line in enumerate(picture.lines))
-        if len(picture.boxes) > 8:
-            # Otherwise parts that have nothing to do with each other make one tall column.
-            yield '  graph [pack=14, packmode="graph"]'
+        yield from _arrangement(picture)
         if not self._for_page:
             # Last, or clusters would inherit it.
             yield f"  graph [label=<{_caption(picture)}>]"
@@ -114,6 +114,10 @@ class _Writer:
 
     def _id(self, name: str) -> str:
         return f', id="{name}"' if self._for_page else ""
+
+    def _handle(self, name: str) -> str:
+        """Graphviz gives a cell an element of its own only if it has a tooltip."""
+        return f' id="{name}" tooltip="cell"' if self._for_page else ""
 
     def _boxes(self, boxes: Iterable[Box], indent: str) -> Iterator[str]:
         for box in boxes:
@@ -143,29 +147,64 @@ class _Writer:
         heading = _heading(box) if is_whole else _small(f"{box.title} itself")
         span = ' colspan="2"' if len(sides) == 2 else ""
         frame = palette.ALARM if any(port.state == "unsatisfied" for port in box.requirements) else palette.FRAME
-        rows = [f'<td{span} cellpadding="5" bgcolor="{_FILLS[box.look]}">{heading}</td>']
+        rows = [f'<td{span} cellpadding="6" bgcolor="{_FILLS[box.look]}"{self._handle(f"{box.id}head")}>{heading}</td>']
         rows += [
             "".join([self._cell(port, side is box.requirements) for port, side in zip(ports, sides, strict=True)])
             for ports in zip_longest(*sides)
         ]
         border = _border(box) - 1 if is_whole else 0
-        return f'<table border="{border}" cellborder="1" cellspacing="0" cellpadding="3" color="{frame}"><tr>{"</tr><tr>".join(rows)}</tr></table>'
+        return f'<table border="{border}" cellborder="1" cellspacing="0" cellpadding="4" color="{frame}"><tr>{"</tr><tr>".join(rows)}</tr></table>'
 
     def _cell(self, port: Port | None, is_requirement: bool) -> str:
         if port is None:
             return f'<td bgcolor="{palette.BOX}"></td>'
         is_alarm = port.state == "unsatisfied"
         fill = palette.ALARM_FILL if is_alarm else palette.REQUIREMENT if is_requirement else palette.CAPABILITY
-        # Graphviz gives a cell an element of its own only if it has a tooltip.
-        handle = f' id="{port.id}" tooltip="port"' if self._for_page else ""
         remarks = _remarks(port.remarks, palette.ALARM if is_alarm else palette.FAINT)
-        return f'<td port="{port.id}" bgcolor="{fill}"{handle}>{_text(port.name)}{remarks}</td>'
+        return f'<td port="{port.id}" bgcolor="{fill}"{self._handle(port.id)}>{_text(port.name)}{remarks}</td>'
 
     def _line(self, number: int, line: Line) -> str:
         look = [f'style=dashed, color="{palette.CONDITIONAL}"'] * line.conditional
         look += [f'id="l{number}"'] * self._for_page
         ends = f"{_end(line.tail, 'e')} -> {_end(line.head, 'w')}"
         return f"  {ends} [{', '.join(look)}]" if look else f"  {ends}"
+
+
+def _arrangement(picture: Picture) -> Iterator[str]:
+    """Many lines need a wider gap between columns, and many separate parts a grid."""
+    parts = _count_parts(picture)
+    yield f"  graph [ranksep={min(3, 0.7 + len(picture.lines) / (parts or 1) / 60):.2f}]"
+    if parts > _MOST_PARTS_IN_A_COLUMN:
+        rows = math.ceil(math.sqrt(parts * (3 if picture.lines else 1)))
+        yield f'  graph [pack=24, packmode="array_tu{rows}"]'
+    else:
+        yield from _beside_their_kind(picture)
+
+
+def _count_parts(picture: Picture) -> int:
+    """How many parts have no line between them."""
+    leaders = {each.id: box.id for box in picture.boxes for each in within([box])}
+    leaders |= {each.id: each.id for each in picture.junctions}
+
+    def leader(owner: str) -> str:
+        while leaders[owner] != owner:
+            leaders[owner] = leaders[leaders[owner]]
+            owner = leaders[owner]
+        return owner
+
+    for line in picture.lines:
+        leaders[leader(line.tail.owner)] = leader(line.head.owner)
+    return sum(owner == its_leader for owner, its_leader in leaders.items())
+
+
+def _beside_their_kind(picture: Picture) -> Iterator[str]:
+    """A box that no line touches goes in the column of one of its type, where a reader looks for it."""
+    if not any(box.guests for box in picture.boxes):
+        reached = {line.head.owner for line in picture.lines}
+        targets = {box.type: box.id for box in picture.boxes if box.id in reached}
+        for box in picture.boxes:
+            if box.type in targets and box.id not in reached and not box.requirements:
+                yield f"  {{rank=same; {targets[box.type]}; {box.id}}}"
 
 
 def _border(box: Box) -> int:

@@ -62,6 +62,7 @@ def _lines(picture: Picture) -> Iterator[str]:
     yield from (f"    key_{symbol}[{_label(meaning)}]:::{symbol}" for symbol, meaning in legend if symbol in _CLASSES)
     yield "  end"
     yield "  class legend plain"
+    yield f"  classDef caption fill:none,stroke:none,color:{palette.FAINT}"
     for name, (fill, frame) in _CLASSES.items():
         yield f"  classDef {name} fill:{fill},stroke:{frame},color:{palette.INK}"
 
@@ -74,7 +75,7 @@ def _boxes(boxes: Iterable[Box], indent: str) -> Iterator[str]:
             continue
         # A title of more than one line would lie over what the subgraph holds.
         yield f"{indent}subgraph {box.id}[{_label(box.title)}]"
-        yield f"{indent}  {box.id}about[{_label(box.type or box.title, *details)}]:::{box.look}"
+        yield f"{indent}  {box.id}about[{_label(box.type or box.title, *details)}]:::caption"
         yield from (f"{indent}  {each.id}([{_label(each.name)}]):::capability" for each in box.capabilities)
         for port in box.requirements:
             look = "unsatisfied" if port.state == "unsatisfied" else "requirement"

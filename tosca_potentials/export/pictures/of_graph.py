@@ -29,8 +29,8 @@ from tosca_potentials.potentials.pools import TargetSet
 
 SELECTION = "(selects)"
 _Member = tuple[NodeTemplate, Capability | None]
-# A junction is one more thing to read, so it has to save more lines than this.
-_LEAST_SAVING = 4
+# A junction is one more thing to read, so it has to save some lines; and more if it seems to lead back to a source.
+_LEAST_SAVING, _LEAST_SAVING_WITH_LOOPS = 8, 50
 
 
 @frozen(eq=False)
@@ -224,13 +224,15 @@ class _Wiring:
 
     def _connect(self, tails: dict[End, bool], heads: list[End], fan: _Fan, expand: bool) -> None:
         """Each tail comes with whether its own box is no target of it."""
-        if expand or len(tails) * len(heads) <= len(tails) + len(heads) + _LEAST_SAVING:
+        has_loops = any(tails.values())
+        saving = len(tails) * len(heads) - len(tails) - len(heads)
+        if expand or saving <= (_LEAST_SAVING_WITH_LOOPS if has_loops else _LEAST_SAVING):
             pairs = [
                 (tail, head) for tail, shy in tails.items() for head in heads if not shy or head.owner != tail.owner
             ]
         else:
             junction = End(f"j{len(self.junctions)}")
-            but = ", but not itself" if any(tails.values()) else ""
+            but = ", but not itself" if has_loops else ""
             self.junctions.append(Junction(junction.id, f"any of {len(fan.members):,}{but}"))
             pairs = [(tail, junction) for tail in tails] + [(junction, head) for head in heads]
         for pair in pairs:
