@@ -23,6 +23,8 @@ _WAYS = 32
 _WINDOW = 1500
 """How many bins are searched for one move."""
 _CHECKS = 12
+_AMPLE = 0.05
+"""A resource with this share to spare counts half as much as one with none."""
 _GROWTH = 1.1
 _PAIRS = 0.7
 """The share of moves that put in two items together."""
@@ -48,7 +50,9 @@ class Ejection:
         self.layout = Layout(model, bins)
         self.item_of = [index for index, item in enumerate(model.items) for _ in range(item.count)]
         self.demand = arrays.demand[self.item_of]
-        self.sizes = np.array(model.sizes)[self.item_of] + 0.01 / model.count
+        slack = np.maximum(np.array(self.layout.opened) @ arrays.capacity_share - 1, 0)
+        self.scarcity = _AMPLE / (slack + _AMPLE)
+        self.sizes = (arrays.demand_share @ self.scarcity)[self.item_of] + 0.01 / model.count
         self.weight = self.sizes.copy()
         self.mark = np.array([random.random() for _ in model.items])[self.item_of]
         """Equal sums of marks tell an exchange of like for like, which changes nothing."""
@@ -83,6 +87,12 @@ class Ejection:
         self.room[:, place] = (ways @ self.demand[chosen] + self.model.split(target.free)).T
         self.loss[place] = ways @ self.weight[chosen]
         self.marks[place] = ways @ self.mark[chosen]
+
+    def roomiest(self, kind: int | None = None) -> list[int]:
+        """The places of the open bins, first those that waste most of what is scarce."""
+        places = np.flatnonzero((self.room[0, :, 0] >= 0) & (kind is None or self.kinds == kind))
+        free = self.room[:, places, 0].astype(float).T / np.array(self.model.totals, float)
+        return list(places[np.argsort(-free @ self.scarcity**2, kind="stable")].tolist())
 
     def open(self, kind: int) -> None:
         self.layout.open(kind)

@@ -43,6 +43,9 @@ class Improvement:
         yield from self._exactly(_TINY, 1)
         yield from self._by_moves(2)
         if patterns and record.gap > _FAR:
+            yield 4
+            patterns.relax_rounded(record)
+        if patterns and record.gap > _FAR:
             yield from self._by_patterns(patterns, 3)
             yield from self._by_moves(2)
         if patterns and (record.score is None or len(set(model.weights)) == 1):

@@ -35,7 +35,7 @@ class Knapsack:
         self.arrays, self.values, self.budget = arrays, values, budget
         model = arrays.model
         capacity = arrays.capacity[kinds].max(0).tolist()
-        self.units = _units(capacity, cells)
+        self.units = cell_widths(capacity, cells)
         shape = [amount // unit + 1 for amount, unit in zip(capacity, self.units, strict=True)]
         self.items = np.flatnonzero((values > 0) & (limits > 0))
         # Lots of 1, 2, 4... of an item make up every count. The largest come last, and so are read back first.
@@ -94,7 +94,7 @@ def _lots(count: int) -> list[int]:
     return [*powers, rest] if (rest := count - sum(powers)) else powers
 
 
-def _units(capacity: list[int], cells: int) -> list[int]:
+def cell_widths(capacity: list[int], cells: int) -> list[int]:
     """The width of a cell for each resource. Resources with few steps stay exact, and leave more cells to the others."""
     units = [1] * len(capacity)
     for done, r in enumerate(sorted(range(len(capacity)), key=capacity.__getitem__)):

@@ -40,6 +40,17 @@ class Model:
         self.demands = [self._join(item.demand) for item in items]
         self.capacities = [self._join(kind.capacity) | self.guards for kind in kinds]
 
+    def rounded_down(self, units: Sequence[int]) -> Model:
+        """With amounts in these larger units. Every packing of this model is one of that too."""
+
+        def rounded(amounts: Sequence[int]) -> tuple[int, ...]:
+            return tuple(amount // unit for amount, unit in zip(amounts, units, strict=True))
+
+        items = [item._replace(demand=rounded(item.demand)) for item in self.items]
+        totals = [sum(item.count * item.demand[r] for item in items) for r in self.resources]
+        kinds = [kind._replace(capacity=tuple(map(min, rounded(kind.capacity), totals))) for kind in self.kinds]
+        return Model(items, kinds, self.rules)
+
     def _join(self, amounts: Iterable[int]) -> int:
         return sum(amount << self._width * r for r, amount in enumerate(amounts))
 

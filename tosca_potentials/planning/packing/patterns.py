@@ -16,7 +16,7 @@ import numpy as np
 from tosca_potentials.planning.packing.arrays import Array, Arrays, linear_solver
 from tosca_potentials.planning.packing.bounds import Cover
 from tosca_potentials.planning.packing.budget import Budget
-from tosca_potentials.planning.packing.knapsack import MOST_RESOURCES, Knapsack
+from tosca_potentials.planning.packing.knapsack import MOST_RESOURCES, Knapsack, cell_widths
 from tosca_potentials.planning.packing.layout import Layout
 from tosca_potentials.planning.packing.model import Model
 from tosca_potentials.planning.packing.problem import Bin
@@ -65,6 +65,7 @@ class Patterns:
         for kind in kinds:
             families[model.kinds[kind].labels, tuple(model.allows(item, kind) for item in items)].append(kind)
         self.families = list(families.values())
+        self.fine = max(_COARSE, _FINE // len(self.families))
         self.columns: dict[Bin, Any] = {}
         self.barred: set[Bin] = set()
         self.usage: dict[Bin, float] = {}
@@ -148,16 +149,22 @@ class Patterns:
         """Solves the program for all the items, and gives the record the bound that its prices prove."""
         self.layout = Layout(self.model)
         self._follow_layout()
-        cells = max(_COARSE, _FINE // len(self.families))
-        for grid in (_COARSE, cells):
+        for grid in (_COARSE, self.fine):
             if self._optimize(grid):
-                record.require(self._cover(cells))
+                record.require(self._cover())
 
-    def _cover(self, cells: int) -> Cover:
+    def relax_rounded(self, record: Record) -> None:
+        """Prices for true amounts prove little in a knapsack that rounds them, so this finds prices for rounded ones."""
+        units = cell_widths(self.arrays.capacity.max(0).tolist(), self.fine)
+        rounded = self.model.rounded_down(units)
+        if max(units) > 1 and all(rounded.totals):
+            Patterns(Arrays(rounded), self.columns, self.budget).relax(record)
+
+    def _cover(self) -> Cover:
         """All items at their present prices, against the most that each kind of bin can hold of that."""
         supply = [0] * len(self.model.kinds)
         for family in self.families:
-            knapsack = self._knapsack(family, cells, optimistic=True)
+            knapsack = self._knapsack(family, self.fine, optimistic=True)
             for kind in family:
                 supply[kind] = knapsack.best(kind)
         need = sum(int(price) * item.count for price, item in zip(self.item_prices, self.model.items, strict=True))

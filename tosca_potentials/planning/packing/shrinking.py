@@ -15,6 +15,7 @@ from tosca_potentials.planning.packing.problem import Bin
 from tosca_potentials.planning.packing.record import Record
 
 _SPARE_PLACES = 200
+_REFILLED = 4
 _TRADES_DRAWN = 60
 _PATIENCE = 1000
 
@@ -48,6 +49,10 @@ class Shrinking:
         patience = _PATIENCE
         while self.record.score is None and self.budget.left > 0:
             search = self._start(bins, wanted)
+            # The room that is left often lies in bins whose items no newcomer would push out.
+            for place in [place for place in search.roomiest() if search.pieces[place]][:_REFILLED]:
+                search.close(place)
+                search.open(int(search.kinds[place]))
             search.settle(patience)
             bins = search.layout.frozen()
             self.record.offer(bins)
@@ -66,9 +71,8 @@ class Shrinking:
                 failed += 1
                 continue
             for kind in trade.closing:
-                places = np.flatnonzero((search.kinds == kind) & (search.room[0, :, 0] >= 0))
-                free = (search.room[:, places, 0].astype(float).T / np.array(self.model.totals, float)).sum(1)
-                search.close(int(places[np.argsort(-free, kind="stable")[self.failures[trade] % len(places)]]))
+                places = search.roomiest(kind)
+                search.close(places[self.failures[trade] % len(places)])
             for kind in trade.opening:
                 search.open(kind)
             if search.settle(_PATIENCE * (1 + self.failures[trade])):
