@@ -14,7 +14,12 @@ import tosca_potentials as tp
 
 _RUNS = 5
 _PEER_SECONDS = 30
-_LIBRARY = "import sys, tosca_potentials as tp; g = tp.load(sys.argv[1], inventory=sys.argv[2:]); [bool(r.potentials) for n in g.nodes.values() for r in n.requirements.values()]"
+_LIBRARY = """
+import sys, tosca_potentials as tp
+for node in tp.load(sys.argv[1], inventory=sys.argv[2:]).nodes.values():
+    for requirement in node.requirements.values():
+        next(iter(requirement.potentials), None)
+"""
 
 
 def generate(shape: shapes.Shape, size: int, scratch: Path) -> Path:

@@ -87,7 +87,7 @@ def mutated(text, rng):
                 else yaml.compose(rng.choice(ODD_VALUES) or "''")
             )
             holder.value[position] = (holder.value[position][0], new) if is_map else new
-    return yaml.serialize(root, yaml.CSafeDumper)
+    return yaml.serialize(root, Dumper=yaml.CSafeDumper)
 
 
 def exercise(origin, **options):

@@ -53,6 +53,14 @@ def test_normative_types_of_different_versions_fit_together(outer, inner, write)
         assert [each.node.name for each in graph.nodes[name].requirements["host"].potentials] == ["n0", "n1"]
 
 
+def test_a_full_name_without_its_prefix_is_a_departure_in_1_x_only(write):
+    write("lib.yaml", V2 + "node_types: {acme.nodes.Pod: {}}")
+    head = "tosca_definitions_version: tosca_simple_yaml_1_3\n"
+    old = write("old.yaml", service("[{file: lib.yaml, namespace_prefix: p}]", "acme.nodes.Pod", head=head))
+    new = write("new.yaml", service("[{url: lib.yaml, namespace: p}]", "acme.nodes.Pod"))
+    assert [each.code for each in tp.validate(old, new).diagnostics] == ["missing-prefix", "unknown-type"]
+
+
 def test_files_may_import_each_other(write):
     write("b.yaml", V2 + "imports: [a.yaml]\nnode_types: {B: {derived_from: A}}")
     path = write("a.yaml", service("[b.yaml]", "B") + "node_types: {A: {}}")
@@ -115,7 +123,8 @@ def test_files_validated_together_get_the_verdicts_that_they_get_alone(write):
 def test_copies_of_one_file_define_the_same_types(write, tmp_path):
     types = (
         V2
-        + "capability_types: {Slot: {}}\nnode_types: {Host: {capabilities: {slot: Slot}}, App: {requirements: [slot: {capability: Slot, count_range: [1, 1]}]}}"
+        + "capability_types: {Slot: {}}\nnode_types:\n  Host: {capabilities: {slot: Slot}}\n"
+        + "  App: {requirements: [slot: {capability: Slot, count_range: [1, 1]}]}"
     )
     write("types.yaml", types)
     write("vendor/types.yaml", types)

@@ -11,7 +11,7 @@ _NAMES = {
     "api.exports": "to_dot to_html to_json to_mermaid to_networkx to_png to_sarif to_svg to_text",
     "api.explaining": "explain",
     "api.planning": "plan",
-    "api.topologies": "check evaluate read_plan",
+    "api.topologies": "InvalidPlan check evaluate read_plan",
     "planning.plans": "Instance Plan Relationship",
     "api.options": "Options",
     "diagnostics": "Diagnostic FileReport Report",
@@ -30,15 +30,35 @@ if TYPE_CHECKING:
     from tosca_potentials.api.design import InvalidTemplate as InvalidTemplate
     from tosca_potentials.api.design import load as load
     from tosca_potentials.api.design import validate as validate
+    from tosca_potentials.api.explaining import explain as explain
+    from tosca_potentials.api.exports import to_dot as to_dot
+    from tosca_potentials.api.exports import to_html as to_html
     from tosca_potentials.api.exports import to_json as to_json
+    from tosca_potentials.api.exports import to_mermaid as to_mermaid
+    from tosca_potentials.api.exports import to_networkx as to_networkx
+    from tosca_potentials.api.exports import to_png as to_png
+    from tosca_potentials.api.exports import to_sarif as to_sarif
+    from tosca_potentials.api.exports import to_svg as to_svg
+    from tosca_potentials.api.exports import to_text as to_text
     from tosca_potentials.api.options import Options as Options
+    from tosca_potentials.api.planning import plan as plan
+    from tosca_potentials.api.topologies import InvalidPlan as InvalidPlan
+    from tosca_potentials.api.topologies import check as check
+    from tosca_potentials.api.topologies import evaluate as evaluate
+    from tosca_potentials.api.topologies import read_plan as read_plan
     from tosca_potentials.diagnostics import Diagnostic as Diagnostic
     from tosca_potentials.diagnostics import FileReport as FileReport
     from tosca_potentials.diagnostics import Report as Report
+    from tosca_potentials.export.errors import CannotDraw as CannotDraw
+    from tosca_potentials.export.errors import UnknownName as UnknownName
     from tosca_potentials.model.entities import Capability as Capability
     from tosca_potentials.model.entities import Group as Group
     from tosca_potentials.model.entities import Policy as Policy
     from tosca_potentials.model.types import Type as Type
+    from tosca_potentials.planning.plans import Instance as Instance
+    from tosca_potentials.planning.plans import Plan as Plan
+    from tosca_potentials.planning.plans import Relationship as Relationship
+    from tosca_potentials.potentials.explanations import Explanation as Explanation
     from tosca_potentials.potentials.graph import Graph as Graph
     from tosca_potentials.potentials.graph import Node as Node
     from tosca_potentials.potentials.graph import Potential as Potential

@@ -26,8 +26,7 @@ _DEPARTURES = """
     repeated-as-alternatives default-occurrences-exceeded undeclared-interface undeclared-operation
     shadowed-name undeclared-repository undeclared-mapping
     profile-with-service missing-description csar-form loose-path unlisted-source undeclared-input
-    copy-of-copy
-    imported-topology unfit-target
+    copy-of-copy imported-topology unfit-target missing-prefix
 """
 _EXTENSIONS = "extension"
 _ADVICE = "unused-type-mistakes unsatisfied-optional unknown-directive repeated-metadata relationship-cycle soft-rule-broken unverified"

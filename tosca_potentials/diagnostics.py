@@ -16,6 +16,7 @@ Severity = Literal["error", "warning"]
 
 # Thousands of misspellings against thousands of names would be quadratic; later ones go without a hint.
 _SUGGESTION_BUDGET = 5_000_000
+_QUOTED_COLUMNS = 500
 _LINE_BREAK = re.compile("\r\n|[\n\r\x85\u2028\u2029]")
 
 
@@ -34,6 +35,13 @@ class Source:
     @cached_property
     def lines(self) -> list[str]:
         return _LINE_BREAK.split(self.data.decode(json.detect_encoding(self.data), "replace"))
+
+    def quotation(self, at: Mark) -> str | None:
+        """The line of a mark. A whole file on one line, as JSON often is, would be repeated in every diagnostic."""
+        line = self.lines[at.line] if self.quotable and at.line < len(self.lines) else None
+        return (
+            None if line is None or at.column >= _QUOTED_COLUMNS else without_credentials(line[: 2 * _QUOTED_COLUMNS])
+        )
 
     def __str__(self) -> str:
         return self.name
@@ -219,7 +227,7 @@ def diagnose(findings: Iterable[Finding], strict: bool = False, ignore: Collecti
             budget -= len(finding.misspelt[1])
             if hint := closest(*finding.misspelt):
                 message += f"; did you mean '{hint}'?"
-        quoted = source.lines[at.line] if source.quotable and at.line < len(source.lines) else None
+        quoted = source.quotation(at)
         file_order.setdefault(source.name, len(file_order))
         diagnostics.append(
             Diagnostic(severity, finding.code, message, source.name, at.line + 1, at.column + 1, finding.notes, quoted)
@@ -234,6 +242,11 @@ def _severity(finding: Finding, strict: bool) -> Severity | None:
     if kind == "mistake" or strict:
         return "error"
     return "warning" if kind == "departure" else None
+
+
+def without_credentials(text: str) -> str:
+    """Drops `user:password@` from each URL in the text."""
+    return re.sub(r"(?<=://)[^/?#\s]*@", "", text) if "@" in text else text
 
 
 def quoted_list(names: Iterable[str], most: int = 8) -> str:

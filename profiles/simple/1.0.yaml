@@ -19,9 +19,9 @@ data_types:
     derived_from: tosca.datatypes.Root
     description: A network as one node sees it.
     properties:
-      network_name: {type: string, required: false}
-      network_id: {type: string, required: false}
-      addresses: {type: list, entry_schema: string, required: false}
+      network_name: {type: string}
+      network_id: {type: string}
+      addresses: {type: list, entry_schema: string}
   tosca.datatypes.network.PortInfo:
     derived_from: tosca.datatypes.Root
     description: A network interface of a node.
@@ -156,7 +156,9 @@ relationship_types:
     properties:
       location: {type: string, constraints: [min_length: 1]}
       device: {type: string, required: false}
-  tosca.relationships.RoutesTo: {derived_from: tosca.relationships.ConnectsTo}
+  tosca.relationships.RoutesTo:
+    derived_from: tosca.relationships.ConnectsTo
+    valid_target_types: [tosca.capabilities.Endpoint]
   tosca.relationships.network.LinksTo:
     derived_from: tosca.relationships.DependsOn
     valid_target_types: [tosca.capabilities.network.Linkable]
@@ -261,7 +263,7 @@ node_types:
     derived_from: tosca.nodes.Root
     description: A volume that a machine attaches.
     properties:
-      size: {type: scalar-unit.size, required: false, constraints: [greater_or_equal: 1 MB]}
+      size: {type: scalar-unit.size, constraints: [greater_or_equal: 1 MB], metadata: {required_unless: volume_id}}
       volume_id: {type: string, required: false}
       snapshot_id: {type: string, required: false}
     capabilities:

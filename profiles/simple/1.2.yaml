@@ -43,9 +43,9 @@ node_types:
   tosca.nodes.Storage.ObjectStorage:
     derived_from: tosca.nodes.Abstract.Storage
     properties:
-      name: {required: true}
+      name: {type: null, required: true}
       size: null
   tosca.nodes.Storage.BlockStorage:  # starts as 1.0's BlockStorage
     derived_from: tosca.nodes.Abstract.Storage
     properties:
-      size: {required: null, default: 1 MB}
+      size: {type: null, metadata: null, default: 1 MB}

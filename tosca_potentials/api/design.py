@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from contextlib import ExitStack
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 from tosca_potentials.api.options import Options
 from tosca_potentials.api.runtime import room_to_work
 from tosca_potentials.api.session import Session
 from tosca_potentials.diagnostics import Diagnostic, FileReport, Report
-from tosca_potentials.potentials.graph import Graph
 from tosca_potentials.source.packages import Origin, name_of
+
+if TYPE_CHECKING:
+    from tosca_potentials.potentials.graph import Graph
 
 _LEAVE_A_GRAPH = ("unsatisfied-requirement", "unsatisfied-selection")
 
@@ -34,13 +36,15 @@ def validate(*files: Origin, **options: Unpack[Options]) -> Report:
     with room_to_work(), ExitStack() as open_files:
         session = Session(options, open_files)
         for file in files:
-            reports.append(FileReport(name_of(file), session.diagnose(session.run(file).findings)))
+            reports.append(FileReport(name_of(file), session.diagnose(session.run(file, check_rules=True).findings)))
             open_files.close()
     return Report(tuple(reports))
 
 
 def load(file: Origin, **options: Unpack[Options]) -> Graph:
     """The potentials graph. Raises InvalidTemplate."""
+    from tosca_potentials.potentials.graph import Graph
+
     with room_to_work(), ExitStack() as open_files:
         session = Session(options, open_files)
         analysis, offers, findings = session.run(file)

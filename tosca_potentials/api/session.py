@@ -53,11 +53,16 @@ class Session:
     def diagnose(self, findings: Findings) -> tuple[Diagnostic, ...]:
         return diagnose(findings, self._options.get("strict", False), self._lists["ignore"])
 
-    def run(self, origin: Origin) -> Outcome:
+    def run(self, origin: Origin, check_rules: bool = False) -> Outcome:
         """Never raises for bad input, nor for a fault of our own."""
         findings = Findings()
         try:
-            return self._run(origin, findings)
+            outcome = self._run(origin, findings)
+            if check_rules and outcome.analysis and outcome.analysis.rules.domains and not findings.has_mistakes:
+                from tosca_potentials.potentials.contradictions import find_contradictions
+
+                findings.extend(each.finding for each in find_contradictions(outcome.analysis))
+            return outcome
         except Refusal as refusal:
             findings.keep(refusal.finding)
         except RecursionError:
@@ -146,7 +151,7 @@ class Session:
     def _offering(self, locations: tuple[Location, ...], findings: Findings) -> Iterator[Unit]:
         for location in locations:
             try:
-                if _mentions(location, "substitution_mappings"):
+                if not self._library.has_failed(location) and _mentions(location, "substitution_mappings"):
                     unit = self._library.load(location, keep_types=True)
                     if unit.document.offers_substitution:
                         yield unit

@@ -7,6 +7,9 @@ from contextlib import suppress
 
 
 def run() -> None:
+    if sys.getfilesystemencoding() == "ascii" and not sys.flags.utf8_mode:
+        # Such a locale cannot spell the names of users' files.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", "-m", "tosca_potentials", *sys.argv[1:]])
     # The process is short and keeps what it builds, so collecting garbage, during or after, only costs time.
     gc.disable()
     try:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import argparse
 import os
 import sys
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, TypeAlias
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from tosca_potentials.codes import KINDS
 
@@ -17,6 +17,16 @@ if TYPE_CHECKING:
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 FILE_HELP = "a YAML file, a CSAR, a folder that holds an unpacked CSAR, or - for standard input"
 _FORMATS_BY_SUFFIX = {"txt": "text", "gv": "dot", "mmd": "mermaid", "htm": "html"}
+
+
+class _Help(argparse.RawDescriptionHelpFormatter):
+    """A usage line that names the arguments, and leaves the many options to the list below it."""
+
+    def add_usage(
+        self, usage: str | None, actions: Iterable[argparse.Action], groups: Any, prefix: str | None = None
+    ) -> None:
+        self._prog += "" if usage else " [options]"
+        super().add_usage(usage, [action for action in actions if not action.option_strings], groups, prefix)
 
 
 def add_command(
@@ -32,9 +42,8 @@ def add_command(
         name,
         help=summary,
         description=f"{summary[0].upper()}{summary[1:]}.",
-        usage=f"tosca-potentials {name} [options] ...",
         epilog=f"examples:\n{examples}",
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+        formatter_class=_Help,
         allow_abbrev=False,
     )
     parser.set_defaults(run=run, formats=formats, parser=parser)

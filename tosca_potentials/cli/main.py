@@ -11,25 +11,33 @@ from importlib.util import find_spec
 from tosca_potentials.cli.output import OutputFailed, say
 from tosca_potentials.release import VERSION
 
-_COMMANDS = ("validate", "graph", "explain", "plan", "check", "evaluate", "completion")
+_COMMANDS = {name: name for name in ("validate", "graph", "explain", "plan", "check")} | {
+    "eval": "evaluate",
+    "completion": "completion",
+}
 
 
-def build_parser() -> argparse.ArgumentParser:
+def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="tosca-potentials",
         description="Checks TOSCA service templates, finds every way to satisfy each requirement, and plans among them.",
+        epilog="Each command has its own --help, with examples.",
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {VERSION}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in _COMMANDS:
-        if find_spec(f"tosca_potentials.cli.{command}"):
-            import_module(f"tosca_potentials.cli.{command}").register(commands)
-    return parser
+    wanted = arguments[0] if arguments else ""
+    # Only the help and the completion script need every command.
+    for module in [_COMMANDS[wanted]] if wanted in _COMMANDS and wanted != "completion" else _COMMANDS.values():
+        if find_spec(f"tosca_potentials.cli.{module}"):
+            import_module(f"tosca_potentials.cli.{module}").register(commands)
+    if wanted in commands.choices:
+        return commands.choices[wanted].parse_intermixed_args(arguments[1:])
+    return parser.parse_args(arguments)
 
 
 def main(arguments: Sequence[str]) -> int:
     try:
-        options = build_parser().parse_args(arguments)
+        options = _parse(arguments)
         status: int = options.run(options)
     except SystemExit as stop:
         return stop.code if isinstance(stop.code, int) else 2

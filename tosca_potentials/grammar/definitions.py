@@ -8,7 +8,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 from tosca_potentials.diagnostics import closest
 from tosca_potentials.grammar.clauses import constraints, requirement_filter, validation
 from tosca_potentials.grammar.dialects import ALL, FROM_1_2, FROM_1_3, NEVER, V1, V2, between
-from tosca_potentials.grammar.functions import function_name, value, values
+from tosca_potentials.grammar.functions import function_name, value, values, word
 from tosca_potentials.grammar.reader import (
     Reader,
     Syntax,
@@ -54,6 +54,14 @@ def bounds(reader: Reader, node: Node, label: str) -> Bounds | None:
         if label != "occurrences":
             reader.findings.add("single-for-list", node.at, f"'{label}' must be a range, and is read as exactly that")
         node = Seq([node, node], node.at, node.key_at)
+    if (
+        isinstance(node, Seq)
+        and len(node.items) == 2
+        and isinstance(last := node.items[1], Scalar)
+        and last.text in ("unbounded", "Unbounded")
+    ):
+        reader.findings.add("loose-argument", last.at, f"'{last.text}' is read as UNBOUNDED")
+        node = Seq([node.items[0], word("UNBOUNDED", last.at)], node.at, node.key_at)
     pair = literal_of("range")(reader, node, label)
     if pair is None or not all(isinstance(end, int | str) for end in pair):
         return None
@@ -69,8 +77,11 @@ def metadata(reader: Reader, node: Node, label: str) -> Mapping[str, Value] | No
         return None
     data = {}
     for each, entry in entries.items():
-        # 1.x has only strings here, but its own examples leave numbers and versions unquoted.
-        if reader.legacy and not isinstance(entry, Scalar):
+        # 1.x has only strings here, but its texts leave the version unquoted, and the suite for 1.0 any number.
+        is_excused = isinstance(entry, Scalar) and (
+            entry.kind == "string" or each == "template_version" or reader.dialect.number == "1.0"
+        )
+        if reader.legacy and not is_excused:
             reader.findings.add(
                 "non-string-metadata", entry.at, f"metadata '{each}' must be a string, not {entry.noun}"
             )

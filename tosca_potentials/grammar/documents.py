@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Self
 
-from tosca_potentials.diagnostics import Finding, Findings, Place, Refusal, Source, closest
+from tosca_potentials.diagnostics import Finding, Findings, Place, Refusal, Source, closest, without_credentials
 from tosca_potentials.grammar.definitions import Described, FunctionSyntax
 from tosca_potentials.grammar.dialects import ALL, DIALECTS, FROM_1_2, NONSTANDARD_NAMES, SYNONYMS, V1, V2, Dialect
 from tosca_potentials.grammar.reader import Reader, anything, key, map_of, name, names_of, text
 from tosca_potentials.grammar.templates import ServiceSyntax
 from tosca_potentials.grammar.types import TYPE_SYNTAX, TypeSyntax
-from tosca_potentials.source.locations import without_credentials
 from tosca_potentials.source.packages import says
 from tosca_potentials.source.parsing import parse
 from tosca_potentials.source.tree import Map, Node, Scalar, Seq

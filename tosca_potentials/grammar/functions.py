@@ -34,7 +34,7 @@ def value(reader: Reader, node: Node, label: str = "") -> Node:
         return MapOrCall(entries, node.at, node.key_at, call)
     if node.odd_keys and any(isinstance(key, Map) for key in node.odd_keys.values()):
         keys = {text: value(reader, key) if isinstance(key, Map) else key for text, key in node.odd_keys.items()}
-        return Map(entries, node.at, node.key_at, keys)
+        node = Map(node.entries, node.at, node.key_at, keys)
     if not reader.legacy and any(key[:1] == "$" for key in entries):
         return _dollar_keys(reader, node, entries)
     return node if entries == node.entries else Map(entries, node.at, node.key_at, node.odd_keys)

@@ -140,7 +140,9 @@ class Assigner:
     ) -> Values:
         """As `assign`, where required values must be there. `owner` defines them, and `holder` lacks them."""
         for name in definitions.needed:
-            if name not in written and not is_misspelt(name, written, definitions.by_name):
+            # The normative BlockStorage needs no size if it names a volume that exists.
+            is_excused = name in written or definitions[name].metadata.get("required_unless") in written
+            if not is_excused and not is_misspelt(name, written, definitions.by_name):
                 self.findings.add(missing_code(name), at, f"{holder} lacks the required property '{name}'")
         return self.assign(definitions, written, owner)
 

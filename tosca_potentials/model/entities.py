@@ -137,6 +137,7 @@ class NodeTemplate:
     metadata: Mapping[str, Value] = field(repr=False)
     existing: bool = field(repr=False)
     """It is a node of an inventory."""
+    service: Service = field(repr=False)
 
 
 @frozen(eq=False, slots=False)

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
-from tosca_potentials.diagnostics import Finding, Findings, Refusal, Source, closest
+from tosca_potentials.diagnostics import Finding, Findings, Refusal, Source, closest, without_credentials
 from tosca_potentials.grammar.dialects import Dialect
 from tosca_potentials.grammar.documents import Document, ImportSyntax, read_document
 from tosca_potentials.model.bodies import build_body
@@ -19,7 +19,6 @@ from tosca_potentials.source.locations import (
     bundled,
     locate,
     scheme_of,
-    without_credentials,
 )
 from tosca_potentials.source.packages import read_source, says
 from tosca_potentials.source.profiles import ProfileFinder
@@ -66,6 +65,10 @@ class Library:
                 self._forget_types()
                 self.index.entry = unit = self._load(location)
         return unit
+
+    def has_failed(self, location: Location) -> bool:
+        """Whether an import has already found the file unreadable, and said so."""
+        return isinstance(self._sources.get(location.key), Unreadable)
 
     def _load(self, location: Location) -> Unit:
         if location.key not in self._sources:

@@ -81,6 +81,7 @@ class NodeBuilder:
             syntax.description,
             syntax.metadata,
             prefix is not None,
+            workshop.service,
         )
         if workshop.has_loose_ends:
             workshop.tie_to(NodeAt(template))

@@ -97,18 +97,18 @@ def _with_short_names(spellings: dict[str, str]) -> dict[str, str]:
 
 @cache
 def _document(profile: str) -> tuple[Location, Document]:
-    location, root = _layered(profile)
+    location, root = layered_profile(profile)
     return location, Document(root.at.name, Tree(root, [], set()))
 
 
 @cache
-def _layered(profile: str) -> tuple[Location, Map]:
+def layered_profile(profile: str) -> tuple[Location, Map]:
     below, name = _LAYERS[profile]
     location = bundled(name)
     source = read_source(location)
     source.quotable = True
     layer = parse(source).root
-    root = layer and below and _laid_over(_layered(below)[1], layer)
+    root = layer and below and _laid_over(layered_profile(below)[1], layer)
     root = root or layer
     assert isinstance(root, Map)
     return location, root

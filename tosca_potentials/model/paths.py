@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -127,8 +129,15 @@ class Walk:
             if not instances:
                 self._probe([NodeAt(template)], rest, self._at)
             if index and type(index[0]) is int:
+                position = bisect_left(instances, index[0], key=lambda each: each.number or 0)
                 return _after(
-                    index, self._pick([each for each in instances if each.number == index[0]], (), rest, self._at)
+                    index,
+                    self._pick(
+                        [each for each in instances[position : position + 1] if each.number == index[0]],
+                        (),
+                        rest,
+                        self._at,
+                    ),
                 )
             return _after(index, self._pick(instances, index, rest, self._at))
         if not index or type(index[0]) is int:
@@ -204,7 +213,13 @@ class Walk:
         is_own = first in template.properties.definitions or first in template.attributes.definitions
         if is_own or not readings:
             readings.insert(0, lambda: self._end(node, steps))
-        return _first_of(readings)
+        found = _first_of(readings)
+        if found.value is UNSET and len(readings) > 1:
+            # A web server both has and needs a `host`.
+            with suppress(NoSuchThing):
+                other = _first_of(readings[1:])
+                return found if other.value is UNSET else other
+        return found
 
     def _along(self, node: NodeAt, requirement: str, steps: Steps, then: Callable[[Link, Steps], Found]) -> Found:
         index, rest = _split_index(steps)
@@ -332,7 +347,7 @@ class Walk:
         """A node's own type is asked first, then its groups."""
         if found := self._own_value(subject, subject, name):
             return found
-        groups = self._service.groups_of(subject.template) if isinstance(subject, NodeAt) else []
+        groups = subject.template.service.groups_of(subject.template) if isinstance(subject, NodeAt) else []
         answers = {group.name: found for group in groups if (found := self._own_value(subject, group, name))}
         given = {key: found for key, found in answers.items() if found.value is not UNSET} or answers
         if len({found.value for found in given.values()}) > 1:
@@ -382,13 +397,13 @@ class Walk:
             value = self._evaluator.read(owner, attributes, name)
         if value is UNSET:
             value = self._evaluator.read(owner, properties, name)
-        if (
-            value is UNSET
-            and template is not None
-            and "select" in template.directives
-            and self._wiring.state(subject) is None
-        ):
+        # A default says nothing of the node that will be selected.
+        is_stated = name in properties.written or definition.fixed or holder_of(subject) is not holder
+        if template and "select" in template.directives and not is_stated and self._wiring.state(subject) is None:
             return _waiting(Wait("selection", template.name), definition.schema, (name,))
+        if value is UNSET and definition.required and self._call.name == "get_property":
+            # Either its absence is already reported, or a substituted node is to pass it in.
+            return _waiting(Wait("context", f"{name_of(subject)}.{name}"), definition.schema, (name,))
         return Found(value, definition.schema, (name,))
 
 

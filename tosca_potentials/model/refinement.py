@@ -65,7 +65,7 @@ class Refiner:
 
     def schema(self, syntax: SchemaSyntax, inherited: Schema | None, label: str, untyped: bool = False) -> Schema:
         if syntax.type is None and inherited is None:
-            if not untyped and not syntax.broken:
+            if not untyped and not syntax.broken and not (self.owner and self.owner.flaw):
                 self.findings.add("missing-keyname", syntax.at, f"{label} needs a 'type'")
             return Schema(ANY.type, syntax.clauses) if syntax.clauses else ANY
         if syntax.type is None:

@@ -2,63 +2,44 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from typing import Any
 
 from attrs import evolve
 
-from tosca_potentials.diagnostics import Joined, Mark, closest, counted, where
+from tosca_potentials.diagnostics import Joined, closest, counted, where
 from tosca_potentials.grammar.templates import (
     AssignmentSyntax,
     NodeTemplateSyntax,
-    RelationshipAssignmentSyntax,
-    RelationshipTemplateSyntax,
 )
-from tosca_potentials.model.bodies import retyped_relationship
-from tosca_potentials.model.entities import Assignment, Need, NodeTemplate, Relationship, nodes_of
+from tosca_potentials.model.entities import Assignment, Need, NodeTemplate, nodes_of
+from tosca_potentials.model.relationships import RelationshipBuilder, derives
 from tosca_potentials.model.scaling import count_of
 from tosca_potentials.model.subjects import Link, NodeAt
-from tosca_potentials.model.types import RelationshipDefinition, RequirementDefinition, Type, reflected
+from tosca_potentials.model.types import RequirementDefinition, Type
 from tosca_potentials.model.workshop import Workshop
 from tosca_potentials.source.tree import Node, Scalar
 from tosca_potentials.values.data import Pending, describe, is_invalid
-from tosca_potentials.values.schemas import NOTHING, SCHEMAS
+from tosca_potentials.values.schemas import SCHEMAS
 
 _ETSI_VNF = "tosca.nodes.nfv.VNF"
-_BARE = RelationshipAssignmentSyntax()
 
 
 class RequirementBuilder:
     def __init__(
         self,
         workshop: Workshop,
-        templates: Mapping[str, RelationshipTemplateSyntax | None],
+        relationships: RelationshipBuilder,
         mapped: Collection[tuple[str, str]],
         left_open: Collection[str],
     ) -> None:
         self._workshop = workshop
         self._findings = workshop.findings
         self._service = workshop.service
-        self._templates = templates
+        self._relationships = relationships
         self._mapped = mapped
         self._left_open = left_open
-        self._template_types: dict[str, Type | None] = {}
-        self._plain: dict[RelationshipDefinition, Relationship] = {}
         self._mandatory: dict[Type, list[RequirementDefinition]] = {}
-
-    def build_relationship_templates(self) -> None:
-        for name, syntax in self._templates.items():
-            self._template_types[name] = of_type = self._workshop.usable_type(
-                "relationship", syntax.type if syntax else None
-            )
-            if syntax is None or of_type is None:
-                self._service.broken.add(name)
-                continue
-            relationship = self._relationship(
-                retyped_relationship(RelationshipDefinition(), of_type), syntax, None, name
-            )
-            self._workshop.tie_to(Link(None, relationship))
-            self._service.relationship_templates[name] = relationship
 
     def build(self, name: str, node: NodeTemplate, syntax: NodeTemplateSyntax, needs: dict[str, Need]) -> None:
         definitions = node.type.body.requirements
@@ -116,7 +97,7 @@ class RequirementBuilder:
     ) -> Assignment:
         if definition.flaw and not delegated:
             self._findings.keep(definition.flaw)
-        relationship = self._relationship(definition.relationship, _BARE, None, None)
+        relationship = self._relationships.as_defined(definition)
         return Assignment(
             definition,
             node.at,
@@ -193,7 +174,7 @@ class RequirementBuilder:
         self, node: NodeTemplate, definition: RequirementDefinition, syntax: AssignmentSyntax
     ) -> Assignment:
         at = syntax.written.key_at
-        relationship = self._assigned_relationship(definition, syntax.relationship, at)
+        relationship = self._relationships.as_assigned(definition, syntax.relationship, at)
         if definition.flaw:
             self._findings.keep(definition.flaw)
         target = self._service.nodes.get(syntax.node.text) if isinstance(syntax.node, Scalar) else None
@@ -202,7 +183,7 @@ class RequirementBuilder:
             broken |= self._workshop.has_misplaced(
                 syntax, node_filter=("capabilities",), relationship=("type", "properties", "interfaces")
             )
-        relationship = relationship or self._relationship(definition.relationship, _BARE, None, None)
+        relationship = relationship or self._relationships.as_defined(definition)
         assignment = Assignment(
             definition,
             at,
@@ -267,27 +248,8 @@ class RequirementBuilder:
         node_type = self._workshop.refiner.refer("node", Scalar(str(name), False, written.at, written.at), uses=False)
         return {
             "node_type": node_type,
-            "broken": not self._derives(node_type, definition.node_type, written.at, "node", definition),
+            "broken": not derives(self._workshop, node_type, definition.node_type, written.at, "node", definition),
         }
-
-    def _derives(
-        self, given: Type, defined: Type | None, at: Mark, keyname: str, definition: RequirementDefinition
-    ) -> bool:
-        """Whether the assignment can go on. Naming a wider type than the definition does no harm: both apply."""
-        if given.flaw:
-            self._findings.keep(given.flaw)
-            return False
-        if defined is None or defined.flaw or given.is_a(defined):
-            return True
-        message = f"the {keyname} of requirement '{definition.name}' must be '{defined.name}' or derive from it, but is '{given.name}'"
-        is_wider = defined.is_a(given)
-        self._findings.add(
-            "loose-refinement" if is_wider else "illegal-refinement",
-            at,
-            message,
-            f"the definition is at {where(definition.at)}",
-        )
-        return is_wider
 
     def _capability(self, assignment: Assignment, named: Scalar) -> dict[str, Any]:
         """The name of a capability of the target, or a capability type."""
@@ -299,7 +261,7 @@ class RequirementBuilder:
         known = {each: None for holder in holders for each in holder.body.capabilities}
         if name not in known and unit.lookup("capability", name).type:
             wanted = self._workshop.refiner.refer("capability", named)
-            fits = self._derives(wanted, definition.capability_type, named.at, "capability", definition)
+            fits = derives(self._workshop, wanted, definition.capability_type, named.at, "capability", definition)
             return {"capability_type": wanted} if fits else {"broken": True}
         if definition.capability_name not in (None, name):
             message = f"requirement '{definition.name}' names the capability '{definition.capability_name}', which cannot be changed"
@@ -315,70 +277,3 @@ class RequirementBuilder:
             "unknown-capability", named.at, message, name, Joined(known, unit.known_names["capability"])
         )
         return {"broken": True}
-
-    def _assigned_relationship(
-        self, definition: RequirementDefinition, syntax: RelationshipAssignmentSyntax | None, at: Mark
-    ) -> Relationship | None:
-        base, named = definition.relationship, syntax.type if syntax else None
-        if syntax is None or named is None:
-            return self._relationship(base, syntax or _BARE, at, None)
-        # §8.5.2: a relationship type of that name comes before a relationship template.
-        unit = self._service.unit
-        is_template = named.text in self._templates and not (
-            unit.lookup("relationship", named.text).type and unit.normative is None
-        )
-        if (
-            not is_template
-            and self._templates
-            and not unit.lookup("relationship", named.text).type
-            and not unit.failed_import
-        ):
-            message = f"there is no relationship type or template '{named.text}'"
-            self._findings.unknown(
-                "unknown-type", named.at, message, named.text, Joined(self._templates, unit.known_names["relationship"])
-            )
-            return None
-        of_type = self._template_types[named.text] if is_template else self._workshop.usable_type("relationship", named)
-        if of_type is None or not self._derives(of_type, base.type, named.at, "relationship", definition):
-            return None
-        if base.type is None or of_type.is_a(base.type):
-            base = retyped_relationship(base, of_type)
-        if template := self._templates[named.text] if is_template else None:
-            merged = RelationshipAssignmentSyntax()
-            merged.properties = {**template.properties, **syntax.properties}
-            merged.attributes = {**template.attributes, **syntax.attributes}
-            merged.interfaces = {**template.interfaces, **syntax.interfaces}
-            syntax = merged
-        return self._relationship(base, syntax, at, named.text if is_template else None)
-
-    def _relationship(
-        self,
-        definition: RelationshipDefinition,
-        syntax: RelationshipAssignmentSyntax,
-        at: Mark | None,
-        template: str | None,
-    ) -> Relationship:
-        """With `at`, required properties must be there. Relationships with nothing of their own are shared."""
-        workshop, assigner = self._workshop, self._workshop.assigner
-        is_bare = syntax is _BARE and (at is None or not definition.properties.needed)
-        if is_bare and definition in self._plain:
-            return self._plain[definition]
-        if definition.type is not None and definition.type.flaw:
-            syntax = _BARE
-        owner = f"relationship type '{definition.type.name}'" if definition.type else "a relationship with no type"
-        if at is None or syntax.broken or workshop.has_misplaced(syntax, properties=definition.properties):
-            properties = assigner.assign(definition.properties, syntax.properties, owner)
-        else:
-            properties = assigner.assign_all(definition.properties, syntax.properties, owner, "the relationship", at)
-        attributes = assigner.assign(
-            reflected(definition.properties, definition.attributes, syntax.attributes), syntax.attributes, owner
-        )
-        interfaces = (
-            workshop.interfaces.interfaces(definition.interfaces, syntax.interfaces)
-            if definition.interfaces or syntax.interfaces
-            else NOTHING
-        )
-        relationship = Relationship(definition.type, properties, attributes, interfaces, template)
-        if is_bare and not workshop.has_loose_ends:
-            self._plain[definition] = relationship
-        return relationship

@@ -8,13 +8,20 @@ from typing import Any
 from attrs import evolve
 
 from tosca_potentials.diagnostics import Findings, Source
-from tosca_potentials.grammar.templates import PolicySyntax, ServiceSyntax
+from tosca_potentials.grammar.templates import (
+    CapabilityAssignmentSyntax,
+    NodeTemplateSyntax,
+    PolicySyntax,
+    ServiceSyntax,
+    Valued,
+)
 from tosca_potentials.model.assigned import NO_INPUTS, NO_OUTPUTS, Definitions
 from tosca_potentials.model.entities import Need, Policy, Service
 from tosca_potentials.model.evaluation import Evaluator
 from tosca_potentials.model.groups import build_groups, build_policy
 from tosca_potentials.model.inputs import assign_inputs
 from tosca_potentials.model.nodes import NodeBuilder
+from tosca_potentials.model.relationships import RelationshipBuilder
 from tosca_potentials.model.requirements import RequirementBuilder
 from tosca_potentials.model.scaling import count_rules, scale_rules
 from tosca_potentials.model.substitution import SubstitutionBuilder, mapped_requirements
@@ -23,6 +30,7 @@ from tosca_potentials.model.types import Type
 from tosca_potentials.model.units import Unit
 from tosca_potentials.model.workflows import WorkflowChecker
 from tosca_potentials.model.workshop import Workshop
+from tosca_potentials.source.tree import Node
 from tosca_potentials.values.data import Value
 
 
@@ -38,6 +46,18 @@ class ServiceBuilder:
     @property
     def used_types(self) -> list[Type]:
         return self._workshop.refiner.uses
+
+    def overwrite(self, assigned: Mapping[tuple[str, ...], Node]) -> None:
+        """Properties that count as written on a template or its capability, as a substituted node passes them in."""
+        for (name, *capability, property_name), value in assigned.items():
+            holder: Valued | None = self._syntax.node_templates.get(name)
+            if capability and isinstance(holder, NodeTemplateSyntax):
+                given = holder.capabilities.get(capability[0]) or CapabilityAssignmentSyntax()
+                given.written = getattr(given, "written", holder.written)
+                holder.capabilities = {**holder.capabilities, capability[0]: given}
+                holder = given
+            if holder is not None:
+                holder.properties = {**holder.properties, property_name: value}
 
     def build(self, inputs: Mapping[str, Any], show_inputs: bool, left_open: Collection[str]) -> Service:
         workshop, service, syntax = self._workshop, self.service, self._syntax
@@ -60,10 +80,9 @@ class ServiceBuilder:
                 built.append((name, node, written, needs))
         build_groups(workshop, syntax.groups)
 
-        requirements = RequirementBuilder(
-            workshop, syntax.relationship_templates, mapped_requirements(mappings), left_open
-        )
-        requirements.build_relationship_templates()
+        relationships = RelationshipBuilder(workshop, syntax.relationship_templates)
+        relationships.build_templates()
+        requirements = RequirementBuilder(workshop, relationships, mapped_requirements(mappings), left_open)
         for name, node, written, needs in built:
             requirements.build(name, node, written, needs)
             if rules := count_rules(workshop, node, written):

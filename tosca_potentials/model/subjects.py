@@ -48,7 +48,7 @@ class Wiring:
     """How nodes are connected. This one knows nothing; the matcher and a run-time topology know more."""
 
     def instances(self, template: NodeTemplate) -> Sequence[NodeAt] | None:
-        """None while they are not known."""
+        """In the order of their numbers. None while they are not known."""
         return None
 
     def outgoing(self, node: NodeAt, requirement: str) -> Sequence[Link] | None:

@@ -105,7 +105,7 @@ def _check_operands(schema: Schema, operands: list[Node]) -> None:
                 read_like(sample, literal(operand))
             except Incomparable as error:
                 raise BadValue(
-                    f"a '{schema.type.name}' cannot be compared with {describe(literal(operand))}: {error}"
+                    f"a value of type '{schema.type.name}' cannot be compared with {describe(literal(operand))}: {error}"
                 ) from None
 
 

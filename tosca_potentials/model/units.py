@@ -150,6 +150,13 @@ class Unit:
         if self.normative and (full := self.normative.full_name(kind, name)):
             redefined = self._declared(kind, full)
             return redefined if redefined.type else Resolution(self.normative.unit.own(kind, full))
+        if self.dialect.dotted_prefixes and "." in name and self.index.prefixes:
+            # Modelling tools give every import a prefix, and then write only full names.
+            holders = [unit for unit in self.index.definers.get((kind, name), ()) if unit in self.qualifiers]
+            if len(_distinct(holders, kind, name)) == 1:
+                return Resolution(
+                    holders[0].own(kind, name), "missing-prefix", f"'{name}' lacks the prefix that it is imported with"
+                )
         if not self.is_bundled and self.index.entry is not self:
             borrowed = self.borrow(kind, name)
             self.index.borrowed.append((self, kind, name, borrowed))

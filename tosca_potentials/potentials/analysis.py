@@ -14,6 +14,7 @@ from tosca_potentials.potentials.matcher import Matcher
 from tosca_potentials.potentials.rules import Rules, read_rules
 from tosca_potentials.potentials.selection import Candidate, Selector
 from tosca_potentials.potentials.verdicts import Verdicts
+from tosca_potentials.source.tree import Node
 
 
 class Setting(NamedTuple):
@@ -38,11 +39,20 @@ class Analysis(NamedTuple):
 
 
 def analyse(
-    unit: Unit, setting: Setting, findings: Findings, inputs: Mapping[str, Any], prefix: str | None = None
+    unit: Unit,
+    setting: Setting,
+    findings: Findings,
+    inputs: Mapping[str, Any],
+    prefix: str | None = None,
+    assigned: Mapping[tuple[str, ...], Node] | None = None,
 ) -> Analysis:
-    """With `prefix`, the file is an inventory. An input may be Python data, a TOSCA value or a YAML node."""
+    """With `prefix`, the file is an inventory. An input may be Python data, a TOSCA value or a YAML node.
+
+    `assigned` has values, by (template, property) or (template, capability, property), that replace the file's own.
+    """
     check_types(unit)
     builder = ServiceBuilder(unit, findings, setting.units, prefix)
+    builder.overwrite(assigned or {})
     service = builder.build(inputs, setting.show_inputs, setting.leave_open)
     inventory = None if setting.inventory is None else [each.matcher for each in setting.inventory]
     matcher = Matcher(service, findings, setting.units, inventory)

@@ -20,6 +20,7 @@ from urllib.parse import SplitResult, quote, unquote, urljoin, urlsplit
 
 import platformdirs
 
+from tosca_potentials.diagnostics import without_credentials
 from tosca_potentials.source.locations import MAX_FILE_BYTES, Unreadable, read_limited
 
 _SECONDS = 20.0
@@ -30,6 +31,8 @@ _VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
 class _Copy(NamedTuple):
     body: bytes
     validators: dict[str, str]
+    address: str
+    """Where redirects led, without credentials. Relative imports start there."""
 
 
 class Fetcher:
@@ -41,7 +44,8 @@ class Fetcher:
         with suppress(ValueError):
             self._seconds = float(os.environ.get("TOSCA_POTENTIALS_FETCH_SECONDS", ""))
 
-    def fetch(self, url: str) -> bytes:
+    def fetch(self, url: str) -> tuple[bytes, str]:
+        """The content, and the address that it came from."""
         if not url.lower().startswith(("http://", "https://")):
             raise Unreadable("only http and https URLs can be fetched; --map-url can name a local copy")
         entry = self._cache / hashlib.sha256(url.encode(errors="replace")).hexdigest()
@@ -49,11 +53,11 @@ class Fetcher:
         if not self._network:
             if kept is None:
                 raise Unreadable("the network is off and the cache has no copy; --map-url can name a local one")
-            return kept.body
+            return kept.body, kept.address
         fresh = self._within_time_limit(url, kept)
-        if fresh is not kept:
+        if fresh != kept:
             _store(entry, url, fresh)
-        return fresh.body
+        return fresh.body, fresh.address
 
     def _within_time_limit(self, url: str, kept: _Copy | None) -> _Copy:
         """A socket's timeout covers neither looking up a name nor a reply that trickles in, so a thread does the work."""
@@ -84,9 +88,9 @@ class Fetcher:
                 connection.request("GET", target, headers=headers | conditions | _credentials(parts, "Authorization"))
                 reply = connection.getresponse()
                 if reply.status == 304 and kept:
-                    return kept
+                    return kept._replace(address=without_credentials(url))
                 if reply.status not in (301, 302, 303, 307, 308) or "Location" not in reply.headers:
-                    return _copy_of(reply)
+                    return _copy_of(reply, url)
                 url = urljoin(url, reply.headers["Location"])
                 if parts.scheme == "https" and urlsplit(url).scheme == "http":
                     raise Unreadable("it redirects from https to http")
@@ -146,7 +150,7 @@ def _credentials(parts: SplitResult, header: str) -> dict[str, str]:
     return {header: f"Basic {base64.b64encode(pair.encode()).decode()}"}
 
 
-def _copy_of(reply: http.client.HTTPResponse) -> _Copy:
+def _copy_of(reply: http.client.HTTPResponse, url: str) -> _Copy:
     if reply.status != 200:
         raise Unreadable(f"the server answered {reply.status} {http.client.responses.get(reply.status, '')}".strip())
     if (reply.length or 0) > MAX_FILE_BYTES:
@@ -154,7 +158,9 @@ def _copy_of(reply: http.client.HTTPResponse) -> _Copy:
     body = read_limited(reply)
     if reply.length:
         raise Unreadable("the server closed the connection before the end of the file")
-    return _Copy(body, {name: reply.headers[name] for name in _VALIDATORS if name in reply.headers})
+    return _Copy(
+        body, {name: reply.headers[name] for name in _VALIDATORS if name in reply.headers}, without_credentials(url)
+    )
 
 
 def _digest(url: str, body: bytes) -> str:
@@ -167,8 +173,8 @@ def _load(entry: Path, url: str) -> _Copy | None:
         head, _, body = entry.read_bytes().partition(b"\n")
         facts = json.loads(head)
         ours = not hasattr(os, "getuid") or entry.stat().st_uid in (os.getuid(), 0)
-        if ours and facts["sha256"] == _digest(url, body):
-            return _Copy(body, {name: str(facts[name]) for name in _VALIDATORS if name in facts})
+        if ours and facts["sha256"] == _digest(url + facts["address"], body):
+            return _Copy(body, {name: str(facts[name]) for name in _VALIDATORS if name in facts}, facts["address"])
     return None
 
 
@@ -178,6 +184,10 @@ def _store(entry: Path, url: str, copy: _Copy) -> None:
         entry.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with tempfile.NamedTemporaryFile(dir=entry.parent, delete=False) as stream:
             stream.write(
-                json.dumps({"sha256": _digest(url, copy.body), **copy.validators}).encode() + b"\n" + copy.body
+                json.dumps(
+                    {"sha256": _digest(url + copy.address, copy.body), "address": copy.address, **copy.validators}
+                ).encode()
+                + b"\n"
+                + copy.body
             )
         os.replace(stream.name, entry)

@@ -8,6 +8,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from typing import IO, TYPE_CHECKING
 
+from tosca_potentials.diagnostics import without_credentials
+
 if TYPE_CHECKING:
     from tosca_potentials.source.fetching import Fetcher
 
@@ -137,6 +139,8 @@ class Web:
         self._network = network
         self._allowed_hosts = tuple(allowed_hosts)
         self._fetcher: Fetcher | None = None
+        self.addresses: dict[str, str] = {}
+        """Where each fetched URL led."""
 
     def local_copy(self, url: str) -> str | None:
         from urllib.parse import unquote
@@ -149,7 +153,7 @@ class Web:
                 return os.path.normpath(os.path.join(folder, rest))
         return None
 
-    def fetch(self, url: str) -> bytes:
+    def fetch(self, url: str) -> tuple[bytes, str]:
         from tosca_potentials.source.fetching import Fetcher
 
         self._fetcher = self._fetcher or Fetcher(self._network, self._allowed_hosts)
@@ -165,19 +169,19 @@ class Remote(Location):
         self.key = os.path.realpath(self._copy) if self._copy else url
 
     def read(self) -> bytes:
-        return LocalFile(self._copy, root="").read() if self._copy else self._web.fetch(self._url)
+        if self._copy:
+            return LocalFile(self._copy, root="").read()
+        content, self._web.addresses[self._url] = self._web.fetch(self._url)
+        return content
 
     def resolve(self, path: str) -> Location:
         from urllib.parse import urljoin
 
-        return Remote(urljoin(self._url, path), self._web)
+        address = self._web.addresses.get(self._url, self.name)
+        return Remote(urljoin(self._url if address == self.name else address, path), self._web)
 
     def resolve_file_url(self, url: str) -> Location:
         raise Unreadable("a fetched file may not import a local one")
-
-
-def without_credentials(url: str) -> str:
-    return re.sub(r"(?<=://)[^/?#]*@", "", url, count=1)
 
 
 def locate(reference: str, importer: Location, web: Web) -> Location:

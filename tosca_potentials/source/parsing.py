@@ -24,7 +24,7 @@ def parse(source: Source) -> Tree:
         raise _undecodable(source, error) from None
     except yaml.MarkedYAMLError as error:
         refusal = _syntax_error(source, error)
-    if len(source.data) < _SECOND_OPINION_BYTES:
+    if len(source.data) < _SECOND_OPINION_BYTES or "Unicode character escape" in refusal.finding.message:
         from ruamel.yaml.error import YAMLError
 
         try:
@@ -50,6 +50,9 @@ def _yaml_1_2_events(source: Source) -> Iterator[Any]:
         twin.start_mark = Place(source, event.start_mark.line, event.start_mark.column)
         for field in ("anchor", "tag", "value", "style"):
             setattr(twin, field, getattr(event, field, None))
+        if twin.style == '"':
+            # JSON writes a character such as an emoji as two escapes.
+            twin.value = twin.value.encode("utf-16", "surrogatepass").decode("utf-16")
         yield twin
 
 

@@ -106,13 +106,15 @@ def check_clause(clause: Node, value: Value, node: Node, label: str, scope: Scop
     return verdict is not False
 
 
-def as_tree(value: Value, at: Mark) -> Node:
-    """A value as if it had been written at `at`, so that it is checked as literals are."""
+def as_tree(value: Value, at: Mark, levels: int = -1) -> Node:
+    """A value as if it had been written at `at`, so that it is checked as literals are. Below `levels`, it stays a value."""
+    if levels == 0 and isinstance(value, tuple | dict):
+        return Constant(value, at)
     if isinstance(value, tuple | list):
-        return Seq([as_tree(item, at) for item in value], at, at)
+        return Seq([as_tree(item, at, levels - 1) for item in value], at, at)
     if isinstance(value, Mapping):
         keys = {text_of(key): as_tree(key, at) for key in value}
-        return Map({text_of(key): as_tree(item, at) for key, item in value.items()}, at, at, keys)
+        return Map({text_of(key): as_tree(item, at, levels - 1) for key, item in value.items()}, at, at, keys)
     if isinstance(value, Pending | Measured) or value is UNSET:
         return Constant(value, at)
     return Scalar(text_of(value), not isinstance(value, str), at, at)
@@ -127,7 +129,7 @@ def _computed(node: Node, schema: Schema, scope: Scope, label: str, depth: int) 
     if value is UNSET:
         return value
     try:
-        check_result(value)
+        check_result(value if isinstance(node, Call) else None)
     except OverLimit as error:
         scope.findings.add("limit-exceeded", node.at, f"cannot evaluate {label}: {error}")
         return INVALID
@@ -137,7 +139,7 @@ def _computed(node: Node, schema: Schema, scope: Scope, label: str, depth: int) 
             fits = all(check_clause(clause, value, node, label, scope) for clause in schema.all_clauses)
             return value if fits else INVALID
         value = value.text
-    return conform(as_tree(value, node.at), schema, scope, label, depth)
+    return conform(as_tree(value, node.at, 1), schema, scope, label, depth)
 
 
 def check_fit(given: Schema, wanted: Schema, at: Mark, label: str, findings: Findings) -> None:

@@ -100,8 +100,18 @@ def waits_of(value: Value) -> tuple[Wait, ...]:
     if isinstance(value, tuple | dict):
         if _MAY_WAIT.isdisjoint(map(type, value.values() if isinstance(value, dict) else value)):
             return ()
-        return tuple(dict.fromkeys(wait for leaf in leaves(value) if type(leaf) is Pending for wait in leaf.waits))
+        return tuple(_waits_within(value, set()))
     return value.waits if type(value) is Pending else ()
+
+
+def _waits_within(container: Value, seen: set[int]) -> dict[Wait, None]:
+    """A value may hold another many times over, so each is visited once."""
+    waits: dict[Wait, None] = {}
+    for part in container.values() if isinstance(container, dict) else container:
+        if type(part) in _MAY_WAIT and id(part) not in seen:
+            seen.add(id(part))
+            waits |= dict.fromkeys(part.waits) if type(part) is Pending else _waits_within(part, seen)
+    return waits
 
 
 def is_invalid(value: Value) -> bool:

@@ -155,22 +155,21 @@ def apply(name: str, arguments: tuple[Value, ...]) -> Value:
 def check_result(value: Value) -> None:
     """Values that each hold the one before twice grow exponentially without any function building them."""
     if isinstance(value, tuple | dict):
-        check_size(_size(value, 0))
+        check_size(_size(value, 0, {}))
 
 
-def _size(value: Value, depth: int) -> int:
-    """Roughly the bytes of a value written out. Stops early past the limit."""
+def _size(value: Value, depth: int, known: dict[int, int]) -> int:
+    """Roughly the bytes of a value written out."""
     if isinstance(value, Pending | Secret):
-        return _size(value.expression, depth + 1)
+        return _size(value.expression, depth + 1, known)
     if not isinstance(value, tuple | dict):
         return len(value) if isinstance(value, str) else 0
     if depth > _MAX_DEPTH:
         raise OverLimit(f"the result is nested deeper than {_MAX_DEPTH} levels")
-    size = BYTES_PER_ITEM * len(value)
-    for part in value.values() if isinstance(value, dict) else value:
-        size += _size(part, depth + 1)
-        check_size(size)
-    return size
+    if id(value) not in known:
+        members = value.values() if isinstance(value, dict) else value
+        known[id(value)] = BYTES_PER_ITEM * len(value) + sum([_size(part, depth + 1, known) for part in members])
+    return known[id(value)]
 
 
 def dig(value: Value, steps: Sequence[Value], schema: Schema, call: Call, findings: Findings) -> tuple[Value, Schema]:
