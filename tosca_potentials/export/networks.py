@@ -50,12 +50,12 @@ def graph_network(graph: Graph, focus: Sequence[str], expand: bool) -> nx.MultiD
                 network.add_edges_from((junction, node.name, {"capability": each.name}) for node, each in members)
             network.add_edge(source.name, junction, **facts, excludes_self=match.excludes_self)
             continue
-        for node, capability in members:
+        for target, capability in members:
             key = f"{requirement.name}->{capability.name}"
-            is_shown = view.is_central(source) or node in (view.focused or ())
-            is_excluded = match.excludes_self and node is source.template
-            if is_shown and not is_excluded and not network.has_edge(source.name, node.name, key):
-                network.add_edge(source.name, node.name, key, **facts, capability=capability.name)
+            is_shown = view.is_central(source) or target in (view.focused or ())
+            is_excluded = match.excludes_self and target is source.template
+            if is_shown and not is_excluded and not network.has_edge(source.name, target.name, key):
+                network.add_edge(source.name, target.name, key, **facts, capability=capability.name)
     return network
 
 

@@ -211,7 +211,8 @@ class _Panel:
         self._open_to_all: list[Judge] = []
         self.named: dict[NodeTemplate, list[Judge]] = {}
         self._by_type: dict[Type, Judgement | None] = {}
-        judges, names = [], {}
+        judges = []
+        names: dict[str, None] = {}
         for match in requirement.assignments:
             judges.append(judge := Judge(self._source.matcher, self._source.template, match.assignment))
             if (target := match.assignment.target) is None:

@@ -26,7 +26,7 @@ _MOST_LISTED = 30
 _MOST_MISSES = 5
 _NAMES_OF_A_MISS = 3
 # How many candidates are judged for the whole page, and at least for each port.
-_EFFORT, _LEAST_EFFORT = 6000, 8
+_EFFORT, _LEAST_EFFORT = 16_000, 8
 
 
 class TemplateCards:
@@ -93,17 +93,14 @@ class TemplateCards:
             for targets, conditional in ((match.targets, False), (match.conditional_targets, True))
             if targets and match.size
         ]
-        record = {
+        record: Record = {
             "name": requirement.name,
             "remarks": list(requirement_remarks(requirement, [match.assignment for match in matches])),
             "state": "unsatisfied" if requirement.unsatisfied else "open" if requirement.open else "",
             "position": where(matches[0].assignment.at),
             "sets": sets,
         }
-        if explained:
-            groups, is_complete = self._explainer.sample_misses(requirement, self._effort)
-            record |= {"misses": [self._miss(group) for group in groups], "sampled": not is_complete}
-        return record
+        return record | self._misses(*self._explainer.sample_misses(requirement, self._effort)) if explained else record
 
     def _selection(self, node: Node, explained: bool) -> Record:
         candidates = node.candidates or ()
@@ -117,11 +114,8 @@ class TemplateCards:
             ]
             self.lists.append({"size": len(candidates), "members": members})
         sets = [(self._numbers[id(candidates)], False, False)] * bool(candidates)
-        record = {"name": SELECTION, "remarks": [], "position": where(node.template.at), "sets": sets}
-        if explained:
-            groups, is_complete = self._explainer.sample_rejected(node, self._effort)
-            record |= {"misses": [self._miss(group) for group in groups], "sampled": not is_complete}
-        return record
+        record: Record = {"name": SELECTION, "remarks": [], "position": where(node.template.at), "sets": sets}
+        return record | self._misses(*self._explainer.sample_rejected(node, self._effort)) if explained else record
 
     def _list(self, targets: TargetSet) -> int:
         if targets not in self._numbers:
@@ -129,6 +123,9 @@ class TemplateCards:
             members = [(node.name, f".{capability.name}") for node, capability in islice(targets, _MOST_LISTED)]
             self.lists.append({"size": len(targets), "members": members})
         return self._numbers[targets]
+
+    def _misses(self, groups: list[list[Misfit]], is_complete: bool) -> Record:
+        return {"misses": [self._miss(group) for group in groups], "sampled": not is_complete}
 
     def _miss(self, group: list[Misfit]) -> Record:
         return {

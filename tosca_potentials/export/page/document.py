@@ -25,6 +25,7 @@ from tosca_potentials.potentials.graph import Graph
 if TYPE_CHECKING:
     from tosca_potentials.planning.plans import Plan
 
+_SCRIPTS = ("elements.js", "picture.js", "panel.js", "controls.js")
 _GRAPHVIZ_EXTRAS = re.compile(r'<!--.*?-->\n?|<title>[^<]*</title>\n?| xlink:title="cell"', re.DOTALL)
 
 
@@ -43,7 +44,7 @@ def page_text(result: Graph | Plan, focus: Sequence[str], expand: bool) -> str:
         templates = TemplateCards(design.view, drawing.picture, tokens)
         views["potentials"] = drawing, {"cards": list(templates.cards()), "lists": templates.lists}
     data = [_view(name, drawing) | content for name, (drawing, content) in views.items()]
-    script = _asset("page.js")
+    script = "\n".join(map(_asset, _SCRIPTS))
     return Template(_asset("page.html")).substitute(
         title=html.escape(printable(data[0]["title"])),
         style=_asset("page.css") + _themes(),

@@ -15,10 +15,13 @@ from tosca_potentials.export.pictures.model import Picture, Subject
 
 # Size decides how far to fold, so that every run gives the same picture. The time limits only catch a wrong guess.
 _MOST_BOXES = 400
-_MOST_EFFORT = 3000
-_HASTY_FROM = 400
+# The greater the effort, the less polish. Beyond the last row a picture is folded.
+_OPTIONS_UP_TO = (
+    (400, ""),
+    (3000, "-Gnslimit=2 -Gnslimit1=2 -Gmclimit=0.3"),
+    (8000, "-Gnslimit=0.3 -Gnslimit1=1 -Gmclimit=0.1 -Gsplines=line -Goutputorder=edgesfirst"),
+)
 _SECONDS, _SECONDS_EXPANDED = 8, 60
-_HASTE = "-Gnslimit=2 -Gnslimit1=2 -Gmclimit=0.3"
 _PNG = "-Gdpi=144 -Gsize=40,40"
 # Graphviz ignores Ctrl-C and may crash, so it runs in a process of its own.
 _CHILD = """\
@@ -43,9 +46,10 @@ def draw(subject: Subject, kind: Literal["svg", "png"], for_page: bool = False) 
     picture: Picture | None = next(pictures)
     while picture:
         effort = _effort(picture)
-        coarser = next(pictures, None) if effort > _MOST_EFFORT and not subject.expand else None
+        most, haste = next((row for row in _OPTIONS_UP_TO if effort <= row[0]), _OPTIONS_UP_TO[-1])
+        coarser = next(pictures, None) if effort > most and not subject.expand else None
         if coarser is None:
-            options = f"{_HASTE if effort > _HASTY_FROM else ''} {_PNG if kind == 'png' else ''}".strip()
+            options = f"{haste} {_PNG if kind == 'png' else ''}".strip()
             with suppress(subprocess.TimeoutExpired):
                 return Drawing(picture, _run(dot_text(picture, for_page), kind, options, seconds))
         picture = coarser or next(pictures, None)

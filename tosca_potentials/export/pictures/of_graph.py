@@ -116,6 +116,9 @@ class GraphSubject:
             (lambda node: (node.type, node.existing), "by type"),
             (lambda node: node.type_name in common and node.type_name, "by type, and the rarer types into one box"),
         ]
+        if most_boxes is not None and len({(node.type, *asks) for node, asks in self._asks.items()}) > most_boxes:
+            # The sources alone make too many boxes, so the members of their sets need not be gone through.
+            del foldings[1]
         # A few focused nodes keep their own boxes.
         apart = self.view.focused if self.view.focused and len(self.view.focused) <= 8 else frozenset()
         fewest = len(self._asks) + 1
