@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from tosca_potentials.diagnostics import Finding, Findings
-from tosca_potentials.planning.checking.capacity import check_capacity
+from tosca_potentials.planning.checking.capacity import Usage, check_capacity
 from tosca_potentials.planning.checking.counts import check_counts, check_exclusions
 from tosca_potentials.planning.checking.objective import Objective, check_objective, cost_of, created
 from tosca_potentials.planning.checking.order import check_hosting, check_stages
@@ -25,6 +25,7 @@ class Audit(NamedTuple):
     """As measured here, without `moves`, which need the previous plan."""
     blamed: dict[str, Finding]
     """The instances that a mistake is about."""
+    usages: list[Usage]
 
 
 def check_plan(graph: Graph, plan: Plan) -> Findings:
@@ -33,17 +34,17 @@ def check_plan(graph: Graph, plan: Plan) -> Findings:
 
 def audit(graph: Graph, plan: Plan) -> Audit:
     topology = Topology(graph, plan)
-    faults, objective = topology.faults, Objective()
+    faults, objective, usages = topology.faults, Objective(), []
     if plan.status in ("infeasible", "unknown") and not plan.instances:
         at = faults.at(graph.service.unit.document.syntax.at, None, "status")
         faults.add("invalid-plan", at, f"the plan holds no topology: its status is '{plan.status}'")
     # What follows from a name that is not there would only bury it.
     elif not faults.findings().has_mistakes:
-        _check(topology, objective)
-    return Audit(faults.findings(), objective, faults.blamed)
+        usages = _check(topology, objective)
+    return Audit(faults.findings(), objective, faults.blamed, usages)
 
 
-def _check(topology: Topology, objective: Objective) -> None:
+def _check(topology: Topology, objective: Objective) -> list[Usage]:
     relationships = RelationshipChecker(topology)
     check_exclusions(topology)
     for level in topology.levels:
@@ -51,7 +52,7 @@ def _check(topology: Topology, objective: Objective) -> None:
         objective.preference += check_selection(topology, level)
         relationships.check(level)
         check_substitution(topology, level)
-    check_capacity(topology)
+    usages = check_capacity(topology)
     check_values(topology)
     if check_hosting(topology):
         check_stages(topology)
@@ -59,3 +60,4 @@ def _check(topology: Topology, objective: Objective) -> None:
     objective.cost, objective.instances = cost_of(topology), created(topology)
     if not topology.faults.findings().has_mistakes:
         check_objective(topology, objective)
+    return usages

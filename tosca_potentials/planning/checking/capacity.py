@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from itertools import chain
+from typing import NamedTuple
 
 from tosca_potentials.diagnostics import counted, quoted_list
 from tosca_potentials.model.entities import Assignment, Capability, NodeTemplate
 from tosca_potentials.model.subjects import CapabilityAt, NodeAt
+from tosca_potentials.planning.plans import Load
 from tosca_potentials.planning.topology.binding import Topology
 from tosca_potentials.planning.topology.parts import LiveLink, LiveNode
 from tosca_potentials.planning.topology.wiring import amount_of
@@ -15,7 +17,21 @@ from tosca_potentials.values.data import UNSET, Value, describe, waits_of
 from tosca_potentials.values.scalars import Amount, Quantity
 
 
-def check_capacity(topology: Topology) -> None:
+class Usage(NamedTuple):
+    instance: str
+    capability: str
+    property: str | None
+    amount: Amount
+    total: Value
+
+    def as_load(self) -> Load:
+        """With the amount written as the capacity is."""
+        amount, total = self.amount, self.total
+        number = int(amount) if amount == int(amount) else float(amount)
+        return Load(*self[:3], total.units.quantity(amount, total) if isinstance(total, Quantity) else number, total)
+
+
+def check_capacity(topology: Topology) -> list[Usage]:
     checker = _Capacities(topology)
     for node in dict.fromkeys(chain(topology.nodes.values(), topology.inventory.nodes.values())):
         if node.incoming:
@@ -25,11 +41,13 @@ def check_capacity(topology: Topology) -> None:
             for name, links in by_capability.items():
                 if name in node.template.capabilities:
                     checker.check(node, node.template.capabilities[name], links)
+    return checker.usages
 
 
 class _Capacities:
     def __init__(self, topology: Topology) -> None:
         self._topology = topology
+        self.usages: list[Usage] = []
         self._common: dict[tuple[NodeTemplate, str, str], Value] = {}
         self._amounts: dict[tuple[Assignment | None, str], tuple[Mapping[str, Value], Amount | None]] = {}
         # A relationship that is handed down to inner nodes is made by them, and is not counted twice.
@@ -42,8 +60,9 @@ class _Capacities:
 
     def check(self, node: LiveNode, capability: Capability, links: list[LiveLink]) -> None:
         upper = capability.occurrences.upper if capability.occurrences else None
-        if upper is not None and len(links) > upper:
+        if upper is not None:
             made = [link for link in links if link not in self._handed_down]
+            self.usages.append(Usage(node.name, capability.name, None, len(made), upper))
             if len(made) > upper:
                 message = f"has {counted(len(made), 'relationship')}, but its occurrences allow {upper}"
                 self._report(node, capability, message, made)
@@ -62,13 +81,15 @@ class _Capacities:
         capacity = self._capacity(node, capability, name)
         amounts = [self._amount(link, allocation, name, capacity) for link, allocation in taking]
         total, used = amount_of(capacity), sum(filter(None, amounts))
+        if total is not None:
+            self.usages.append(Usage(node.name, capability.name, name, used, capacity))
         if capacity is UNSET:
             message = f"has no value for '{name}', so none of it can be allocated"
             self._report(node, capability, message, [link for link, _ in taking])
         elif total is not None and used > total:
-            number = int(used) if used == int(used) else float(used)
-            shown = capacity.units.quantity(used, capacity) if isinstance(capacity, Quantity) else number
-            message = f"has {describe(capacity)} of '{name}', but {describe(shown)} is allocated"
+            message = (
+                f"has {describe(capacity)} of '{name}', but {describe(self.usages[-1].as_load().used)} is allocated"
+            )
             self._report(node, capability, message, [link for link, _ in taking])
         elif total is None or None in amounts:
             message = f"what is allocated of '{capability.name}.{name}' of '{node.template.name}' is not checked: an amount is not known"
