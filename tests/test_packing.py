@@ -115,7 +115,7 @@ def test_small_problems_are_solved_as_brute_force_does(seed):
         assert packing.score == min(scores)
 
 
-@pytest.mark.parametrize(("scale", "effort"), [(1, 0), (10**6, 0.01), (10**25, 0.01)])
+@pytest.mark.parametrize(("scale", "effort"), [(1, 0), (10**6, 0.01), (10**25, 0.01), (10**400, 0.01)])
 @pytest.mark.parametrize("seed", range(250, 290))
 def test_claims_hold_with_little_work_and_with_huge_numbers(seed, scale, effort):
     problem = random_problem(seed, scale=scale)
@@ -166,6 +166,15 @@ def test_an_optimum_above_the_total_size_is_proven():
     problem = Problem((ItemKind(300, (40,)), ItemKind(300, (35,)), ItemKind(100, (70,))), (BinKind((100,)),))
     packing = pack(problem)
     assert (packing.status, packing.score.created) == ("optimal", 400)
+
+
+def test_the_bound_is_close_where_amounts_are_finely_measured():
+    random = Random(0)
+    items = tuple(ItemKind(3, (random.randint(1, 16), random.randint(10**6, 64 * 10**6))) for _ in range(40))
+    problem = Problem(items, (BinKind((16, 64 * 10**6), 70), BinKind((32, 256 * 10**6), 220)))
+    packing = pack(problem, effort=0.2)
+    assert_valid(problem, packing)
+    assert packing.score.cost <= packing.bound.cost * 1.02
 
 
 def test_the_cheapest_of_thousands_of_machines_are_used():

@@ -28,8 +28,7 @@ class Arrays:
         totals = np.array(model.totals, float)
         self.demand_share = self.demand.astype(float) / totals
         self.capacity_share = self.capacity.astype(float) / totals
-        self.heaviest = max(model.weights) or 1
-        self.weight = np.array([weight / self.heaviest for weight in model.weights])
+        self.weight = np.array([weight / model.heaviest for weight in model.weights])
         self.least = np.array([kind.least for kind in model.kinds])
         self.most = np.array([kind.most for kind in model.kinds])
         self._allowed: dict[frozenset[int] | None, Array] = {None: np.ones(len(model.kinds), bool)}

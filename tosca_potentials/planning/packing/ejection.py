@@ -26,6 +26,7 @@ _CHECKS = 12
 _AMPLE = 0.05
 """A resource with this share to spare counts half as much as one with none."""
 _GROWTH = 1.1
+_HOPELESS = 1e12
 _PAIRS = 0.7
 """The share of moves that put in two items together."""
 
@@ -119,6 +120,8 @@ class Ejection:
             entering = random.sample(pool, 2 if len(pool) > 1 and random.random() < _PAIRS else 1)
             if not self._move(entering) and len(entering) == 1:
                 self.weight[entering[0]] *= _GROWTH
+                if self.weight[entering[0]] > _HOPELESS:
+                    break
             size = self.sizes[pool].sum()
             smallest, waited = (size, 0) if size < smallest else (smallest, waited + 1)
         return not pool

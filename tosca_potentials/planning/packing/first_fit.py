@@ -18,7 +18,9 @@ def first_fit(layout: Layout, budget: Budget) -> None:
     model = layout.model
     guards = model.guards
     sizes = [model.size_of(kind.capacity) for kind in model.kinds]
-    ranked = sorted(range(len(sizes)), key=lambda k: (model.weights[k] / (sizes[k] or 1e-18), -sizes[k]))
+    ranked = sorted(
+        range(len(sizes)), key=lambda k: (model.weights[k] / model.heaviest / (sizes[k] or 1e-18), -sizes[k])
+    )
     paid_for = dict.fromkeys(kind for kind in ranked if model.kinds[kind].least)
     on_offer = dict.fromkeys(ranked)
 

@@ -13,7 +13,7 @@ from tosca_potentials.planning.packing.patterns import Patterns, suits
 from tosca_potentials.planning.packing.record import Record
 from tosca_potentials.planning.packing.shrinking import Shrinking
 
-_TINY, _SMALL = 60, 1500
+_TINY, _SMALL = 300, 1500
 """How many pairs of an item kind and a bin the exact model may have: to be tried early, and at all."""
 _FEW_KINDS = 200
 _NEAR, _FAR = 0.004, 0.01
@@ -50,6 +50,9 @@ class Improvement:
             yield from self._by_moves(2)
         if patterns and (record.score is None or len(set(model.weights)) == 1):
             yield 4
+            patterns.persist(record)
+        elif patterns and record.gap > _NEAR:
+            yield 1.5
             patterns.persist(record)
         yield from self._exactly(_SMALL, 3)
         if record.score is None:

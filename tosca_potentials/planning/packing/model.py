@@ -33,6 +33,7 @@ class Model:
         self.sizes = [self.size_of(item.demand) for item in items]
         self.cost_weight = self.count + sum(kind.least for kind in kinds) + 1
         self.weights = [self.weigh(Score(kind.cost, kind.created)) for kind in kinds]
+        self.heaviest = max(self.weights, default=0) or 1
 
         # All resources lie side by side in one integer, each under a guard bit, so one subtraction tests them all.
         self._width = max(self.totals, default=0).bit_length() + 1
@@ -40,8 +41,8 @@ class Model:
         self.demands = [self._join(item.demand) for item in items]
         self.capacities = [self._join(kind.capacity) | self.guards for kind in kinds]
 
-    def rounded_down(self, units: Sequence[int]) -> Model:
-        """With amounts in these larger units. Every packing of this model is one of that too."""
+    def rounded_down(self, units: Sequence[int]) -> Model | None:
+        """With amounts in these larger units. Every packing of this model is one of that. None if a resource vanishes."""
 
         def rounded(amounts: Sequence[int]) -> tuple[int, ...]:
             return tuple(amount // unit for amount, unit in zip(amounts, units, strict=True))
@@ -49,7 +50,7 @@ class Model:
         items = [item._replace(demand=rounded(item.demand)) for item in self.items]
         totals = [sum(item.count * item.demand[r] for item in items) for r in self.resources]
         kinds = [kind._replace(capacity=tuple(map(min, rounded(kind.capacity), totals))) for kind in self.kinds]
-        return Model(items, kinds, self.rules)
+        return Model(items, kinds, self.rules) if all(totals) else None
 
     def _join(self, amounts: Iterable[int]) -> int:
         return sum(amount << self._width * r for r, amount in enumerate(amounts))

@@ -157,7 +157,7 @@ class Patterns:
         """Prices for true amounts prove little in a knapsack that rounds them, so this finds prices for rounded ones."""
         units = cell_widths(self.arrays.capacity.max(0).tolist(), self.fine)
         rounded = self.model.rounded_down(units)
-        if max(units) > 1 and all(rounded.totals):
+        if rounded and max(units) > 1:
             Patterns(Arrays(rounded), self.columns, self.budget).relax(record)
 
     def _cover(self) -> Cover:
@@ -211,7 +211,7 @@ class Patterns:
                 ceiling = model.weigh(record.score) - gcd(*model.weights)
             self.budget.spend(10 * model.count)
             kept = self.random.sample(bins, max(0, len(bins) - self.random.randint(*_TAKEN_BACK)))
-            bins = self.dive(kept, ceiling / self.arrays.heaviest)
+            bins = self.dive(kept, ceiling / model.heaviest)
             record.offer(bins)
 
     def _follow_layout(self) -> None:

@@ -32,6 +32,7 @@ class Shrinking:
         self.arrays, self.record, self.budget = arrays, record, budget
         self.model = arrays.model
         self.random = Random(0)
+        self.patience = min(_PATIENCE, 10 * self.model.count)
         self.failures: Counter[_Trade] = Counter()
 
     def _start(self, bins: list[Bin], wanted: list[int]) -> Ejection:
@@ -46,7 +47,7 @@ class Shrinking:
         opened = Counter(each.kind for each in bins)
         lacking = self.model.count - sum(count for each in bins for _, count in each.items)
         wanted = [max(kind.least, min(kind.most, opened[k] + lacking)) for k, kind in enumerate(self.model.kinds)]
-        patience = _PATIENCE
+        patience = self.patience
         while self.record.score is None and self.budget.left > 0:
             search = self._start(bins, wanted)
             # The room that is left often lies in bins whose items no newcomer would push out.
@@ -56,7 +57,7 @@ class Shrinking:
             search.settle(patience)
             bins = search.layout.frozen()
             self.record.offer(bins)
-            patience += _PATIENCE
+            patience += self.patience
 
     def improve(self, failures: int) -> None:
         """Lowers the record's score until so many trades in a row have failed."""
@@ -75,7 +76,7 @@ class Shrinking:
                 search.close(places[self.failures[trade] % len(places)])
             for kind in trade.opening:
                 search.open(kind)
-            if search.settle(_PATIENCE * (1 + self.failures[trade])):
+            if search.settle(self.patience * (1 + self.failures[trade])):
                 self.budget.spend(2 * len(search.pieces) + self.model.count / 4 + len(self.model.kinds) / 3)
                 self.record.offer(search.layout.frozen())
                 failed = 0
