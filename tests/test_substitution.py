@@ -1,0 +1,321 @@
+"""Instances are expanded with the first offer that can be planned, and `check` and `eval` see through the mappings."""
+
+import json
+from pathlib import Path
+
+import pytest
+import yaml
+
+import tosca_potentials as tp
+
+FOLDER = Path(__file__).parent / "substitution"
+HEAD = 'tosca_definitions_version: tosca_2_0\nimports: [types.yaml, {profile: "potentials:1.0", namespace: p}]\n'
+
+
+def template(name, body):
+    return tp.Text(
+        HEAD + yaml.safe_dump({"service_template": yaml.safe_load(body)}, sort_keys=False), str(FOLDER / name)
+    )
+
+
+def load(body, *offers, **options):
+    catalog = [template(f"offer{number}.yaml", each) for number, each in enumerate(offers)]
+    return tp.load(template("service.yaml", body), catalog=catalog, **options)
+
+
+def planned(graph, **options):
+    plan = tp.plan(graph, **options)
+    assert tp.check(graph, tp.Text(tp.to_json(plan))).errors == ()
+    return plan
+
+
+def links(plan):
+    return {f"{each.source}.{each.requirement} > {each.target}" for each in plan.relationships}
+
+
+def files(plan):
+    return {name: Path(each.substitution).stem for name, each in plan.instances.items() if each.substitution}
+
+
+SYSTEM = """
+node_templates:
+  machine: {type: Machine, properties: {zone: east}, capabilities: {host: {properties: {cpus: 4}}}}
+  system: {type: System, directives: [substitute], properties: {size: 2}, requirements: [host: machine]}
+  client: {type: Part, count: 2, requirements: [uses: system]}
+outputs:
+  url: {value: {$get_attribute: [system, url]}}
+"""
+WORKERS = """
+substitution_mappings:
+  node_type: System
+  properties: {size: workers}
+  attributes: {url: url}
+  capabilities: {api: [worker, api]}
+  requirements: [host: [worker, host]]
+inputs:
+  workers: {type: integer}
+node_templates:
+  worker: {type: Part, count: {$get_input: workers}, requirements: [host: {allocation: {cpus: 1}}]}
+outputs:
+  url: {value: {$concat: [{$get_attribute: [worker, RELATIONSHIP, host, TARGET, address]}, {$get_attribute: [worker, url]}]}}
+"""
+SINGLE = "{substitution_mappings: {node_type: System}, node_templates: {all: {type: Part}}}"
+OVERFULL = """
+substitution_mappings: {node_type: System}
+node_templates:
+  box: {type: Machine, capabilities: {host: {properties: {cpus: 1}}}}
+  part: {type: Part, count: 2, requirements: [host: {node: box, allocation: {cpus: 1}}]}
+"""
+NESTED = """
+substitution_mappings:
+  node_type: System
+  properties: {size: size}
+  attributes: {url: url}
+  capabilities: {api: [sub, api]}
+  requirements: [host: [sub, host]]
+inputs:
+  size: {type: integer}
+node_templates:
+  sub: {type: Subsystem, directives: [substitute], properties: {size: {$get_input: size}}}
+outputs:
+  url: {value: {$get_attribute: [sub, url]}}
+"""
+
+
+def test_properties_capabilities_and_requirements_are_mapped():
+    plan = planned(load(SYSTEM, WORKERS))
+    assert links(plan) == {
+        "system_0.host > machine_0",
+        "system_0/worker_0.host > machine_0",
+        "system_0/worker_1.host > machine_0",
+        "client_0.uses > system_0/worker_0",
+        "client_1.uses > system_0/worker_1",
+    }
+    assert plan.instances["system_0/worker_1"][1:3] == ("system/worker", 1)
+    assert (plan.open, plan.counts["system/worker"], plan.objective["instances"]) == ((), 2, 6)
+    stage = {name: number for number, names in enumerate(plan.stages) for name in names}
+    assert stage["machine_0"] < stage["system_0/worker_0"] < stage["system_0"]
+
+
+def test_attributes_come_up_through_every_level():
+    graph = load(SYSTEM, NESTED, WORKERS.replace("System", "Subsystem"))
+    plan = planned(graph)
+    assert {"system_0/sub_0/worker_1.host > machine_0", "client_0.uses > system_0/sub_0/worker_0"} <= links(plan)
+    state = json.loads(tp.to_json(plan))
+    state["instances"]["machine_0"]["attributes"] = {"address": "192.0.2.1"}
+    state["instances"]["system_0/sub_0/worker_0"]["attributes"] = {"url": "/api"}
+    assert tp.evaluate(graph, plan=tp.Text(json.dumps(state))) == {"url": "192.0.2.1/api"}
+    assert tp.evaluate(graph, "{$get_input: workers}", plan=plan, instance="system_0/sub_0/worker_0") == 2
+
+
+def test_with_no_offer_that_fits_the_node_stays_abstract():
+    for offers in ([], [SINGLE.replace("System", "Subsystem")]):
+        assert [name for name, each in planned(load(SYSTEM, *offers)).instances.items() if each.abstract] == [
+            "system_0"
+        ]
+
+
+@pytest.mark.parametrize(
+    "unfit",
+    [
+        OVERFULL,
+        WORKERS.replace("cpus: 1", "cpus: 3"),
+        WORKERS.replace("{type: integer}", "{type: integer, validation: {$greater_than: [$value, 2]}}"),
+        WORKERS.replace(
+            "allocation: {cpus: 1}", "node_filter: {$equal: [{$get_property: [SELF, TARGET, zone]}, west]}"
+        ),
+        WORKERS.replace(
+            "type: System", "type: System\n  substitution_filter: {$equal: [{$get_property: [SELF, size]}, 9]}"
+        ),
+        NESTED,
+    ],
+    ids=[
+        "infeasible",
+        "outer capacity",
+        "input constraint",
+        "filter on the outer target",
+        "substitution filter",
+        "deeper",
+    ],
+)
+def test_the_first_offer_that_can_be_planned_is_taken(unfit):
+    graph = load(SYSTEM, unfit, SINGLE, WORKERS, OVERFULL.replace("System", "Subsystem"))
+    assert files(planned(graph)) == {"system_0": "offer1"}
+
+
+def test_when_no_offer_can_be_planned_the_reasons_are_given():
+    plan = tp.plan(load(SYSTEM, OVERFULL))
+    assert plan.status == "infeasible"
+    assert {"system", "box.host"} <= {each.name for each in plan.conflict} or len(plan.conflict) > 1
+    with pytest.raises(tp.InvalidTemplate) as raised:
+        tp.plan(load(SYSTEM, WORKERS.replace("cpus: 1", "cpus: 3")))
+    assert "has 4 of 'cpus', but 6 is allocated" in raised.value.diagnostics[0].notes[0]
+
+
+def test_a_loop_is_an_error():
+    back = "{substitution_mappings: {node_type: Subsystem}, node_templates: {again: {type: System, directives: [substitute]}}}"
+    with pytest.raises(tp.InvalidTemplate, match=r"never ends: .*offer0.yaml -> .*offer1.yaml -> .*offer0.yaml"):
+        tp.plan(load(SYSTEM, NESTED, back))
+
+
+def test_each_instance_gets_its_own_values_and_shares_outer_capacity():
+    service = SYSTEM.replace("properties: {size: 2}", "count: 3, properties: {size: {$sum: [$node_index, 1]}}")
+    plan = planned(load(service, WORKERS, SINGLE))
+    assert files(plan) == {"system_0": "offer0", "system_1": "offer0", "system_2": "offer1"}
+    assert plan.counts["system/worker"] == 3
+
+
+SERVERS = """
+node_templates:
+  a: {type: Machine}
+  b: {type: Machine}
+  c: {type: Machine}
+  system: {type: System, directives: [substitute], requirements: [host: a, host: b, host: c]}
+"""
+
+
+@pytest.mark.parametrize(
+    ("mappings", "expected"),
+    [
+        ("- host: [x, host]", "xa xb xc"),
+        ("- host: [x, host]\n  - host: [y, host]", "xa yb"),
+        ("- [host, 2]: [x, host]\n  - host: [y, host]", "xa xb yc"),
+        ("- host: [y, host]\n  - [host, UNBOUNDED]: [x, host]", "xb xc ya"),
+        ("- host: [[x, host], [y, host]]\n  - host: [y, host]", "xa ya yb"),
+    ],
+)
+def test_targets_are_handed_down_in_order(mappings, expected):
+    offer = f"""{HEAD}service_template:
+ substitution_mappings:
+  node_type: System
+  requirements:
+  {mappings}
+ node_templates: {{x: {{type: Part}}, y: {{type: Part}}}}
+"""
+    plan = planned(tp.load(template("service.yaml", SERVERS), catalog=tp.Text(offer, str(FOLDER / "offer.yaml"))))
+    inner = [each for each in plan.relationships if "/" in each.source]
+    assert sorted(each.source[-3] + each.target[0] for each in inner) == expected.split()
+
+
+def test_a_select_template_stands_for_the_outer_target():
+    offer = """
+    substitution_mappings: {node_type: System, requirements: [host: where]}
+    node_templates:
+      where: {type: Machine, directives: [select]}
+      part: {type: Part, count: 2, requirements: [host: {node: where, allocation: {cpus: 2}}]}
+    """
+    graph = load(SYSTEM, offer.replace("count: 2", "count: 3"), offer)
+    plan = planned(graph)
+    assert (files(plan), plan.instances["system_0/where_0"].selected) == ({"system_0": "offer1"}, "machine_0")
+    zone = "{$get_property: [SELF, RELATIONSHIP, host, TARGET, zone]}"
+    assert tp.evaluate(graph, zone, plan=plan, instance="system_0/part_1") == "east"
+
+
+def test_inner_services_share_the_inventory():
+    inventory = template(
+        "site.yaml",
+        """
+        node_templates:
+          box: {type: Machine, count: 3, capabilities: {host: {properties: {cpus: 2}}}}
+        policies: [price: {type: "p:Cost", targets: [box], properties: {per_instance: 5}}]
+        """,
+    )
+    offer = SINGLE.replace("{type: Part}", "{type: Part, requirements: [host: {allocation: {cpus: 2}}]}")
+    plan = planned(
+        load("node_templates: {system: {type: System, count: 3, directives: [substitute]}}", offer, inventory=inventory)
+    )
+    assert sorted(each.target for each in plan.relationships) == ["site/box_0", "site/box_1", "site/box_2"]
+    assert plan.objective["cost"] == 15
+
+
+def test_replanning_reaches_inside():
+    offer = """
+    substitution_mappings: {node_type: System, capabilities: {api: [part, api]}, requirements: [host: [agent, host]]}
+    node_templates:
+      box: {type: Machine, count: 3}
+      part: {type: Part, count: 2, requirements: [host: box]}
+      agent: {type: Part}
+    policies: [apart: {type: "p:Separate", targets: [part]}]
+    """
+    graph = load(SYSTEM.replace("properties: {size: 2}", "count: 2"), offer)
+    first = planned(graph)
+    same = planned(graph, previous=first)
+    assert (same.changes, same.objective["moves"], links(same)) == (((), (), ()), 0, links(first))
+    after = planned(graph, previous=tp.read_plan(tp.Text(tp.to_json(first))), exclude=["system_1/box_0"])
+    assert after.changes == (
+        (),
+        ("system_1/box_0",),
+        (("system_1/part_0", "host", "system_1/box_0", "system_1/box_2"),),
+    )
+    assert planned(graph, previous=after).instances.keys() == after.instances.keys()
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "words"),
+    [
+        ("offer0.yaml", "gone.yaml", "which is not in the catalog"),
+        ("offer0.yaml", "offer1.yaml", "offer1.yaml' lacks"),
+        ('"target": "machine_0"', '"target": "spare_0"', "cannot lead to"),
+        (
+            'worker_1", "requirement": "host", "target": "machine_0"',
+            'worker_1", "requirement": "host", "target": "spare_0"',
+            "must lead to",
+        ),
+        ('worker_1", "capability": "api"', 'worker_1", "capability": "host"', "no mapping leads there"),
+    ],
+)
+def test_check_catches_damage_inside(before, after, words):
+    graph = load(SYSTEM.replace("  client:", "  spare: {type: Machine}\n  client:"), WORKERS, SINGLE)
+    text = tp.to_json(tp.plan(graph))
+    assert words in " ".join(each.message for each in tp.check(graph, tp.Text(text.replace(before, after))).errors)
+
+
+def test_a_secret_stays_secret_inside():
+    service = """
+    inputs: {password: {type: string}}
+    node_templates: {system: {type: System, directives: [substitute], properties: {token: {$get_input: password}}}}
+    """
+    offer = """
+    substitution_mappings: {node_type: System, properties: {token: token}}
+    inputs: {token: {type: string}}
+    node_templates: {part: {type: Part, properties: {token: {$concat: [{$get_input: token}, $node_index]}}}}
+    """
+    graph = load(service, offer, inputs={"password": "s3cret"})
+    plan = planned(graph)
+    assert "s3cret" not in tp.to_json(plan) + tp.to_text(plan)
+    assert tp.evaluate(graph, "{$get_property: [SELF, token]}", plan=plan, instance="system_0/part_0") == "s3cret0"
+
+
+def test_1_x_maps_by_name_and_onto_inner_nodes(write):
+    head = "tosca_definitions_version: tosca_simple_yaml_1_3\n"
+    write(
+        "types.yaml",
+        f"""{head}node_types:
+          Farm:
+            derived_from: tosca.nodes.Root
+            properties: {{size: {{type: integer}}, cpus: {{type: integer}}}}""",
+    )
+    write(
+        "farm.yaml",
+        f"""{head}imports: [types.yaml]\ntopology_template:
+          substitution_mappings: {{node_type: Farm, properties: {{cpus: [server, host, num_cpus]}}}}
+          inputs: {{size: {{type: integer}}}}
+          node_templates:
+            server: {{type: Compute, capabilities: {{scalable: {{properties: {{min_instances: {{get_input: size}}}}}}}}}}""",
+    )
+    farm = "{farm: {type: Farm, properties: {size: 3, cpus: 8}}}"
+    graph = tp.load(
+        write("service.yaml", f"{head}imports: [types.yaml, farm.yaml]\ntopology_template: {{node_templates: {farm}}}")
+    )
+    cpus = tp.evaluate(graph, "{get_property: [SELF, host, num_cpus]}", plan=planned(graph), instance="farm_0/server_2")
+    assert cpus == 8
+
+
+def test_an_etsi_flavour_is_chosen_by_its_id(shared):
+    entry = shared / "corpus/field/tacker/samples/practical_vnf_package/Definitions/Node.yaml"
+    for flavour in ("ha", "scalable"):
+        plan = planned(tp.load(entry, inputs={"selected_flavour": flavour}))
+        assert files(plan) == {"VNF_0": f"df_{flavour}"}
+        assert "VNF_0/VDU_0_0" in plan.instances
+    with pytest.raises(tp.InvalidTemplate, match="depends on the input 'selected_flavour'"):
+        tp.plan(tp.load(entry))

@@ -1,0 +1,157 @@
+"""One attempt to expand every instance, from the outside in, with the offers that are not rejected yet."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Hashable, Mapping
+from typing import NamedTuple
+
+from tosca_potentials.diagnostics import Finding, Refusal, cycle_text, quoted_list, where
+from tosca_potentials.model.entities import NodeTemplate
+from tosca_potentials.planning.plans import Plan
+from tosca_potentials.planning.substitution.rejections import Rejection, Rejections
+from tosca_potentials.planning.substitution.solving import LevelSolver
+from tosca_potentials.planning.substitution.stitching import stitched
+from tosca_potentials.planning.topology.binding import Topology
+from tosca_potentials.planning.topology.parts import Level, LiveNode
+from tosca_potentials.planning.topology.wiring import amount_of
+from tosca_potentials.potentials.catalog import Offer, Substitute, substitutes_of, substitution_clauses
+from tosca_potentials.potentials.conditions import verdict
+from tosca_potentials.potentials.expansion import expand
+from tosca_potentials.potentials.graph import Graph
+from tosca_potentials.values.data import Pending
+from tosca_potentials.values.scalars import Amount
+
+
+class DeadEnd(Exception):
+    """Every offer is rejected for an instance of the outermost service."""
+
+    def __init__(self, node: LiveNode) -> None:
+        self.node = node
+
+
+class OutOfTime(Exception):
+    pass
+
+
+class Part(NamedTuple):
+    """The plan of one level, under that level's own names."""
+
+    plan: Plan
+    offer: Offer | None = None
+
+
+class Assembly:
+    def __init__(self, graph: Graph, outermost: Plan, solver: LevelSolver, rejections: Rejections) -> None:
+        self.topology = Topology(graph, outermost)
+        self.parts = {self.topology.levels[0]: Part(outermost)}
+        self.is_whole = True
+        """If not, an offer has been rejected for what is deeper inside it, and another attempt is due."""
+        self._solver = solver
+        self._rejections = rejections
+        self._substitutes: dict[NodeTemplate, tuple[Substitute, ...]] = {}
+        self._taken: dict[tuple[str, str, str | None], Amount] = {}
+        self._by_type: dict[Hashable, list[tuple[int, Offer]]] = {}
+        for position, offer in enumerate(graph.offers):
+            self._by_type.setdefault(offer.mappings.node_type.keys[0], []).append((position, offer))
+        waiting = deque(self.parts)
+        self._take_from_inventory(waiting[0])
+        while waiting:
+            level = waiting.popleft()
+            inner = []
+            for node in level.all_nodes():
+                if node.real is node and (offers := self._offers_for(node)):
+                    if not any(self._try(node, offer) for offer in offers):
+                        self._give_up(node)
+                        break
+                    inner += [node.inner] if node.inner else []
+            else:
+                waiting += inner
+
+    def _offers_for(self, node: LiveNode) -> list[Offer]:
+        """Those that fit, in the catalog's order, but for the one that it was expanded with before."""
+        if node.template not in self._substitutes:
+            keys = {key for ancestor in node.template.type.lineage() for key in ancestor.keys}
+            offers = [offer for _, offer in sorted(each for key in keys for each in self._by_type.get(key, ()))]
+            self._substitutes[node.template] = substitutes_of(node.level.analysis, node.template, offers)
+        fitting = [
+            each.offer for each in self._substitutes[node.template] if not each.waits or self._fits(node, each.offer)
+        ]
+        if not fitting:
+            return []
+        around = [self.parts[level].offer for level in node.level.outwards()]
+        fresh = [offer for offer in fitting if offer not in around]
+        if not fresh:
+            loop = [offer.name for offer in around[: around.index(fitting[0]) + 1] if offer][::-1]
+            raise Refusal("cycle", node.template.at, f"substitution never ends: {cycle_text(loop)}")
+        return sorted(fresh, key=lambda offer: offer is not self._solver.previous_offer(node.name))
+
+    def _fits(self, node: LiveNode, offer: Offer) -> bool:
+        fits = verdict(self.topology.wiring(node.level).evaluator, substitution_clauses(offer.mappings), node.at)
+        if not isinstance(fits, Pending):
+            return fits
+        if inputs := [wait.name for wait in fits.waits if wait.kind == "input"]:
+            offers = quoted_list(each.offer.name for each in self._substitutes[node.template])
+            message = f"what substitutes '{node.name}' depends on the input {quoted_list(inputs)}, which has no value"
+            raise Refusal(
+                "cannot-plan", node.template.at, message, f"the choice is among {offers}", f"pass -i {inputs[0]}=VALUE"
+            )
+        return True
+
+    def _try(self, node: LiveNode, offer: Offer) -> bool:
+        if offer in self._rejections.of(node.name):
+            return False
+        topology = self.topology
+        expansion = expand(topology.graph, offer, topology.wiring(node.level).evaluator, node.at)
+        if expansion.mistakes:
+            self._rejections.add(node.name, offer, Rejection(tuple(map(_reason, expansion.mistakes))))
+            return False
+        plan = self._solver.inside(node, offer, expansion.graph, self._taken)
+        if plan.status == "unknown":
+            raise OutOfTime
+        if plan.status == "infeasible":
+            # What other levels chose may be the cause: what they took, or the values that they gave.
+            properties = [node.template.properties, *(each.properties for each in node.template.capabilities.values())]
+            is_given = any(isinstance(value, Pending) for each in properties for value in each.values())
+            conflict = () if self._taken or is_given else plan.conflict
+            self._rejections.add(node.name, offer, Rejection(tuple(each.message for each in plan.conflict), conflict))
+            return False
+        level = Level(expansion.graph.analysis, node, expansion)
+        instances, relationships = stitched(plan, level, node, expansion)
+        topology.add_level(level, instances, enumerate(relationships))
+        self.parts[level] = Part(plan, offer)
+        self._take_from_inventory(level)
+        return True
+
+    def _take_from_inventory(self, level: Level) -> None:
+        for link in level.links if self.topology.inventory.levels else ():
+            if link.target.real.template.existing and not link.source.template.existing:
+                amounts: dict[str | None, Amount | None] = {None: int(link.origin is None)}
+                capacities = link.target.real.template.capabilities[link.capability.name].properties
+                for name, value in self.topology.allocation(link).items():
+                    amounts[name] = amount_of(value, capacities.get(name))
+                for key, amount in amounts.items():
+                    place = link.target.real.name, link.capability.name, key
+                    self._taken[place] = self._taken.get(place, 0) + (amount or 0)
+
+    def _give_up(self, node: LiveNode) -> None:
+        owner, (plan, offer) = node.level.owner, self.parts[node.level]
+        if owner is None or offer is None:
+            raise DeadEnd(node)
+        self._rejections.add(owner.name, offer, self._rejections.dead_end(node, plan.on_demand))
+        self.is_whole = False
+
+    def take_back(self, blamed: Mapping[str, Finding], carefully: bool) -> bool:
+        """Rejects the offers that instances with a mistake came from: one for each mistake, if `carefully`."""
+        handled: set[int] = set()
+        for name, mistake in blamed.items():
+            level = self.topology.nodes[name].level if name in self.topology.nodes else self.topology.levels[0]
+            owner, offer = level.owner, self.parts[level].offer
+            if owner and offer and not (carefully and id(mistake) in handled):
+                handled.add(id(mistake))
+                self._rejections.add(owner.name, offer, Rejection((_reason(mistake),)))
+        return bool(handled)
+
+
+def _reason(mistake: Finding) -> str:
+    return "; ".join([f"{mistake.message} ({where(mistake.at)})", *mistake.notes[:1]])

@@ -1,0 +1,94 @@
+"""Makes one plan of the plans of all levels."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+
+from attrs import evolve
+
+from tosca_potentials.planning.changes import changes
+from tosca_potentials.planning.plans import Instance, Plan, Relationship
+from tosca_potentials.planning.staging import stages
+from tosca_potentials.planning.substitution.assembly import Assembly
+from tosca_potentials.planning.topology.parts import LiveLink, LiveNode
+
+
+def merged(assembly: Assembly, previous: Plan | None, excluded: tuple[str, ...]) -> Plan:
+    topology, parts = assembly.topology, assembly.parts
+    plans = [part.plan for part in parts.values()]
+    instances = {each.name: each for each in _instances(assembly)}
+    inwards = _CapabilityMappings(previous)
+    relationships = tuple(inwards.followed(link) for level in parts for link in level.links)
+    # A substituted instance is there once all that is inside it is.
+    wholes = [
+        Relationship(level.owner.name, "", each.name, "")
+        for level in parts
+        if level.owner
+        for each in level.all_nodes()
+    ]
+    counts: Counter[str] = Counter()
+    objective: Counter[str] = Counter()
+    for level, (plan, _) in parts.items():
+        counts.update({level.template_prefix + name: count for name, count in plan.counts.items()})
+        objective.update(plan.objective)
+    unfilled = ((level.prefix + name, each) for level, part in parts.items() for name, each in part.plan.open)
+    whole = evolve(
+        plans[0],
+        instances=instances,
+        relationships=relationships,
+        status="optimal" if all(plan.status == "optimal" for plan in plans) else "feasible",
+        objective=dict(objective),
+        cut_short=any(plan.cut_short for plan in plans),
+        stages=stages(instances, (*relationships, *wholes)).stages,
+        counts=dict(counts),
+        open=tuple((name, each) for name, each in unfilled if each not in topology.nodes[name].links),
+        needs=tuple((level.prefix + name, need) for level, part in parts.items() for name, need in part.plan.needs),
+        not_enforced=tuple(
+            dict.fromkeys(
+                level.template_prefix + name for level, part in parts.items() for name in part.plan.not_enforced
+            )
+        ),
+        excluded=excluded,
+        diagnostics=tuple(dict.fromkeys(each for plan in plans for each in plan.diagnostics)),
+    )
+    return whole if previous is None else evolve(whole, changes=changes(previous, whole))
+
+
+def _instances(assembly: Assembly) -> Iterator[Instance]:
+    """Each is followed by those inside it, and the existing ones come last."""
+    outermost = assembly.topology.levels[0]
+    waiting = list(outermost.all_nodes())[::-1]
+    while waiting:
+        node = waiting.pop()
+        offer = assembly.parts[node.inner].offer if node.inner else None
+        if node.inner and offer:
+            yield node.record._replace(substitution=offer.name)
+            waiting += list(node.inner.all_nodes())[::-1]
+        else:
+            yield node.record._replace(abstract="substitute" in node.template.directives and node.real is node)
+    yield from (each for part in assembly.parts.values() for each in part.plan.instances.values() if each.existing)
+
+
+class _CapabilityMappings:
+    """§15.4: a relationship to a mapped capability leads to the inner one. Sources are spread over its instances."""
+
+    def __init__(self, previous: Plan | None) -> None:
+        self._before = {each[:3] for each in (previous.relationships if previous else ())}
+        self._had_any = {each[:2] for each in self._before}
+        self._dealt: Counter[tuple[LiveNode, str]] = Counter()
+
+    def followed(self, link: LiveLink) -> Relationship:
+        record, target, capability = link.record, link.target, link.capability.name
+        while target.inner is not None and target.inner.expansion is not None:
+            mappings = target.inner.expansion.mappings.capabilities
+            mapping = mappings.get(capability)
+            nodes = target.inner.nodes.get(mapping[0]) if mapping else None
+            # Of two capabilities that are mapped to one, a reader could not tell which is meant.
+            if not mapping or not nodes or list(mappings.values()).count(mapping) > 1:
+                break
+            kept = (each for each in nodes if (*record[:2], each.name) in self._before)
+            dealt = nodes[self._dealt[target, capability] % len(nodes)]
+            self._dealt[target, capability] += 1
+            target, capability = next(kept, dealt) if record[:2] in self._had_any else dealt, mapping[1].name
+        return record if target is link.target else record._replace(target=target.name, capability=capability)

@@ -1,0 +1,58 @@
+"""Why an offer cannot expand an instance, and what is said when none can."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from tosca_potentials.diagnostics import Refusal
+from tosca_potentials.planning.plans import ConflictEntry, Plan
+from tosca_potentials.planning.topology.existing import stated_range
+from tosca_potentials.planning.topology.parts import LiveNode
+from tosca_potentials.potentials.catalog import Offer
+
+
+class Rejection(NamedTuple):
+    reasons: tuple[str, ...]
+    conflict: tuple[ConflictEntry, ...] = ()
+    """If not empty, it proves that no other plan of the levels around would help."""
+
+
+class Rejections:
+    def __init__(self) -> None:
+        self._by_instance: dict[str, dict[Offer, Rejection]] = {}
+
+    def add(self, name: str, offer: Offer, rejection: Rejection) -> None:
+        self._by_instance.setdefault(name, {})[offer] = rejection
+
+    def of(self, name: str) -> dict[Offer, Rejection]:
+        return self._by_instance.get(name, {})
+
+    def dead_end(self, node: LiveNode, on_demand: bool) -> Rejection:
+        """All of an instance's, as one. They are forgotten, since another offer around it may reuse its name."""
+        rejections = self._by_instance.pop(node.name)
+        reasons = tuple(f"with '{offer.name}': {each}" for offer, one in rejections.items() for each in one.reasons)
+        stated = stated_range(node.level.service, node.template)
+        is_certain = stated[0] > 0 and stated[0] == stated[1] if stated else not on_demand
+        if not is_certain or not all(each.conflict for each in rejections.values()):
+            return Rejection(reasons)
+        at, message = node.template.at, f"'{node.name}' must be substituted, and no template that fits can be planned"
+        own = ConflictEntry("count", node.record.template, message, at.name.name, at.line + 1)
+        return Rejection(
+            reasons, (own, *dict.fromkeys(entry for each in rejections.values() for entry in each.conflict))
+        )
+
+    def as_infeasible(self, node: LiveNode, outermost: Plan) -> Plan:
+        """Raises Refusal where there is no proof."""
+        reasons, conflict = self.dead_end(node, outermost.on_demand)
+        if not conflict:
+            message = f"none of the templates that may substitute '{node.name}' can be planned for it"
+            raise Refusal("cannot-plan", node.template.at, message, *reasons[:8])
+        return Plan(
+            {},
+            (),
+            "infeasible",
+            conflict=conflict,
+            on_demand=outermost.on_demand,
+            excluded=outermost.excluded,
+            graph=outermost.graph,
+        )

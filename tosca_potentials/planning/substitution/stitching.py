@@ -1,0 +1,79 @@
+"""Gives an inner plan its full names, and the targets that the substituted instance hands down to it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tosca_potentials.model.entities import Assignment, NodeTemplate
+from tosca_potentials.planning.plans import Instance, Plan, Relationship
+from tosca_potentials.planning.topology.parts import Level, LiveLink, LiveNode
+from tosca_potentials.potentials.expansion import Expansion, handed_down
+
+
+def _full_name(plan: Plan, level: Level, name: str) -> str:
+    """Existing instances have one name on every level."""
+    return level.prefix + name if name in plan.instances and not plan.instances[name].existing else name
+
+
+def stitched(
+    plan: Plan, level: Level, owner: LiveNode, expansion: Expansion
+) -> tuple[list[Instance], list[Relationship]]:
+    given: dict[str, dict[str | None, list[LiveLink]]] = {}
+    for requirement, links in owner.links.items():
+        for link, template, name in handed_down(expansion.mappings, requirement, links):
+            given.setdefault(template.name, {}).setdefault(name, []).append(link)
+    instances: list[Instance] = []
+    relationships = [
+        each._replace(source=level.prefix + each.source, target=_full_name(plan, level, each.target))
+        for each in plan.relationships
+        if not plan.instances[each.source].existing
+    ]
+    for each in plan.instances.values():
+        if each.existing:
+            continue
+        instance = each._replace(name=level.prefix + each.name, template=level.template_prefix + each.template)
+        for name, links in given.get(each.template, {}).items():
+            if name is not None:
+                relationships += _copies(level, instance, level.service.nodes[each.template], name, links)
+            elif each.index < len(links):
+                instance = instance._replace(selected=links[each.index].target.real.name)
+        instances.append(instance)
+    return instances, relationships
+
+
+def _copies(
+    level: Level, source: Instance, template: NodeTemplate, requirement: str, links: list[LiveLink]
+) -> Iterator[Relationship]:
+    """The open assignments take the targets in order, and the last takes what is left."""
+    need, matches = template.needs.get(requirement), level.analysis.matcher.matches
+    slots = [
+        (position, each)
+        for position, each in enumerate(need.assignments if need else ())
+        if matches[each].open
+        for _ in range(min(each.count, len(links)) if isinstance(each.count, int) and each.count else 1)
+    ]
+    for number, link in enumerate(links if slots else ()):
+        position, assignment = slots[min(number, len(slots) - 1)]
+        of_type = assignment.relationship.type
+        yield Relationship(
+            source.name,
+            requirement,
+            link.target.name,
+            _capability(assignment, link),
+            level.service.unit.name_of(of_type) if of_type else None,
+            position,
+            assignment.implicit,
+        )
+
+
+def _capability(assignment: Assignment, link: LiveLink) -> str:
+    """§15.5: it is the node that is handed down, so another capability of it may be the one that fits."""
+    definition = assignment.definition
+    types = [each for each in (definition.capability_type, assignment.capability_type) if each]
+    name = assignment.capability_name or definition.capability_name
+    fitting = (
+        each.name
+        for each in (link.capability, *link.target.template.capabilities.values())
+        if name in (None, each.name) and all(map(each.type.is_a, types))
+    )
+    return next(fitting, link.capability.name)
