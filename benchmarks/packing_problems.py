@@ -64,9 +64,9 @@ def planted(instances, templates, seed, per_host=(3, 8), capacity=(64, 256), spa
     items, used = [], Counter()
     while len(items) < templates:
         placed = sum(count for count, _, _ in items)
-        replicas = 3 if placed <= len(items) * instances / templates else 2
-        used.update(random.sample(ZONES, replicas))
         pieces = min(random.randint(*per_host), templates - len(items))
+        replicas = 3 if placed + 2 * pieces < (len(items) + pieces) * instances / templates else 2
+        used.update(random.sample(ZONES, replicas))
         cuts = [[0, *sorted(random.sample(range(1, total), pieces - 1)), total] for total in capacity]
         for demand in zip(*([high - low for low, high in pairwise(cut)] for cut in cuts), strict=True):
             items.append((replicas, demand, random.choice((OVER_HOSTS, OVER_ZONES))))
