@@ -87,6 +87,14 @@ class Load(NamedTuple):
     total: Value
 
 
+class Progress(NamedTuple):
+    """How far a search has come."""
+
+    objective: Mapping[str, float] | None
+    """Of the best plan so far, if there is one."""
+    bounds: Mapping[str, float]
+
+
 @frozen
 class Plan:
     """A topology that someone else wrote has only `instances` and `relationships`."""

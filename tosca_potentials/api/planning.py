@@ -1,0 +1,81 @@
+"""Planning instances and relationships from a potentials graph."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable
+from functools import partial
+
+from attrs import evolve
+
+from tosca_potentials.api.design import InvalidTemplate
+from tosca_potentials.api.runtime import room_to_work
+from tosca_potentials.api.topologies import read_plan
+from tosca_potentials.diagnostics import Finding, Refusal, diagnose
+from tosca_potentials.planning.checking import check_plan
+from tosca_potentials.planning.exclusions import exclusions
+from tosca_potentials.planning.planner import Request, plan_service
+from tosca_potentials.planning.plans import OBJECTIVES, Plan, Progress
+from tosca_potentials.planning.reading.values import CannotPlan
+from tosca_potentials.planning.search.clock import Clock
+from tosca_potentials.planning.substitution import plan_with_substitutes
+from tosca_potentials.potentials.graph import Graph
+from tosca_potentials.source.packages import Origin
+
+
+def plan(
+    graph: Graph,
+    *,
+    on_demand: bool | None = None,
+    objective: Iterable[str] | str = (),
+    previous: Plan | Origin | None = None,
+    exclude: Iterable[str] | str = (),
+    restore: Iterable[str] | str = (),
+    time_limit: float = 30,
+    workers: int | None = None,
+    progress: Callable[[Progress], None] | None = None,
+) -> Plan:
+    """The best plan, or the reason why there is none: see its `status`.
+
+    `on_demand` defaults to that of the previous plan, or else of `load`. The time limit or a KeyboardInterrupt ends the
+    search with the best plan so far. `progress` is called from another thread. Raises InvalidTemplate.
+    """
+    first = [name.strip() for name in objective.split(",")] if isinstance(objective, str) else list(objective)
+    if unknown := [name for name in first if name not in OBJECTIVES]:
+        raise ValueError(f"there is no objective {unknown[0]!r}; the objectives are {', '.join(OBJECTIVES)}")
+    if not time_limit > 0 or (workers is not None and workers < 1):
+        raise ValueError("the time limit and the number of workers must be above 0")
+    before = previous if previous is None or isinstance(previous, Plan) else read_plan(previous)
+    if on_demand is None:
+        on_demand = graph.analysis.setting.on_demand or (before is not None and before.on_demand)
+    request = Request(Clock(time_limit), first, on_demand, workers or min(os.cpu_count() or 1, 8), progress)
+    with room_to_work():
+        try:
+            excluded = exclusions(graph, before, _listed(exclude), _listed(restore))
+            planned = plan_with_substitutes(graph, partial(plan_service, request), before, excluded)
+        except Refusal as refusal:
+            raise InvalidTemplate(diagnose([refusal.finding])) from None
+        except CannotPlan as refusal:
+            raise InvalidTemplate(diagnose(each for each in refusal.findings if each.is_mistake)) from None
+        return _checked(graph, planned) if planned.objective else planned
+
+
+def _listed(names: Iterable[str] | str) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+def _checked(graph: Graph, planned: Plan) -> Plan:
+    findings = check_plan(graph, planned)
+    faults = [
+        Finding(
+            "internal-error",
+            each.at,
+            f"the plan fails its own check, which is a fault of ours: {each.message}",
+            each.notes,
+        )
+        for each in findings
+        if each.is_mistake
+    ]
+    if faults:
+        raise InvalidTemplate(diagnose(faults))
+    return evolve(planned, diagnostics=planned.diagnostics + diagnose(findings))

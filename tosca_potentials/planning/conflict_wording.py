@@ -1,0 +1,167 @@
+"""Tells each statement of a conflict in the user's names and numbers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from math import ceil
+
+from tosca_potentials.diagnostics import counted, quoted_list
+from tosca_potentials.planning.plans import ConflictEntry
+from tosca_potentials.planning.reading import Reading
+from tosca_potentials.planning.search.chains import may_end, reachable
+from tosca_potentials.planning.search.conflicts import Statement
+from tosca_potentials.planning.search.problem import ITSELF, SELECTION, Cause, Demand, Family, Grouping, Kind, Range
+from tosca_potentials.planning.writing import in_units_of
+from tosca_potentials.potentials.rules import DomainRule, PreferRule, ReserveRule
+from tosca_potentials.values.data import describe
+from tosca_potentials.values.scalars import Amount
+
+
+def _names(families: Iterable[Family]) -> str:
+    return quoted_list(dict.fromkeys(family.name for family in families))
+
+
+def _span(stated: Range) -> str:
+    lower, upper, _ = stated
+    if upper is None:
+        return f"at least {counted(lower, 'instance')}"
+    return f"{'exactly' if lower == upper else f'from {lower} to' if lower else 'at most'} {counted(upper, 'instance')}"
+
+
+def _least(kind: Kind) -> int:
+    family = kind.family
+    while family.follows:
+        family = family.follows
+    if kind.index is None:
+        return family.range().lower
+    return int(kind.index < family.range().lower + len(kind.family.barred))
+
+
+class ConflictWording:
+    def __init__(self, reading: Reading) -> None:
+        self._reading = reading
+        self._design = reading.design
+        self._families = reading.problem.families
+        self._demands = [
+            each for family in self._families for kind in family.kinds for need in kind.needs for each in need.demands
+        ]
+
+    def entry(self, statement: Statement) -> ConflictEntry:
+        first = statement[0]
+        rule = self._reading.rules.sources.get(first)
+        if rule is not None:
+            message = f"'{first.name}' {self._rule(first, rule)}"
+        elif first.kind == "capacity":
+            message = self._capacity(set(statement))
+        elif first.kind == "requirement":
+            message = self._requirement([each for each in self._demands if each.cause is first])
+        else:
+            message = self._count(statement)
+        return ConflictEntry(first.kind, first.name, message, first.at.name.name, first.at.line + 1)
+
+    def _count(self, causes: Sequence[Cause]) -> str:
+        wanted = set(causes)
+        ranges = {family: each for family in self._families for each in family.ranges if each.cause in wanted}
+        names, stated = _names(ranges), next(iter(ranges.values()))
+        excluded = sum(len(self._design.history.barred.get(family.name, ())) for family in ranges)
+        without = f", not counting {excluded} excluded" if excluded else ""
+        if next(iter(ranges)).existing:
+            return f"the inventory has {counted(sum(each.upper or 0 for each in ranges.values()), 'instance')} of {names}{without}"
+        if causes[0].kind == "policy":
+            return f"'{causes[0].name}' gives {'each of ' * (len(ranges) > 1)}{names} {_span(stated)}{without}"
+        return f"{names} has {_span(stated)}{without}"
+
+    def _requirement(self, demands: Sequence[Demand]) -> str:
+        first = demands[0]
+        family = first.source.family
+        sources = sum(_least(kind) for kind in family.kinds if kind.selects == family.kinds[0].selects)
+        who = f"each of the {sources} instances of '{family.name}'" if sources > 1 else f"'{family.name}'"
+        targets = list(dict.fromkeys(each for demand in demands for each in demand.targets.families))
+        uppers = [each.range().upper for each in targets]
+        there = "" if None in uppers else f" ({counted(sum(filter(None, uppers)), 'instance')} at most)"
+        among = f"among {_names(targets)}{there}" if targets else "but nothing fits"
+        if first.name == SELECTION:
+            return f"{who} must be a different existing node, {among}"
+        number = sum(need.size for need in first.source.needs if need.name == first.name and not need.optional)
+        wanted = f"{number} different targets" if number > 1 else "a target"
+        if any(self._design.origins[each].assignment.index is not None for each in demands):
+            wanted += " with the index that it names"
+            among = among if targets else "but there is no such instance"
+        wanted += " that passes its filter" * any(each.filter for each in demands)
+        loop = "; hosting cannot form a cycle" * any(each.hosting and family in _hosts_of(each) for each in demands[:1])
+        return f"{who} needs {wanted} for '{first.name}', {among}{loop}"
+
+    def _capacity(self, causes: set[Cause]) -> str:
+        limits = {
+            port: (resource, limit.amount)
+            for family in self._families
+            for kind in family.kinds
+            for port in kind.ports.values()
+            for resource, limit in port.limits.items()
+            if limit.cause in causes
+        }
+        first, (resource, _) = next(iter(limits.items()))
+        capacity = self._design.capacity(first, resource)
+
+        def shown(amount: Amount) -> str:
+            text = describe(in_units_of(capacity, amount))
+            return (
+                f"{text} of '{first.name}.{resource}'"
+                if resource
+                else f"{counted(int(amount), 'relationship')} on '{first.name}'"
+            )
+
+        families = list(dict.fromkeys(port.kind.family for port in limits))
+        uppers = {port: port.kind.family.range().upper if port.kind.index is None else 1 for port in limits}
+        if None in uppers.values() or (len(limits) == 1 and uppers[first] == 1):
+            text = f"{'each of ' * (len(families) > 1)}{_names(families)} has room for at most {shown(max(amount for _, amount in limits.values()))}"
+        else:
+            room = sum(limits[port][1] * (upper or 0) for port, upper in uppers.items())
+            text = f"the {sum(filter(None, uppers.values()))} instances of {_names(families)} have room for {shown(room)} in all"
+        reaches = {
+            each: not limits.keys().isdisjoint(each.penalties) or any(port.kind.selects for port in each.penalties)
+            for each in {d.targets: 0 for d in self._demands}
+        }
+        askers = [
+            each for each in self._demands if reaches[each.targets] and each.takes.get(resource) and not each.optional
+        ]
+        asked = sum(each.takes[resource] * each.count * _least(each.source) for each in askers)
+        if not asked:
+            return text
+        return f"{text}, and {describe(in_units_of(capacity, asked))} is asked for by {_names(each.source.family for each in askers)}"
+
+    def _rule(self, cause: Cause, rule: DomainRule | PreferRule | ReserveRule) -> str:
+        if isinstance(rule, ReserveRule):
+            listed = quoted_list(describe(each).strip("'") for each in rule.policy.properties.get("for", ()))
+            guests = (listed or "nobody") if rule.admitted is not None else "instances"
+            traits = f" with the traits {describe(rule.traits)}" * bool(rule.traits)
+            return f"keeps {quoted_list(each.name for each in rule.hosts)} for {guests}{traits}"
+        members = quoted_list(each.name for each in rule.members)
+        if isinstance(rule, PreferRule):
+            return f"allows only {quoted_list(each.name for each in rule.ranks) or 'nothing'} for {members}"
+        grouping = next(each for each in self._reading.problem.rules if each.cause is cause)
+        assert isinstance(grouping, Grouping)
+        noun = rule.property or (rule.node_type.name if rule.node_type else "machine")
+        if rule.together:
+            return f"needs {members} to share one {noun}"
+        number = sum(
+            _least(kind)
+            for family in grouping.members
+            for kind in family.kinds
+            if kind.selects == family.kinds[0].selects
+        )
+        wanted = counted(ceil(number / rule.max_per_domain), noun) if number else f"enough {noun}s"
+        each = f", with at most {rule.max_per_domain} in each" * (rule.max_per_domain > 1)
+        return f"needs {wanted} for {members}{each}{self._within_reach(grouping)}"
+
+    def _within_reach(self, rule: Grouping) -> str:
+        scope, domains = rule.scope, dict[object, int | None]()
+        for kind in reachable([kind for family in rule.members for kind in family.kinds], rule.via, scope):
+            domain = scope.domain_at(kind) if scope.domain_at else ITSELF if may_end(kind, rule.via) else None
+            if domain is not None:
+                domains |= {kind.family: kind.family.range().upper} if domain is ITSELF else {domain: 1}
+        return "" if None in domains.values() else f", of the {sum(filter(None, domains.values()))} within reach"
+
+
+def _hosts_of(demand: Demand) -> set[Family]:
+    return {kind.family for kind in reachable([demand.targets], None)}

@@ -1,0 +1,44 @@
+"""Which instances stay out of a plan."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from tosca_potentials.diagnostics import Findings, counted
+from tosca_potentials.planning.plans import Plan
+from tosca_potentials.planning.reading.history import identity_of
+from tosca_potentials.planning.reading.values import CannotPlan
+from tosca_potentials.planning.topology.existing import stated_range
+from tosca_potentials.potentials.graph import Graph
+
+
+def exclusions(graph: Graph, previous: Plan | None, exclude: Sequence[str], restore: Sequence[str]) -> tuple[str, ...]:
+    """Those of the previous plan and the new ones, without the restored. Raises CannotPlan for a wrong name."""
+    findings, at = Findings(), graph.service.unit.document.syntax.at
+    before = previous.excluded if previous else ()
+    for name in restore:
+        if name not in before:
+            findings.unknown(
+                "unknown-instance", at, f"cannot restore '{name}': the previous plan does not exclude it", name, before
+            )
+        elif name in exclude:
+            findings.add("cannot-plan", at, f"'{name}' cannot be both excluded and restored")
+    for name in exclude:
+        is_inner = bool(graph.offers) and "/" in name and identity_of(name.partition("/")[0], previous)
+        if name in before or (previous and name in previous.instances) or is_inner:
+            continue
+        template, index = identity_of(name, None) or ("", 0)
+        node = graph.nodes.get(template)
+        if node is None:
+            known = previous.instances if previous else [f"{each}_0" for each in graph.nodes]
+            findings.unknown("unknown-instance", at, f"cannot exclude '{name}': there is no such instance", name, known)
+        elif (
+            (stated := stated_range(node.matcher.service, node.template))
+            and stated[0] == stated[1]
+            and index >= stated[0]
+        ):
+            message = f"cannot exclude '{name}': '{template}' has {counted(stated[0], 'instance')}, counted from 0"
+            findings.add("unknown-instance", node.template.at, message)
+    if findings:
+        raise CannotPlan(findings)
+    return tuple(sorted({*before, *exclude}.difference(restore)))

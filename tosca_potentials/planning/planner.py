@@ -1,0 +1,160 @@
+"""Plans one service template: reads it as a problem, searches, and writes the answer down."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from attrs import evolve
+
+from tosca_potentials.diagnostics import Refusal, diagnose
+from tosca_potentials.planning.changes import changes
+from tosca_potentials.planning.conflict_wording import ConflictWording
+from tosca_potentials.planning.plans import OBJECTIVES, Plan, Progress
+from tosca_potentials.planning.reading import Reading, read_problem
+from tosca_potentials.planning.reading.design import Design
+from tosca_potentials.planning.reading.existing import Taken
+from tosca_potentials.planning.reading.history import History
+from tosca_potentials.planning.search.clock import Clock
+from tosca_potentials.planning.search.conflicts import ConflictSearch
+from tosca_potentials.planning.search.parts import Split
+from tosca_potentials.planning.search.problem import (
+    MOST_INSTANCES,
+    Level,
+    Objective,
+    Score,
+    TooManyInstances,
+    times,
+    total,
+)
+from tosca_potentials.planning.search.solving import Effort, Search
+from tosca_potentials.planning.writing import Writer, plain_number
+from tosca_potentials.potentials.graph import Graph
+
+_ROOMS = (32, 512, 8192)
+"""How many instances, beyond the lower bound, are tried of a template whose instances differ by index."""
+
+
+class Request(NamedTuple):
+    """What is the same for a service and for those that substitute its nodes."""
+
+    clock: Clock
+    first: Sequence[str] = ()
+    """The objectives to put first."""
+    on_demand: bool = False
+    workers: int = 1
+    progress: Callable[[Progress], None] | None = None
+
+
+def objective_for(first: Sequence[str], is_replanning: bool) -> Objective:
+    """Conditional potentials and later directives are for when nothing else works, but nothing moves to avoid them."""
+    levels = [Level(name) for name in dict.fromkeys([*first, *["moves"] * is_replanning, *OBJECTIVES])]
+    lead = int(levels[0] is Level.MOVES)
+    return Objective([*levels[:lead], Level.CONDITIONAL, Level.FALLBACK, *levels[lead:], Level.UNMADE])
+
+
+def plan_service(
+    request: Request, graph: Graph, previous: Plan | None, excluded: tuple[str, ...], taken: Taken
+) -> Plan:
+    """`taken` is what others use of the inventory. Raises CannotPlan or Refusal."""
+    objective, history = objective_for(request.first, previous is not None), History(previous, excluded)
+    try:
+        for room in _ROOMS:
+            attempt = _Attempt(
+                request, read_problem(Design(graph.analysis, objective, request.on_demand, history, taken, room))
+            )
+            if not attempt.is_cramped or request.clock.is_up():
+                break
+        plan = attempt.plan(graph)
+    except TooManyInstances:
+        message = f"the plan would have over {MOST_INSTANCES:,} instances, which is the limit"
+        raise Refusal("limit-exceeded", graph.service.unit.document.syntax.at, message) from None
+    not_enforced = tuple(policy.name for policy in graph.analysis.rules.not_enforced)
+    plan = evolve(plan, on_demand=request.on_demand, excluded=excluded, not_enforced=not_enforced, graph=graph)
+    return evolve(plan, changes=changes(previous, plan)) if previous is not None and plan.objective else plan
+
+
+class _Attempt:
+    def __init__(self, request: Request, reading: Reading) -> None:
+        self._request = request
+        self._reading = reading
+        self._objective = reading.problem.objective
+        self._split = split = Split(reading.problem)
+        fixed = (family for family in reading.problem.families if family not in split.spans.variable)
+        self._settled = total(
+            [
+                self._objective.of(Level.MOVES, reading.lost),
+                *(times(each.kinds[0].price, split.spans[each].least) for each in fixed if each.singled is None),
+                *(
+                    replica.kind.price
+                    for each in reading.problem.families
+                    if each.singled is not None and each not in split.spans.variable
+                    for replica in split.spans.fixed_replicas(each).values()
+                ),
+            ]
+        )
+        effort = Effort(request.clock, request.workers, self._report if request.progress else None)
+        self._search = Search(split, split.parts, effort).run()
+
+    def _report(self, best: Score | None, bound: Score) -> None:
+        if self._request.progress:
+            self._request.progress(Progress(self._named(best) if best else None, self._named(bound)))
+
+    def _named(self, score: Score) -> Mapping[str, float]:
+        whole, place = total([score, self._settled]), self._objective.place
+        return {name: plain_number(whole[place[Level(name)]]) for name in OBJECTIVES}
+
+    @property
+    def is_cramped(self) -> bool:
+        """Whether the answer may be what it is only because too few instances were tried."""
+        design = self._reading.design
+        cramped = {
+            family: len(family.singled or family.kinds) for family in (*design.counts.cramped, *design.existing.cramped)
+        }
+        if part := self._search.impossible:
+            return any(family in cramped for family in part.families) or any(
+                not cramped.keys().isdisjoint(demand.targets.families) or (cramped and not demand.targets.families)
+                for demand in part.demands
+            )
+        for answer in self._search.answers.values() if cramped else ():
+            for replica in answer.layout.replicas if answer.layout else ():
+                if replica.kind.family in cramped:
+                    cramped[replica.kind.family] -= 1
+        return 0 in cramped.values()
+
+    def plan(self, graph: Graph) -> Plan:
+        answers, clock = self._search.answers.values(), self._request.clock
+        if self._search.impossible and not self.is_cramped:
+            statements, is_minimal = ConflictSearch(self._reading.problem, clock).find(self._search.impossible)
+            self._reading.design.values.stop_at_mistakes()
+            conflict = tuple(map(ConflictWording(self._reading).entry, statements))
+            return Plan(
+                {},
+                (),
+                "infeasible",
+                conflict=conflict,
+                conflict_is_minimal=is_minimal,
+                cut_short=clock.is_up() and not is_minimal,
+            )
+        cut_short = any(answer.cut_short for answer in answers)
+        if not all(answer.layout for answer in answers):
+            return Plan({}, (), "unknown", cut_short=cut_short)
+        writer = Writer(graph, self._reading, self._split.spans, list(self._search.layouts()))
+        if sum(map(len, writer.replicas.values())) > MOST_INSTANCES:
+            raise TooManyInstances
+        findings = self._reading.design.values.findings
+        plan = writer.plan(findings)
+        self._reading.design.values.stop_at_mistakes()
+        score = total(answer.score for answer in answers if answer.score)
+        plan = evolve(
+            plan,
+            objective=self._named(score),
+            diagnostics=diagnose(each for each in findings if each.code == "relationship-cycle"),
+        )
+        if all(answer.is_optimal for answer in answers):
+            return evolve(plan, status="optimal")
+        bound = total(answer.score if answer.score and answer.is_optimal else answer.bound for answer in answers)
+        # A bound on a later level holds only for the plans that are at the bound on all earlier ones.
+        first_open = next(place for place, amount in enumerate(score) if amount != bound[place])
+        bounds = self._named(tuple(amount * (place <= first_open) for place, amount in enumerate(bound)))
+        return evolve(plan, status="feasible", bounds=bounds, cut_short=cut_short)

@@ -1,0 +1,130 @@
+"""Finds statements that cannot hold together, and of which none can be dropped."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from tosca_potentials.planning.search.clock import Clock
+from tosca_potentials.planning.search.parts import Part, Split
+from tosca_potentials.planning.search.problem import SELECTION, Cause, Demand, Family, Problem
+from tosca_potentials.planning.search.solving import Effort, Search
+
+_FEW = 3
+
+Statement = tuple[Cause, ...]
+"""One cause, or the same capacity or count of many templates."""
+
+
+class Conflict(NamedTuple):
+    statements: list[Statement]
+    is_minimal: bool
+
+
+class Causes(NamedTuple):
+    stated: list[Statement]
+    plain: list[Statement]
+    """Requirements for just one target, which go without saying unless little else is to blame."""
+
+
+def _is_plain(demand: Demand) -> bool:
+    is_pinned = len(demand.targets.penalties) == 1 and next(iter(demand.targets.penalties)).kind.index is not None
+    return demand.count == 1 and demand.filter is None and demand.name != SELECTION and not is_pinned
+
+
+def _causes(problem: Problem, families: Iterable[Family]) -> Causes:
+    stated: dict[Cause, object] = {}
+    plain: dict[Cause, None] = {}
+    for family in families:
+        for each in family.ranges:
+            if each.cause:
+                stated[each.cause] = each.cause.kind if each.cause.kind == "count" and family.existing else each.cause
+        for kind in family.kinds:
+            stated |= {each.cause: each.cause for each in kind.reservations}
+            for port in kind.ports.values():
+                stated |= {limit.cause: (port.name, resource) for resource, limit in port.limits.items()}
+            for need in kind.needs:
+                causes = [each.cause for each in need.demands if each.cause and not each.is_optional]
+                if all(map(_is_plain, need.demands)) and (need.alternatives or len(need.demands) == 1):
+                    plain |= dict.fromkeys(causes)
+                else:
+                    stated |= {cause: cause for cause in causes}
+    stated |= {rule.cause: rule.cause for rule in problem.rules}
+    alike: dict[object, list[Cause]] = {}
+    for cause, key in stated.items():
+        alike.setdefault(key, []).append(cause)
+    statements = [
+        each for causes in alike.values() for each in ([tuple(causes)] if len(causes) > _FEW else zip(causes))
+    ]
+    order = ("policy", "requirement", "capacity", "count")
+    statements.sort(key=lambda each: order.index(each[0].kind))
+    return Causes(statements, [(cause,) for cause in plain if cause not in stated])
+
+
+def _hold(statements: Iterable[Statement], holds: bool) -> None:
+    for statement in statements:
+        for cause in statement:
+            cause.holds = holds
+
+
+class ConflictSearch:
+    """Drops halves of what is left for as long as the rest stays impossible."""
+
+    def __init__(self, problem: Problem, clock: Clock) -> None:
+        self._problem = problem
+        self._clock = clock
+        self._is_minimal = True
+
+    def find(self, part: Part) -> Conflict:
+        self._problem.previous = []
+        every = _causes(self._problem, self._problem.families)
+        near = {
+            cause for statements in _causes(self._problem, _families_of(part)) for each in statements for cause in each
+        }
+        near -= {rule.cause for rule in self._problem.rules} - {rule.cause for rule in part.rules}
+        try:
+            stated = self._needed(*_apart(every.stated, near))
+            plain = self._needed(*_apart(every.plain, near), most=_FEW - len(stated) if stated else None)
+        finally:
+            _hold([*every.stated, *every.plain], True)
+        return Conflict(stated + plain, self._is_minimal)
+
+    def _needed(self, near: list[Statement], far: list[Statement], most: int | None = None) -> list[Statement]:
+        """None at all if it would take more than `most`."""
+        needed: list[Statement] = []
+        waiting = [near, far]
+        while waiting and (most is None or 0 < most >= len(needed)):
+            tried = waiting.pop()
+            if tried and not self._stays_impossible_without(tried):
+                if len(tried) == 1 or self._clock.is_up():
+                    needed += tried
+                else:
+                    waiting += [tried[: len(tried) // 2], tried[len(tried) // 2 :]]
+        return needed[::-1] if most is None or len(needed) <= most else []
+
+    def _stays_impossible_without(self, statements: Sequence[Statement]) -> bool:
+        if self._clock.is_up():
+            self._is_minimal = False
+            return False
+        _hold(statements, False)
+        split = Split(self._problem)
+        search = Search(split, split.parts, Effort(self._clock.share(1 / 3)), any_layout=True).run()
+        if search.impossible:
+            return True
+        self._is_minimal &= len(statements) > 1 or all(answer.layout for answer in search.answers.values())
+        _hold(statements, True)
+        return False
+
+
+def _families_of(part: Part) -> list[Family]:
+    targets = {demand.targets: None for demand in part.demands}
+    families = [*part.families, *(need.source.family for need in part.needs)]
+    families += [family for each in targets for family in each.families]
+    families += [family for rule in part.rules for family in rule.members]
+    return list(dict.fromkeys(families))
+
+
+def _apart(statements: Sequence[Statement], near: set[Cause]) -> tuple[list[Statement], list[Statement]]:
+    return [each for each in statements if not near.isdisjoint(each)], [
+        each for each in statements if near.isdisjoint(each)
+    ]

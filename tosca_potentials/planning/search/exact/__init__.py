@@ -1,0 +1,1 @@
+"""Solves one part exactly, with CP-SAT. Importing it imports OR-Tools."""

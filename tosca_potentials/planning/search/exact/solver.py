@@ -1,0 +1,143 @@
+"""Minimises the levels of the objective one after the other."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from fractions import Fraction
+from math import ceil
+
+from ortools.sat.python import cp_model
+
+from tosca_potentials.planning.search.answers import Answer
+from tosca_potentials.planning.search.clock import Clock
+from tosca_potentials.planning.search.exact.decoding import Decoder, hint
+from tosca_potentials.planning.search.exact.network import Network, TooLarge, weighted, whole_units
+from tosca_potentials.planning.search.exact.rules import add_rules
+from tosca_potentials.planning.search.parts import Part
+from tosca_potentials.planning.search.problem import ZERO, Family, Level, Score
+from tosca_potentials.planning.search.scoring import score_of
+from tosca_potentials.values.scalars import whole
+
+_PLAIN_SEARCH_WORK = 2.0
+"""In CP-SAT's deterministic seconds. After that, its other strategies take turns."""
+
+Report = Callable[[Answer], None]
+
+
+def solve_exactly(part: Part, known: Answer, clock: Clock, report: Report, any_layout: bool = False) -> Answer:
+    """What is known, improved. Where moves matter most, the far smaller problem of moving nothing is tried first."""
+    if part.previous and part.split.objective.levels[0] is Level.MOVES and not known.bound[0]:
+        answer = _Run(part, known, clock, report, keep_all=True).solve(any_layout)
+        if not answer.bound[0]:
+            return answer
+        known = answer
+    return _Run(part, known, clock, report, keep_all=False).solve(any_layout)
+
+
+class _Run:
+    def __init__(self, part: Part, known: Answer, clock: Clock, report: Report, keep_all: bool) -> None:
+        self._part = part
+        self._known = known
+        self._clock = clock
+        self._report = report
+        self._keep_all = keep_all
+        self._ceilings = self._affordable()
+        self._is_whole = not any(
+            part.split.spans[each].guessed and each not in self._ceilings for each in part.families
+        )
+
+    def _affordable(self) -> dict[Family, int]:
+        """A better layout cannot have so many instances of one family that they alone score worse than the best known."""
+        known, spans = self._known, self._part.split.spans
+        ceilings: dict[Family, int] = {}
+        if known.score is None:
+            return ceilings
+        for family in self._part.families:
+            for place, best in enumerate(known.score):
+                if price := min((kind.price[place] for kind in family.kinds), default=0):
+                    if (most := best // price) <= spans[family].most:
+                        ceilings[family] = min(most, ceilings.get(family, most))
+                if best != known.bound[place]:
+                    break
+        return ceilings
+
+    def solve(self, any_layout: bool) -> Answer:
+        try:
+            network = Network(self._part, self._ceilings, self._keep_all, self._clock)
+            add_rules(network)
+        except TooLarge:
+            return self._known._replace(cut_short=self._clock.is_up())
+        self._is_whole &= network.is_exact
+        places = [place for place, terms in enumerate(network.terms) if terms and not any_layout]
+        if self._keep_all:
+            network.model.add(weighted(network.terms[0], [1] * len(network.terms[0])) == 0)
+        proven = list(ZERO)
+        is_feasible = self._known.score is not None and not (self._keep_all and self._known.score[0])
+        for place in places or [len(ZERO) - 1]:
+            terms = network.terms[place] if places else []
+            scale, is_exact = whole_units(terms)
+            goal = weighted(terms, [round(term.weight * scale) for term in terms])
+            score, floor = self._known.score, self._known.bound
+            least = floor[place] if tuple(proven[:place]) == floor[:place] else 0
+            if (
+                is_exact
+                and is_feasible
+                and score
+                and score[: place + 1] == (*proven[:place], least)
+                and place < len(ZERO) - 1
+            ):
+                proven[place], reached = least, int(least * scale)
+            else:
+                if is_exact and least:
+                    network.model.add(goal >= ceil(least * scale))
+                network.model.minimize(goal)
+                status, solver = self._search(network)
+                if status == cp_model.INFEASIBLE:
+                    return self._refuted()
+                if status != cp_model.UNKNOWN and self._is_whole and is_exact:
+                    proven[place] = whole(Fraction(ceil(solver.best_objective_bound - 1e-6)) / scale)
+                if status != cp_model.OPTIMAL:
+                    return self._with_bound(tuple(proven))._replace(cut_short=True)
+                is_feasible, reached = True, solver.value(goal)
+                self._is_whole &= is_exact
+            network.model.add(goal <= reached)
+        if self._is_whole and not any_layout:
+            return self._with_bound(tuple(proven))
+        return self._known
+
+    def _with_bound(self, bound: Score) -> Answer:
+        return self._known._replace(bound=max(bound, self._known.bound))
+
+    def _refuted(self) -> Answer:
+        if self._keep_all:
+            return self._with_bound((1, *ZERO[1:])) if self._is_whole else self._known
+        return self._known._replace(impossible=self._is_whole and self._known.layout is None)
+
+    def _search(self, network: Network) -> tuple[cp_model.CpSolverStatus, cp_model.CpSolver]:
+        """One thread, and limits that count work and not time, make the answer the same on every run."""
+        for is_plain in (True, False):
+            network.model.clear_hints()
+            if self._known.layout:
+                hint(network, self._known.layout)
+            solver = cp_model.CpSolver()
+            settings = solver.parameters
+            settings.num_workers = 1
+            settings.linearization_level = 2
+            settings.catch_sigint_signal = False
+            settings.absolute_gap_limit = 0
+            settings.interleave_search = not is_plain
+            if is_plain:
+                settings.max_deterministic_time = _PLAIN_SEARCH_WORK
+            self._clock.on_interrupt(solver.stop_search)
+            settings.max_time_in_seconds = self._clock.left
+            status = solver.solve(network.model)
+            self._clock.forget(solver.stop_search)
+            if status == cp_model.MODEL_INVALID:
+                raise AssertionError(f"the solver refuses the model: {network.model.validate()}")
+            if status in (cp_model.OPTIMAL, cp_model.FEASIBLE):
+                layout = Decoder(network, solver.value).layout()
+                self._known = self._known.offered(layout, score_of(self._part, layout))
+                self._report(self._known)
+            if status in (cp_model.OPTIMAL, cp_model.INFEASIBLE) or self._clock.is_up():
+                break
+        return status, solver

@@ -1,0 +1,186 @@
+"""Takes each part through the methods, from the cheapest on, until its answer is proven or the time is up."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from tosca_potentials.planning.search.answers import Answer
+from tosca_potentials.planning.search.bounds import Bounds
+from tosca_potentials.planning.search.clock import Clock
+from tosca_potentials.planning.search.draft import Draft, Style
+from tosca_potentials.planning.search.parts import Part, Split
+from tosca_potentials.planning.search.placement import as_placement
+from tosca_potentials.planning.search.problem import (
+    MOST_INSTANCES,
+    Family,
+    Layout,
+    Level,
+    Score,
+    TooManyInstances,
+    total,
+)
+from tosca_potentials.planning.search.scoring import score_of
+
+_STYLES = (Style.IN_FILE_ORDER, Style.HARDEST_FIRST, Style.TIGHT, Style.HARDEST_FIRST, Style.TIGHT)
+_MANY_TO_PACK = 200
+
+Report = Callable[[Score | None, Score], None]
+"""Is told the best score so far, if there is one, and the bound."""
+
+
+class Effort(NamedTuple):
+    clock: Clock
+    workers: int = 1
+    report: Report | None = None
+
+
+class Search:
+    """With `any_layout`, the question is only whether there is one."""
+
+    def __init__(self, split: Split, parts: Sequence[Part], effort: Effort, any_layout: bool = False) -> None:
+        self._split = split
+        self._effort = effort
+        self._clock = effort.clock
+        self._any_layout = any_layout
+        self.answers = dict.fromkeys(parts, Answer())
+
+    @property
+    def impossible(self) -> Part | None:
+        return next((part for part, answer in self.answers.items() if answer.impossible), None)
+
+    def _open(self) -> list[Part]:
+        if self.impossible:
+            return []
+        return [
+            part for part, each in self.answers.items() if not (each.layout if self._any_layout else each.is_optimal)
+        ]
+
+    def run(self) -> Search:
+        """Ctrl-C ends it as the time limit does."""
+        try:
+            self._count()
+            self._draft()
+            self._search_all()
+            if not self._any_layout and not self.impossible:
+                self._spread()
+        except KeyboardInterrupt:
+            self._clock.interrupt()
+        if self._clock.is_up():
+            self.answers |= {part: self.answers[part]._replace(cut_short=True) for part in self._open()}
+        return self
+
+    def _count(self) -> None:
+        bounds, objective = Bounds(self._split), self._split.objective
+        for part in self.answers:
+            bound = bounds.of(part)
+            if bound and part.previous and objective.levels[0] is Level.MOVES:
+                bound = bounds.if_nothing_moves(part) or objective.of(Level.MOVES, 1)
+            self.answers[part] = Answer(bound) if bound else Answer(impossible=True)
+            if bound and bound[objective.place[Level.INSTANCES]] > MOST_INSTANCES:
+                raise TooManyInstances
+
+    def _draft(self) -> None:
+        urgent: Counter[Family] = Counter()
+        to_pack = {part for part in self._open() if self._is_for_packing(part)}
+        for attempt, style in enumerate(_STYLES):
+            parts = [part for part in self._open() if part not in to_pack]
+            parts = [part for part in parts if attempt < 3 or not self.answers[part].layout]
+            if not parts or (attempt and self._clock.is_up()):
+                break
+            urgent.update(self._offer_draft(parts, style, urgent).stuck)
+
+    def _offer_draft(self, parts: Sequence[Part], style: Style, urgent: Counter[Family]) -> Draft:
+        draft = Draft(self._split, parts, style, self._clock)
+        for part, layout in zip(parts, draft.build(urgent), strict=True):
+            is_spread = style is not Style.TIGHT and not (draft.opened and part.families)
+            self.answers[part] = self.answers[part].offered(layout, layout and score_of(part, layout), is_spread)
+        return draft
+
+    def _is_for_packing(self, part: Part) -> bool:
+        """Many sources that share the capacity of hosts which are paid for: a draft would only lose time."""
+        return (
+            bool(part.families)
+            and not self._any_layout
+            and sum(self._split.spans[need.source.family].least for need in part.needs) > _MANY_TO_PACK
+            and (placement := as_placement(part)) is not None
+            and placement.is_tight
+        )
+
+    def _search_all(self) -> None:
+        """Each part first gets a share of the time, and those that need more get what the others leave."""
+        parts = self._open()
+        starts = dict(self.answers)
+        for _ in range(2 if len(parts) > 1 else 1):
+            if parts and not self._clock.is_up():
+                self._in_threads(
+                    [partial(self._search, part, starts[part], len(parts) - n) for n, part in enumerate(parts)]
+                )
+            parts = [part for part in self._open() if self.answers[part].cut_short]
+
+    def _in_threads(self, jobs: Sequence[Callable[[], None]]) -> None:
+        """The solver does not notice Ctrl-C, so this thread only waits."""
+        from concurrent.futures import ThreadPoolExecutor, wait
+
+        with ThreadPoolExecutor(self._effort.workers) as pool:
+            running = [pool.submit(job) for job in jobs]
+            while not all(job.done() for job in running):
+                try:
+                    wait(running, timeout=0.2)
+                    if self._clock.is_up():
+                        self._clock.interrupt()
+                except KeyboardInterrupt:
+                    self._clock.interrupt()
+        for job in running:
+            job.result()
+
+    def _search(self, part: Part, answer: Answer, waiting: int) -> None:
+        if self._clock.is_up() or self.impossible:
+            return
+        clock, report = self._clock.share(self._effort.workers / waiting), partial(self._report, part)
+        earlier = self.answers[part]
+        report(answer)
+        placement = as_placement(part)
+        if placement and (placement.is_large or not answer.layout):
+            answer = placement.solve(answer, clock, report, self._any_layout)
+        if not answer.impossible and not (answer.layout if self._any_layout else answer.is_optimal):
+            from tosca_potentials.planning.search.exact.solver import solve_exactly
+
+            answer = solve_exactly(part, answer, clock, report, self._any_layout)
+        if answer.cut_short:
+            answer = answer.offered(earlier.layout, earlier.score)._replace(bound=max(answer.bound, earlier.bound))
+        self.answers[part] = answer._replace(cut_short=answer.cut_short and not answer.is_optimal)
+
+    def _report(self, part: Part, answer: Answer) -> None:
+        if self._effort.report and not self._any_layout:
+            answers = (self.answers | {part: answer}).values()
+            scores = [each.score for each in answers if each.score]
+            best = total(scores) if len(scores) == len(answers) else None
+            self._effort.report(best, total(each.bound for each in answers))
+
+    def _spread(self) -> None:
+        """Deals the sources out again over the instances that were decided on, and keeps that where it is as good."""
+        uneven = {part: each.layout for part, each in self.answers.items() if each.layout and not each.is_spread}
+        for style in (Style.IN_FILE_ORDER, Style.HARDEST_FIRST):
+            if not uneven or self._clock.is_up():
+                return
+            draft = Draft(self._split, list(uneven), style, self._clock, patient=False)
+            draft.start_from([Layout(layout.replicas, []) for layout in uneven.values()], may_open=False)
+            for part, layout in zip(list(uneven), draft.build({}), strict=True):
+                answer, score = self.answers[part], layout and score_of(part, layout)
+                if score and answer.score and score <= answer.score:
+                    self.answers[part] = answer._replace(layout=layout, score=score)
+                    del uneven[part]
+
+    def layouts(self) -> Iterator[Layout]:
+        """Of all parts, and then of the optional relationships for which there is room."""
+        layouts = [answer.layout for answer in self.answers.values() if answer.layout]
+        yield from layouts
+        if self._split.deferred:
+            draft = Draft(
+                self._split, [Part(self._split, needs=self._split.deferred)], Style.IN_FILE_ORDER, self._clock
+            )
+            draft.start_from(layouts, may_open=False)
+            yield from filter(None, draft.build({}))
