@@ -9,6 +9,7 @@ from test_pictures import farm
 from test_user_text import AWKWARD, awkward_service, shown
 
 import tosca_potentials as tp
+from tosca_potentials.planning.plans import ConflictEntry
 
 pytest.importorskip("pygraphviz", reason="the extra 'draw' is not installed")
 playwright = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed, so the page is not tested")
@@ -156,6 +157,14 @@ def test_a_plan_switches_between_what_was_chosen_and_the_potentials(visit):
     expect(in_picture(page, "requirement host of postgres")).to_be_visible()
     page.get_by_role("button", name="Chosen").click()
     expect(page.locator("#panel h2")).to_have_text("postgres_0")
+
+
+def test_the_page_of_an_infeasible_plan_has_the_conflict_beside_the_potentials(visit):
+    graph = farm(1, lambda n: "Compute")
+    conflict = ConflictEntry("count", "host0", "there are too few", "a.yaml", 3)
+    page = visit(tp.Plan({}, (), "infeasible", conflict=(conflict,), graph=graph))
+    expect(page.locator("#panel")).to_contain_text("a.yaml:3: count 'host0': there are too few")
+    expect(in_picture(page, "requirement host of app0")).to_be_visible()
 
 
 def test_a_folded_page_says_so_and_still_finds_every_node(visit):

@@ -98,6 +98,21 @@ def test_unused_candidates_are_pointed_out_only_without_on_demand(plan):
     assert "--on-demand" not in tp.to_text(evolve(plan, on_demand=True))
 
 
+def test_a_substituted_node_holds_its_parts_and_counts_as_used():
+    folder = VIEWS.parents[1] / "service_templates/substitution"
+    text = tp.to_text(tp.plan(tp.load(folder / "service.yaml", catalog=folder / "catalog")))
+    assert "  db_0  (substituted by replicated.yaml)\n    db_0/primary_0\n" in text
+    assert "passed over" not in text
+
+
+def test_many_plain_instances_and_their_relationships_share_lines():
+    servers = [f"server_{n}" for n in range(30)]
+    links = tuple(tp.Relationship(name, "uplink", f"switch_{n // 20}", "port") for n, name in enumerate(servers))
+    text = tp.to_text(tp.Plan(instances("switch_0", "switch_1", *servers), links))
+    assert "  switch_0\n  switch_1\n  server_0..server_29\n" in text
+    assert "uplink of server_20..server_29 -> switch_1  (10 relationships)" in text
+
+
 def test_a_topology_from_elsewhere_is_shown_whatever_its_hosting():
     """A cycle of hosts, a chain too deep to nest, two hosts, and a target that is not there."""
     names = [f"n_{n}" for n in range(40)]

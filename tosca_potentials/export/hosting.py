@@ -157,7 +157,7 @@ class Hosting:
         if all(each.selected for each in instances):
             yield f"selected: {first.selected}" if len(instances) == 1 else "selected"
         if first.substitution and all(each.substitution == first.substitution for each in instances):
-            yield f"substituted by {first.substitution}"
+            yield f"substituted by {first.substitution.rpartition('/')[2]}"
         if all(each.abstract for each in instances):
             yield "abstract"
         placings = [self.placed_by[name] for name in members if name in self.placed_by]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import groupby, islice
 
 from tosca_potentials.export.hosting import Hosting, Stack, every_stack
 from tosca_potentials.export.plan_wording import conflict_heading, conflict_line, instance_names, summary, verdict
@@ -16,6 +16,7 @@ _MOST_INSTANCES = 100
 _MOST_LINES = 200
 _MOST_RELATIONSHIPS = 40
 _MOST_NAMES = 8
+_MOST_APART = 4
 _TONES: dict[str, Tone] = {"optimal": "good", "feasible": "good", "infeasible": "error", "unknown": "warning"}
 
 
@@ -61,7 +62,9 @@ def _passed_over(plan: Plan) -> list[str]:
     if graph is None or plan.on_demand:
         return []
     templates = {name: each.template for name, each in plan.instances.items()}
-    idle = set(templates.values()) - {templates.get(each.target) for each in plan.relationships}
+    used = {templates.get(each.target, "") for each in plan.relationships}
+    # A relationship to a substituted instance ends at one inside it.
+    idle = set(templates.values()) - used - {name.partition("/")[0] for name in used}
     matches = graph.analysis.matcher.matches.values()
     sets = {targets for match in matches for targets in (match.targets, match.conditional_targets)}
     passed = {node for targets in sets for node, _ in targets if node.name in idle} if idle else set()
@@ -95,7 +98,7 @@ class _Writer:
     def instances(self) -> Iterator[str]:
         hosting = self._hosting
         if self._expand or len(self._plan.instances) <= _MOST_INSTANCES:
-            yield from self._stacks(hosting.stacks(str), 1, "", True)
+            yield from self._one_by_one(hosting.stacks(str), "")
             return
         stacks = hosting.stacks(hosting.likeness.__getitem__)
         if not (are_alike := _height(stacks) <= _MOST_LINES):
@@ -105,33 +108,55 @@ class _Writer:
             yield self._paint(f"instances {how} share a line; --expand lists them one by one", "faint")
         yield from self._cut(self._stacks(stacks, 1, "", are_alike), _height(stacks))
 
+    def _one_by_one(self, stacks: Iterable[Stack], indent: str) -> Iterator[str]:
+        """Many neighbours of one template share a line if there is nothing else to say of them."""
+        hosting = self._hosting
+
+        def kind(stack: Stack) -> Hashable:
+            name = stack.members[0]
+            return name if stack.guests or self._expand else (hosting.template_of(name), self._facts([name]))
+
+        for _, run in groupby(stacks, kind):
+            alike = list(run)
+            for together in [alike] if len(alike) > _MOST_APART else [[each] for each in alike]:
+                names = [each.members[0] for each in together]
+                yield self._line(indent, instance_names(names, None), self._facts(names))
+                yield from self._one_by_one(together[0].guests, f"{indent}  ")
+
     def _stacks(self, stacks: Iterable[Stack], hosts: int, indent: str, are_alike: bool) -> Iterator[str]:
-        hosting, paint = self._hosting, self._paint
         for members, guests in stacks:
-            remarks = list(hosting.remarks(members))
             if len(members) == 1:
-                title = paint(members[0], None if indent else "strong")
+                yield self._line(indent, members[0], self._facts(members))
             else:
-                share = f"{len(members) // hosts:,} on each" if are_alike else "in all"
-                title = f"{len(members):,} x {paint(hosting.template_of(members[0]), None if indent else 'strong')}"
-                title += f", {share}" if hosts > 1 else ""
-                remarks.insert(0, instance_names(members, 2))
-            loads = ", ".join(f"{each.name} {each.text}" for each in hosting.gauges(members))
-            yield f"{indent}{title}{loads and paint(f'  [{loads}]', 'name')}{self._aside(remarks)}"
+                share = f", {len(members) // hosts:,} on each" if are_alike else " in all"
+                title = f"{len(members):,} x {self._hosting.template_of(members[0])}{share * (hosts > 1)}"
+                yield self._line(indent, title, self._facts(members, instance_names(members, 2)))
             yield from self._stacks(guests, len(members), f"{indent}  ", are_alike)
 
+    def _line(self, indent: str, title: str, facts: str) -> str:
+        return f"{indent}{self._paint(title, None if indent else 'strong')}{facts}"
+
+    def _facts(self, members: Sequence[str], *remarks: str) -> str:
+        loads = ", ".join(f"{each.name} {each.text}" for each in self._hosting.gauges(members))
+        return (loads and self._paint(f"  [{loads}]", "name")) + self._aside(
+            (*remarks, *self._hosting.remarks(members))
+        )
+
     def relationships(self) -> Iterator[str]:
+        """A line for each source; if those are many, for each target; and if those are too, for each template."""
         links, template_of = self._hosting.links, self._hosting.template_of
-        groups = self._grouped(links, str)
-        if len(groups) > _MOST_RELATIONSHIPS and not self._expand:
-            groups = self._grouped(links, template_of)
+        groups = self._grouped(links, lambda each: each.source)
+        if len(groups) > _MOST_NAMES * 2 and not self._expand:
+            groups = min(groups, self._grouped(links, lambda each: (template_of(each.source), each.target)), key=len)
+            if len(groups) > _MOST_RELATIONSHIPS:
+                groups = self._grouped(links, lambda each: template_of(each.source))
         return self._cut(map(self._relationship, groups), len(groups))
 
     @staticmethod
-    def _grouped(links: Iterable[Relationship], key: Callable[[str], str]) -> list[list[Relationship]]:
+    def _grouped(links: Iterable[Relationship], key: Callable[[Relationship], Hashable]) -> list[list[Relationship]]:
         groups: dict[Hashable, list[Relationship]] = {}
         for each in links:
-            kind = key(each.source), each.requirement, each.capability, each.type, each.implicit, each.conditional
+            kind = key(each), each.requirement, each.capability, each.type, each.implicit, each.conditional
             groups.setdefault(kind, []).append(each)
         return list(groups.values())
 
@@ -145,7 +170,9 @@ class _Writer:
             "implicit" * first.implicit,
             "conditional" * first.conditional,
         ]
-        return f"{self._names(sources, 2)} {paint(first.requirement, 'name')} -> {self._names(targets)}{self._aside(remarks)}"
+        name = paint(first.requirement, "name")
+        tail = f"{name} of {self._names(sources, _MOST_APART)}" if len(sources) > 1 else f"{paint(first.source)} {name}"
+        return f"{tail} -> {self._names(targets)}{self._aside(remarks)}"
 
     def open_requirements(self) -> Iterator[str]:
         by_name: dict[str, list[str]] = {}

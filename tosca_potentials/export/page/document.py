@@ -33,16 +33,21 @@ def page_text(result: Graph | Plan, focus: Sequence[str], expand: bool) -> str:
     graph = result if isinstance(result, Graph) else result.graph
     tokens = Tokens(graph)
     views: dict[str, tuple[Drawing, dict[str, Any]]] = {}
+    outcome: list[str] = []
     if not isinstance(result, Graph):
         plan = PlanSubject(result, focus, expand)
-        drawing = draw(plan, "svg", for_page=True)
-        views["plan"] = drawing, {"cards": list(instance_cards(plan.hosting, drawing.picture, tokens))}
+        if result.instances or graph is None:
+            drawing = draw(plan, "svg", for_page=True)
+            views["plan"] = drawing, {"cards": list(instance_cards(plan.hosting, drawing.picture, tokens))}
+        else:
+            # With nothing chosen, the potentials are all there is to draw.
+            outcome = list(plan.outcome())
         focus = design_names(result, focus)
     if graph is not None:
         design = GraphSubject(graph, focus, expand)
         drawing = draw(design, "svg", for_page=True)
         templates = TemplateCards(design.view, drawing.picture, tokens)
-        views["potentials"] = drawing, {"cards": list(templates.cards()), "lists": templates.lists}
+        views["potentials"] = drawing, {"cards": list(templates.cards()), "lists": templates.lists, "outcome": outcome}
     data = [_view(name, drawing) | content for name, (drawing, content) in views.items()]
     script = "\n".join(map(_asset, _SCRIPTS))
     return Template(_asset("page.html")).substitute(

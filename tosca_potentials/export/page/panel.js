@@ -60,6 +60,7 @@ function showOverview() {
   const isPlan = view.name === "plan";
   show(
     null,
+    view.outcome?.length > 0 && [element("h2", "", "No instances"), view.outcome.map((line) => element("p", "", line))],
     element("h2", "", isPlan ? "What was chosen" : "Potentials"),
     !isPlan && element("p", "", "Each line is a place where a relationship may be made: from a requirement to a capability that satisfies it."),
     view.notes.map((note) => element("p", "", note)),

@@ -47,7 +47,7 @@ def _gauge(gauge: Gauge) -> str:
     parts = (used, palette.USED), (_BAR - used, palette.FREE)
     cells = "".join(f'<td width="{width}" height="7" bgcolor="{colour}"></td>' for width, colour in parts if width)
     bar = f'<table border="0" cellspacing="0" cellpadding="0" fixedsize="true" width="{_BAR}" height="7"><tr>{cells}</tr></table>'
-    return f'<tr><td align="left">{_small(gauge.name)}</td><td>{bar}</td><td align="left">{_small(gauge.text, palette.INK)}</td></tr>'
+    return f'<tr><td align="left">{_small(gauge.name)} </td><td>{bar}</td><td align="left">{_small(gauge.text, palette.INK)}</td></tr>'
 
 
 def _heading(box: Box) -> str:
@@ -101,12 +101,16 @@ class _Writer:
         picture = self._picture
         yield f"digraph {picture.line_meaning}s {{"
         yield _DEFAULTS
-        yield from self._boxes(picture.boxes, "  ")
+        parts = _count_parts(picture)
+        rows = _grid_rows(picture, parts)
+        yield from self._boxes(_in_reading_order(picture.boxes, rows) if rows else picture.boxes, "  ")
         for junction in picture.junctions:
             look = f'shape=box, style=rounded, color="{palette.LINE}", fontsize=10, height=0.3'
             yield f"  {junction.id} [{look}, label=<{_text(junction.label)}>{self._id(junction.id)}]"
         yield from (self._line(number, line) for number, line in enumerate(picture.lines))
-        yield from _arrangement(picture)
+        # Many lines need a wider gap between columns.
+        yield f"  graph [ranksep={min(3, 0.7 + len(picture.lines) / parts / 60) if picture.lines else 0.25:.2f}]"
+        yield from [f'  graph [pack=24, packmode="array_tu{rows}"]'] if rows else _beside_their_kind(picture)
         if not self._for_page:
             # Last, or clusters would inherit it.
             yield f"  graph [label=<{_caption(picture)}>]"
@@ -138,7 +142,13 @@ class _Writer:
         yield f"{indent}  graph [{look}, penwidth={_border(box)}, label=<{_heading(box)}>{self._id(box.id)}]"
         if box.requirements or box.capabilities:
             yield f"{indent}  {box.id} [label=<{self._table(box, False)}>{self._id(f'{box.id}ports')}]"
-        yield from self._boxes(box.guests, f"{indent}  ")
+        yield from self._boxes(reversed(box.guests), f"{indent}  ")
+        # Guests with no lines would make one tall column too.
+        loose = [each.id for each in box.guests if not (each.guests or each.requirements or each.capabilities)]
+        rows = max(4, round(math.sqrt(2 * len(loose))))
+        yield from (
+            f"{indent}  {left} -> {right} [style=invis]" for left, right in zip(loose, loose[rows:], strict=False)
+        )
         yield f"{indent}}}"
 
     def _table(self, box: Box, is_whole: bool) -> str:
@@ -170,15 +180,18 @@ class _Writer:
         return f"  {ends} [{', '.join(look)}]" if look else f"  {ends}"
 
 
-def _arrangement(picture: Picture) -> Iterator[str]:
-    """Many lines need a wider gap between columns, and many separate parts a grid."""
-    parts = _count_parts(picture)
-    yield f"  graph [ranksep={min(3, 0.7 + len(picture.lines) / (parts or 1) / 60):.2f}]"
-    if parts > _MOST_PARTS_IN_A_COLUMN:
-        rows = math.ceil(math.sqrt(parts * (3 if picture.lines else 1)))
-        yield f'  graph [pack=24, packmode="array_tu{rows}"]'
-    else:
-        yield from _beside_their_kind(picture)
+def _grid_rows(picture: Picture, parts: int) -> int | None:
+    """Separate parts would make one tall column, so many of them are put in a grid."""
+    guests = sum(1 for _ in picture.every_box()) - len(picture.boxes)
+    are_tall = not picture.lines or guests > 2 * _MOST_PARTS_IN_A_COLUMN
+    if parts <= (1 if are_tall else _MOST_PARTS_IN_A_COLUMN):
+        return None
+    return round(math.sqrt(parts * (0.4 if are_tall and guests else 2.5)))
+
+
+def _in_reading_order(boxes: Sequence[Box], rows: int) -> Iterator[Box]:
+    """Graphviz fills each column from the bottom."""
+    return (box for start in range(0, len(boxes), rows) for box in reversed(boxes[start : start + rows]))
 
 
 def _count_parts(picture: Picture) -> int:

@@ -41,14 +41,18 @@ class PlanSubject:
     def _kind(self, name: str) -> str:
         return self.hosting.type_of(name) or self.hosting.template_of(name)
 
-    def _picture(self, stacks: list[Stack], how: str) -> Picture:
+    def outcome(self) -> Iterator[str]:
+        """The status, the objective and any conflict, as lines of text."""
         plan = self._plan
-        notes = [": ".join(verdict(plan)), *summary(plan)]
+        yield from (": ".join(verdict(plan)), *summary(plan))
         if plan.conflict:
-            notes += [f"{conflict_heading(plan)}:", *map(conflict_line, plan.conflict[:_MOST_CONFLICT_LINES])]
-            notes += [f"and {len(plan.conflict) - _MOST_CONFLICT_LINES} more"] * (
-                len(plan.conflict) > _MOST_CONFLICT_LINES
-            )
+            yield f"{conflict_heading(plan)}:"
+            yield from map(conflict_line, plan.conflict[:_MOST_CONFLICT_LINES])
+        if len(plan.conflict) > _MOST_CONFLICT_LINES:
+            yield f"and {len(plan.conflict) - _MOST_CONFLICT_LINES} more"
+
+    def _picture(self, stacks: list[Stack], how: str) -> Picture:
+        plan, notes = self._plan, list(self.outcome())
         if self._focus:
             notes.append(f"Only {listed(self._focus, 4)} and the neighbours are shown.")
         if how:
