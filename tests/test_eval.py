@@ -83,6 +83,7 @@ def test_outputs_that_need_a_plan_stay_stubs(graph):
         ("{$get_attribute: [east, adress]}", {"plan": PLAN}, "did you mean 'address'?"),
         ("{$get_attribute: [SELF, address]}", {"plan": PLAN}, "SELF has no meaning"),
         ("$node_index", {"plan": PLAN, "instance": "eats_0"}, "did you mean 'east_0'?"),
+        ("{get_atribute: [east, address]}", {}, "did you mean '$get_attribute'?"),
         ("{$get_property: [west", {}, "<expression>:"),
     ],
 )

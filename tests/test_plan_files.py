@@ -72,6 +72,14 @@ def test_a_bad_file_names_the_place(graph, content, line, words):
     assert words in error.message
 
 
+def test_a_plan_of_ours_fits_the_schema_and_is_read_back_whole(graph):
+    plan = tp.plan(graph, previous=FOLDER / "plan.json", exclude="inventory/arm_1")
+    text = tp.to_json(plan)
+    jsonschema.validate(json.loads(text), SCHEMA)
+    assert plan.changes.moved
+    assert tp.to_json(tp.read_plan(tp.Text(text))) == text
+
+
 def test_a_missing_file_is_reported(tmp_path):
     with pytest.raises(tp.InvalidPlan, match="no such file"):
         tp.read_plan(tmp_path / "none.json")

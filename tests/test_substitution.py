@@ -146,7 +146,8 @@ def test_the_first_offer_that_can_be_planned_is_taken(unfit):
 def test_when_no_offer_can_be_planned_the_reasons_are_given():
     plan = tp.plan(load(SYSTEM, OVERFULL))
     assert plan.status == "infeasible"
-    assert {"system", "box.host"} <= {each.name for each in plan.conflict} or len(plan.conflict) > 1
+    assert plan.conflict[0].name == "system"
+    assert [Path(each.file).name for each in plan.conflict if each.kind == "capacity"] == ["offer0.yaml"]
     with pytest.raises(tp.InvalidTemplate) as raised:
         tp.plan(load(SYSTEM, WORKERS.replace("cpus: 1", "cpus: 3")))
     assert "has 4 of 'cpus', but 6 is allocated" in raised.value.diagnostics[0].notes[0]
@@ -319,3 +320,9 @@ def test_an_etsi_flavour_is_chosen_by_its_id(shared):
         assert "VNF_0/VDU_0_0" in plan.instances
     with pytest.raises(tp.InvalidTemplate, match="depends on the input 'selected_flavour'"):
         tp.plan(tp.load(entry))
+
+
+def test_an_example_of_the_standard_expands(shared):
+    folder = shared / "corpus/oasis-2.0/mapping-multiple-requirements-with-the-same-name"
+    plan = planned(tp.load(folder / "s135a.yaml", catalog=folder / "s136a.yaml"))
+    assert {"client_0/software1_0.service > server1_0", "client_0/software2_0.service > server2_0"} <= links(plan)

@@ -95,7 +95,9 @@ def _in_2_0_spelling(node: Node) -> Node:
         return Seq([_in_2_0_spelling(item) for item in node.items], node.at, node.key_at)
     if not isinstance(node, Map):
         return node
-    sign = "$" if function_name(Reader(DIALECTS["tosca_simple_yaml_1_3"], Findings()), node) else ""
+    is_call = function_name(Reader(DIALECTS["tosca_simple_yaml_1_3"], Findings()), node)
+    # A misspelt one is reported as a function, and not given back as a map.
+    sign = "$" if is_call or [key[:4] for key in node.entries] == ["get_"] else ""
     return Map({sign + key: _in_2_0_spelling(item) for key, item in node.entries.items()}, node.at, node.key_at)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from itertools import chain
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 from tosca_potentials.diagnostics import counted, quoted_list
@@ -65,7 +65,7 @@ class _Capacities:
             self.usages.append(Usage(node.name, capability.name, None, len(made), upper))
             if len(made) > upper:
                 message = f"has {counted(len(made), 'relationship')}, but its occurrences allow {upper}"
-                self._report(node, capability, message, made)
+                self._report(node, capability, message, made, made[upper:])
         takers: dict[str, list[tuple[LiveLink, Mapping[str, Value]]]] = {}
         for link in links:
             allocation = self._topology.allocation(link)
@@ -83,14 +83,17 @@ class _Capacities:
         total, used = amount_of(capacity), sum(filter(None, amounts))
         if total is not None:
             self.usages.append(Usage(node.name, capability.name, name, used, capacity))
+        links = [link for link, _ in taking]
         if capacity is UNSET:
             message = f"has no value for '{name}', so none of it can be allocated"
-            self._report(node, capability, message, [link for link, _ in taking])
+            self._report(node, capability, message, links, links)
         elif total is not None and used > total:
             message = (
                 f"has {describe(capacity)} of '{name}', but {describe(self.usages[-1].as_load().used)} is allocated"
             )
-            self._report(node, capability, message, [link for link, _ in taking])
+            sums = accumulate(each or 0 for each in amounts)
+            excess = [link for link, so_far in zip(links, sums, strict=True) if so_far > total]
+            self._report(node, capability, message, links, excess)
         elif total is None or None in amounts:
             message = f"what is allocated of '{capability.name}.{name}' of '{node.template.name}' is not checked: an amount is not known"
             self._topology.faults.add("unverified", node.template.at, message)
@@ -111,7 +114,9 @@ class _Capacities:
             self._common[key] = wiring.read(CapabilityAt(NodeAt(node.template), capability), "get_property", name)
         return wiring.read(subject, "get_property", name) if waits_of(self._common[key]) else self._common[key]
 
-    def _report(self, node: LiveNode, capability: Capability, message: str, links: list[LiveLink]) -> None:
+    def _report(
+        self, node: LiveNode, capability: Capability, message: str, links: list[LiveLink], excess: list[LiveLink]
+    ) -> None:
         """An inventory that is overfull by itself is not the plan's fault."""
         planned = [link for link in links if not link.source.template.existing]
         if planned:
@@ -120,5 +125,5 @@ class _Capacities:
                 self._topology.link_at(planned[-1], "target"),
                 f"capability '{capability.name}' of '{node.name}' {message}",
                 f"it is used by {quoted_list(dict.fromkeys(link.source.name for link in links))}",
-                about=[link.source.name for link in reversed(planned)],
+                about=[link.source.name for link in planned[-len(excess) :]],
             )

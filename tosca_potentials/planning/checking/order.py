@@ -31,9 +31,9 @@ def check_hosting(topology: Topology) -> bool:
         return True
     import networkx
 
-    graph = networkx.DiGraph([(link.source.name, link.target.name) for links in hosts.values() for link in links])
-    names = [source for source, *_ in networkx.find_cycle(graph)]
-    at = topology.link_at(hosts[topology.nodes[names[0]]][0], "target")
+    graph = networkx.DiGraph([(link.source, link.target) for links in hosts.values() for link in links])
+    nodes = [source for source, *_ in networkx.find_cycle(graph)]
+    names, at = [each.name for each in nodes], topology.link_at(hosts[nodes[0]][0], "target")
     topology.faults.add("hosting-cycle", at, f"these instances host each other: {cycle_text(names)}", about=names)
     return False
 

@@ -96,7 +96,9 @@ class RelationshipChecker:
         definition = assignment.definition
         label = f"requirement '{definition.name}' of '{node.name}'"
         upper = self._attribution.count(node, assignment)
-        lower = upper if upper is not None and assignment.is_required else 0
+        # A selected node exists already, and so has what its type makes mandatory.
+        is_due = assignment.is_required and not (assignment.implicit and node.real is not node)
+        lower = upper if upper is not None and is_due else 0
         if node.level.analysis.matcher.matches[assignment].open:
             is_bounded = definition.count_is_stated and definition.count.upper is not None
             lower, upper = 0, max(definition.count.upper or 0, upper or 0) if is_bounded else None

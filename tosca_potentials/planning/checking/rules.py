@@ -53,12 +53,13 @@ class RuleChecker:
         return nodes if level.service.prefix is None else [node for node in nodes if node in self._used()]
 
     def _broken(self, policy: Policy, strict: bool, members: list[LiveNode], message: str) -> None:
+        users = [link.source.name for link in members[-1].incoming] if members[-1].template.existing else []
         self._topology.faults.add(
             "rule-broken" if strict else "soft-rule-broken",
             self._topology.node_at(members[-1]),
             f"policy '{policy.name}' {message}",
             f"the policy is at {where(policy.at)}",
-            about=[each.name for each in reversed(members)],
+            about=[*(each.name for each in members), *users],
         )
 
     def _domain_fold(self, via: Via, name: str | None, node_type: Type | None) -> Fold[Hashable]:

@@ -12,9 +12,6 @@ from tosca_potentials.planning.substitution.rejections import Rejections
 from tosca_potentials.planning.substitution.solving import LevelSolver, Solve
 from tosca_potentials.potentials.graph import Graph
 
-# After so many rounds of taking back one choice for each mistake, all that have a part in one are taken back.
-_CAREFUL_ROUNDS = 20
-
 
 def plan_with_substitutes(graph: Graph, solve: Solve, previous: Plan | None, excluded: tuple[str, ...]) -> Plan:
     """`solve` plans one level. Raises Refusal for a loop, a missing input, or an instance that nothing can expand."""
@@ -24,7 +21,6 @@ def plan_with_substitutes(graph: Graph, solve: Solve, previous: Plan | None, exc
     outermost = solver.outermost()
     if outermost.status in ("infeasible", "unknown"):
         return evolve(outermost, excluded=excluded)
-    rounds = 0
     while True:
         try:
             assembly = Assembly(graph, outermost, solver, rejections)
@@ -40,10 +36,13 @@ def plan_with_substitutes(graph: Graph, solve: Solve, previous: Plan | None, exc
         if len(assembly.parts) == 1:
             return plan
         # Each level was planned alone, so whether they fit together shows only now.
-        result, rounds = audit(graph, plan), rounds + 1
-        if not assembly.take_back(result.blamed, carefully=rounds <= _CAREFUL_ROUNDS):
-            loads = tuple(each.as_load() for each in result.usages)
-            return evolve(plan, objective={**plan.objective, **result.objective.numbers()}, loads=loads)
+        result = audit(graph, plan)
+        if not assembly.take_back(result.blamed):
+            objective = {**plan.objective, **result.objective.numbers()}
+            bounds = {name: min(bound, objective[name]) for name, bound in plan.bounds.items()}
+            return evolve(
+                plan, objective=objective, bounds=bounds, loads=tuple(each.as_load() for each in result.usages)
+            )
 
 
 def _with_abstract_marked(graph: Graph, plan: Plan) -> Plan:

@@ -99,12 +99,12 @@ class Assembly:
         return True
 
     def _try(self, node: LiveNode, offer: Offer) -> bool:
-        if offer in self._rejections.of(node.name):
+        if offer in self._rejections.of(node):
             return False
         topology = self.topology
         expansion = expand(topology.graph, offer, topology.wiring(node.level).evaluator, node.at)
         if expansion.mistakes:
-            self._rejections.add(node.name, offer, Rejection(tuple(map(_reason, expansion.mistakes))))
+            self._rejections.of(node)[offer] = Rejection(tuple(map(_reason, expansion.mistakes)))
             return False
         plan = self._solver.inside(node, offer, expansion.graph, self._taken)
         if plan.status == "unknown":
@@ -114,7 +114,7 @@ class Assembly:
             properties = [node.template.properties, *(each.properties for each in node.template.capabilities.values())]
             is_given = any(isinstance(value, Pending) for each in properties for value in each.values())
             conflict = () if self._taken or is_given else plan.conflict
-            self._rejections.add(node.name, offer, Rejection(tuple(each.message for each in plan.conflict), conflict))
+            self._rejections.of(node)[offer] = Rejection(tuple(each.message for each in plan.conflict), conflict)
             return False
         level = Level(expansion.graph.analysis, node, expansion)
         instances, relationships = stitched(plan, level, node, expansion)
@@ -138,19 +138,16 @@ class Assembly:
         owner, (plan, offer) = node.level.owner, self.parts[node.level]
         if owner is None or offer is None:
             raise DeadEnd(node)
-        self._rejections.add(owner.name, offer, self._rejections.dead_end(node, plan.on_demand))
+        self._rejections.of(owner)[offer] = self._rejections.dead_end(node, plan.on_demand)
         self.is_whole = False
 
-    def take_back(self, blamed: Mapping[str, Finding], carefully: bool) -> bool:
-        """Rejects the offers that instances with a mistake came from: one for each mistake, if `carefully`."""
-        handled: set[int] = set()
+    def take_back(self, blamed: Mapping[str, Finding]) -> bool:
+        """Rejects the offers that the instances with a mistake came from, and says whether there were any."""
+        inner = {node.name: level for level in self.parts if level.owner for node in level.all_nodes()}
         for name, mistake in blamed.items():
-            level = self.topology.nodes[name].level if name in self.topology.nodes else self.topology.levels[0]
-            owner, offer = level.owner, self.parts[level].offer
-            if owner and offer and not (carefully and id(mistake) in handled):
-                handled.add(id(mistake))
-                self._rejections.add(owner.name, offer, Rejection((_reason(mistake),)))
-        return bool(handled)
+            if (level := inner.get(name)) and level.owner and (offer := self.parts[level].offer):
+                self._rejections.of(level.owner)[offer] = Rejection((_reason(mistake),))
+        return not inner.keys().isdisjoint(blamed)
 
 
 def _reason(mistake: Finding) -> str:

@@ -29,15 +29,19 @@ def merged(assembly: Assembly, previous: Plan | None, excluded: tuple[str, ...])
     ]
     counts: Counter[str] = Counter()
     objective: Counter[str] = Counter()
+    bounds: Counter[str] = Counter()
+    is_optimal = all(plan.status == "optimal" for plan in plans)
     for level, (plan, _) in parts.items():
         counts.update({level.template_prefix + name: count for name, count in plan.counts.items()})
         objective.update(plan.objective)
+        bounds.update(plan.objective if plan.status == "optimal" else plan.bounds)
     unfilled = ((level.prefix + name, each) for level, part in parts.items() for name, each in part.plan.open)
     whole = evolve(
         plans[0],
         instances=instances,
         relationships=relationships,
-        status="optimal" if all(plan.status == "optimal" for plan in plans) else "feasible",
+        status="optimal" if is_optimal else "feasible",
+        bounds={} if is_optimal else dict(bounds),
         objective=dict(objective),
         cut_short=any(plan.cut_short for plan in plans),
         stages=stages(instances, (*relationships, *wholes)).stages,

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from tosca_potentials.diagnostics import Refusal
+from tosca_potentials.model.entities import NodeTemplate
 from tosca_potentials.planning.plans import ConflictEntry, Plan
 from tosca_potentials.planning.topology.existing import stated_range
 from tosca_potentials.planning.topology.parts import LiveNode
@@ -19,17 +20,15 @@ class Rejection(NamedTuple):
 
 class Rejections:
     def __init__(self) -> None:
-        self._by_instance: dict[str, dict[Offer, Rejection]] = {}
+        self._by_instance: dict[tuple[str, NodeTemplate], dict[Offer, Rejection]] = {}
 
-    def add(self, name: str, offer: Offer, rejection: Rejection) -> None:
-        self._by_instance.setdefault(name, {})[offer] = rejection
-
-    def of(self, name: str) -> dict[Offer, Rejection]:
-        return self._by_instance.get(name, {})
+    def of(self, node: LiveNode) -> dict[Offer, Rejection]:
+        """Another offer for the instance around it may use the same name, but not the same template."""
+        return self._by_instance.setdefault((node.name, node.template), {})
 
     def dead_end(self, node: LiveNode, on_demand: bool) -> Rejection:
-        """All of an instance's, as one. They are forgotten, since another offer around it may reuse its name."""
-        rejections = self._by_instance.pop(node.name)
+        """All of an instance's, as one."""
+        rejections = self.of(node)
         reasons = tuple(f"with '{offer.name}': {each}" for offer, one in rejections.items() for each in one.reasons)
         stated = stated_range(node.level.service, node.template)
         is_certain = stated[0] > 0 and stated[0] == stated[1] if stated else not on_demand
