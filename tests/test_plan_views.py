@@ -105,6 +105,13 @@ def test_a_substituted_node_holds_its_parts_and_counts_as_used():
     assert "passed over" not in text
 
 
+def test_a_selection_that_moves_is_told_in_words():
+    folder = VIEWS.parents[1] / "service_templates/wishes"
+    graph = tp.load(folder / "service.yaml", inventory=folder / "inventory")
+    replanned = tp.plan(graph, previous=tp.plan(graph), exclude=["lab/fast_0"])
+    assert "move the selection of router_0 from lab/fast_0 to lab/modest_0" in tp.to_text(replanned)
+
+
 def test_many_plain_instances_and_their_relationships_share_lines():
     servers = [f"server_{n}" for n in range(30)]
     links = tuple(tp.Relationship(name, "uplink", f"switch_{n // 20}", "port") for n, name in enumerate(servers))

@@ -10,6 +10,7 @@ from tosca_potentials.export.hosting import Hosting, Stack, every_stack
 from tosca_potentials.export.plan_wording import conflict_heading, conflict_line, instance_names, summary, verdict
 from tosca_potentials.export.terminal import Paint, Tone
 from tosca_potentials.export.wording import last_name, listed, many
+from tosca_potentials.planning.changes import SELECTED
 from tosca_potentials.planning.plans import Move, Plan, Relationship
 
 _MOST_INSTANCES = 100
@@ -204,7 +205,8 @@ class _Writer:
 
     def _move(self, move: Move) -> str:
         ends = f"{f' from {move.before}' if move.before else ''}{f' to {move.after}' if move.after else ''}"
-        return self._paint(_verb(move), "warning") + self._paint(f" {move.requirement} of {move.source}{ends}")
+        what = "the selection" if move.requirement == SELECTED else move.requirement
+        return self._paint(_verb(move), "warning") + self._paint(f" {what} of {move.source}{ends}")
 
 
 def _verb(move: Move) -> str:
