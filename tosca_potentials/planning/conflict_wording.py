@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from math import ceil
 
 from tosca_potentials.diagnostics import counted, quoted_list
@@ -10,11 +10,24 @@ from tosca_potentials.planning.plans import ConflictEntry
 from tosca_potentials.planning.reading import Reading
 from tosca_potentials.planning.search.chains import may_end, reachable
 from tosca_potentials.planning.search.conflicts import Statement
-from tosca_potentials.planning.search.problem import ITSELF, SELECTION, Cause, Demand, Family, Grouping, Kind, Range
+from tosca_potentials.planning.search.problem import (
+    ITSELF,
+    SELECTION,
+    Cause,
+    Demand,
+    Family,
+    Grouping,
+    Kind,
+    Port,
+    Range,
+    Resource,
+)
 from tosca_potentials.planning.writing import in_units_of
 from tosca_potentials.potentials.rules import DomainRule, PreferRule, ReserveRule
 from tosca_potentials.values.data import describe
 from tosca_potentials.values.scalars import Amount
+
+_MOST_SIZES = 6
 
 
 def _names(families: Iterable[Family]) -> str:
@@ -92,43 +105,39 @@ class ConflictWording:
         return f"{who} needs {wanted} for '{first.name}', {among}{loop}"
 
     def _capacity(self, causes: set[Cause]) -> str:
-        limits = {
-            port: (resource, limit.amount)
-            for family in self._families
-            for kind in family.kinds
-            for port in kind.ports.values()
-            for resource, limit in port.limits.items()
-            if limit.cause in causes
-        }
-        first, (resource, _) = next(iter(limits.items()))
-        capacity = self._design.capacity(first, resource)
+        ports = (port for family in self._families for kind in family.kinds for port in kind.ports.values())
+        found = [(port, *pair) for port in ports for pair in port.limits.items() if pair[1].cause in causes]
+        rooms = {port: limit.amount for port, _, limit in found}
+        first, resource, _ = found[0]
 
         def shown(amount: Amount) -> str:
-            text = describe(in_units_of(capacity, amount))
-            return (
-                f"{text} of '{first.name}.{resource}'"
-                if resource
-                else f"{counted(int(amount), 'relationship')} on '{first.name}'"
-            )
+            return describe(in_units_of(self._design.capacity(first, resource), amount))
 
-        families = list(dict.fromkeys(port.kind.family for port in limits))
-        uppers = {port: port.kind.family.range().upper if port.kind.index is None else 1 for port in limits}
-        if None in uppers.values() or (len(limits) == 1 and uppers[first] == 1):
-            text = f"{'each of ' * (len(families) > 1)}{_names(families)} has room for at most {shown(max(amount for _, amount in limits.values()))}"
-        else:
-            room = sum(limits[port][1] * (upper or 0) for port, upper in uppers.items())
-            text = f"the {sum(filter(None, uppers.values()))} instances of {_names(families)} have room for {shown(room)} in all"
+        unit = f"of '{first.name}.{resource}'" if resource else f"relationships on '{first.name}'"
+        names, largest = _names(port.kind.family for port in rooms), shown(max(rooms.values()))
+        uppers = [port.kind.family.range().upper if port.kind.index is None else 1 for port in rooms]
+        askers = self._askers(rooms, resource)
+        asked = sum(each.takes[resource] * each.count * _least(each.source) for each in askers)
+        sources = _names(each.source.family for each in askers)
+        if None not in uppers:
+            room = sum(amount * (upper or 0) for amount, upper in zip(rooms.values(), uppers, strict=True))
+            number = sum(filter(None, uppers))
+            if asked > room and all(rooms.keys() >= each.targets.penalties.keys() for each in askers[:20]):
+                have = f"{names} has" if number == 1 else f"the {number} instances of {names} have"
+                return f"{have} room for {shown(room)} {unit}, but the instances of {sources} ask for {shown(asked)}"
+        text = f"an instance of {names} has room for at most {largest} {unit}"
+        sizes = {each.source.family.name: each.takes[resource] for each in askers if resource}
+        each_takes = ", ".join(f"'{name}' {shown(size)}" for name, size in list(sizes.items())[:_MOST_SIZES])
+        return f"{text}; each relationship takes: {each_takes}{', ...' * (len(sizes) > _MOST_SIZES)}" if sizes else text
+
+    def _askers(self, ports: Collection[Port], resource: Resource) -> list[Demand]:
         reaches = {
-            each: not limits.keys().isdisjoint(each.penalties) or any(port.kind.selects for port in each.penalties)
-            for each in {d.targets: 0 for d in self._demands}
+            each: any(port in ports or port.kind.selects for port in each.penalties)
+            for each in {demand.targets for demand in self._demands}
         }
-        askers = [
+        return [
             each for each in self._demands if reaches[each.targets] and each.takes.get(resource) and not each.optional
         ]
-        asked = sum(each.takes[resource] * each.count * _least(each.source) for each in askers)
-        if not asked:
-            return text
-        return f"{text}, and {describe(in_units_of(capacity, asked))} is asked for by {_names(each.source.family for each in askers)}"
 
     def _rule(self, cause: Cause, rule: DomainRule | PreferRule | ReserveRule) -> str:
         if isinstance(rule, ReserveRule):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, partial
 
 from attrs import evolve
@@ -121,7 +121,7 @@ class Writer:
                     demand.assignment,
                     assignment.implicit,
                     is_conditional,
-                    allocation_at.get(port, allocation),
+                    allocation_at[port] if allocation_at else allocation,
                 )
 
     def _loads(self) -> Iterator[Load]:
@@ -139,9 +139,7 @@ class Writer:
                     yield from self._load(name, replica, port, resource, used)
 
     def _load(self, name: str, replica: Replica, port: Port, resource: Resource, used: Amount) -> Iterator[Load]:
-        before: Mapping[Resource, Amount] = self._design.existing.used.get(
-            ((replica.kind.family.name, replica.index), port.name), {}
-        )
+        before = self._design.existing.used_of(replica.kind.family.name, replica.index, port.name)
         capacity = self._design.capacity(port, resource)
         if isinstance(capacity, int | float | Quantity):
             yield Load(name, port.name, resource, in_units_of(capacity, used + before.get(resource, 0)), capacity)

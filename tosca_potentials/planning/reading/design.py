@@ -17,13 +17,12 @@ from tosca_potentials.planning.topology.wiring import amount_of
 from tosca_potentials.potentials.analysis import Analysis
 from tosca_potentials.values.data import UNSET, Value
 from tosca_potentials.values.scalars import Amount
-from tosca_potentials.values.schemas import NOTHING
 
 
 class Origin(NamedTuple):
     assignment: Assignment
     allocation: Mapping[str, Value]
-    allocation_at: Mapping[Port, Mapping[str, Value]] = NOTHING
+    allocation_at: Mapping[Port, Mapping[str, Value]] | None = None
     """Where it depends on the target."""
 
 
@@ -101,7 +100,7 @@ class Design:
             capacity = self._capacities[port, name] = self.values.property(CapabilityAt(node, capability), name)
             if (amount := amount_of(capacity)) is not None or (capacity is UNSET and not self.is_unselected(port.kind)):
                 amounts[name] = amount or 0
-        used = self.existing.used.get(((template.name, -1 if node.number is None else node.number), port.name), {})
+        used = self.existing.used_of(template.name, node.number, port.name)
         for resource, amount in amounts.items():
             key = template, port.name, resource
             if key not in self._causes:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 
 from tosca_potentials.model.entities import NodeTemplate
@@ -46,21 +46,18 @@ class Existing:
         self._inventory = Inventory(files, Attribution())
         self._inventory.add_all_sources()
         self._inventory.wire()
-        self._metered = {
-            node
-            for each in files
-            for rule in (*each.rules.costs, *each.rules.domains, *each.rules.preferences)
-            for node in rule.members
-        }
-        self.used: dict[tuple[Identity, str], Counter[Resource]] = {}
+        self._metered = {node for each in files for rule in each.rules.costs for node in rule.members}
+        self._metered.update(node for each in files for rule in each.rules.domains for node in rule.members)
+        self._metered.update(node for each in files for rule in each.rules.preferences for node in rule.members)
+        self._used: dict[tuple[Identity, str], defaultdict[Resource, Amount]] = {}
         for (name, capability, resource), amount in taken.items():
             if identity := identity_of(name, None):
-                self.used.setdefault((identity, capability), Counter())[resource] += amount  # type: ignore[assignment]
+                self._used.setdefault((identity, capability), defaultdict(int))[resource] += amount
         for node in self._inventory.nodes.values():
             for link in node.incoming:
                 self._note_load(link)
         self._special: dict[str, set[int]] = {}
-        for (template, index), _ in self.used:
+        for (template, index), _ in self._used:
             self._special.setdefault(template, set()).add(index)
         self._families: dict[NodeTemplate, list[Family]] = {}
         self._singles: dict[Identity, Kind] = {}
@@ -68,12 +65,15 @@ class Existing:
         self.cramped: list[Family] = []
 
     def _note_load(self, link: LiveLink) -> None:
-        used = self.used.setdefault((link.target.record[1:3], link.capability.name), Counter())
+        used = self._used.setdefault((link.target.record[1:3], link.capability.name), defaultdict(int))
         used[None] += 1
         for name, written in link.assignment.allocation.items() if link.assignment else ():
             amount = self._values.evaluator_for(link.source.template).evaluate(written, link.subject())
             capacity = self._values.property(CapabilityAt(link.target.at, link.capability), name)
-            used[name] += amount_of(amount, capacity) or 0  # type: ignore[assignment]
+            used[name] += amount_of(amount, capacity) or 0
+
+    def used_of(self, template: str, index: int | None, capability: str) -> Mapping[Resource, Amount]:
+        return {} if index is None else self._used.get(((template, index), capability), {})
 
     def families(self, template: NodeTemplate) -> Collection[Family]:
         """They are made as they are asked for, since most of an inventory has nothing to do with one service."""

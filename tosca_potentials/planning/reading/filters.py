@@ -126,13 +126,18 @@ class _TieWiring(Wiring):
             raise _Undecided(Question(replica, requirement))
         return ties
 
+    def _real(self, replica: Replica) -> Replica:
+        selection = self._ties(replica, SELECTION) if replica.kind.selects else ()
+        return selection[0].target if selection else replica
+
     def node(self, replica: Replica) -> NodeAt:
         """A selected instance is read as the node that it is."""
         if replica not in self._nodes:
             template = self._design.template(replica.kind.family)
-            if replica.kind.selects:
-                real = self._design.template(self._ties(replica, SELECTION)[0].target.kind.family)
-                template = evolve(real, name=template.name)
+            if (real := self._real(replica)) is not replica:
+                template = evolve(self._design.template(real.kind.family), name=template.name)
+            elif replica.kind.family.has_variants:
+                template = evolve(template, directives=())
             self._nodes[replica] = NodeAt(template, replica.index)
             self._replicas[self._nodes[replica]] = replica
         return self._nodes[replica]
@@ -153,7 +158,7 @@ class _TieWiring(Wiring):
         if replica is None:
             return None
         if replica.kind.selects and all(need.name != requirement for need in replica.kind.needs):
-            replica = self._ties(replica, SELECTION)[0].target
+            replica = self._real(replica)
         if requirement in self._design.open.get(replica.kind, ()) or self._design.is_unselected(replica.kind):
             return None
         links = []

@@ -51,7 +51,7 @@ class History:
     def pasts(self, family_of: Callable[[Identity], Family | None]) -> tuple[list[Past], int]:
         """The relationships that may be kept, and the number of those between surviving instances that cannot."""
         pasts, lost = [], 0
-        for start, requirement, end in dict.fromkeys(self._links()):
+        for start, requirement, end in self._links():
             source, target = family_of(start), family_of(end)
             if source is None or target is None or source.existing:
                 continue

@@ -63,8 +63,8 @@ class NeedReader:
                     kind.needs.append(Need(kind, SELECTION, [self._selection(template, kind)]))
         for template, family in families.items():
             for kind in family.kinds if template.needs and family.range().upper != 0 else ():
-                for name, need in template.needs.items():
-                    kind.needs += self._needs(template, kind, name, need)
+                for name, assigned in template.needs.items():
+                    kind.needs += self._needs(template, kind, name, assigned)
         for family in families.values() if self._read else ():
             for need in (need for kind in family.kinds for need in kind.needs):
                 is_host = "HOST" in self._read and any(each.hosting for each in need.demands)
@@ -92,7 +92,7 @@ class NeedReader:
                     penalties[self._design.port(family.kinds[0], SELECTION)] = score
             self._targets[key] = Targets(penalties)
         cause = self._cause(template, SELECTION, None)
-        return Demand(kind, SELECTION, 0, 1, self._targets[key], NOTHING, cause, exclusive=kind.family)
+        return Demand(kind, SELECTION, 0, 1, self._targets[key], {}, cause, exclusive=kind.family)
 
     def _needs(self, template: NodeTemplate, kind: Kind, name: str, need: entities.Need) -> Iterator[Need]:
         unnamed: list[Demand] = []

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Iterator
 from functools import cache, partial
 
-from tosca_potentials.diagnostics import counted
 from tosca_potentials.model.entities import NodeTemplate, Policy, nodes_of
 from tosca_potentials.model.subjects import NodeAt
 from tosca_potentials.model.types import Type
@@ -138,7 +137,7 @@ class RuleReader:
     def _new_scope(self, via: Via, name: str | None, node_type: Type | None) -> Scope:
         if name is not None:
             return Scope(via, cache(partial(self._value_at, name)))
-        return Scope(via, node_type and cache(partial(self._instance_of, node_type)))
+        return Scope(via, cache(partial(self._instance_of, node_type)) if node_type else None)
 
     def _value_at(self, name: str, kind: Kind) -> Value:
         node = self._design.at(kind)
@@ -193,7 +192,7 @@ class RuleReader:
                 if scope and scope.domain_at:
                     scope.domain_at(kind)
                 if kind.needs and (hosts := sum(_hosts(kind, rule.via))) > 1:
-                    message = f"cannot plan: policy '{rule.cause.name}' needs the one host of '{kind.family.name}', but it has {counted(hosts, 'host')}"
+                    message = f"cannot plan: policy '{rule.cause.name}' needs the one host of '{kind.family.name}', but it has {hosts}"
                     note = "name the requirement that leads to its machine in the policy's 'via'"
                     self._values.findings.add("cannot-plan", self._design.at(kind).template.at, message, note)
 

@@ -77,7 +77,7 @@ class Bounds:
         needs: dict[Family, list[Need]] = {}
         for need in part.needs:
             needs.setdefault(need.source.family, []).append(need)
-        steps = dict.fromkeys([*needs, *(demand.targets for demand in part.demands)])
+        steps: list[Family | Targets] = [*needs, *{demand.targets: None for demand in part.demands}]
         spanning = []
         for step in sorted(steps, key=spans.depth.__getitem__, reverse=True):
             if isinstance(step, Family):

@@ -84,10 +84,22 @@ class ConflictSearch:
         near -= {rule.cause for rule in self._problem.rules} - {rule.cause for rule in part.rules}
         try:
             stated = self._needed(*_apart(every.stated, near))
+            stated = [each for statement in stated for each in self._narrowed(statement)]
             plain = self._needed(*_apart(every.plain, near), most=_FEW - len(stated) if stated else None)
         finally:
             _hold([*every.stated, *every.plain], True)
         return Conflict(stated + plain, self._is_minimal)
+
+    def _narrowed(self, statement: Statement) -> list[Statement]:
+        """Names the templates one by one, where only a few of them matter."""
+        if len(statement) == 1 or self._clock.is_up():
+            return [statement]
+        was_minimal = self._is_minimal
+        if needed := self._needed(list(zip(statement)), [], most=_FEW):
+            return needed
+        self._is_minimal = was_minimal
+        _hold([statement], True)
+        return [statement]
 
     def _needed(self, near: list[Statement], far: list[Statement], most: int | None = None) -> list[Statement]:
         """None at all if it would take more than `most`."""

@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import partial
-from itertools import islice
 
 from tosca_potentials.planning.search.clock import Clock
 from tosca_potentials.planning.search.ledger import Ledger
@@ -29,6 +28,7 @@ from tosca_potentials.planning.search.problem import (
     Score,
 )
 from tosca_potentials.planning.search.queues import Pick, Queue, Queues, restore
+from tosca_potentials.planning.search.shares import Shares
 from tosca_potentials.values.scalars import Amount
 
 _FREE_TRIES = 100_000
@@ -56,7 +56,8 @@ class Draft:
         self._part_of = {need: part for part in parts for need in part.needs}
         self._ledger = Ledger(split, [rule for part in parts for rule in part.rules])
         demands = [demand for need in self._part_of for demand in need.demands]
-        self._queues = Queues(split, self._ledger, demands, spread=style is not Style.TIGHT)
+        self._shares = None if style is Style.IN_FILE_ORDER else Shares(split.spans, demands)
+        self._queues = Queues(split, self._ledger, demands, style is not Style.TIGHT, self._shares)
         self._needs: dict[Kind, list[Need]] = {}
         for need in self._part_of:
             self._needs.setdefault(need.source, []).append(need)
@@ -64,6 +65,8 @@ class Draft:
             if len(needs) > 1:
                 needs.sort(key=lambda need: any(demand.filter for demand in need.demands))
         self._unused: dict[Family, tuple[list[int], Iterator[int]]] = {}
+        self._dead_ends: dict[Need, list[Port]] = {}
+        self._by_value: dict[tuple[Queue, Demand], list[tuple[Score, Port]]] = {}
         self._opening: Counter[Family] = Counter()
         self._failed_openings = 0
         self._made = 0
@@ -114,7 +117,7 @@ class Draft:
             rules = [rule for part in self._parts for rule in part.rules]
             pinned = {each for rule in rules if isinstance(rule, Preference) for each in rule.members}
 
-            def hardness(family: Family) -> tuple[int, bool, float, int]:
+            def hardness(family: Family) -> tuple[int, bool, float | Amount, int]:
                 demands = [each for need in self._split.needs.get(family, ())[:8] for each in need.demands]
                 size = sum(
                     amount / largest[name]
@@ -225,11 +228,8 @@ class Draft:
     def _meet_all(self, source: Replica, needs: Sequence[Need]) -> bool:
         """Needs with filters come last. Where they fail, the choices that they read are made again."""
         if len(needs) == 1 or not any(demand.filter for demand in needs[-1].demands):
-            for need in needs:
-                if not self._meet(source, need, ()):
-                    return False
-            return True
-        shunned: dict[Need, list[Port]] = {need: [] for need in needs}
+            return all(self._meet(source, need, ()) for need in needs)
+        shunned = {need: self._dead_ends.setdefault(need, []) for need in needs}
         for _ in range(_MOST_SECOND_THOUGHTS):
             mark, kept = self._ledger.begin(), len(self._ledger.ties.get(source, ()))
             failed = next((need for need in needs if not self._meet(source, need, shunned[need])), None)
@@ -247,12 +247,14 @@ class Draft:
                 break
             shunned[failed].clear()
             shunned[read[-1][0]].append(read[-1][1].port)
+        for ports in shunned.values():
+            ports.clear()
         return False
 
     def _meet(self, source: Replica, need: Need, shunned_ports: Iterable[Port], optional: bool = False) -> bool:
         """Makes the relationships that are missing: the required ones, or the optional ones."""
         made = [tie for tie in self._ledger.ties.get(source, ()) if tie.demand in need.demands]
-        shunned = {*shunned_ports, *[tie.target for tie in made]}
+        shunned: set[Replica | Port] = {*shunned_ports, *[tie.target for tie in made]}
         if not need.alternatives:
             for demand in need.demands:
                 missing = demand.count - (sum(tie.demand is demand for tie in made) if made else 0)
@@ -270,8 +272,8 @@ class Draft:
         return False
 
     def _outlook(self, source: Replica, demand: Demand) -> tuple[bool, Score, int]:
-        guests = self._ledger.guests_along(source, demand)
-        queue, pick = self._queues.queue(demand, guests), Pick(source, demand, guests, (), [])
+        pick = Pick(source, demand, self._ledger.guests_along(source, demand), (), [])
+        queue = self._queues.queue(pick)
         found = self._queues.best(queue, pick, hasty=False)
         restore(pick.held)
         options = [(score, 0) for score, _ in queue.openings[:1]] + ([(found[0], found[1].load)] if found else [])
@@ -281,9 +283,12 @@ class Draft:
         if not number:
             return True
         pick = Pick(source, demand, self._ledger.guests_along(source, demand), shunned, [])
-        queue = self._queues.queue(demand, pick.guests)
+        queue = self._queues.queue(pick)
         while number and self._connect_one(queue, pick):
-            shunned.add(self._ledger.ties[source][-1].target)
+            made = self._ledger.ties[source][-1]
+            shunned.add(made.target)
+            if self._shares:
+                self._shares.promise(made)
             number -= 1
         restore(pick.held)
         return not number
@@ -309,8 +314,10 @@ class Draft:
     def _openings(self, queue: Queue, demand: Demand) -> Iterator[tuple[Score, Port]]:
         """An optional relationship may use an existing node that costs nothing, but never causes an instance."""
         openings = queue.openings
-        if self._style is Style.TIGHT:
-            openings = sorted(islice(openings, 64), key=partial(self._price_for_each, demand)) + openings[64:]
+        if self._style is Style.TIGHT and len(openings) > 1:
+            if (queue, demand) not in self._by_value:
+                self._by_value = {(queue, demand): sorted(openings, key=partial(self._price_for_each, demand))}
+            openings = self._by_value[queue, demand]
         for opening in openings:
             kind = opening[1].kind
             is_free = kind.family.existing and not any(kind.price) and kind.family not in self._split.ruled

@@ -38,6 +38,7 @@ from tosca_potentials.planning.search.scoring import score_of
 from tosca_potentials.values.scalars import Amount, whole
 
 _LARGE = 40
+_BEYOND_THE_MODEL = 100
 _USUAL_SECONDS = 30
 
 
@@ -96,6 +97,8 @@ class Placement:
         self._sources = [self._replicas(demand.source) for demand in self._demands]
         self.is_large = sum(map(len, self._sources)) > _LARGE
         self.is_tight = bool(self._resources)
+        self.is_final = False
+        """It has been packed, and is too large for the general model to do better."""
 
     def _replicas(self, kind: Kind) -> list[Replica]:
         fixed = self._spans.fixed_replicas(kind.family)
@@ -234,6 +237,8 @@ class Placement:
         if layout and (len(self._demands) < len(self._part.needs) or not hosts.issuperset(self._part.families)):
             draft.start_from([layout], may_open=True)
             [layout] = draft.build({})
+        else:
+            self.is_final = sum(map(len, self._sources)) > _BEYOND_THE_MODEL
         bound = result.bound if result.bound.cost == result.score.cost else result.bound._replace(created=0)
         known = known._replace(bound=known.bound if any_layout else max(known.bound, score(bound)))
         return known.offered(layout, layout and score_of(self._part, layout))

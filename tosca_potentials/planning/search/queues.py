@@ -26,10 +26,12 @@ from tosca_potentials.planning.search.problem import (
     Verdict,
     plus,
 )
+from tosca_potentials.planning.search.shares import Shares
 from tosca_potentials.values.scalars import Amount
 
 _MOST_LANES = 32
 _HASTY_TRIES = 12
+_MANY = 8
 
 Entry = tuple[Score, int, tuple[int, int, int], Seat]
 """The penalty of a seat, its load when last seen, and its place in file order."""
@@ -50,7 +52,10 @@ class Pick(NamedTuple):
 class Queue:
     """With few zones, each has a lane of its own, so that a full zone is passed over at once."""
 
-    def __init__(self, targets: Targets, rankings: tuple[tuple[Ranking, int], ...], scope: Scope | None) -> None:
+    def __init__(
+        self, targets: Targets, rankings: tuple[tuple[Ranking, int], ...], scope: Scope | None, is_filtered: bool
+    ) -> None:
+        self.is_filtered = is_filtered
         self.targets = targets
         self.rankings = rankings
         self.scope = scope
@@ -69,7 +74,10 @@ def restore(entries: list[tuple[Lane, Entry]]) -> None:
 
 
 class Queues:
-    def __init__(self, split: Split, ledger: Ledger, demands: Iterable[Demand], spread: bool) -> None:
+    def __init__(
+        self, split: Split, ledger: Ledger, demands: Iterable[Demand], spread: bool, shares: Shares | None
+    ) -> None:
+        self.shares = shares
         self._split = split
         self._ledger = ledger
         self._spread = spread
@@ -85,7 +93,8 @@ class Queues:
                 for resource in known:
                     known[resource] = min(known[resource], demand.takes.get(resource, 0))
 
-    def queue(self, demand: Demand, guests: tuple[Guest, ...]) -> Queue:
+    def queue(self, pick: Pick) -> Queue:
+        demand, guests = pick.demand, pick.guests
         rankings: tuple[tuple[Ranking, int], ...] = ()
         scope = None
         for rule, so_far in guests:
@@ -93,15 +102,26 @@ class Queues:
                 rankings += ((rule.ranking, so_far),) if (rule.ranking, so_far) not in rankings else ()
             elif rule.scope.domain_at and scope is None:
                 scope = rule.scope
-        key = demand.targets, rankings, scope
+        key = demand.targets, rankings, scope, self._context(pick)
         queue = self._queues.get(key)
         if queue is None:
-            queue = self._queues[key] = Queue(*key)
+            queue = self._queues[key] = Queue(*key[:3], is_filtered=key[3] is not None)
             self._fill(queue)
         if queue.asker != (demand, guests):
             queue.asker = demand, guests
             restore(queue.unfit)
         return queue
+
+    def _context(self, pick: Pick) -> Hashable:
+        """Many sources whose other relationships lead to the same kinds get a queue of what their filter passes."""
+        demand = pick.demand
+        if (
+            demand.filter is None
+            or demand.source.index is not None
+            or len(self._ledger.present(demand.source.family)) < _MANY
+        ):
+            return None
+        return demand, *(tie.port for tie in self._ledger.ties.get(pick.source, ()) if tie.demand is not demand)
 
     def _fill(self, queue: Queue) -> None:
         for place, port in enumerate(queue.targets.penalties):
@@ -192,7 +212,8 @@ class Queues:
             elif (broken := self._broken(pick, seat)) is None:
                 queue.unfit.append((lane, heappop(lane)))
             elif (conditional := self._conditional(pick, seat)) is None:
-                pick.held.append((lane, heappop(lane)))
+                is_lasting = queue.is_filtered and not pick.shunned and seat.replica != pick.source
+                (queue.unfit if is_lasting else pick.held).append((lane, heappop(lane)))
             else:
                 extra = plus(broken, conditional)
                 if best is None or plus(penalty, extra) < best[0]:
@@ -204,10 +225,7 @@ class Queues:
         return best
 
     def _is_full(self, queue: Queue, room: dict[Resource, Amount]) -> bool:
-        for resource, amount in self._smallest[queue.targets].items():
-            if room.get(resource, amount) < amount:
-                return True
-        return False
+        return any(room.get(name, amount) < amount for name, amount in self._smallest[queue.targets].items())
 
     def extra(self, pick: Pick, seat: Seat) -> Score | None:
         """What a seat adds to the score beyond its penalty. None if it will not do."""
@@ -216,7 +234,7 @@ class Queues:
         return broken and conditional and plus(broken, conditional)
 
     def _broken(self, pick: Pick, seat: Seat) -> Score | None:
-        if not self._ledger.has_room(pick.demand, seat):
+        if not self._ledger.has_room(pick.demand, seat) or (self.shares and not self.shares.fit(pick.demand, seat)):
             return None
         if not pick.guests:
             return ZERO

@@ -44,7 +44,7 @@ def score_of(part: Part, layout: Layout) -> Score | None:
             return None
         scores.append(of(Level.BROKEN_RULES if isinstance(rule, Grouping) else Level.PREFERENCE, amount))
     if part.previous:
-        scores.append(of(Level.MOVES, len(set(part.previous).difference(map(Past.of, layout.ties)))))
+        scores.append(of(Level.MOVES, (Counter(part.previous) - Counter(map(Past.of, layout.ties))).total()))
     return total(scores)
 
 
@@ -56,9 +56,6 @@ def breach_of(rule: Rule, replicas: Callable[[Family], Iterable[Replica]], ties:
         return None if rule.ranking.strict and rule.ranking.unlisted in penalties else sum(penalties)
     members = Counter([domain_of(rule.scope, each) for each in chains])
     homeless = members.pop(None, 0)
-    if rule.together:
-        broken = max(len(members) - 1, 0)
-    else:
-        broken = sum(max(number - rule.most_per_domain, 0) for number in members.values())
-    broken += 0 if rule.lenient else homeless
+    crowded = sum(max(number - rule.most_per_domain, 0) for number in members.values())
+    broken = (max(len(members) - 1, 0) if rule.together else crowded) + (0 if rule.lenient else homeless)
     return None if rule.strict and broken else broken

@@ -145,7 +145,8 @@ class Search:
         placement = as_placement(part)
         if placement and (placement.is_large or not answer.layout):
             answer = placement.solve(answer, clock, report, self._any_layout)
-        if not answer.impossible and not (answer.layout if self._any_layout else answer.is_optimal):
+        is_done = answer.impossible or (placement and placement.is_final)
+        if not is_done and not (answer.layout if self._any_layout else answer.is_optimal):
             from tosca_potentials.planning.search.exact.solver import solve_exactly
 
             answer = solve_exactly(part, answer, clock, report, self._any_layout)

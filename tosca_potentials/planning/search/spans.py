@@ -97,9 +97,9 @@ class Spans:
         if any(each in self._guessed for each in cycle):
             self._guessed.update(cycle)
         hubs = [each for each in cycle if isinstance(each, Targets)]
-        depends_on: dict[Family | Targets, list[Family | Targets]] = {each: [] for each in (*endless, *hubs)}
+        depends_on: dict[Family | Targets, list[Family | Targets]] = {each: [] for each in endless}
         for hub in hubs:
-            depends_on[hub] += [each for each in hub.families if each in depends_on]
+            depends_on[hub] = [each for each in hub.families if each in depends_on]
         for family in endless:
             chosen = (demand.targets for need in self._needs.get(family, ()) for demand in need.demands)
             depends_on[family] += [each for each in chosen if each in depends_on]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from itertools import cycle, islice
+from itertools import cycle, islice, product
 
 from tosca_potentials.planning.search.exact.network import Expression, Flow, Network, Slot
 from tosca_potentials.planning.search.problem import Family, Layout, Need, Port, Replica, Tie
@@ -12,8 +12,9 @@ from tosca_potentials.planning.search.problem import Family, Layout, Need, Port,
 
 def hint(network: Network, layout: Layout) -> None:
     numbers: Counter[tuple[object, ...]] = Counter()
-    for source, demand, target, port in layout.ties:
-        numbers.update((one, demand, other, port) for one in (source.index, None) for other in (target.index, None))
+    for tie in layout.ties:
+        ends = product((tie.source.index, None), (tie.target.index, None))
+        numbers.update((start, tie.demand, end, tie.port) for start, end in ends)
     for flows in network.flows.values():
         for source, demand, target, port, number, most in flows:
             if most:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from itertools import islice, pairwise
 from math import ceil, floor, gcd, lcm
@@ -25,13 +25,14 @@ from tosca_potentials.planning.search.problem import (
     Replica,
     Resource,
     Score,
+    Targets,
 )
 from tosca_potentials.values.scalars import Amount
 
 Expression = Any
 """An integer, or a linear expression of the solver's."""
 
-_MOST_VARIABLES = 400_000
+_MOST_VARIABLES = 200_000
 _LARGEST_SUM = 1 << 52
 
 
@@ -92,7 +93,7 @@ def whole_units(terms: Sequence[Term]) -> tuple[Fraction, bool]:
 
 
 class Network:
-    """`ceilings` lower the number of instances to consider. With `keep_all`, no previous relationship may move."""
+    """`ceilings` replace the most instances to consider. With `keep_all`, no previous relationship may move."""
 
     def __init__(self, part: Part, ceilings: Mapping[Family, int], keep_all: bool, clock: Clock) -> None:
         self.part = part
@@ -105,10 +106,11 @@ class Network:
         self._ceilings = ceilings
         self._individuals = individuals(part)
         self._slots: dict[Family, dict[Kind, list[Slot]]] = {}
+        self._ports: dict[Targets, dict[Port, None]] = {}
         self._size = 0
-        self._kept: dict[tuple[Family, int | None, str], set[tuple[Family, int]]] = {}
+        self._kept: dict[tuple[Family, int | None, str], list[tuple[Family, int]]] = {}
         for past in part.previous if keep_all else ():
-            self._kept.setdefault(past[:3], set()).add(past[3:])
+            self._kept.setdefault(past[:3], []).append(past[3:])
         self._check_size()
         for family in part.families:
             self._count(family)
@@ -137,10 +139,11 @@ class Network:
         self.pay(self.part.split.objective.of(level, 1), number, most)
 
     def _most(self, family: Family) -> int:
-        return min(self._spans[family].most, self._ceilings.get(family, 1 << 60))
+        return self._ceilings.get(family, self._spans[family].most)
 
     def _width(self, family: Family) -> int:
-        return self._most(family) if family in self._individuals or family.singled else 1
+        most = self._most(family)
+        return most if family in self._individuals or family.singled else min(most, 1)
 
     def _check_size(self) -> None:
         """Refuses at once what would take long to find too large."""
@@ -165,6 +168,8 @@ class Network:
     def _new_slots(self, family: Family) -> list[Slot]:
         most = self._most(family)
         is_individual = family in self._individuals or family.singled is not None
+        if not most:
+            return []
         if family not in self._spans.variable:
             if is_individual or most <= 1:
                 return [Slot(kind, index, 1, 1) for kind, index in self._spans.fixed_replicas(family).values()]
@@ -214,14 +219,14 @@ class Network:
 
     def _flows(self, source: Slot, need: Need, demand: Demand) -> list[Flow]:
         kept = self._kept.get((source.kind.family, source.index, demand.name), ())
-        ports: Iterable[Port] = demand.targets.penalties
+        if demand.targets not in self._ports:
+            self._ports[demand.targets] = {
+                each: None for each in demand.targets.penalties if self._most(each.kind.family)
+            }
+        ports: Collection[Port] = self._ports[demand.targets]
         is_settled = len(kept) == sum(each.size for each in source.kind.needs if each.name == need.name) and bool(kept)
         if is_settled:
-            kinds = [
-                kind
-                for family, index in sorted(kept, key=lambda end: (end[0].name, end[1]))
-                for kind in family.kinds_at(index)
-            ]
+            kinds = [kind for family, index in kept for kind in family.kinds_at(index)]
             ports = [port for kind in dict.fromkeys(kinds) for port in kind.ports.values() if port in ports]
         flows = []
         for port in ports:

@@ -104,7 +104,7 @@ def _add_grouping(network: Network, rule: Grouping) -> None:
     domain_at = rule.scope.domain_at
     domains: dict[Hashable, list[Arrival]] = {}
     alone: list[Arrival] = []
-    for arrival in _arrivals(network, rule, lambda slot: bool(domain_at) and domain_at(slot.kind) is not None):
+    for arrival in _arrivals(network, rule, lambda slot: domain_at is not None and domain_at(slot.kind) is not None):
         domain = domain_of(rule.scope, _settled_chain(arrival.slot, rule))
         if arrival.slot.index is None and (domain_at is None or domain_at(arrival.slot.kind) is ITSELF):
             alone.append(arrival)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from fractions import Fraction
 from math import ceil
 
@@ -13,6 +14,7 @@ from tosca_potentials.planning.search.clock import Clock
 from tosca_potentials.planning.search.exact.decoding import Decoder, hint
 from tosca_potentials.planning.search.exact.network import Network, TooLarge, weighted, whole_units
 from tosca_potentials.planning.search.exact.rules import add_rules
+from tosca_potentials.planning.search.exact.spares import spares
 from tosca_potentials.planning.search.parts import Part
 from tosca_potentials.planning.search.problem import ZERO, Family, Level, Score
 from tosca_potentials.planning.search.scoring import score_of
@@ -20,6 +22,7 @@ from tosca_potentials.values.scalars import whole
 
 _PLAIN_SEARCH_WORK = 2.0
 """In CP-SAT's deterministic seconds. After that, its other strategies take turns."""
+_SHARES_OF_TARGETS = (1, 1 / 4, 1 / 16, 1 / 64)
 
 Report = Callable[[Answer], None]
 
@@ -27,11 +30,14 @@ Report = Callable[[Answer], None]
 def solve_exactly(part: Part, known: Answer, clock: Clock, report: Report, any_layout: bool = False) -> Answer:
     """What is known, improved. Where moves matter most, the far smaller problem of moving nothing is tried first."""
     if part.previous and part.split.objective.levels[0] is Level.MOVES and not known.bound[0]:
-        answer = _Run(part, known, clock, report, keep_all=True).solve(any_layout)
-        if not answer.bound[0]:
-            return answer
-        known = answer
-    return _Run(part, known, clock, report, keep_all=False).solve(any_layout)
+        known = _Run(part, known, clock, report, keep_all=True).solve(any_layout)
+        if known.cut_short or (known.score and not known.score[0]):
+            return known
+    answer = _Run(part, known, clock, report, keep_all=False).solve(any_layout)
+    if answer.score != known.score and not (any_layout or answer.is_optimal or answer.cut_short):
+        # The better score limits how many instances can be of use, which may make a proof possible.
+        return _Run(part, answer, clock, report, keep_all=False).solve(any_layout)
+    return answer
 
 
 class _Run:
@@ -42,30 +48,44 @@ class _Run:
         self._report = report
         self._keep_all = keep_all
         self._ceilings = self._affordable()
-        self._is_whole = not any(
-            part.split.spans[each].guessed and each not in self._ceilings for each in part.families
-        )
+        spans = part.split.spans
+        self._is_whole = not any(spans[each].guessed and each not in self._ceilings for each in part.families)
 
     def _affordable(self) -> dict[Family, int]:
         """A better layout cannot have so many instances of one family that they alone score worse than the best known."""
         known, spans = self._known, self._part.split.spans
         ceilings: dict[Family, int] = {}
-        if known.score is None:
-            return ceilings
-        for family in self._part.families:
-            for place, best in enumerate(known.score):
-                if price := min((kind.price[place] for kind in family.kinds), default=0):
-                    if (most := best // price) <= spans[family].most:
-                        ceilings[family] = min(most, ceilings.get(family, most))
-                if best != known.bound[place]:
-                    break
+        for place, best in enumerate(known.score or ()):
+            prices = {each: min((kind.price[place] for kind in each.kinds), default=0) for each in self._part.families}
+            slack = best - sum(price * spans[each].least for each, price in prices.items())
+            for family, price in prices.items():
+                least, most, is_guessed = spans[family]
+                limit = ceilings.get(family, spans.ranges[family].upper if is_guessed else most)
+                if price and (limit is None or least + slack // price < limit):
+                    ceilings[family] = least + slack // price
+            if best != known.bound[place]:
+                break
         return ceilings
 
+    def _network(self) -> Network | None:
+        """Where all the targets that may matter are too many, a shortlist of them can still give a layout."""
+        tried = None
+        for share in _SHARES_OF_TARGETS:
+            unused = spares(self._part, share)
+            if unused != tried and not self._clock.is_up():
+                tried = unused
+                with suppress(TooLarge):
+                    network = Network(
+                        self._part, self._ceilings | dict.fromkeys(unused, 0), self._keep_all, self._clock
+                    )
+                    add_rules(network)
+                    return network
+            self._is_whole = False
+        return None
+
     def solve(self, any_layout: bool) -> Answer:
-        try:
-            network = Network(self._part, self._ceilings, self._keep_all, self._clock)
-            add_rules(network)
-        except TooLarge:
+        network = self._network()
+        if network is None:
             return self._known._replace(cut_short=self._clock.is_up())
         self._is_whole &= network.is_exact
         places = [place for place, terms in enumerate(network.terms) if terms and not any_layout]
@@ -116,7 +136,7 @@ class _Run:
     def _search(self, network: Network) -> tuple[cp_model.CpSolverStatus, cp_model.CpSolver]:
         """One thread, and limits that count work and not time, make the answer the same on every run."""
         for is_plain in (True, False):
-            network.model.clear_hints()
+            network.model.clear_hints()  # type: ignore[no-untyped-call]
             if self._known.layout:
                 hint(network, self._known.layout)
             solver = cp_model.CpSolver()
