@@ -115,6 +115,13 @@ def test_with_no_offer_that_fits_the_node_stays_abstract():
         ]
 
 
+def test_a_warning_says_why_the_offers_for_its_type_do_not_fit():
+    picky = SINGLE.replace("System", "System, substitution_filter: {$equal: [{$get_property: [SELF, size]}, 9]}")
+    plan = planned(load(SYSTEM, picky))
+    assert plan.instances["system_0"].abstract
+    assert "it has size 2; the filter asks for 9" in plan.diagnostics[0].notes[0]
+
+
 @pytest.mark.parametrize(
     "unfit",
     [

@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
-from tosca_potentials.diagnostics import Finding, Refusal, cycle_text, quoted_list, where
-from tosca_potentials.model.entities import NodeTemplate
+from tosca_potentials.diagnostics import Finding, Refusal, cycle_text, where
 from tosca_potentials.planning.plans import Plan
+from tosca_potentials.planning.substitution.choosing import Chooser
 from tosca_potentials.planning.substitution.rejections import Rejection, Rejections
 from tosca_potentials.planning.substitution.solving import LevelSolver
 from tosca_potentials.planning.substitution.stitching import stitched
 from tosca_potentials.planning.topology.binding import Topology
 from tosca_potentials.planning.topology.parts import Level, LiveNode
 from tosca_potentials.planning.topology.wiring import amount_of
-from tosca_potentials.potentials.catalog import Offer, Substitute, substitutes_of, substitution_clauses
-from tosca_potentials.potentials.conditions import verdict
+from tosca_potentials.potentials.catalog import Offer
 from tosca_potentials.potentials.expansion import expand
 from tosca_potentials.potentials.graph import Graph
 from tosca_potentials.values.data import Pending
@@ -49,11 +48,8 @@ class Assembly:
         """If not, an offer has been rejected for what is deeper inside it, and another attempt is due."""
         self._solver = solver
         self._rejections = rejections
-        self._substitutes: dict[NodeTemplate, tuple[Substitute, ...]] = {}
+        self.chooser = Chooser(self.topology)
         self._taken: dict[tuple[str, str, str | None], Amount] = {}
-        self._by_type: dict[Hashable, list[tuple[int, Offer]]] = {}
-        for position, offer in enumerate(graph.offers):
-            self._by_type.setdefault(offer.mappings.node_type.keys[0], []).append((position, offer))
         waiting = deque(self.parts)
         self._take_from_inventory(waiting[0])
         while waiting:
@@ -69,14 +65,8 @@ class Assembly:
                 waiting += inner
 
     def _offers_for(self, node: LiveNode) -> list[Offer]:
-        """Those that fit, in the catalog's order, but for the one that it was expanded with before."""
-        if node.template not in self._substitutes:
-            keys = {key for ancestor in node.template.type.lineage() for key in ancestor.keys}
-            offers = [offer for _, offer in sorted(each for key in keys for each in self._by_type.get(key, ()))]
-            self._substitutes[node.template] = substitutes_of(node.level.analysis, node.template, offers)
-        fitting = [
-            each.offer for each in self._substitutes[node.template] if not each.waits or self._fits(node, each.offer)
-        ]
+        """Those that fit, the one that it was expanded with before first."""
+        fitting = self.chooser.fitting(node)
         if not fitting:
             return []
         around = [self.parts[level].offer for level in node.level.outwards()]
@@ -85,18 +75,6 @@ class Assembly:
             loop = [offer.name for offer in around[: around.index(fitting[0]) + 1] if offer][::-1]
             raise Refusal("cycle", node.template.at, f"substitution never ends: {cycle_text(loop)}")
         return sorted(fresh, key=lambda offer: offer is not self._solver.previous_offer(node.name))
-
-    def _fits(self, node: LiveNode, offer: Offer) -> bool:
-        fits = verdict(self.topology.wiring(node.level).evaluator, substitution_clauses(offer.mappings), node.at)
-        if not isinstance(fits, Pending):
-            return fits
-        if inputs := [wait.name for wait in fits.waits if wait.kind == "input"]:
-            offers = quoted_list(each.offer.name for each in self._substitutes[node.template])
-            message = f"what substitutes '{node.name}' depends on the input {quoted_list(inputs)}, which has no value"
-            raise Refusal(
-                "cannot-plan", node.template.at, message, f"the choice is among {offers}", f"pass -i {inputs[0]}=VALUE"
-            )
-        return True
 
     def _try(self, node: LiveNode, offer: Offer) -> bool:
         if offer in self._rejections.of(node):

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from attrs import evolve
 
+from tosca_potentials.diagnostics import diagnose
 from tosca_potentials.planning.changes import changes
 from tosca_potentials.planning.plans import Instance, Plan, Relationship
 from tosca_potentials.planning.staging import stages
@@ -54,7 +55,8 @@ def merged(assembly: Assembly, previous: Plan | None, excluded: tuple[str, ...])
             )
         ),
         excluded=excluded,
-        diagnostics=tuple(dict.fromkeys(each for plan in plans for each in plan.diagnostics)),
+        diagnostics=tuple(dict.fromkeys(each for plan in plans for each in plan.diagnostics))
+        + diagnose(assembly.chooser.findings),
     )
     return whole if previous is None else evolve(whole, changes=changes(previous, whole))
 
@@ -70,7 +72,8 @@ def _instances(assembly: Assembly) -> Iterator[Instance]:
             yield node.record._replace(substitution=offer.name)
             waiting += list(node.inner.all_nodes())[::-1]
         else:
-            yield node.record._replace(abstract="substitute" in node.template.directives and node.real is node)
+            is_due = "substitute" in node.template.directives or node.template in assembly.chooser.unfitted
+            yield node.record._replace(abstract=is_due and node.real is node)
     yield from (each for part in assembly.parts.values() for each in part.plan.instances.values() if each.existing)
 
 
