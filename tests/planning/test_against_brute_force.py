@@ -48,12 +48,14 @@ def links_of(plan):
 
 def check_first_plan(seed, folder, inventory):
     world = random_world(seed, inventory)
-    if graph := load(world, folder):
-        plan = tp.plan(graph, objective=world.objective)
-        assert_same_answer(plan, BruteForce(world).best())
-        if plan.status == "infeasible" and not inventory:
-            assert_minimal(world, plan.conflict)
-        return plan.status
+    graph = load(world, folder)
+    if graph is None:
+        return None
+    plan = tp.plan(graph, objective=world.objective)
+    assert_same_answer(plan, BruteForce(world).best())
+    if plan.status == "infeasible" and not inventory:
+        assert_minimal(world, plan.conflict)
+    return plan.status
 
 
 def check_replan(seed, folder, inventory):

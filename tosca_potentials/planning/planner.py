@@ -8,6 +8,7 @@ from typing import NamedTuple
 from attrs import evolve
 
 from tosca_potentials.diagnostics import Refusal, diagnose
+from tosca_potentials.model.entities import Policy
 from tosca_potentials.planning.changes import changes
 from tosca_potentials.planning.conflict_wording import ConflictWording
 from tosca_potentials.planning.plans import OBJECTIVES, Plan, Progress
@@ -16,10 +17,12 @@ from tosca_potentials.planning.reading.design import Design
 from tosca_potentials.planning.reading.existing import Taken
 from tosca_potentials.planning.reading.history import History
 from tosca_potentials.planning.search.clock import Clock
-from tosca_potentials.planning.search.conflicts import ConflictSearch
+from tosca_potentials.planning.search.conflicts import Conflict, ConflictSearch, refute_without_cycles
 from tosca_potentials.planning.search.parts import Split
 from tosca_potentials.planning.search.problem import (
     MOST_INSTANCES,
+    TOO_MANY_INSTANCES,
+    Family,
     Level,
     Objective,
     Score,
@@ -28,7 +31,9 @@ from tosca_potentials.planning.search.problem import (
     total,
 )
 from tosca_potentials.planning.search.solving import Effort, Search
+from tosca_potentials.planning.search.spans import Spans
 from tosca_potentials.planning.writing import Writer, plain_number
+from tosca_potentials.potentials.contradictions import find_contradictions
 from tosca_potentials.potentials.graph import Graph
 
 _ROOMS = (32, 512, 8192)
@@ -58,43 +63,54 @@ def plan_service(
 ) -> Plan:
     """`taken` is what others use of the inventory. Raises CannotPlan or Refusal."""
     objective, history = objective_for(request.first, previous is not None), History(previous, excluded)
+    contradicting = () if excluded else _contradicting(graph, request.on_demand)
     try:
         for room in _ROOMS:
-            attempt = _Attempt(
-                request, read_problem(Design(graph.analysis, objective, request.on_demand, history, taken, room))
-            )
-            if not attempt.is_cramped or request.clock.is_up():
+            design = Design(graph.analysis, objective, request.on_demand, history, taken, room)
+            attempt = _Attempt(request, read_problem(design), contradicting)
+            if contradicting or not attempt.is_cramped or request.clock.is_up():
                 break
         plan = attempt.plan(graph)
     except TooManyInstances:
-        message = f"the plan would have over {MOST_INSTANCES:,} instances, which is the limit"
-        raise Refusal("limit-exceeded", graph.service.unit.document.syntax.at, message) from None
+        raise Refusal("limit-exceeded", graph.service.unit.document.syntax.at, TOO_MANY_INSTANCES) from None
     not_enforced = tuple(policy.name for policy in graph.analysis.rules.not_enforced)
     plan = evolve(plan, on_demand=request.on_demand, excluded=excluded, not_enforced=not_enforced, graph=graph)
     return evolve(plan, changes=changes(previous, plan)) if previous is not None and plan.objective else plan
 
 
+def _contradicting(graph: Graph, on_demand: bool) -> Sequence[Policy]:
+    """Rules that cannot hold together whatever the capacity."""
+    analysis = graph.analysis
+    if not analysis.rules.domains:
+        return ()
+    found = find_contradictions(analysis._replace(setting=analysis.setting._replace(on_demand=on_demand)))
+    return found[0].policies if found else ()
+
+
+def _fixed_price(spans: Spans, family: Family) -> Score:
+    if family.singled is None:
+        return times(family.kinds[0].price, spans[family].least)
+    return total(replica.kind.price for replica in spans.fixed_replicas(family).values())
+
+
 class _Attempt:
-    def __init__(self, request: Request, reading: Reading) -> None:
+    """Where rules are known to contradict each other, the search only serves to find the smallest conflict."""
+
+    def __init__(self, request: Request, reading: Reading, contradicting: Sequence[Policy]) -> None:
         self._request = request
         self._reading = reading
         self._objective = reading.problem.objective
+        self._contradicting = [cause for cause, rule in reading.rules.sources.items() if rule.policy in contradicting]
         self._split = split = Split(reading.problem)
-        fixed = (family for family in reading.problem.families if family not in split.spans.variable)
-        self._settled = total(
-            [
-                self._objective.of(Level.MOVES, reading.lost),
-                *(times(each.kinds[0].price, split.spans[each].least) for each in fixed if each.singled is None),
-                *(
-                    replica.kind.price
-                    for each in reading.problem.families
-                    if each.singled is not None and each not in split.spans.variable
-                    for replica in split.spans.fixed_replicas(each).values()
-                ),
-            ]
+        fixed = (
+            _fixed_price(split.spans, each) for each in reading.problem.families if each not in split.spans.variable
         )
-        effort = Effort(request.clock, request.workers, self._report if request.progress else None)
-        self._search = Search(split, split.parts, effort).run()
+        self._settled = total([self._objective.of(Level.MOVES, reading.lost), *fixed])
+        clock = request.clock.share(1 / 10) if contradicting else request.clock
+        self._search = Search(
+            split, split.parts, Effort(clock, request.workers, self._report if request.progress else None)
+        )
+        self._impossible = refute_without_cycles(split, clock.share(1 / 4)) or self._search.run().impossible
 
     def _report(self, best: Score | None, bound: Score) -> None:
         if self._request.progress:
@@ -111,7 +127,7 @@ class _Attempt:
         cramped = {
             family: len(family.singled or family.kinds) for family in (*design.counts.cramped, *design.existing.cramped)
         }
-        if part := self._search.impossible:
+        if part := self._impossible:
             return any(family in cramped for family in part.families) or any(
                 not cramped.keys().isdisjoint(demand.targets.families) or (cramped and not demand.targets.families)
                 for demand in part.demands
@@ -122,20 +138,20 @@ class _Attempt:
                     cramped[replica.kind.family] -= 1
         return 0 in cramped.values()
 
+    def _infeasible(self, conflict: Conflict) -> Plan:
+        entries = tuple(map(ConflictWording(self._reading).entry, conflict.statements))
+        self._reading.design.values.stop_at_mistakes()
+        cut_short = not conflict.is_minimal and self._request.clock.is_up()
+        return Plan(
+            {}, (), "infeasible", conflict=entries, conflict_is_minimal=conflict.is_minimal, cut_short=cut_short
+        )
+
     def plan(self, graph: Graph) -> Plan:
-        answers, clock = self._search.answers.values(), self._request.clock
-        if self._search.impossible and not self.is_cramped:
-            statements, is_minimal = ConflictSearch(self._reading.problem, clock).find(self._search.impossible)
-            self._reading.design.values.stop_at_mistakes()
-            conflict = tuple(map(ConflictWording(self._reading).entry, statements))
-            return Plan(
-                {},
-                (),
-                "infeasible",
-                conflict=conflict,
-                conflict_is_minimal=is_minimal,
-                cut_short=clock.is_up() and not is_minimal,
-            )
+        answers = self._search.answers.values()
+        if self._impossible and not self.is_cramped:
+            return self._infeasible(ConflictSearch(self._reading.problem, self._request.clock).find(self._impossible))
+        if self._contradicting and not all(answer.layout for answer in answers):
+            return self._infeasible(Conflict(list(zip(self._contradicting)), is_minimal=False))
         cut_short = any(answer.cut_short for answer in answers)
         if not all(answer.layout for answer in answers):
             return Plan({}, (), "unknown", cut_short=cut_short)

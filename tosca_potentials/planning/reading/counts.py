@@ -10,7 +10,7 @@ from tosca_potentials.model.entities import Assignment, CountRule, NodeTemplate,
 from tosca_potentials.model.subjects import Link, NodeAt
 from tosca_potentials.planning.reading.history import History
 from tosca_potentials.planning.reading.values import NODE_INDEX, ValueReader, indexed_values, report_unknown
-from tosca_potentials.planning.search.problem import MOST_INSTANCES, Cause, Family, Kind, Range
+from tosca_potentials.planning.search.problem import MOST_INSTANCES, TOO_MANY_INSTANCES, Cause, Family, Kind, Range
 from tosca_potentials.potentials.analysis import Analysis
 from tosca_potentials.potentials.matcher import Match
 from tosca_potentials.values.data import waits_of
@@ -122,9 +122,8 @@ class Counts:
         if sum(each.lower for each in self._least.values()) > MOST_INSTANCES:
             largest = max(self.families, key=lambda each: self._least[self.families[each]].lower)
             rules = self._service.counts.get(largest)
-            message = f"the plan would have over {MOST_INSTANCES:,} instances, which is the limit"
             note = f"'{largest.name}' has at least {self._least[self.families[largest]].lower:,}"
-            raise Refusal("limit-exceeded", rules[0].at if rules else largest.at, message, note)
+            raise Refusal("limit-exceeded", rules[0].at if rules else largest.at, TOO_MANY_INSTANCES, note)
 
     def add_kinds(self, decisive: Collection[str]) -> None:
         """`decisive` names the properties that rules and allocations read."""

@@ -19,6 +19,10 @@ class Clock:
     def left(self) -> float:
         return 0 if self._root._interrupted else max(self.deadline - time.monotonic(), 0)
 
+    @property
+    def is_interrupted(self) -> bool:
+        return self._root._interrupted
+
     def is_up(self) -> bool:
         return not self.left
 

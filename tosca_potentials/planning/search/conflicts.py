@@ -5,9 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from attrs import evolve
+
+from tosca_potentials.planning.search.chains import reachable
 from tosca_potentials.planning.search.clock import Clock
 from tosca_potentials.planning.search.parts import Part, Split
-from tosca_potentials.planning.search.problem import SELECTION, Cause, Demand, Family, Problem
+from tosca_potentials.planning.search.problem import SELECTION, Cause, Demand, Family, Kind, Problem, Rule
 from tosca_potentials.planning.search.solving import Effort, Search
 
 _FEW = 3
@@ -67,16 +70,39 @@ def _hold(statements: Iterable[Statement], holds: bool) -> None:
             cause.holds = holds
 
 
+def refute_without_cycles(split: Split, clock: Clock) -> Part | None:
+    """Where instances may call for each other without end, a proof can still come from leaving those calls out."""
+    spans, problem = split.spans, split.problem
+    endless = {family for family in problem.families if spans[family].guessed and family in spans.cyclic}
+    if not endless:
+        return None
+    cut = {kind: kind.needs for family in endless for kind in family.kinds}
+    if any(need.is_read for needs in cut.values() for need in needs):
+        return None
+    rules = [rule for rule in problem.rules if cut.keys().isdisjoint(_on_chains(rule))]
+    try:
+        for kind, needs in cut.items():
+            kind.needs = [need for need in needs if need.name == SELECTION]
+        loose = Split(evolve(problem, rules=rules, previous=[]))
+        return Search(loose, loose.parts, Effort(clock), any_layout=True).run().impossible
+    finally:
+        for kind, needs in cut.items():
+            kind.needs = needs
+
+
+def _on_chains(rule: Rule) -> Iterable[Kind]:
+    return reachable([kind for family in rule.members for kind in family.kinds], rule.via)
+
+
 class ConflictSearch:
     """Drops halves of what is left for as long as the rest stays impossible."""
 
     def __init__(self, problem: Problem, clock: Clock) -> None:
-        self._problem = problem
+        self._problem = evolve(problem, previous=[])
         self._clock = clock
         self._is_minimal = True
 
     def find(self, part: Part) -> Conflict:
-        self._problem.previous = []
         every = _causes(self._problem, self._problem.families)
         near = {
             cause for statements in _causes(self._problem, _families_of(part)) for each in statements for cause in each
@@ -121,9 +147,10 @@ class ConflictSearch:
         _hold(statements, False)
         split = Split(self._problem)
         search = Search(split, split.parts, Effort(self._clock.share(1 / 3)), any_layout=True).run()
-        if search.impossible:
+        is_open = not all(answer.layout for answer in search.answers.values())
+        if search.impossible or (is_open and refute_without_cycles(split, self._clock.share(1 / 3))):
             return True
-        self._is_minimal &= len(statements) > 1 or all(answer.layout for answer in search.answers.values())
+        self._is_minimal &= len(statements) > 1 or not is_open
         _hold(statements, True)
         return False
 

@@ -14,6 +14,7 @@ from tosca_potentials.diagnostics import Mark
 from tosca_potentials.values.scalars import Amount
 
 MOST_INSTANCES = 1_000_000
+TOO_MANY_INSTANCES = f"the plan would have over {MOST_INSTANCES:,} instances, which is the limit"
 MOST_RELATIONSHIPS = 5_000_000
 SELECTION = ""
 """The name of the requirement, and of the capability, by which an instance of a `select` template is an existing node."""

@@ -12,7 +12,7 @@ from tosca_potentials.planning.search.bounds import Bounds
 from tosca_potentials.planning.search.clock import Clock
 from tosca_potentials.planning.search.draft import Draft, Style
 from tosca_potentials.planning.search.parts import Part, Split
-from tosca_potentials.planning.search.placement import as_placement
+from tosca_potentials.planning.search.placement_shape import placement_of
 from tosca_potentials.planning.search.problem import (
     MOST_INSTANCES,
     Family,
@@ -25,6 +25,8 @@ from tosca_potentials.planning.search.problem import (
 from tosca_potentials.planning.search.scoring import score_of
 
 _STYLES = (Style.IN_FILE_ORDER, Style.HARDEST_FIRST, Style.TIGHT, Style.HARDEST_FIRST, Style.TIGHT)
+_WORTH_PACKING = 40
+_BEYOND_THE_MODEL = 100
 _MANY_TO_PACK = 200
 
 Report = Callable[[Score | None, Score], None]
@@ -62,7 +64,8 @@ class Search:
         """Ctrl-C ends it as the time limit does."""
         try:
             self._count()
-            self._draft()
+            to_pack = {part for part in self._open() if self._is_for_packing(part)}
+            self._draft([part for part in self._open() if part not in to_pack])
             self._search_all()
             if not self._any_layout and not self.impossible:
                 self._spread()
@@ -82,11 +85,11 @@ class Search:
             if bound and bound[objective.place[Level.INSTANCES]] > MOST_INSTANCES:
                 raise TooManyInstances
 
-    def _draft(self) -> None:
+    def _draft(self, parts: Sequence[Part]) -> None:
         urgent: Counter[Family] = Counter()
-        to_pack = {part for part in self._open() if self._is_for_packing(part)}
         for attempt, style in enumerate(_STYLES):
-            parts = [part for part in self._open() if part not in to_pack]
+            still_open = set(self._open())
+            parts = [part for part in parts if part in still_open]
             parts = [part for part in parts if attempt < 3 or not self.answers[part].layout]
             if not parts or (attempt and self._clock.is_up()):
                 break
@@ -105,8 +108,8 @@ class Search:
             bool(part.families)
             and not self._any_layout
             and sum(self._split.spans[need.source.family].least for need in part.needs) > _MANY_TO_PACK
-            and (placement := as_placement(part)) is not None
-            and placement.is_tight
+            and (placement := placement_of(part)) is not None
+            and bool(placement.resources)
         )
 
     def _search_all(self) -> None:
@@ -129,7 +132,8 @@ class Search:
             while not all(job.done() for job in running):
                 try:
                     wait(running, timeout=0.2)
-                    if self._clock.is_up():
+                    # A solver that was just starting may have missed it.
+                    if self._clock.is_interrupted:
                         self._clock.interrupt()
                 except KeyboardInterrupt:
                     self._clock.interrupt()
@@ -142,10 +146,18 @@ class Search:
         clock, report = self._clock.share(self._effort.workers / waiting), partial(self._report, part)
         earlier = self.answers[part]
         report(answer)
-        placement = as_placement(part)
-        if placement and (placement.is_large or not answer.layout):
-            answer = placement.solve(answer, clock, report, self._any_layout)
-        is_done = answer.impossible or (placement and placement.is_final)
+        placement, is_done = placement_of(part), False
+        if placement and (placement.size > _WORTH_PACKING or not answer.layout):
+            from tosca_potentials.planning.search.placement import Packer
+
+            packed = Packer(placement, self._any_layout).solve(answer, clock, report)
+            is_packed = (
+                placement.is_whole and placement.size > _BEYOND_THE_MODEL and packed.layout and packed[:3] != answer[:3]
+            )
+            answer, is_done = packed, packed.impossible or bool(is_packed)
+            if not is_done and not answer.layout:
+                [layout] = Draft(self._split, [part], Style.TIGHT, clock).build({})
+                answer = answer.offered(layout, layout and score_of(part, layout))
         if not is_done and not (answer.layout if self._any_layout else answer.is_optimal):
             from tosca_potentials.planning.search.exact.solver import solve_exactly
 
