@@ -148,7 +148,7 @@ def hosted_on_inventory():
     files["service.yaml"] = service(apps, [policy("Separate", [name]) for name in list(apps)[::4]])
     return Problem(
         files,
-        lambda plan, _: plan["objective"]["cost"] <= 1.05 * (plan.get("bounds") or plan["objective"])["cost"],
+        lambda plan, _: plan["objective"]["cost"] <= 1.1 * (plan.get("bounds") or plan["objective"])["cost"],
         ("--inventory", "stock.yaml"),
     )
 

@@ -82,6 +82,11 @@ class ConflictWording:
             return f"the inventory has {counted(sum(each.upper or 0 for each in ranges.values()), 'instance')} of {names}{without}"
         if causes[0].kind == "policy":
             return f"'{causes[0].name}' gives {'each of ' * (len(ranges) > 1)}{names} {_span(stated)}{without}"
+        if len(ranges) > 1:
+            uppers = [each.upper for each in ranges.values()]
+            lower = sum(each.lower for each in ranges.values())
+            whole = Range(lower, None if None in uppers else sum(filter(None, uppers)))
+            return f"{names} have {_span(whole)} in all{without}"
         return f"{names} has {_span(stated)}{without}"
 
     def _requirement(self, demands: Sequence[Demand]) -> str:

@@ -64,12 +64,18 @@ def plan_service(
     """`taken` is what others use of the inventory. Raises CannotPlan or Refusal."""
     objective, history = objective_for(request.first, previous is not None), History(previous, excluded)
     contradicting = () if excluded else _contradicting(graph, request.on_demand)
+
+    def attempt_with(room: int, may_shortlist: bool) -> _Attempt:
+        design = Design(graph.analysis, objective, request.on_demand, history, taken, room)
+        return _Attempt(request, read_problem(design, may_shortlist), contradicting)
+
     try:
-        for room in _ROOMS:
-            design = Design(graph.analysis, objective, request.on_demand, history, taken, room)
-            attempt = _Attempt(request, read_problem(design), contradicting)
-            if contradicting or not attempt.is_cramped or request.clock.is_up():
-                break
+        attempt = attempt_with(_ROOMS[0], may_shortlist=previous is None)
+        if attempt.lacks_targets:
+            attempt = attempt_with(_ROOMS[0], may_shortlist=False)
+        for room in _ROOMS[1:]:
+            if attempt.is_cramped and not contradicting and not request.clock.is_up():
+                attempt = attempt_with(room, may_shortlist=False)
         plan = attempt.plan(graph)
     except TooManyInstances:
         raise Refusal("limit-exceeded", graph.service.unit.document.syntax.at, TOO_MANY_INSTANCES) from None
@@ -106,7 +112,7 @@ class _Attempt:
             _fixed_price(split.spans, each) for each in reading.problem.families if each not in split.spans.variable
         )
         self._settled = total([self._objective.of(Level.MOVES, reading.lost), *fixed])
-        clock = request.clock.share(1 / 10) if contradicting else request.clock
+        clock = request.clock.share(1 / 10) if contradicting or reading.has_shortlists else request.clock
         self._search = Search(
             split, split.parts, Effort(clock, request.workers, self._report if request.progress else None)
         )
@@ -119,6 +125,18 @@ class _Attempt:
     def _named(self, score: Score) -> Mapping[str, float]:
         whole, place = total([score, self._settled]), self._objective.place
         return {name: plain_number(whole[place[Level(name)]]) for name in OBJECTIVES}
+
+    @property
+    def lacks_targets(self) -> bool:
+        """Shortlists are enough only for a plan that pays for nothing but the instances that are stated."""
+        if not self._reading.has_shortlists:
+            return False
+        spans, scores = self._split.spans, [answer.score for answer in self._search.answers.values()]
+        is_raised = any(spans[each].least > spans.ranges[each].lower and not each.follows for each in spans.ranges)
+        stated = (
+            times(min(kind.price for kind in each.kinds), spans[each].least) for each in spans.variable if each.kinds
+        )
+        return None in scores or is_raised or total(filter(None, scores))[:-1] != total(stated)[:-1]
 
     @property
     def is_cramped(self) -> bool:

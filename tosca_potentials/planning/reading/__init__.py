@@ -17,12 +17,15 @@ class Reading(NamedTuple):
     rules: RuleReader
     lost: int
     """The relationships of the previous plan that no plan can keep, though both their ends may remain."""
+    has_shortlists: bool
+    """Some demands are offered only a few of their targets."""
 
 
-def read_problem(design: Design) -> Reading:
+def read_problem(design: Design, may_shortlist: bool) -> Reading:
     """Raises CannotPlan or Refusal."""
     prices = Prices(design)
-    NeedReader(design, prices).read()
+    needs = NeedReader(design, prices, may_shortlist)
+    needs.read()
     _check_limit(design)
     previous, lost = design.history.pasts(design.family_of)
     remembered = {end for past in previous for end in (past[:2], past[3:])}
@@ -34,7 +37,7 @@ def read_problem(design: Design) -> Reading:
     rules = RuleReader(design)
     problem = Problem(design.objective, design.all_families(), rules.read(), previous)
     design.values.stop_at_mistakes()
-    return Reading(problem, design, rules, lost)
+    return Reading(problem, design, rules, lost, needs.has_shortlists)
 
 
 def _check_limit(design: Design) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import heapq
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import islice
 
 from tosca_potentials.model import entities
 from tosca_potentials.model.entities import Assignment, NodeTemplate
@@ -39,10 +40,15 @@ from tosca_potentials.values.schemas import NOTHING, SCHEMAS
 
 _ONE_RELATIONSHIP: Mapping[Resource, Amount] = {None: 1}
 _WORTH_A_COPY = 64
+_MOST_LISTED = 200_000
+_SPARE_TARGETS = 8
 
 
 class NeedReader:
-    def __init__(self, design: Design, prices: Prices) -> None:
+    def __init__(self, design: Design, prices: Prices, may_shortlist: bool) -> None:
+        self._may_shortlist = may_shortlist
+        self.has_shortlists = False
+        self._listed = self._dealt = 0
         self._design = design
         self._prices = prices
         self._values = design.values
@@ -188,6 +194,8 @@ class NeedReader:
                 wait.kind not in ("selection", "index", "choice") or assignment.target_waits for wait in match.waits
             )
         )
+        if self._is_too_much(match):
+            return self._shortlist(match, source)
         without = source if match.excludes_self and match.size <= _WORTH_A_COPY else None
         key = (
             self._fingerprint(match.targets),
@@ -208,7 +216,30 @@ class NeedReader:
                     for kind in family.kinds:
                         penalties[self._port(kind, target.capability.name)] = penalty
             self._targets[key] = Targets(penalties)
+            self._listed += len(penalties)
         return self._targets[key]
+
+    def _is_too_much(self, match: Match) -> bool:
+        """Thousands of sources that each have a large choice of their own would make sources times targets."""
+        assignment = match.assignment
+        is_plain = not (match.waits or assignment.directives or assignment.index or not assignment.is_required)
+        return self._may_shortlist and self._listed > _MOST_LISTED and match.size > _WORTH_A_COPY and is_plain
+
+    def _shortlist(self, match: Match, source: NodeTemplate) -> Targets:
+        """A few of the targets, taken in turn from the whole set."""
+        self.has_shortlists = True
+        count = match.assignment.count if isinstance(match.assignment.count, int) else match.size
+        wanted = min(count * self._design.counts.families[source].range().lower + _SPARE_TARGETS, len(match.targets))
+        start = self._dealt % (len(match.targets) - wanted + 1)
+        self._dealt += wanted
+        chosen = islice(match.targets, start, start + wanted)
+        ends = (
+            (kind, each.capability.name)
+            for each in chosen
+            for family in self._design.families(each.node)
+            for kind in family.kinds
+        )
+        return Targets({self._port(*end): ZERO for end in ends})
 
     def _fingerprint(self, targets: TargetSet) -> object:
         if targets not in self._fingerprints:

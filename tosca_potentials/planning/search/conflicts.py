@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from attrs import evolve
@@ -14,6 +15,7 @@ from tosca_potentials.planning.search.problem import SELECTION, Cause, Demand, F
 from tosca_potentials.planning.search.solving import Effort, Search
 
 _FEW = 3
+_MOST_COUNTS = 16
 
 Statement = tuple[Cause, ...]
 """One cause, or the same capacity or count of many templates."""
@@ -35,13 +37,17 @@ def _is_plain(demand: Demand) -> bool:
     return demand.count == 1 and demand.filter is None and demand.name != SELECTION and not is_pinned
 
 
-def _causes(problem: Problem, families: Iterable[Family]) -> Causes:
+def _causes(problem: Problem, families: Sequence[Family]) -> Causes:
     stated: dict[Cause, object] = {}
     plain: dict[Cause, None] = {}
+    is_crowded = sum(each.cause is not None for family in families for each in family.ranges) > _MOST_COUNTS
     for family in families:
         for each in family.ranges:
             if each.cause:
-                stated[each.cause] = each.cause.kind if each.cause.kind == "count" and family.existing else each.cause
+                is_count = each.cause.kind == "count" and (family.existing or is_crowded)
+                stated[each.cause] = (
+                    (family.existing, any(kind.needs for kind in family.kinds)) if is_count else each.cause
+                )
         for kind in family.kinds:
             stated |= {each.cause: each.cause for each in kind.reservations}
             for port in kind.ports.values():
@@ -130,7 +136,7 @@ class ConflictSearch:
     def _needed(self, near: list[Statement], far: list[Statement], most: int | None = None) -> list[Statement]:
         """None at all if it would take more than `most`."""
         needed: list[Statement] = []
-        waiting = [near, far]
+        waiting = [*(list(alike) for _, alike in groupby(near, key=lambda each: each[0].kind)), far]
         while waiting and (most is None or 0 < most >= len(needed)):
             tried = waiting.pop()
             if tried and not self._stays_impossible_without(tried):

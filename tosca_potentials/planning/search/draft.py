@@ -34,6 +34,7 @@ from tosca_potentials.values.scalars import Amount
 _FREE_TRIES = 100_000
 _TRIES_FOR_EACH = 20
 _MOST_FAILED_OPENINGS = 2000
+_DEEPEST_OPENING = 300
 _MOST_SECOND_THOUGHTS = 50
 
 
@@ -68,6 +69,7 @@ class Draft:
         self._dead_ends: dict[Need, list[Port]] = {}
         self._by_value: dict[tuple[Queue, Demand], list[tuple[Score, Port]]] = {}
         self._opening: Counter[Family] = Counter()
+        self._depth = 0
         self._failed_openings = 0
         self._made = 0
         self._may_open = True
@@ -342,6 +344,7 @@ class Draft:
         kind, family, ledger = port.kind, port.kind.family, self._ledger
         index = self._next_index(family)
         is_endless = self._opening[family] > pick.demand.count + 1 or self._failed_openings > _MOST_FAILED_OPENINGS
+        is_endless |= self._depth > _DEEPEST_OPENING
         room = port.room()
         if (
             is_endless
@@ -351,14 +354,16 @@ class Draft:
             return False
         mark, early = ledger.begin(), family in self._spans.cyclic
         self._opening[family] += 1
+        self._depth += 1
         replica = self._create(kind, index, announce=early)
         seat = ledger.seat(replica, port)
         works = (not kind.selects or self._settle(replica)) and self._queues.extra(pick, seat) is not None
         if works:
             ledger.tie(pick.source, pick.demand, seat)
             works = self._settle(replica) and self._lead(family)
-            self._failed_openings += not works and self._opening.total() > 1
+            self._failed_openings += not works and self._depth > 1
         self._opening[family] -= 1
+        self._depth -= 1
         if works and not early:
             self._queues.announce(replica)
         self.opened |= works

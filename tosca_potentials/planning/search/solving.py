@@ -76,7 +76,9 @@ class Search:
         return self
 
     def _count(self) -> None:
-        bounds, objective = Bounds(self._split), self._split.objective
+        bounds, objective, spans = Bounds(self._split), self._split.objective, self._split.spans
+        if sum(spans[each].least for each in self._split.problem.families if not each.existing) > MOST_INSTANCES:
+            raise TooManyInstances
         for part in self.answers:
             bound = bounds.of(part)
             if bound and part.previous and objective.levels[0] is Level.MOVES:

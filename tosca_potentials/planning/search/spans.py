@@ -76,6 +76,7 @@ class Spans:
 
     def _measure(self, cycles: Sequence[Sequence[Family | Targets]]) -> None:
         self._arriving: Counter[Family | Targets] = Counter()
+        self._certain: dict[Family, int] = {}
         self._guessed: set[Family | Targets] = set()
         cycle_of = {each: cycle for cycle in cycles for each in cycle}
         done: set[Family | Targets] = set()
@@ -118,7 +119,9 @@ class Spans:
         if isinstance(each, Targets):
             onward = [(family, self._arriving[each]) for family in each.families if self._may_grow(family)]
         else:
-            most = self._span(each).most
+            least, most, _ = self._span(each)
+            if least and each.singled is None and not each.has_variants:
+                self._insist(each)
             demands = [demand for need in self._needs.get(each, ()) for demand in need.demands]
             onward = [
                 (one.targets, self._useful(each) if each.follows and one.exclusive else most * one.count)
@@ -130,6 +133,14 @@ class Spans:
             if is_guessed:
                 self._guessed.add(other)
 
+    def _insist(self, source: Family) -> None:
+        """A family must have the instances that a certain source can find nowhere else."""
+        for need in self._needs.get(source, ()):
+            for demand in () if need.alternatives else need.demands:
+                if len(demand.targets.families) == 1 and not demand.optional:
+                    [target] = demand.targets.families
+                    self._certain[target] = max(self._certain.get(target, 0), demand.count)
+
     def _may_grow(self, family: Family) -> bool:
         lower, upper, _ = self.ranges[family]
         return lower != upper
@@ -140,6 +151,8 @@ class Spans:
     def _span(self, family: Family) -> Span:
         lower, upper, _ = self.ranges[_leader(family)]
         useful = self._useful(family)
+        if family.follows is None and family not in self.followers and family not in self.cyclic:
+            lower = max(lower, min(self._certain.get(family, 0), useful if upper is None else upper))
         if family.follows and upper is None:
             useful = max(useful, self._spans.get(_leader(family), Span(0, 0)).most)
         elif family.follows or (useful and family.singled is not None):

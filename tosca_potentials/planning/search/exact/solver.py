@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from fractions import Fraction
@@ -67,17 +68,23 @@ class _Run:
                 break
         return ceilings
 
+    def _near_the_best(self) -> dict[Family, int]:
+        if self._known.layout is None:
+            return {}
+        numbers = Counter(replica.kind.family for replica in self._known.layout.replicas)
+        spans = self._part.split.spans
+        return {each: min(spans[each].most, numbers[each] * 5 // 4 + 2) for each in self._part.families}
+
     def _network(self) -> Network | None:
         """Where all the targets that may matter are too many, a shortlist of them can still give a layout."""
         tried = None
         for share in _SHARES_OF_TARGETS:
-            unused = spares(self._part, share)
-            if unused != tried and not self._clock.is_up():
-                tried = unused
+            ceilings = self._ceilings | (self._near_the_best() if share < 1 else {})
+            ceilings |= dict.fromkeys(spares(self._part, share), 0)
+            if ceilings != tried and not self._clock.is_up():
+                tried = ceilings
                 with suppress(TooLarge):
-                    network = Network(
-                        self._part, self._ceilings | dict.fromkeys(unused, 0), self._keep_all, self._clock
-                    )
+                    network = Network(self._part, ceilings, self._keep_all, self._clock)
                     add_rules(network)
                     return network
             self._is_whole = False

@@ -1,0 +1,240 @@
+"""What the random problems do not reach: 1.x counts, optional and conditional relationships, stages, the inventory."""
+
+import pytest
+from services import TYPES, graph_of, section, targets
+
+import tosca_potentials as tp
+
+HOST = "{{type: Machine, capabilities: {{host: {{properties: {{cpus: {}}}}}}}}}"
+
+
+def refusal(graph, **options):
+    with pytest.raises(tp.InvalidTemplate) as raised:
+        tp.plan(graph, **options)
+    [diagnostic] = raised.value.diagnostics
+    return diagnostic
+
+
+def test_sources_are_spread_evenly_in_file_order():
+    nodes = (
+        "a: {type: Machine}\nb: {type: Machine, count: 2}\napp: {type: Node, count: 5, requirements: [host: Machine]}"
+    )
+    assert [each.target for each in tp.plan(graph_of(nodes)).relationships] == ["a_0", "b_0", "b_1", "a_0", "b_0"]
+
+
+def test_instances_made_on_demand_share_the_load():
+    nodes = f"box: {HOST.format(4)}\napp: {{type: Node, count: 9, requirements: [host: {{allocation: {{cpus: 1}}}}]}}"
+    assert [each.used for each in tp.plan(graph_of(nodes), on_demand=True).loads] == [3, 3, 3]
+
+
+def test_arithmetic_is_exact():
+    nodes = """
+    box: {type: Machine, capabilities: {host: {properties: {cpus: 0.3, memory: 3 GiB}}}}
+    app: {type: Node, count: 3, requirements: [host: {allocation: {cpus: 0.1, memory: 1024 MiB}}]}"""
+    assert [str(each.used) for each in tp.plan(graph_of(nodes)).loads] == ["0.3", "3 GiB"]
+
+
+def test_an_allocation_may_depend_on_its_target():
+    nodes = f"""
+    small: {HOST.format(2)}
+    large: {HOST.format(8)}
+    app: {{type: Node, count: 2, requirements: [host: {{allocation: {{cpus: {{$get_property: [SELF, CAPABILITY, cpus]}}}}}}]}}"""
+    assert [each.allocation["cpus"] for each in tp.plan(graph_of(nodes)).relationships] == [2, 8]
+
+
+def test_optional_relationships_come_last_and_cause_no_instance():
+    nodes = f"""
+    box: {HOST.format(2)}
+    guest: {{type: Node, count: 3, requirements: [host: {{optional: true, allocation: {{cpus: 1}}}}]}}
+    app: {{type: Node, requirements: [host: {{allocation: {{cpus: 1}}}}]}}"""
+    assert targets(tp.plan(graph_of(nodes), on_demand=True), "host") == {"guest_0": ["box_0"], "app_0": ["box_0"]}
+
+
+def test_a_potential_that_needs_run_time_state_is_the_last_resort():
+    nodes = f"""
+    unsure: {HOST.format(9)}
+    sure: {{type: Machine, properties: {{zone: a}}, capabilities: {{host: {{properties: {{cpus: 2}}}}}}}}
+    app:
+      type: Node
+      count: 3
+      requirements:
+        - host:
+            allocation: {{cpus: 1}}
+            node_filter: {{$or: [$equal: [$get_property: [SELF, TARGET, zone], a], $equal: [$get_attribute: [SELF, TARGET, state], up]]}}"""
+    made = sorted((each.target, each.conditional) for each in tp.plan(graph_of(nodes)).relationships)
+    assert made == [("sure_0", False), ("sure_0", False), ("unsure_0", True)]
+
+
+def test_a_filter_may_read_a_template_by_name():
+    nodes = """
+    a: {type: Machine, properties: {zone: a}}
+    b: {type: Machine, properties: {zone: b}}
+    app:
+      type: Node
+      requirements:
+        - host: {node_filter: {$equal: [$get_property: [SELF, TARGET, zone], $get_property: [db, RELATIONSHIP, host, TARGET, zone]]}}
+    db: {type: Node, requirements: [host: Machine]}"""
+    plan = tp.plan(graph_of(nodes, "- liked: {type: p:Prefer, targets: [db], properties: {nodes: {b: 1}}}"))
+    assert targets(plan, "host") == {"app_0": ["b_0"], "db_0": ["b_0"]}
+
+
+@pytest.mark.parametrize(
+    "app",
+    [
+        "count: {$get_input: wanted}",
+        "requirements: [uses: {node: box, count: {$get_input: wanted}}]",
+        "requirements: [host: {allocation: {cpus: {$get_input: wanted}}}]",
+        "requirements: [uses: [box, {$get_input: wanted}]]",
+        "requirements: [host: {node_filter: {$less_than: [$get_property: [SELF, CAPABILITY, cpus], $get_input: wanted]}}]",
+    ],
+)
+def test_a_missing_input_is_named(app):
+    diagnostic = refusal(
+        graph_of(f"box: {HOST.format(2)}\napp: {{type: Node, {app}}}", inputs="wanted: {type: integer}")
+    )
+    assert diagnostic.code == "cannot-plan"
+    assert "the input 'wanted'" in diagnostic.message
+
+
+def test_a_member_with_two_hosts_is_an_error():
+    nodes = "box: {type: Machine, count: 2}\napp: {type: Node, requirements: [uses: {node: box, count: 2}]}"
+    graph = graph_of(nodes, "- apart: {type: p:Separate, targets: [app], properties: {via: [uses]}}")
+    assert "the one host of 'app', but it has 2" in refusal(graph).message
+
+
+def test_hosting_forms_no_cycle():
+    plan = tp.plan(graph_of("a: {type: Machine, requirements: [host: b]}\nb: {type: Machine, requirements: [host: a]}"))
+    assert sorted(each.name for each in plan.conflict) == ["a.host", "b.host"]
+
+
+def test_other_cycles_share_a_stage():
+    nodes = """
+    top: {type: Node, requirements: [uses: a]}
+    a: {type: Node, requirements: [uses: b]}
+    b: {type: Node, requirements: [uses: a, host: box]}
+    box: {type: Machine}"""
+    plan = tp.plan(graph_of(nodes))
+    assert plan.stages == (("box_0",), ("a_0", "b_0"), ("top_0",))
+    assert [each.code for each in plan.diagnostics] == ["relationship-cycle"]
+
+
+def test_open_requirements_are_listed():
+    plan = tp.plan(graph_of("app: {type: Node, count: 2, requirements: [host: {directives: [external]}]}"))
+    assert (plan.open, plan.relationships) == ((("app_0", "host"), ("app_1", "host")), ())
+
+
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        "app: {type: Node, count: 1000001}",
+        "app: {type: Node, count: 9000000000000000000}",
+        "db: {type: Node}\napp: {type: Node, requirements: [uses: {node: db, count: 2000000}]}",
+        "db: {type: Node, count: 9000}\napp: {type: Node, count: 9000, requirements: [uses: {node: db, count: 9000}]}",
+    ],
+)
+def test_limits(nodes):
+    assert refusal(graph_of(nodes), on_demand=True).code == "limit-exceeded"
+
+
+CLUSTER = """
+tosca_definitions_version: tosca_simple_yaml_1_3
+topology_template:
+  node_templates:
+    worker:
+      type: Compute
+      capabilities: {scalable: {properties: {min_instances: 1, default_instances: 3, max_instances: 9}}}
+    runtime: {type: WebServer, requirements: [host: worker]}
+    site: {type: WebApplication, requirements: [host: runtime]}
+    front: {type: Compute, requirements: [dependency: {node: site, count: %d}]}
+"""
+
+
+@pytest.mark.parametrize(("wanted", "workers"), [(1, 3), (5, 5)])
+def test_software_follows_its_scaled_host(wanted, workers):
+    plan = tp.plan(tp.load(tp.Text(CLUSTER % wanted)))
+    assert (plan.status, plan.counts) == (
+        "optimal",
+        {"worker": workers, "runtime": workers, "site": workers, "front": 1},
+    )
+    assert all(each.source[-1] == each.target[-1] for each in plan.relationships if each.requirement == "host")
+
+
+def test_a_failed_worker_is_replaced_under_a_new_name():
+    graph = tp.load(tp.Text(CLUSTER % 1))
+    plan = tp.plan(graph, previous=tp.plan(graph), exclude="worker_1")
+    assert plan.changes == (("worker_3",), ("worker_1",), (("runtime_1", "host", "worker_1", "worker_3"),))
+    restored = tp.plan(graph, previous=plan, restore="worker_1")
+    assert (restored.excluded, restored.changes) == ((), ((), (), ()))
+
+
+@pytest.mark.parametrize("options", [{"exclude": "wroker_0"}, {"exclude": "worker"}, {"restore": "worker_0"}])
+def test_a_wrong_instance_name(options):
+    assert refusal(tp.load(tp.Text(CLUSTER % 1)), **options).code == "unknown-instance"
+
+
+@pytest.fixture
+def against(write):
+    def load(stock, nodes, policies="", offers=""):
+        write("types.yaml", TYPES)
+        head = 'tosca_definitions_version: tosca_2_0\nimports: [types.yaml, {profile: "potentials:1.0", namespace: p}]\nservice_template:\n'
+        inventory = write("stock.yaml", head + section("node_templates", stock) + section("policies", offers))
+        service = write("service.yaml", head + section("node_templates", nodes) + section("policies", policies))
+        return tp.load(service, inventory=inventory)
+
+    return load
+
+
+def test_the_inventory_uses_its_capacity_first(against):
+    stock = f"""
+    busy: {HOST.format(4)}
+    worn: {{type: Machine, capabilities: {{host: {{properties: {{cpus: 9}}, attributes: {{cpus: 2}}}}}}}}
+    tenant: {{type: Node, requirements: [host: {{node: busy, allocation: {{cpus: 3}}}}]}}"""
+    apps = "app: {type: Node, count: %d, requirements: [host: {allocation: {cpus: 1}}]}"
+    plan = tp.plan(against(stock, apps % 3))
+    assert [(each.instance, each.used, each.total) for each in plan.loads] == [
+        ("stock/busy_0", 4, 4),
+        ("stock/worn_0", 2, 2),
+    ]
+    assert plan.objective["instances"] == 3
+    assert tp.plan(against(stock, apps % 4)).status == "infeasible"
+
+
+@pytest.mark.parametrize(
+    ("directives", "first"), [("internal, external", "own_0"), ("external, internal", "stock/box_0")]
+)
+def test_directives_are_tried_in_their_order(against, directives, first):
+    nodes = f"own: {HOST.format(3)}\napp: {{type: Node, count: 4, requirements: [host: {{directives: [{directives}], allocation: {{cpus: 1}}}}]}}"
+    assert [each.target for each in tp.plan(against(f"box: {HOST.format(3)}", nodes)).relationships].count(first) == 3
+
+
+def test_a_chain_goes_on_inside_the_inventory(against):
+    stock = """
+    a: {type: Machine, capabilities: {host: {directives: [internal]}}}
+    b: {type: Machine, capabilities: {host: {directives: [internal]}}}
+    on_a: {type: Machine, count: 2, requirements: [host: a]}
+    on_b: {type: Machine, requirements: [host: b]}"""
+    graph = against(
+        stock,
+        "app: {type: Node, count: 2, requirements: [host: Machine]}",
+        "- apart: {type: p:Separate, targets: [app]}",
+    )
+    assert targets(tp.plan(graph), "host") == {"app_0": ["stock/on_a_0"], "app_1": ["stock/on_b_0"]}
+
+
+def test_offers_have_a_stock_a_price_and_tenants(against):
+    stock = "\n".join(f"{name}: {HOST.format(1)}" for name in ("free", "cheap", "dear"))
+    offers = """
+    - few: {type: p:Scale, targets: [cheap], properties: {max: 2}}
+    - many: {type: p:Scale, targets: [dear]}
+    - low: {type: p:Cost, targets: [cheap], properties: {per_instance: 1.5}}
+    - high: {type: p:Cost, targets: [dear], properties: {per_instance: 4}}
+    - kept: {type: p:Reserve, targets: [free], properties: {for: [somebody]}}"""
+    plan = tp.plan(
+        against(stock, "app: {type: Node, count: 5, requirements: [host: {allocation: {cpus: 1}}]}", offers=offers)
+    )
+    assert (plan.status, plan.objective["cost"], plan.objective["instances"]) == ("optimal", 15, 5)
+
+
+def test_select_falls_back_on_creating(against):
+    plan = tp.plan(against("box: {type: Machine}", "server: {type: Machine, count: 2, directives: [select, create]}"))
+    assert [plan.instances[f"server_{n}"].selected for n in range(2)] == ["stock/box_0", None]
