@@ -102,15 +102,19 @@ class NeedReader:
 
     def _needs(self, template: NodeTemplate, kind: Kind, name: str, need: entities.Need) -> Iterator[Need]:
         unnamed: list[Demand] = []
+        has_alternative = need.alternatives and any(self._matches[each].size for each in need.assignments)
+        if need.alternatives and not has_alternative and any(self._matches[each].open for each in need.assignments):
+            self._design.open.setdefault(kind, []).append(name)
+            return
         number = 0
         for position, assignment in enumerate(need.assignments):
             match = self._matches[assignment]
             if kind.selects and assignment.implicit:
                 continue
-            if match.open and not (need.alternatives and any(self._matches[each].size for each in need.assignments)):
+            if match.open and not has_alternative:
                 opened = self._design.open.setdefault(kind, [])
                 opened += [name] * (name not in opened)
-            if match.open or (not match.size and (need.alternatives or not assignment.is_required)):
+            if match.open or (not match.size and (has_alternative or not assignment.is_required)):
                 continue
             demands = self._demands(
                 NodeAt(template, kind.index), kind, position, match, 0 if need.alternatives else number

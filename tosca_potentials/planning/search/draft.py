@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import enum
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
@@ -22,13 +21,12 @@ from tosca_potentials.planning.search.problem import (
     Need,
     Past,
     Port,
-    Preference,
     Replica,
-    Resource,
     Score,
 )
 from tosca_potentials.planning.search.queues import Pick, Queue, Queues, restore
 from tosca_potentials.planning.search.shares import Shares
+from tosca_potentials.planning.search.styles import Style, in_order
 from tosca_potentials.values.scalars import Amount
 
 _FREE_TRIES = 100_000
@@ -36,13 +34,6 @@ _TRIES_FOR_EACH = 20
 _MOST_FAILED_OPENINGS = 2000
 _DEEPEST_OPENING = 300
 _MOST_SECOND_THOUGHTS = 50
-
-
-class Style(enum.Enum):
-    IN_FILE_ORDER = enum.auto()
-    HARDEST_FIRST = enum.auto()
-    TIGHT = enum.auto()
-    """Hardest first, each to the first target with room and not to the least used."""
 
 
 class Draft:
@@ -58,7 +49,7 @@ class Draft:
         self._ledger = Ledger(split, [rule for part in parts for rule in part.rules])
         demands = [demand for need in self._part_of for demand in need.demands]
         self._shares = None if style is Style.IN_FILE_ORDER else Shares(split.spans, demands)
-        self._queues = Queues(split, self._ledger, demands, style is not Style.TIGHT, self._shares)
+        self._queues = Queues(split, self._ledger, demands, style.spreads, self._shares)
         self._needs: dict[Kind, list[Need]] = {}
         for need in self._part_of:
             self._needs.setdefault(need.source, []).append(need)
@@ -95,8 +86,7 @@ class Draft:
             if not family.has_variants and not family.follows:
                 while len(self._ledger.present(family)) < self._spans[family].least:
                     self._create(family.kinds_at(index := self._next_index(family))[0], index)
-        families = self._in_order([*decided, *(kind.family for kind in self._needs)], urgent)
-        for family in families:
+        for family in in_order(self._split, self._parts, self._style, urgent):
             for replica in list(self._ledger.present(family).values()):
                 if needs := self._needs.get(replica.kind):
                     self._settle_or_give_up(replica, needs)
@@ -106,32 +96,6 @@ class Draft:
             if any(demand.optional for demand in need.demands):
                 self._add_optional(need)
         return self._layouts()
-
-    def _in_order(self, listed: Sequence[Family], urgent: Mapping[Family, int]) -> list[Family]:
-        """Targets come before their sources, so that chains are known when they are chosen."""
-        wanted = set(listed)
-        families = [family for family in self._split.problem.families if family in wanted]
-        if self._style is not Style.IN_FILE_ORDER:
-            largest: dict[Resource, Amount] = {}
-            for demand in (demand for need in self._part_of for demand in need.demands):
-                for resource, amount in demand.takes.items():
-                    largest[resource] = max(largest.get(resource, 0), amount)
-            rules = [rule for part in self._parts for rule in part.rules]
-            pinned = {each for rule in rules if isinstance(rule, Preference) for each in rule.members}
-
-            def hardness(family: Family) -> tuple[int, bool, float | Amount, int]:
-                demands = [each for need in self._split.needs.get(family, ())[:8] for each in need.demands]
-                size = sum(
-                    amount / largest[name]
-                    for each in demands
-                    for name, amount in each.takes.items()
-                    if name and amount and name in largest
-                )
-                choice = min((len(each.targets.penalties) for each in demands), default=0)
-                return -urgent.get(family, 0), family not in pinned, -size, choice
-
-            families.sort(key=hardness)
-        return sorted(families, key=self._spans.depth.__getitem__)
 
     def _give_up(self, part: Part, family: Family) -> None:
         self._failed.add(part)
@@ -316,7 +280,7 @@ class Draft:
     def _openings(self, queue: Queue, demand: Demand) -> Iterator[tuple[Score, Port]]:
         """An optional relationship may use an existing node that costs nothing, but never causes an instance."""
         openings = queue.openings
-        if self._style is Style.TIGHT and len(openings) > 1:
+        if not self._style.spreads and len(openings) > 1:
             if (queue, demand) not in self._by_value:
                 self._by_value = {(queue, demand): sorted(openings, key=partial(self._price_for_each, demand))}
             openings = self._by_value[queue, demand]

@@ -11,10 +11,11 @@ from tosca_potentials.planning import packing
 from tosca_potentials.planning.search.answers import Answer
 from tosca_potentials.planning.search.chains import domain_of
 from tosca_potentials.planning.search.clock import Clock
-from tosca_potentials.planning.search.draft import Draft, Style
+from tosca_potentials.planning.search.draft import Draft
 from tosca_potentials.planning.search.placement_shape import Placement, below
 from tosca_potentials.planning.search.problem import ZERO, Kind, Layout, Level, Replica, Score, Tie, times, total
 from tosca_potentials.planning.search.scoring import score_of
+from tosca_potentials.planning.search.styles import Style
 from tosca_potentials.values.scalars import Amount, whole
 
 _USUAL_SECONDS = 30

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from tosca_potentials.planning.search.answers import Answer
 from tosca_potentials.planning.search.bounds import Bounds
 from tosca_potentials.planning.search.clock import Clock
-from tosca_potentials.planning.search.draft import Draft, Style
+from tosca_potentials.planning.search.draft import Draft
 from tosca_potentials.planning.search.parts import Part, Split
 from tosca_potentials.planning.search.placement_shape import placement_of
 from tosca_potentials.planning.search.problem import (
@@ -23,8 +23,11 @@ from tosca_potentials.planning.search.problem import (
     total,
 )
 from tosca_potentials.planning.search.scoring import score_of
+from tosca_potentials.planning.search.styles import Style
 
-_STYLES = (Style.IN_FILE_ORDER, Style.HARDEST_FIRST, Style.TIGHT, Style.HARDEST_FIRST, Style.TIGHT)
+_STYLES = (Style.IN_FILE_ORDER, Style.HARDEST_FIRST, Style.TIGHT, Style.SMALLEST_FIRST)
+_SECOND_TRIES = (Style.HARDEST_FIRST, Style.TIGHT)
+"""For the parts that are still without a layout, now with the families that got stuck first."""
 _WORTH_PACKING = 40
 _BEYOND_THE_MODEL = 100
 _MANY_TO_PACK = 200
@@ -89,10 +92,10 @@ class Search:
 
     def _draft(self, parts: Sequence[Part]) -> None:
         urgent: Counter[Family] = Counter()
-        for attempt, style in enumerate(_STYLES):
+        for attempt, style in enumerate(_STYLES + _SECOND_TRIES):
             still_open = set(self._open())
             parts = [part for part in parts if part in still_open]
-            parts = [part for part in parts if attempt < 3 or not self.answers[part].layout]
+            parts = [part for part in parts if attempt < len(_STYLES) or not self.answers[part].layout]
             if not parts or (attempt and self._clock.is_up()):
                 break
             urgent.update(self._offer_draft(parts, style, urgent).stuck)
@@ -100,7 +103,7 @@ class Search:
     def _offer_draft(self, parts: Sequence[Part], style: Style, urgent: Counter[Family]) -> Draft:
         draft = Draft(self._split, parts, style, self._clock)
         for part, layout in zip(parts, draft.build(urgent), strict=True):
-            is_spread = style is not Style.TIGHT and not (draft.opened and part.families)
+            is_spread = style.spreads and not (draft.opened and part.families)
             self.answers[part] = self.answers[part].offered(layout, layout and score_of(part, layout), is_spread)
         return draft
 
@@ -158,8 +161,9 @@ class Search:
             )
             answer, is_done = packed, packed.impossible or bool(is_packed)
             if not is_done and not answer.layout:
-                [layout] = Draft(self._split, [part], Style.TIGHT, clock).build({})
-                answer = answer.offered(layout, layout and score_of(part, layout))
+                for style in (Style.TIGHT, Style.SMALLEST_FIRST):
+                    [layout] = Draft(self._split, [part], style, clock).build({})
+                    answer = answer.offered(layout, layout and score_of(part, layout))
         if not is_done and not (answer.layout if self._any_layout else answer.is_optimal):
             from tosca_potentials.planning.search.exact.solver import solve_exactly
 
@@ -179,7 +183,7 @@ class Search:
         """Deals the sources out again over the instances that were decided on, and keeps that where it is as good."""
         uneven = {part: each.layout for part, each in self.answers.items() if each.layout and not each.is_spread}
         for style in (Style.IN_FILE_ORDER, Style.HARDEST_FIRST):
-            if not uneven or self._clock.is_up():
+            if not uneven or self._clock.is_interrupted:
                 return
             draft = Draft(self._split, list(uneven), style, self._clock, patient=False)
             draft.start_from([Layout(layout.replicas, []) for layout in uneven.values()], may_open=False)

@@ -32,7 +32,6 @@ from tosca_potentials.values.scalars import Amount
 Expression = Any
 """An integer, or a linear expression of the solver's."""
 
-_MOST_VARIABLES = 200_000
 _LARGEST_SUM = 1 << 52
 
 
@@ -95,7 +94,10 @@ def whole_units(terms: Sequence[Term]) -> tuple[Fraction, bool]:
 class Network:
     """`ceilings` replace the most instances to consider. With `keep_all`, no previous relationship may move."""
 
-    def __init__(self, part: Part, ceilings: Mapping[Family, int], keep_all: bool, clock: Clock) -> None:
+    def __init__(
+        self, part: Part, ceilings: Mapping[Family, int], keep_all: bool, clock: Clock, most_variables: int
+    ) -> None:
+        self._most_variables = most_variables
         self.part = part
         self.model = cp_model.CpModel()
         self.terms: list[list[Term]] = [[] for _ in ZERO]
@@ -127,7 +129,7 @@ class Network:
 
     def grow(self) -> None:
         self._size += 1
-        if self._size > _MOST_VARIABLES or (not self._size % 1024 and self._clock.is_up()):
+        if self._size > self._most_variables or (not self._size % 1024 and self._clock.is_up()):
             raise TooLarge
 
     def pay(self, score: Score, number: Expression, most: int) -> None:
@@ -152,7 +154,7 @@ class Network:
             (self._width(each.source.family) if each.source.index is None else 1) * widths[each.targets]
             for each in self.part.demands
         )
-        if size > _MOST_VARIABLES and not self._kept:
+        if size > self._most_variables and not self._kept:
             raise TooLarge
 
     def slots(self, kind: Kind) -> Sequence[Slot]:

@@ -23,6 +23,8 @@ from tosca_potentials.values.scalars import whole
 
 _PLAIN_SEARCH_WORK = 2.0
 """In CP-SAT's deterministic seconds. After that, its other strategies take turns."""
+_MOST_VARIABLES = 200_000
+_MOST_FOR_A_SHORTLIST = 30_000
 _SHARES_OF_TARGETS = (1, 1 / 4, 1 / 16, 1 / 64)
 
 Report = Callable[[Answer], None]
@@ -84,7 +86,13 @@ class _Run:
             if ceilings != tried and not self._clock.is_up():
                 tried = ceilings
                 with suppress(TooLarge):
-                    network = Network(self._part, ceilings, self._keep_all, self._clock)
+                    network = Network(
+                        self._part,
+                        ceilings,
+                        self._keep_all,
+                        self._clock,
+                        _MOST_VARIABLES if share == 1 else _MOST_FOR_A_SHORTLIST,
+                    )
                     add_rules(network)
                     return network
             self._is_whole = False
