@@ -21,6 +21,7 @@ from tosca_potentials.planning.search.problem import (
     Kind,
     Level,
     Need,
+    Past,
     Port,
     Replica,
     Resource,
@@ -92,10 +93,10 @@ def whole_units(terms: Sequence[Term]) -> tuple[Fraction, bool]:
 
 
 class Network:
-    """`ceilings` replace the most instances to consider. With `keep_all`, no previous relationship may move."""
+    """`ceilings` replace the most instances to consider. A requirement that `pinned` fills has no other choice."""
 
     def __init__(
-        self, part: Part, ceilings: Mapping[Family, int], keep_all: bool, clock: Clock, most_variables: int
+        self, part: Part, ceilings: Mapping[Family, int], pinned: Sequence[Past], clock: Clock, most_variables: int
     ) -> None:
         self._most_variables = most_variables
         self.part = part
@@ -106,12 +107,12 @@ class Network:
         self._spans = part.split.spans
         self._clock = clock
         self._ceilings = ceilings
-        self._individuals = individuals(part)
+        self._individuals = individuals(part) | {past.source for past in pinned}
         self._slots: dict[Family, dict[Kind, list[Slot]]] = {}
         self._ports: dict[Targets, dict[Port, None]] = {}
         self._size = 0
         self._kept: dict[tuple[Family, int | None, str], list[tuple[Family, int]]] = {}
-        for past in part.previous if keep_all else ():
+        for past in pinned:
             self._kept.setdefault(past[:3], []).append(past[3:])
         self._check_size()
         for family in part.families:

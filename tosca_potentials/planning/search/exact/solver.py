@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from math import ceil
@@ -17,14 +17,15 @@ from tosca_potentials.planning.search.exact.network import Network, TooLarge, we
 from tosca_potentials.planning.search.exact.rules import add_rules
 from tosca_potentials.planning.search.exact.spares import spares
 from tosca_potentials.planning.search.parts import Part
-from tosca_potentials.planning.search.problem import ZERO, Family, Level, Score
+from tosca_potentials.planning.search.problem import ZERO, Family, Level, Past, Score
 from tosca_potentials.planning.search.scoring import score_of
-from tosca_potentials.values.scalars import whole
+from tosca_potentials.values.scalars import Amount, whole
 
 _PLAIN_SEARCH_WORK = 2.0
 """In CP-SAT's deterministic seconds. After that, its other strategies take turns."""
 _MOST_VARIABLES = 200_000
 _MOST_FOR_A_SHORTLIST = 30_000
+_LOOSENED_TARGETS = (10, 40)
 _SHARES_OF_TARGETS = (1, 1 / 4, 1 / 16, 1 / 64)
 
 Report = Callable[[Answer], None]
@@ -32,27 +33,47 @@ Report = Callable[[Answer], None]
 
 def solve_exactly(part: Part, known: Answer, clock: Clock, report: Report, any_layout: bool = False) -> Answer:
     """What is known, improved. Where moves matter most, the far smaller problem of moving nothing is tried first."""
-    if part.previous and part.split.objective.levels[0] is Level.MOVES and not known.bound[0]:
-        known = _Run(part, known, clock, report, keep_all=True).solve(any_layout)
-        if known.cut_short or (known.score and not known.score[0]):
+    if part.previous and part.split.objective.levels[0] is Level.MOVES:
+        if not known.bound[0]:
+            known = _Run(part, known, clock, report, part.previous).solve(any_layout)
+        for pinned in _all_but_a_few(part):
+            if known.cut_short or known.layout:
+                break
+            known = _Run(part, known, clock, report, pinned).solve(any_layout)
+        if known.cut_short or known.is_optimal or (known.score and not known.score[0]):
             return known
-    answer = _Run(part, known, clock, report, keep_all=False).solve(any_layout)
+    answer = _Run(part, known, clock, report).solve(any_layout)
     if answer.score != known.score and not (any_layout or answer.is_optimal or answer.cut_short):
         # The better score limits how many instances can be of use, which may make a proof possible.
-        return _Run(part, answer, clock, report, keep_all=False).solve(any_layout)
+        return _Run(part, answer, clock, report).solve(any_layout)
     return answer
 
 
+def _all_but_a_few(part: Part) -> Iterator[list[Past]]:
+    """The previous relationships, without those into the least loaded targets, of which ever more are let go."""
+    sizes = {(each.source.family, each.name): sum(each.takes.values()) - 1 for each in part.demands}
+    loads: dict[tuple[Family, int], Amount] = {}
+    for past in part.previous:
+        loads[past[3:]] = loads.get(past[3:], 0) + max(sizes.get((past.source, past.requirement), 0), 1)
+    for number in _LOOSENED_TARGETS:
+        if number * 4 <= len(loads):
+            loose = set(sorted(loads, key=loads.__getitem__)[:number])
+            yield [past for past in part.previous if past[3:] not in loose]
+
+
 class _Run:
-    def __init__(self, part: Part, known: Answer, clock: Clock, report: Report, keep_all: bool) -> None:
+    def __init__(self, part: Part, known: Answer, clock: Clock, report: Report, pinned: Sequence[Past] = ()) -> None:
         self._part = part
         self._known = known
         self._clock = clock
         self._report = report
-        self._keep_all = keep_all
+        self._pinned = pinned
+        self._keep_all = bool(pinned) and len(pinned) == len(part.previous)
         self._ceilings = self._affordable()
         spans = part.split.spans
-        self._is_whole = not any(spans[each].guessed and each not in self._ceilings for each in part.families)
+        self._is_whole = (self._keep_all or not pinned) and not any(
+            spans[each].guessed and each not in self._ceilings for each in part.families
+        )
 
     def _affordable(self) -> dict[Family, int]:
         """A better layout cannot have so many instances of one family that they alone score worse than the best known."""
@@ -89,7 +110,7 @@ class _Run:
                     network = Network(
                         self._part,
                         ceilings,
-                        self._keep_all,
+                        self._pinned,
                         self._clock,
                         _MOST_VARIABLES if share == 1 else _MOST_FOR_A_SHORTLIST,
                     )
@@ -107,7 +128,7 @@ class _Run:
         if self._keep_all:
             network.model.add(weighted(network.terms[0], [1] * len(network.terms[0])) == 0)
         proven = list(ZERO)
-        is_feasible = self._known.score is not None and not (self._keep_all and self._known.score[0])
+        is_feasible = self._known.score is not None and not (self._pinned and self._known.score[0])
         for place in places or [len(ZERO) - 1]:
             terms = network.terms[place] if places else []
             scale, is_exact = whole_units(terms)
