@@ -6,7 +6,6 @@ import argparse
 import os
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
 
 from tosca_potentials.cli.output import OutputFailed, say
 from tosca_potentials.release import VERSION
@@ -28,8 +27,7 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     wanted = arguments[0] if arguments else ""
     # Only the help and the completion script need every command.
     for module in [_COMMANDS[wanted]] if wanted in _COMMANDS and wanted != "completion" else _COMMANDS.values():
-        if find_spec(f"tosca_potentials.cli.{module}"):
-            import_module(f"tosca_potentials.cli.{module}").register(commands)
+        import_module(f"tosca_potentials.cli.{module}").register(commands)
     if wanted in commands.choices:
         return commands.choices[wanted].parse_intermixed_args(arguments[1:])
     return parser.parse_args(arguments)
