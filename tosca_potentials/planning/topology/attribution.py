@@ -10,25 +10,32 @@ from tosca_potentials.model.evaluation import Evaluator
 from tosca_potentials.model.subjects import Link, NodeAt
 from tosca_potentials.planning.topology.parts import LiveLink, LiveNode
 from tosca_potentials.potentials.matcher import Matcher
-from tosca_potentials.potentials.pools import TargetSet
+from tosca_potentials.potentials.pools import Target, TargetSet
 from tosca_potentials.potentials.satisfies import Demand, source_miss, type_misses
 from tosca_potentials.values.schemas import SCHEMAS
 
 Test = Callable[[LiveLink, Assignment, Capability], bool]
 
 
+def _has(targets: TargetSet, target: Target) -> bool:
+    """The set is listed only where it has some of the node's capabilities and not others."""
+    pool, number = targets.pool, targets.count_on(target.node)
+    offered = [pool.targets[position] for position in pool.positions.get(target.node, ())]
+    return bool(number) and target in (offered if number == len(offered) else targets)
+
+
 class Attribution:
     """Knows only what the design knows, so paths can be followed once it is done."""
 
     def __init__(self) -> None:
-        self._members: dict[TargetSet, frozenset[tuple[NodeTemplate, Capability]]] = {}
+        self._is_member: dict[tuple[TargetSet, Target], bool] = {}
         self._evaluators: dict[Matcher, Evaluator] = {}
 
     def is_in(self, targets: TargetSet, node: NodeTemplate, capability: Capability) -> bool:
-        members = self._members.get(targets)
-        if members is None:
-            members = self._members[targets] = frozenset(targets)
-        return (node, capability) in members
+        key = targets, Target(node, capability)
+        if key not in self._is_member:
+            self._is_member[key] = _has(*key)
+        return self._is_member[key]
 
     def is_potential(self, link: LiveLink, assignment: Assignment, capability: Capability) -> bool:
         match, target = link.source.level.analysis.matcher.matches[assignment], link.target.template
