@@ -26,6 +26,7 @@ node_types:
   App: {derived_from: Priced, capabilities: {serve: Serving}}
   Network: {derived_from: Priced, capabilities: {serve: Serving}}
 """
+_HOST_FAILS = "--previous", "previous.json", "--exclude", "host_7"
 
 
 class Problem(NamedTuple):
@@ -125,6 +126,16 @@ def anywhere():
     )
 
 
+def own_filters():
+    random = Random(6)
+    nodes = {f"host{n}": node("Machine", memory=random.randrange(1_000_000)) for n in range(5000)}
+    for n in range(10_000):
+        nodes[f"app{n}"] = node(
+            "App", needs=[host(node_filter=at_least("memory", random.randrange(900_000), "TARGET"))]
+        )
+    return Problem({"service.yaml": service(nodes)}, optimal(instances=15_000))
+
+
 def stock(random, count):
     return {
         f"node{n}": node(
@@ -198,8 +209,16 @@ def failed_host(templates):
     }
     policies = [policy("Scale", ["host"]), policy("Cost", ["host"], property="price")]
     policies += [policy("Separate", [f"app{n}"]) for n in range(0, templates, 4)]
-    options = "--previous", "previous.json", "--exclude", "host_7"
-    return Problem({"service.yaml": service(nodes, policies)}, optimal(moves=0), options)
+    return Problem({"service.yaml": service(nodes, policies)}, optimal(moves=0), _HOST_FAILS)
+
+
+def failed_host_with_little_room(templates):
+    """What was on the host fits nowhere, so healthy instances must make way."""
+    random = Random(templates)
+    sizes = [random.choice([3, 5, 6, 9, 11]) for _ in range(templates)]
+    nodes = {"host": node("Machine", int(sum(sizes) * 2000 / templates / 32 * 1.04), cpus=32)}
+    nodes |= {f"app{n}": node("App", 2000 // templates, needs=[host(cpus=size)]) for n, size in enumerate(sizes)}
+    return Problem({"service.yaml": service(nodes)}, optimal(), _HOST_FAILS)
 
 
 def layered():
@@ -256,11 +275,13 @@ PROBLEMS = [
     ("100,000 instances with nothing to choose", 10, no_choice),
     ("100,000 instances in matched pairs", 10, matched_pairs),
     ("10,000 applications that can each run on 5,000 hosts", 5, anywhere),
+    ("10,000 applications that each have a filter of their own over 5,000 hosts", 5, own_filters),
     ("200 instances hosted on a priced inventory of 5,000", 5, hosted_on_inventory),
     ("200 instances, half selected by price from an inventory of 5,000", 5, selected_from_inventory),
     ("200 instances that allocate on nodes selected from an inventory of 5,000", 5, allocated_on_selected),
     ("replanning 2,000 instances of 40 templates after a host fails", 5, partial(failed_host, 40)),
     ("replanning 2,000 instances of 1,000 templates after a host fails", 5, partial(failed_host, 1000)),
+    ("replanning 2,000 instances on hosts that are 96% full", 5, partial(failed_host_with_little_room, 40)),
     ("3,000 separated instances on 900 virtual machines on 300 hosts", 5, layered),
     ("2,000 instances that overflow two ranks of hosts", 5, ranked),
     ("2,000 instances colocated in pairs on priced hosts", 5, colocated),

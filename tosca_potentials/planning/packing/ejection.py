@@ -18,10 +18,8 @@ from tosca_potentials.planning.packing.problem import Bin
 
 INDEXING = 25
 """The work of listing what one bin can give up."""
-_WAYS = 32
+WAYS = 32
 """How many sets of its items each bin offers to give up."""
-_WINDOW = 1500
-"""How many bins are searched for one move."""
 _CHECKS = 12
 _AMPLE = 0.05
 """A resource with this share to spare counts half as much as one with none."""
@@ -32,18 +30,21 @@ _PAIRS = 0.7
 
 
 @cache
-def _ways(count: int) -> Array:
+def ways_of(count: int) -> Array:
     """For a bin of `count` items, a row for each set that may leave: none, a few, or the first so many."""
     runs = [range(length) for length in sorted({count, count // 2, count // 4}) if length > 2]
     few = chain.from_iterable(combinations(range(min(count, 16)), size) for size in range(4))
-    ways = np.zeros((_WAYS, count), np.int8)
-    for row, positions in zip(ways, [*islice(few, _WAYS - len(runs)), *runs], strict=False):
+    ways = np.zeros((WAYS, count), np.int8)
+    for row, positions in zip(ways, [*islice(few, WAYS - len(runs)), *runs], strict=False):
         row[list(positions)] = 1
     return ways
 
 
 class Ejection:
     """Works on single items, called pieces, so that each has a weight of its own."""
+
+    window = 1500
+    """How many bins are searched for one move."""
 
     def __init__(self, arrays: Arrays, bins: list[Bin], places: int, random: Random, budget: Budget) -> None:
         self.arrays, self.random, self.budget = arrays, random, budget
@@ -64,9 +65,9 @@ class Ejection:
         self.pieces = [[p for item, count in each.items for p in islice(unplaced[item], count)] for each in bins]
         self.pool = list(chain.from_iterable(unplaced))
         self.kinds = np.zeros(places, int)
-        self.room = np.full((len(model.resources), places, _WAYS), -1, arrays.amount)
-        self.loss = np.zeros((places, _WAYS), np.float32)
-        self.marks = np.zeros((places, _WAYS), np.float32)
+        self.room = np.full((len(model.resources), places, WAYS), -1, arrays.amount)
+        self.loss = np.zeros((places, WAYS), np.float32)
+        self.marks = np.zeros((places, WAYS), np.float32)
         self.closed: list[int] = []
         self._member_pieces: dict[int, Array] = {}
         self.domains = {
@@ -82,7 +83,7 @@ class Ejection:
         pieces, target = self.pieces[place], self.layout.bins[place]
         self.random.shuffle(pieces)
         chosen = np.array(pieces, int)
-        ways = _ways(len(pieces))
+        ways = ways_of(len(pieces))
         self.kinds[place] = target.kind
         self.home[chosen] = place
         self.room[:, place] = (ways @ self.demand[chosen] + self.model.split(target.free)).T
@@ -129,26 +130,30 @@ class Ejection:
     def _move(self, entering: list[int]) -> bool:
         """Puts the pieces where they push out the least weight, if that is less than their own."""
         count = len(self.pieces)
-        start = self.random.randrange(count - _WINDOW + 1) if count > _WINDOW else 0
-        window = slice(start, min(count, start + _WINDOW))
-        self.budget.spend(35 + min(count, _WINDOW) / 50)
+        start = self.random.randrange(count - self.window + 1) if count > self.window else 0
+        window = slice(start, min(count, start + self.window))
+        self.budget.spend(35 + min(count, self.window) / 50)
         possible = self.loss[window] < float(self.weight[entering].sum())
         for room, amount in zip(self.room, self.demand[entering].sum(0).tolist(), strict=True):
             possible &= room[window] >= amount
-        ways = np.flatnonzero(possible) + start * _WAYS
+        ways = np.flatnonzero(possible) + start * WAYS
         ways = ways[abs(self.marks.ravel()[ways] - self.mark[entering].sum()) > 1e-6]
         if not len(ways):
             return False
         for piece in entering:
-            ways = ways[self._welcome(self.item_of[piece], ways // _WAYS)]
+            ways = ways[self._welcome(self.item_of[piece], ways // WAYS)]
         self.budget.spend(10 + len(ways) / 50)
-        loss = self.loss.ravel()[ways]
+        regret = self._regret(entering, ways)
         for _ in range(min(_CHECKS, len(ways))):
-            best = loss.argmin()
-            if self._exchange(entering, *divmod(int(ways[best]), _WAYS)):
+            best = regret.argmin()
+            if self._exchange(entering, *divmod(int(ways[best]), WAYS)):
                 return True
-            loss[best] = np.inf
+            regret[best] = np.inf
         return False
+
+    def _regret(self, entering: list[int], ways: Array) -> Array:
+        """The moves are tried in rising order of this."""
+        return np.asarray(self.loss.ravel()[ways])
 
     def _welcome(self, item: int, places: Array) -> Array:
         """Which of the bins the item may enter, by its choice of bins and its rules."""
@@ -172,7 +177,7 @@ class Ejection:
     def _exchange(self, entering: list[int], place: int, way: int) -> bool:
         self.budget.spend(15)
         layout, target, pieces = self.layout, self.layout.bins[place], self.pieces[place]
-        leaving = [pieces[at] for at in _ways(len(pieces))[way].nonzero()[0].tolist()]
+        leaving = [pieces[at] for at in ways_of(len(pieces))[way].nonzero()[0].tolist()]
         for piece in leaving:
             layout.put(self.item_of[piece], target, -1)
         entered = [piece for piece in entering if layout.fill(self.item_of[piece], target, 1)]

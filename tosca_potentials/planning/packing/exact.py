@@ -22,13 +22,37 @@ _SECONDS_PER_UNIT = 2.5
 """About how long a unit of the solver's deterministic time takes."""
 
 
+def run_solver(sat: cp_model.CpModel, budget: Budget) -> tuple[cp_model.CpSolverStatus, cp_model.CpSolver, bool]:
+    """With the work that is left. Also says whether the deadline or the caller stopped it."""
+    solver = cp_model.CpSolver()
+    solver.parameters.num_workers = 1
+    solver.parameters.linearization_level = 2
+    solver.parameters.catch_sigint_signal = False
+    solver.parameters.max_deterministic_time = max(budget.left, 0) / SECOND / _SECONDS_PER_UNIT
+    # The solver runs aside so that this thread can see a signal, and the deadline.
+    with ThreadPoolExecutor(1) as pool:
+        running, stopped = pool.submit(solver.solve, sat), False
+        try:
+            while not stopped and not wait([running], 0.02).done:
+                stopped = budget.must_stop()
+        finally:
+            while not running.done():
+                solver.stop_search()
+                wait([running], 0.02)
+    return running.result(), solver, stopped
+
+
+def _read(solver: cp_model.CpSolver, content: tuple[int, dict[int, cp_model.IntVar]]) -> Bin:
+    counts = ((item, solver.value(count)) for item, count in content[1].items())
+    return Bin(content[0], tuple((item, count) for item, count in counts if count))
+
+
 class _Program:
     """A model with a number of open bins for each kind, which meet the record's covers and beat its score."""
 
     def __init__(self, model: Model, record: Record, most: Sequence[int]) -> None:
         self.model, self.record = model, record
         self.sat = sat = cp_model.CpModel()
-        self.solver = cp_model.CpSolver()
         self.opened = [sat.new_int_var(kind.least, limit, "") for kind, limit in zip(model.kinds, most, strict=True)]
         self.contents: list[tuple[int, dict[int, cp_model.IntVar]]] = []
         self.unit = gcd(*(kind.cost for kind in model.kinds)) or 1
@@ -45,7 +69,7 @@ class _Program:
 
     def solve(self, budget: Budget) -> None:
         """Gives the record what the solver finds and proves."""
-        record, solver = self.record, self.solver
+        record = self.record
         if not self.fits:
             return
         self.sat.minimize(self._total(self.weights))
@@ -53,23 +77,9 @@ class _Program:
         if record.score:
             ceiling = self.model.weigh(Score(record.score.cost // self.unit, record.score.created))
             self.sat.add(self._total(self.weights) < ceiling)
-        solver.parameters.num_workers = 1
-        solver.parameters.linearization_level = 2
-        solver.parameters.catch_sigint_signal = False
-        solver.parameters.max_deterministic_time = budget.left / SECOND / _SECONDS_PER_UNIT
-        # The solver runs aside so that this thread can see a signal, and the deadline.
-        with ThreadPoolExecutor(1) as pool:
-            running, stopped = pool.submit(solver.solve, self.sat), False
-            try:
-                while not stopped and not wait([running], 0.02).done:
-                    stopped = budget.must_stop()
-            finally:
-                while not running.done():
-                    solver.stop_search()
-                    wait([running], 0.02)
-        status = running.result()
+        status, solver, stopped = run_solver(self.sat, budget)
         if status in (cp_model.OPTIMAL, cp_model.FEASIBLE) and self.contents:
-            record.offer([each for each in map(self._read, self.contents) if each.items])
+            record.offer([each for content in self.contents if (each := _read(solver, content)).items])
         if status == cp_model.INFEASIBLE and record.score is None:
             record.infeasible = True
         elif status != cp_model.MODEL_INVALID:
@@ -79,10 +89,6 @@ class _Program:
             record.raise_bound(Score(cost, created if record.score and record.score.cost == cost else 0))
         if stopped:
             raise CutShort
-
-    def _read(self, content: tuple[int, dict[int, cp_model.IntVar]]) -> Bin:
-        counts = ((item, self.solver.value(count)) for item, count in content[1].items())
-        return Bin(content[0], tuple((item, count) for item, count in counts if count))
 
     def place_items(self, most: Sequence[int]) -> None:
         """Adds how many of each item each bin holds."""

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from tosca_potentials.planning.packing.problem import Bin, ItemKind, Score, Separation
 
+_LARGEST_FLOAT = 10**150
+
 
 class Stock(NamedTuple):
     """A bin kind whose limits are all numbers."""
@@ -40,6 +42,11 @@ class Model:
         self.guards = self._join(1 << self._width - 1 for _ in self.resources)
         self.demands = [self._join(item.demand) for item in items]
         self.capacities = [self._join(kind.capacity) | self.guards for kind in kinds]
+
+    @property
+    def suits_floats(self) -> bool:
+        """All searches but first fit are guided by floats, which cannot hold amounts of any size."""
+        return max(self.heaviest, *self.totals) <= _LARGEST_FLOAT
 
     def rounded_down(self, units: Sequence[int]) -> Model | None:
         """With amounts in these larger units. Every packing of this model is one of that. None if a resource vanishes."""

@@ -14,8 +14,6 @@ from tosca_potentials.planning.packing.record import Record
 
 _SUSPECTS = 50
 """How many of the items that first fit leaves over are examined for a proof that they fit nowhere."""
-_LARGEST = 10**150
-"""The later searches are guided by floats, which could not hold more."""
 
 
 def search(model: Model, record: Record, budget: Budget, effort: float) -> None:
@@ -38,7 +36,7 @@ def _phases(model: Model, record: Record, budget: Budget) -> Iterator[float]:
     record.offer(downsized(layout, budget))
     unplaced = (item for item, left in enumerate(layout.left) if left)
     record.infeasible = any(cannot_place(model, item) for item in islice(unplaced, _SUSPECTS))
-    if max(model.heaviest, *model.totals) > _LARGEST:
+    if not model.suits_floats:
         return
     yield 0
     from tosca_potentials.planning.packing.improvement import Improvement

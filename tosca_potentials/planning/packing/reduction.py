@@ -136,6 +136,18 @@ class Reduction:
             yield from repeat(twin, _spare(self._problem.bins[twin], enough))
 
 
+def unmerged(problem: Problem) -> Model:
+    """With the problem's own kinds, in their order. Every kind of item must have some."""
+    items = _with_binding_rules(problem)
+    demands, capacities = _in_whole_units(items, problem.bins)
+    count = sum(item.count for item in items.values())
+    kinds = [
+        Stock(capacity, kind.cost, kind.created, kind.labels, kind.least, kind.least + _spare(kind, count))
+        for kind, capacity in zip(problem.bins, capacities, strict=True)
+    ]
+    return Model([item._replace(demand=demands[index]) for index, item in items.items()], kinds, problem.rules)
+
+
 def _spare(kind: BinKind, enough: int) -> int:
     return enough if kind.most is None else min(enough, kind.most - kind.least)
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 
+_USUAL_SECONDS = 30
+
 
 class Clock:
     def __init__(self, seconds: float, above: Clock | None = None) -> None:
@@ -18,6 +20,11 @@ class Clock:
     @property
     def left(self) -> float:
         return 0 if self._root._interrupted else max(self.deadline - time.monotonic(), 0)
+
+    @property
+    def effort(self) -> float:
+        """A longer limit than usual lets the searches that count their work do more of it."""
+        return max(1, self.seconds / _USUAL_SECONDS)
 
     @property
     def is_interrupted(self) -> bool:

@@ -12,6 +12,7 @@ from tosca_potentials.planning.search.problem import (
     Family,
     Kind,
     Layout,
+    Level,
     Need,
     Past,
     Problem,
@@ -39,6 +40,10 @@ class Part:
     @property
     def demands(self) -> Iterator[Demand]:
         return (demand for need in self.needs for demand in need.demands)
+
+    @property
+    def puts_moves_first(self) -> bool:
+        return bool(self.previous) and self.split.objective.levels[0] is Level.MOVES
 
     def replicas_in(self, layout: Layout) -> Callable[[Family], Iterable[Replica]]:
         decided: dict[Family, list[Replica]] = {family: [] for family in self.families}

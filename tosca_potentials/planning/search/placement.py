@@ -18,8 +18,6 @@ from tosca_potentials.planning.search.scoring import score_of
 from tosca_potentials.planning.search.styles import Style
 from tosca_potentials.values.scalars import Amount, whole
 
-_USUAL_SECONDS = 30
-
 
 def _scale(amounts: Iterable[Amount]) -> int:
     return lcm(*{amount.denominator for amount in amounts})
@@ -49,9 +47,9 @@ class Packer:
 
     def solve(self, known: Answer, clock: Clock, report: Callable[[Answer], None]) -> Answer:
         result = packing.pack(
-            self._problem(),
+            self.problem(),
             deadline=clock.deadline,
-            effort=max(1, clock.seconds / _USUAL_SECONDS),
+            effort=clock.effort,
             stop=clock.is_up,
             progress=lambda best, bound: report(
                 known._replace(score=best and self._score(best), bound=self._score(bound))
@@ -73,7 +71,7 @@ class Packer:
         of = self._objective.of
         return total([self._base, of(Level.COST, whole(Fraction(cost, self._scale))), of(Level.INSTANCES, created)])
 
-    def _problem(self) -> packing.Problem:
+    def problem(self) -> packing.Problem:
         placement = self._placement
         rooms = [port.room() for port in placement.ports]
         takes = [
@@ -98,7 +96,7 @@ class Packer:
     def _layout(self, bins: Sequence[packing.Bin]) -> Layout:
         placement, layout = self._placement, Layout([], [])
         bundles = [iter(item.bundles) for item in placement.items]
-        hosts = [self._hosts(port.kind) for port in placement.ports]
+        hosts = [self.hosts(port.kind) for port in placement.ports]
         for each in bins:
             port, host = placement.ports[each.kind], next(hosts[each.kind])
             if port.kind.family in self._spans.variable:
@@ -107,7 +105,7 @@ class Packer:
             layout.ties.extend(Tie(source, demand, host, port) for bundle in placed for source, demand in bundle)
         return layout
 
-    def _hosts(self, kind: Kind) -> Iterator[Replica]:
+    def hosts(self, kind: Kind) -> Iterator[Replica]:
         if kind.family in self._spans.variable:
             yield from (Replica(kind, index) for index in kind.family.indexes())
         else:

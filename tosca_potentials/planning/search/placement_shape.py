@@ -29,12 +29,13 @@ from tosca_potentials.planning.search.problem import (
 
 Allowed = frozenset[int] | None
 """Positions among the hosts' ports, or None for all."""
+Bundle = list[tuple[Replica, Demand]]
 
 
 class Item(NamedTuple):
     """Things that are alike. Each is one relationship to be made, or several that must have the same target."""
 
-    bundles: list[list[tuple[Replica, Demand]]]
+    bundles: list[Bundle]
     allowed: Allowed
     rules: tuple[int, ...]
 
@@ -62,7 +63,7 @@ def below(port: Port, via: Via) -> list[Replica]:
 class Placement:
     """Only the best ranked hosts are offered, and every rule is made strict. If that has a packing, none is better.
 
-    What the hosts need in their turn is left out, which can only lower the bound.
+    What the hosts need in their turn is left out, which can only lower the bound. So is the previous plan.
     """
 
     def __init__(self, part: Part) -> None:
@@ -71,7 +72,7 @@ class Placement:
         self._objective = objective = part.split.objective
         self._first_price = min(objective.place[Level.COST], objective.place[Level.INSTANCES])
         needs = [need for need in part.needs if need.source.family not in spans.variable]
-        _require(needs and not part.previous and all(len(need.demands) == 1 and not need.is_read for need in needs))
+        _require(needs and all(len(need.demands) == 1 and not need.is_read for need in needs))
         demands = [need.demands[0] for need in needs]
         _require(not any(each.optional or each.filter or each.takes_at or each.count != 1 for each in demands))
         choices = {each.targets: None for each in demands}

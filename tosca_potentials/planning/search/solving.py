@@ -84,8 +84,8 @@ class Search:
             raise TooManyInstances
         for part in self.answers:
             bound = bounds.of(part)
-            if bound and part.previous and objective.levels[0] is Level.MOVES:
-                bound = bounds.if_nothing_moves(part) or objective.of(Level.MOVES, 1)
+            if bound and part.puts_moves_first:
+                bound = bounds.if_nothing_moves(part) or (1, *bound[1:])
             self.answers[part] = Answer(bound) if bound else Answer(impossible=True)
             if bound and bound[objective.place[Level.INSTANCES]] > MOST_INSTANCES:
                 raise TooManyInstances
@@ -111,7 +111,7 @@ class Search:
         """Many sources that share the capacity of hosts which are paid for: a draft would only lose time."""
         return (
             bool(part.families)
-            and not self._any_layout
+            and not (self._any_layout or part.previous)
             and sum(self._split.spans[need.source.family].least for need in part.needs) > _MANY_TO_PACK
             and (placement := placement_of(part)) is not None
             and bool(placement.resources)
@@ -151,19 +151,7 @@ class Search:
         clock, report = self._clock.share(self._effort.workers / waiting), partial(self._report, part)
         earlier = self.answers[part]
         report(answer)
-        placement, is_done = placement_of(part), False
-        if placement and (placement.size > _WORTH_PACKING or not answer.layout):
-            from tosca_potentials.planning.search.placement import Packer
-
-            packed = Packer(placement, self._any_layout).solve(answer, clock, report)
-            is_packed = (
-                placement.is_whole and placement.size > _BEYOND_THE_MODEL and packed.layout and packed[:3] != answer[:3]
-            )
-            answer, is_done = packed, packed.impossible or bool(is_packed)
-            if not is_done and not answer.layout:
-                for style in (Style.TIGHT, Style.SMALLEST_FIRST):
-                    [layout] = Draft(self._split, [part], style, clock).build({})
-                    answer = answer.offered(layout, layout and score_of(part, layout))
+        answer, is_done = self._mend(part, answer, clock) if part.previous else self._pack(part, answer, clock)
         if not is_done and not (answer.layout if self._any_layout else answer.is_optimal):
             from tosca_potentials.planning.search.exact.solver import solve_exactly
 
@@ -171,6 +159,34 @@ class Search:
         if answer.cut_short:
             answer = answer.offered(earlier.layout, earlier.score)._replace(bound=max(answer.bound, earlier.bound))
         self.answers[part] = answer._replace(cut_short=answer.cut_short and not answer.is_optimal)
+
+    def _pack(self, part: Part, known: Answer, clock: Clock) -> tuple[Answer, bool]:
+        """Also says whether the exact model has nothing to add."""
+        placement = placement_of(part)
+        if placement is None or (placement.size <= _WORTH_PACKING and known.layout):
+            return known, False
+        from tosca_potentials.planning.search.placement import Packer
+
+        answer = Packer(placement, self._any_layout).solve(known, clock, partial(self._report, part))
+        if answer.impossible:
+            return answer, True
+        if answer.layout:
+            return answer, placement.is_whole and placement.size > _BEYOND_THE_MODEL and answer[:3] != known[:3]
+        for style in (Style.TIGHT, Style.SMALLEST_FIRST):
+            [layout] = Draft(self._split, [part], style, clock).build({})
+            answer = answer.offered(layout, layout and score_of(part, layout))
+        return answer, False
+
+    def _mend(self, part: Part, known: Answer, clock: Clock) -> tuple[Answer, bool]:
+        """As `_pack`, where the drafts could not keep all of the previous plan."""
+        placement = placement_of(part) if part.puts_moves_first and (not known.score or known.score[0]) else None
+        if placement is None or placement.is_narrowed or not placement.is_whole or not placement.items:
+            return known, False
+        from tosca_potentials.planning.search.replacement import replace_fewest
+
+        answer = replace_fewest(placement, known, clock)
+        has_moves = answer.score is not None and answer.score[0] > 0
+        return answer, answer.impossible or (has_moves and placement.size > _BEYOND_THE_MODEL)
 
     def _report(self, part: Part, answer: Answer) -> None:
         if self._effort.report and not self._any_layout:

@@ -17,14 +17,16 @@ from tosca_potentials.planning.search.exact.network import Network, TooLarge, we
 from tosca_potentials.planning.search.exact.rules import add_rules
 from tosca_potentials.planning.search.exact.spares import spares
 from tosca_potentials.planning.search.parts import Part
-from tosca_potentials.planning.search.problem import ZERO, Family, Level, Past, Score
+from tosca_potentials.planning.search.problem import ZERO, Family, Past, Score
 from tosca_potentials.planning.search.scoring import score_of
 from tosca_potentials.values.scalars import Amount, whole
 
 _PLAIN_SEARCH_WORK = 2.0
 """In CP-SAT's deterministic seconds. After that, its other strategies take turns."""
+_BRIEF_WORK = 0.5
 _MOST_VARIABLES = 200_000
 _MOST_FOR_A_SHORTLIST = 30_000
+_MANY_TO_KEEP = 300
 _LOOSENED_TARGETS = (10, 40)
 _SHARES_OF_TARGETS = (1, 1 / 4, 1 / 16, 1 / 64)
 
@@ -33,7 +35,7 @@ Report = Callable[[Answer], None]
 
 def solve_exactly(part: Part, known: Answer, clock: Clock, report: Report, any_layout: bool = False) -> Answer:
     """What is known, improved. Where moves matter most, the far smaller problem of moving nothing is tried first."""
-    if part.previous and part.split.objective.levels[0] is Level.MOVES:
+    if part.puts_moves_first:
         if not known.bound[0]:
             known = _Run(part, known, clock, report, part.previous).solve(any_layout)
         for pinned in _all_but_a_few(part):
@@ -70,6 +72,8 @@ class _Run:
         self._pinned = pinned
         self._keep_all = bool(pinned) and len(pinned) == len(part.previous)
         self._ceilings = self._affordable()
+        self._is_brief = part.puts_moves_first and len(part.previous) > _MANY_TO_KEEP and bool(pinned or known.layout)
+        """The model seldom proves the fewest of so many moves, so it gets little work unless all else has failed."""
         spans = part.split.spans
         self._is_whole = (self._keep_all or not pinned) and not any(
             spans[each].guessed and each not in self._ceilings for each in part.families
@@ -112,7 +116,9 @@ class _Run:
                         ceilings,
                         self._pinned,
                         self._clock,
-                        _MOST_VARIABLES if share == 1 else _MOST_FOR_A_SHORTLIST,
+                        _MOST_VARIABLES
+                        if share == 1 and (self._pinned or not self._is_brief)
+                        else _MOST_FOR_A_SHORTLIST,
                     )
                     add_rules(network)
                     return network
@@ -153,7 +159,7 @@ class _Run:
                 if status != cp_model.UNKNOWN and self._is_whole and is_exact:
                     proven[place] = whole(Fraction(ceil(solver.best_objective_bound - 1e-6)) / scale)
                 if status != cp_model.OPTIMAL:
-                    return self._with_bound(tuple(proven))._replace(cut_short=True)
+                    return self._with_bound(tuple(proven))._replace(cut_short=not self._is_brief or self._clock.is_up())
                 is_feasible, reached = True, solver.value(goal)
                 self._is_whole &= is_exact
             network.model.add(goal <= reached)
@@ -171,7 +177,7 @@ class _Run:
 
     def _search(self, network: Network) -> tuple[cp_model.CpSolverStatus, cp_model.CpSolver]:
         """One thread, and limits that count work and not time, make the answer the same on every run."""
-        for is_plain in (True, False):
+        for is_plain in (True,) if self._is_brief else (True, False):
             network.model.clear_hints()  # type: ignore[no-untyped-call]
             if self._known.layout:
                 hint(network, self._known.layout)
@@ -183,7 +189,9 @@ class _Run:
             settings.absolute_gap_limit = 0
             settings.interleave_search = not is_plain
             if is_plain:
-                settings.max_deterministic_time = _PLAIN_SEARCH_WORK
+                settings.max_deterministic_time = (
+                    _BRIEF_WORK * self._clock.effort if self._is_brief else _PLAIN_SEARCH_WORK
+                )
             self._clock.on_interrupt(solver.stop_search)
             settings.max_time_in_seconds = self._clock.left
             status = solver.solve(network.model)

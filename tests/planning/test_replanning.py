@@ -1,0 +1,72 @@
+"""Replanning on hosts that are nearly full, where healthy instances have to move."""
+
+import json
+import random
+from collections import Counter
+from itertools import product
+
+import pytest
+from services import graph_of
+
+import tosca_potentials as tp
+
+
+def replan(hosts, capacity, sizes, homes, apart=()):
+    """An application of each size was on the host of that index, or is new. One more host has failed."""
+    nodes = [
+        f"box: {{type: Machine, count: {hosts + 1}, capabilities: {{host: {{properties: {{cpus: {capacity}}}}}}}}}",
+        *(
+            f"app{n}: {{type: Node, requirements: [host: {{allocation: {{cpus: {cpus}}}}}]}}"
+            for n, cpus in enumerate(sizes)
+        ),
+    ]
+    policies = [
+        f"- apart{n}: {{type: p:Separate, targets: {[f'app{m}' for m in each]}}}" for n, each in enumerate(apart)
+    ]
+    names = [*(f"box_{n}" for n in range(hosts + 1)), *(f"app{n}_0" for n in range(len(homes)))]
+    previous = {
+        "instances": {name: {"template": name.partition("_")[0]} for name in names},
+        "relationships": [
+            {"source": f"app{n}_0", "requirement": "host", "target": f"box_{home}"} for n, home in enumerate(homes)
+        ],
+    }
+    graph = graph_of("\n".join(nodes), "\n".join(policies))
+    return tp.plan(graph, previous=tp.Text(json.dumps(previous)), exclude=f"box_{hosts}")
+
+
+def fewest_moves(hosts, capacity, sizes, homes, apart):
+    def holds(places):
+        loads = [sum(size for size, at in zip(sizes, places, strict=True) if at == host) for host in range(hosts)]
+        return max(loads) <= capacity and all(len({places[n] for n in each}) == len(each) for each in apart)
+
+    valid = filter(holds, product(range(hosts), repeat=len(sizes)))
+    moves = (sum(home not in (hosts, at) for home, at in zip(homes, places, strict=False)) for places in valid)
+    return min(moves, default=None)
+
+
+def test_the_fewest_moves_equal_brute_force():
+    outcomes = Counter()
+    for seed in range(30):
+        chance = random.Random(seed)
+        sizes = [chance.randint(1, chance.choice([9, 400])) for _ in range(7)]
+        capacity = max(*sizes, int(sum(sizes) / 3 * chance.uniform(1, 1.3)))
+        homes = [chance.randrange(4) for _ in range(chance.randint(6, 7))]
+        apart = [chance.sample(range(7), chance.randint(2, 3)) for _ in range(chance.randint(0, 2))]
+        plan, best = replan(3, capacity, sizes, homes, apart), fewest_moves(3, capacity, sizes, homes, apart)
+        assert (plan.status, plan.objective.get("moves")) == ("infeasible" if best is None else "optimal", best), seed
+        outcomes[best] += 1
+    assert all(outcomes[each] for each in (None, 1, 2)), outcomes
+
+
+@pytest.mark.parametrize("lost", [1, 2])
+def test_room_is_made_among_many_hosts_with_a_proof(lost):
+    """Each host has 2 free, so every instance of 4 from the failed host pushes out one of 2."""
+    homes = [host for host in range(150) for _ in range(3)] + [150] * lost
+    plan = replan(150, 10, [4, 2, 2] * 150 + [4] * lost, homes)
+    assert (plan.status, plan.objective["moves"], len(plan.changes.moved)) == ("optimal", lost, 2 * lost)
+
+
+def test_a_new_rule_moves_only_those_that_break_it():
+    homes = [host for host in range(150) for _ in range(2)]
+    plan = replan(150, 10, [3] * 300, homes, apart=[range(40)])
+    assert (plan.status, plan.objective["moves"]) == ("optimal", 20)
