@@ -16,6 +16,9 @@ def graph():
     return tp.load(FOLDER / "service.yaml", inventory=FOLDER / "inventory.yaml")
 
 
+LOAD = {"instance": "east_0", "capability": "host", "property": "cpus", "used": 1, "total": 4}
+
+
 class Draft(dict):
     """A topology, with short ways to change it."""
 
@@ -149,6 +152,10 @@ def test_damage_is_caught(graph, kind):
         (lambda p: p["stages"][1].extend(p["stages"].pop()), "cannot be in stage"),
         (lambda p: p["stages"][2].pop(), "'cache_0' is in no stage"),
         (lambda p: p["stages"][2].append("cache_0"), "in the stages twice"),
+        (lambda p: p.update(counts={"web": 2, "db": 3}), "3 instances of 'db', but it has 2"),
+        (lambda p: p.update(loads=[LOAD | {"instance": "north_0"}]), "which it does not have"),
+        (lambda p: p.update(loads=[LOAD | {"used": 77}]), "a load of 77 on 'host.cpus' of 'east_0'"),
+        (lambda p: p.update(loads=[LOAD | {"property": "nothing"}]), "but it comes to 0"),
         *[
             (lambda p, name=name: p["objective"].update({name: 0}), f"objective '{name}'")
             for name in ("preference", "broken_rules", "cost", "instances")

@@ -34,6 +34,17 @@ def test_arithmetic_is_exact():
     assert [str(each.used) for each in tp.plan(graph_of(nodes)).loads] == ["0.3", "3 GiB"]
 
 
+def test_loads_in_units_pass_the_check_when_read_back():
+    box = "{type: Machine, count: 3, capabilities: {host: {properties: {memory: 3 GiB, cpus: 1}}}}"
+    app = "{type: Node, count: 2, requirements: [host: {allocation: {memory: 1001 B, cpus: 0.1}}]}"
+    graph = graph_of(f"box: {box}\napp: {app}")
+    text = tp.to_json(tp.plan(graph))
+    assert tp.check(graph, tp.Text(text)).valid
+    assert [each.code for each in tp.check(graph, tp.Text(text.replace('"0 GiB"', '"1 GiB"'))).errors] == [
+        "plan-mismatch"
+    ]
+
+
 def test_an_allocation_may_depend_on_its_target():
     nodes = f"""
     small: {HOST.format(2)}

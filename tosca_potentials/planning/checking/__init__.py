@@ -13,6 +13,7 @@ from tosca_potentials.planning.checking.relationships import RelationshipChecker
 from tosca_potentials.planning.checking.rules import RuleChecker
 from tosca_potentials.planning.checking.selection import check_selection
 from tosca_potentials.planning.checking.substitution import check_substitution
+from tosca_potentials.planning.checking.tallies import check_tallies
 from tosca_potentials.planning.checking.values import check_values
 from tosca_potentials.planning.plans import Plan
 from tosca_potentials.planning.topology.binding import Topology
@@ -60,4 +61,5 @@ def _check(topology: Topology, objective: Objective) -> list[Usage]:
     objective.cost, objective.instances = cost_of(topology), created(topology)
     if not topology.faults.findings().has_mistakes:
         check_objective(topology, objective)
+        check_tallies(topology, usages)
     return usages
