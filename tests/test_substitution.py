@@ -119,6 +119,7 @@ def test_a_warning_says_why_the_offers_for_its_type_do_not_fit():
     picky = SINGLE.replace("System", "System, substitution_filter: {$equal: [{$get_property: [SELF, size]}, 9]}")
     plan = planned(load(SYSTEM, picky))
     assert plan.instances["system_0"].abstract
+    assert plan.diagnostics[0].code == "no-substitute"
     assert "it has size 2; the filter asks for 9" in plan.diagnostics[0].notes[0]
 
 

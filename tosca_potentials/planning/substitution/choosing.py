@@ -58,4 +58,4 @@ class Chooser:
             for miss in clause_misses(evaluator, "filter", substitution_clauses(offer.mappings), node.at)[0][:1]
         ]
         message = f"no substituting template fits '{node.name}', so it stays abstract"
-        self.findings.add("unsatisfied-optional", node.template.at, message, *notes)
+        self.findings.add("no-substitute", node.template.at, message, *notes)
