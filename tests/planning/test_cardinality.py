@@ -3,7 +3,7 @@
 from collections import Counter
 
 import pytest
-from services import graph_of, targets
+from services import TYPES, graph_of, service, targets
 
 import tosca_potentials as tp
 
@@ -60,6 +60,15 @@ def test_relationship_index_picks_targets_and_values():
     assert [(each.target, each.properties) for each in plan.relationships] == [
         (f"right_{2 * n}", {"lane": n}) for n in range(3)
     ]
+
+
+def test_relationship_index_in_the_only_alternative_with_targets():
+    types = TYPES.replace("relationship: Uses}", "relationship: Uses, required: true}")
+    nodes = """
+    db: {type: Node, count: 3}
+    app: {type: Node, requirements: [uses: {node: Site}, uses: {node: [db, $relationship_index], count: {$sum: [1, 1]}}]}"""
+    plan = tp.plan(tp.load(tp.Text(service(nodes).replace(TYPES, types))))
+    assert targets(plan)["app_0"] == ["db_0", "db_1"]
 
 
 SITES = "site: {type: Site, count: 3, properties: {zone: {$get_input: [zones, $node_index]}}}\n"

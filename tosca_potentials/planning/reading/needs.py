@@ -107,6 +107,7 @@ class NeedReader:
             self._design.open.setdefault(kind, []).append(name)
             return
         number = 0
+        indexed: list[Assignment] = []
         for position, assignment in enumerate(need.assignments):
             match = self._matches[assignment]
             if kind.selects and assignment.implicit:
@@ -120,15 +121,17 @@ class NeedReader:
                 NodeAt(template, kind.index), kind, position, match, 0 if need.alternatives else number
             )
             number += sum(each.count for each in demands)
-            if need.alternatives and len(demands) > 1:
-                message = f"cannot plan: an alternative for '{name}' of '{template.name}' uses $relationship_index"
-                self._values.findings.add("cannot-plan", assignment.at, message)
+            indexed += [assignment] * (len(demands) > 1)
             if need.alternatives or not isinstance(assignment.target, NodeTemplate):
                 unnamed += demands
             elif demands:
                 yield Need(kind, name, demands)
+        is_choice = need.alternatives and len({each.assignment for each in unnamed}) > 1
+        if is_choice and indexed:
+            message = f"cannot plan: an alternative for '{name}' of '{template.name}' uses $relationship_index"
+            self._values.findings.add("cannot-plan", indexed[0].at, message, "give it a count of 1, or drop the others")
         if unnamed:
-            yield Need(kind, name, unnamed, need.alternatives and len(unnamed) > 1)
+            yield Need(kind, name, unnamed, is_choice)
 
     def _demands(self, source: NodeAt, kind: Kind, position: int, match: Match, first: int) -> list[Demand]:
         """One for all its relationships, unless they differ by their index."""
