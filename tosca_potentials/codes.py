@@ -29,7 +29,7 @@ _DEPARTURES = """
     copy-of-copy imported-topology unfit-target missing-prefix
 """
 _EXTENSIONS = "extension"
-_ADVICE = "unused-type-mistakes unsatisfied-optional unknown-directive repeated-metadata relationship-cycle soft-rule-broken unverified no-substitute"
+_ADVICE = "unused-type-mistakes unsatisfied-optional unknown-directive repeated-metadata relationship-cycle soft-rule-broken unverified no-substitute unpriced"
 
 _BY_KIND: dict[Kind, str] = {
     "mistake": _MISTAKES,

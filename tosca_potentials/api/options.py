@@ -18,6 +18,8 @@ class Options(TypedDict, total=False):
     allow_dangling: bool
     leave_open: Iterable[str] | str
     ignore: Iterable[str] | str
+    ignore_files: Iterable[str] | str
+    """Patterns of the files, such as a vendor's, in which only mistakes are reported."""
     profile_paths: Iterable[str | os.PathLike[str]] | str | os.PathLike[str]
     map_url: Mapping[str, str | os.PathLike[str]]
     network: bool

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 
 # Values may nest 200 levels deep, and each level takes a few frames.
 _FRAMES = 20_000
+_MANY_OBJECTS = 100_000
 _lock = allocate_lock()
 _calls: list[bool] = []
 
@@ -27,3 +28,6 @@ def room_to_work() -> Iterator[None]:
         with _lock:
             if _calls.pop() and not _calls:
                 gc.enable()
+                if gc.get_count()[0] > _MANY_OBJECTS:
+                    # One pass ages them all, where the collector would make one for each young generation.
+                    gc.collect(1)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack
+from fnmatch import fnmatch
 from typing import Any, NamedTuple
 
 from tosca_potentials.api.options import Options, check_names, listed
@@ -41,7 +42,8 @@ class Session:
         check_names(options)
         self._options = options
         self._lists = {
-            name: listed(options, name) for name in ("inputs_files", "leave_open", "ignore", "inventory", "catalog")
+            name: listed(options, name)
+            for name in ("inputs_files", "leave_open", "ignore", "ignore_files", "inventory", "catalog")
         }
         self._open_files = open_files
         url_map = {prefix: os.fspath(folder) for prefix, folder in options.get("map_url", {}).items()}
@@ -51,7 +53,11 @@ class Session:
         self._inventory: tuple[object, tuple[Analysis, ...], Findings] | None = None
 
     def diagnose(self, findings: Findings) -> tuple[Diagnostic, ...]:
-        return diagnose(findings, self._options.get("strict", False), self._lists["ignore"])
+        kept = (each for each in findings if each.is_mistake or not self._is_ignored(each.at.name.name))
+        return diagnose(kept, self._options.get("strict", False), self._lists["ignore"])
+
+    def _is_ignored(self, file: str) -> bool:
+        return any(fnmatch(file.removeprefix("./"), pattern) for pattern in self._lists["ignore_files"])
 
     def run(self, origin: Origin, check_rules: bool = False) -> Outcome:
         """Never raises for bad input, nor for a fault of our own."""

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 FILE_HELP = "a YAML file, a CSAR, a folder that holds an unpacked CSAR, or - for standard input"
-_FORMATS_BY_SUFFIX = {"txt": "text", "gv": "dot", "mmd": "mermaid", "htm": "html"}
+_FORMATS_BY_SUFFIX = {"yaml": "json", "yml": "json", "txt": "text", "gv": "dot", "mmd": "mermaid", "htm": "html"}
 
 
 class _Help(argparse.RawDescriptionHelpFormatter):
@@ -65,6 +65,12 @@ def add_command(
     add("--allow-dangling", action="store_true", help="make an unsatisfied requirement a warning, and leave it open")
     add("--leave-open", metavar="[NODE.]REQUIREMENT", action="append", help="leave this unassigned requirement open")
     add("--ignore", metavar="CODE", type=_code, action="append", help="drop the warnings with this code")
+    add(
+        "--ignore-files",
+        metavar="PATTERN",
+        action="append",
+        help="report only mistakes in these files, such as a vendor's",
+    )
     add = parser.add_argument_group("imports").add_argument
     add("--profile-path", metavar="DIR", type=_folder, action="append", help="look for profiles below this folder")
     add(
@@ -109,7 +115,15 @@ def _code(text: str) -> str:
 
 
 def chosen_format(arguments: argparse.Namespace) -> str:
-    """Exits with a usage error if the extension of --output names a format that the command lacks."""
+    """Exits with a usage error if --output names a format that the command lacks, or would destroy an input."""
+    read = [arguments.file] if "file" in arguments else [*arguments.files]
+    read += [*(arguments.inputs or ()), *(arguments.inventory or ()), *(arguments.catalog or ())]
+    if any(is_output(name, arguments) for name in (*read, getattr(arguments, "plan", None))):
+        arguments.parser.error(f"--output would overwrite '{arguments.output}', which this command reads")
+    if is_output(getattr(arguments, "previous", None), arguments):
+        if arguments.format not in (None, "json"):
+            arguments.parser.error("--output names the previous plan, which only JSON may replace")
+        return "json"
     suffix = os.path.splitext(arguments.output or "")[1][1:].lower()
     implied = _FORMATS_BY_SUFFIX.get(suffix, suffix)
     if (
@@ -120,6 +134,13 @@ def chosen_format(arguments: argparse.Namespace) -> str:
         arguments.parser.error(f"this command cannot write {implied}; its formats are {', '.join(arguments.formats)}")
     chosen: str = arguments.format or (implied if implied in arguments.formats else arguments.formats[0])
     return chosen
+
+
+def is_output(name: str | None, arguments: argparse.Namespace) -> bool:
+    """Whether --output is this very file."""
+    if name is None or arguments.output is None:
+        return False
+    return os.path.isfile(name) and os.path.isfile(arguments.output) and os.path.samefile(name, arguments.output)
 
 
 def origin(name: str) -> Origin:
@@ -140,6 +161,7 @@ def api_options(arguments: argparse.Namespace) -> Options:
         "allow_dangling": arguments.allow_dangling,
         "leave_open": arguments.leave_open or (),
         "ignore": arguments.ignore or (),
+        "ignore_files": arguments.ignore_files or (),
         "profile_paths": arguments.profile_path or (),
         "map_url": dict(arguments.map_url or ()),
         "network": not arguments.offline,

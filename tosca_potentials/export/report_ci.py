@@ -14,6 +14,7 @@ from tosca_potentials.codes import KINDS
 from tosca_potentials.diagnostics import Diagnostic, Report
 from tosca_potentials.export.terminal import printable
 from tosca_potentials.release import VERSION
+from tosca_potentials.source.packages import ARCHIVE_SUFFIXES
 
 _KINDS = {
     "mistake": "It is wrong or ambiguous.",
@@ -48,7 +49,18 @@ def github_commands(report: Report) -> str:
 
 def _distinct(report: Report) -> list[Diagnostic]:
     """A mistake in a file that several others import is annotated once."""
-    return list(dict.fromkeys(evolve(each, file=_inside_working_folder(each.file)) for each in report.diagnostics))
+    return list(dict.fromkeys(map(_in_repository, report.diagnostics)))
+
+
+def _in_repository(diagnostic: Diagnostic) -> Diagnostic:
+    """CI systems know no members of archives, so the archive is marked, and the message names the place in it."""
+    file = _inside_working_folder(diagnostic.file)
+    for suffix in ARCHIVE_SUFFIXES:
+        stem, found, member = file.partition(f"{suffix}!")
+        if found:
+            message = f"{member}:{diagnostic.line}:{diagnostic.column}: {diagnostic.message}"
+            return evolve(diagnostic, file=stem + suffix, line=1, column=1, message=message)
+    return evolve(diagnostic, file=file)
 
 
 def _message(diagnostic: Diagnostic) -> str:
