@@ -29,7 +29,10 @@ _DEPARTURES = """
     copy-of-copy imported-topology unfit-target missing-prefix
 """
 _EXTENSIONS = "extension"
-_ADVICE = "unused-type-mistakes unsatisfied-optional unknown-directive repeated-metadata relationship-cycle soft-rule-broken unverified no-substitute unpriced"
+_ADVICE = """
+    unused-type-mistakes unsatisfied-optional unknown-directive repeated-metadata
+    no-substitute unpriced relationship-cycle soft-rule-broken unverified
+"""
 
 _BY_KIND: dict[Kind, str] = {
     "mistake": _MISTAKES,
