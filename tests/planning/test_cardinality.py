@@ -66,7 +66,7 @@ def test_relationship_index_in_the_only_alternative_with_targets():
     types = TYPES.replace("relationship: Uses}", "relationship: Uses, required: true}")
     nodes = """
     db: {type: Node, count: 3}
-    app: {type: Node, requirements: [uses: {node: Site}, uses: {node: [db, $relationship_index], count: {$sum: [1, 1]}}]}"""
+    app: {type: Node, count: 2, requirements: [uses: {node: Site}, uses: {node: [db, $relationship_index], count: {$sum: [$node_index, 2]}}]}"""
     plan = tp.plan(tp.load(tp.Text(service(nodes).replace(TYPES, types))))
     assert targets(plan)["app_0"] == ["db_0", "db_1"]
 
