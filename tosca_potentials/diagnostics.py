@@ -136,7 +136,9 @@ class Finding(NamedTuple):
 
     @property
     def identity(self) -> tuple[object, ...]:
-        return self.at.name.name, self.at.line, self.at.column, self.code, self.message
+        # A call that is wrong is one mistake, however many values it is applied to.
+        message = "" if self.code == "invalid-function" else self.message
+        return self.at.name.name, self.at.line, self.at.column, self.code, message
 
 
 class Refusal(Exception):

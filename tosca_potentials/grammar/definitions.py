@@ -177,15 +177,6 @@ class ParameterSyntax(PropertySyntax):
             reader.findings.add("conflicting-keynames", self.at, f"'{label}' has both a 'value' and a 'mapping'")
         if self.value and not reader.dialect.fixes_parameters:
             self.default, self.value = self.value, None
-
-
-class OutputSyntax(ParameterSyntax):
-    """An output of an operation or workflow, whose single-line form is the attribute that it is stored in."""
-
-    short = "mapping"
-
-    def lower(self, reader: Reader, label: str) -> None:
-        super().lower(reader, label)
         if self.mapping is None:
             return
         if not isinstance(self.mapping, Seq):
@@ -195,6 +186,12 @@ class OutputSyntax(ParameterSyntax):
         spelling = "get_attribute" if reader.legacy else "$get_attribute"
         call = value(reader, Map({spelling: self.mapping}, self.mapping.at, self.at))
         self.mapping = call if isinstance(call, Call) else None
+
+
+class OutputSyntax(ParameterSyntax):
+    """An output of an operation or workflow, whose single-line form is the attribute that it is stored in."""
+
+    short = "mapping"
 
 
 Properties = Mapping[str, PropertySyntax | None]

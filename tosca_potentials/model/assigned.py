@@ -7,8 +7,8 @@ from functools import cached_property
 
 from tosca_potentials.diagnostics import Findings, Mark
 from tosca_potentials.source.tree import Node
-from tosca_potentials.values.conformance import assignable, conform, is_misspelt, missing_code
-from tosca_potentials.values.data import UNSET, Pending, Value, Wait
+from tosca_potentials.values.conformance import assignable, conform, missing_code, misspelt_names
+from tosca_potentials.values.data import INVALID, UNSET, Pending, Value, Wait
 from tosca_potentials.values.expressions import Call, NeedsContext, Scope
 from tosca_potentials.values.schemas import ANY, NOTHING, Definition
 
@@ -129,6 +129,8 @@ class Assigner:
                 waiting = True
             elif value is UNSET:
                 del resolved[name]
+        if standing is not written:
+            resolved |= dict.fromkeys(misspelt_names(written, by_name), INVALID)
         computed = tuple([name for name, value in resolved.items() if value is UNSETTLED]) if waiting else ()
         values = Values(definitions, standing, resolved, computed)
         if computed:
@@ -142,7 +144,7 @@ class Assigner:
         for name in definitions.needed:
             # The normative BlockStorage needs no size if it names a volume that exists.
             is_excused = name in written or definitions[name].metadata.get("required_unless") in written
-            if not is_excused and not is_misspelt(name, written, definitions.by_name):
+            if not is_excused and name not in misspelt_names(written, definitions.by_name):
                 self.findings.add(missing_code(name), at, f"{holder} lacks the required property '{name}'")
         return self.assign(definitions, written, owner)
 

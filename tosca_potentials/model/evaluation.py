@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from tosca_potentials.diagnostics import Findings, Joined, Source, closest, counted, cycle_text
+from tosca_potentials.diagnostics import Findings, Joined, Source, counted, cycle_text
 from tosca_potentials.grammar.definitions import SignatureSyntax
 from tosca_potentials.model.assigned import NO_INPUTS, UNSETTLED, Definitions, Values
 from tosca_potentials.model.entities import Service
 from tosca_potentials.model.memo import Memo
-from tosca_potentials.model.paths import NoSuchThing, Walk
+from tosca_potentials.model.path_ends import NoSuchThing
+from tosca_potentials.model.paths import Walk
 from tosca_potentials.model.refinement import Refiner
-from tosca_potentials.model.subjects import CapabilityAt, Link, NodeAt, Subject, Wiring, name_of
+from tosca_potentials.model.subjects import CapabilityAt, Link, NodeAt, Subject, Wiring, name_of, node_of
 from tosca_potentials.model.units import Unit
 from tosca_potentials.source.tree import Node, Scalar
 from tosca_potentials.values.conformance import as_tree, check_clause, conform
@@ -29,7 +30,7 @@ from tosca_potentials.values.data import (
     waits_of,
 )
 from tosca_potentials.values.expressions import Call, Scope, dig, evaluate
-from tosca_potentials.values.functions import FUNCTIONS, QUERIES
+from tosca_potentials.values.functions import QUERIES, misspelling
 from tosca_potentials.values.schemas import ANY, SCHEMAS, Schema
 
 
@@ -173,13 +174,7 @@ class ServiceScope(Scope):
     def _index(self, call: Call) -> Value:
         subject = self.subject
         if call.name == "node_index":
-            subject = (
-                subject.node
-                if isinstance(subject, CapabilityAt)
-                else subject.source
-                if isinstance(subject, Link)
-                else subject
-            )
+            subject = node_of(subject)
         fits = (
             isinstance(subject, Link)
             if call.name == "relationship_index"
@@ -222,10 +217,8 @@ class ServiceScope(Scope):
                 return INVALID
             if fitting[1].result:
                 schema = Refiner(fitting[0], Findings()).schema(fitting[1].result, None, "the result")
-        elif len(call.name) > 5 and (hint := closest(call.name, [*QUERIES, *FUNCTIONS], 1 + (len(call.name) > 9))):
-            self.findings.add(
-                "unknown-function", call.at, f"there is no function '${call.name}'; did you mean '${hint}'?"
-            )
+        elif complaint := misspelling(call.name):
+            self.findings.add("unknown-function", call.at, complaint)
             return INVALID
         return Pending(call_expression(call.name, arguments), (Wait("function", call.name),), schema)
 

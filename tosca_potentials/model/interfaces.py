@@ -14,7 +14,7 @@ from tosca_potentials.model.types import ArtifactDefinition, InterfaceDefinition
 from tosca_potentials.source.tree import Map, Node, Scalar
 from tosca_potentials.values.data import FrozenMap, Value
 from tosca_potentials.values.expressions import spelled
-from tosca_potentials.values.schemas import NOTHING
+from tosca_potentials.values.schemas import ANY, NOTHING, Schema
 
 _ARTIFACT_FIELDS = Definitions("keyname")
 _ARTIFACT_TEXTS = ("artifact_version", "checksum", "checksum_algorithm", "description")
@@ -22,12 +22,12 @@ _BLANK = OperationDefinition()
 
 
 class InterfaceAssigner:
-    """Output mappings are set aside in `mappings`, to be checked once their subject exists."""
+    """Output mappings, each with the type of its output, are set aside in `mappings`, to be checked once their subject exists."""
 
     def __init__(self, refiner: Refiner, assigner: Assigner) -> None:
         self._refiner = refiner
         self._assigner = assigner
-        self.mappings: list[Node] = []
+        self.mappings: list[tuple[Node, Schema]] = []
 
     def interfaces(
         self, definitions: Mapping[str, InterfaceDefinition], written: Interfaces
@@ -88,7 +88,10 @@ class InterfaceAssigner:
                         "fixed-value", given.at, f"output '{output}' is already mapped by the type"
                     )
                 outputs[output] = given.mapping if given else None
-        self.mappings += filter(None, outputs.values())
+        for output, mapping in outputs.items():
+            if mapping:
+                declared = definition.outputs.get(output)
+                self.mappings.append((mapping, declared.schema if declared else ANY))
         inputs = self._assigner.assign_freely(
             definition.inputs, syntax.inputs if syntax else NOTHING, f"operation '{name}'"
         )

@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import NamedTuple
 
+from attrs import evolve
+
 from tosca_potentials.diagnostics import Findings
 from tosca_potentials.grammar.templates import CapabilityAssignmentSyntax, NodeTemplateSyntax
 from tosca_potentials.model.assigned import Values
@@ -13,6 +15,8 @@ from tosca_potentials.model.entities import Artifact, Capability, Interface, Nee
 from tosca_potentials.model.subjects import NodeAt
 from tosca_potentials.model.types import CapabilityDefinition, Type, reflected
 from tosca_potentials.model.workshop import Workshop
+from tosca_potentials.values.conformance import misspelt_names
+from tosca_potentials.values.data import INVALID
 from tosca_potentials.values.schemas import NOTHING
 
 
@@ -131,6 +135,10 @@ class NodeBuilder:
                 capabilities[name] = self._capability(
                     node, syntax, definitions[name], _UNASSIGNED, complete and name not in syntax.capabilities
                 )
+        for name in () if complete else misspelt_names(syntax.capabilities, definitions):
+            meant = definitions[name].properties
+            unread = Values(meant, NOTHING, dict.fromkeys(meant, INVALID), ())
+            capabilities[name] = evolve(capabilities[name], properties=unread)
         return MappingProxyType(capabilities)
 
     def _capability(

@@ -1,44 +1,25 @@
-"""Follows a TOSCA Path (TOSCA 2.0 §10.3), and the shorter paths of 1.x, to the value at its end."""
+"""Follows a TOSCA Path (TOSCA 2.0 §10.3), and the shorter paths of 1.x, to the subject that holds its value."""
 
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
-from tosca_potentials.diagnostics import Finding, Findings, Joined, quoted_list
-from tosca_potentials.model.entities import Capability, Group, NodeTemplate, Policy
-from tosca_potentials.model.subjects import CapabilityAt, Link, NodeAt, Subject, holder_of, label_of, name_of
+from tosca_potentials.diagnostics import Joined
+from tosca_potentials.model.entities import Capability, Group, NodeTemplate
+from tosca_potentials.model.path_ends import Found, NoSuchThing, PathEnd, Steps, waiting
+from tosca_potentials.model.subjects import CapabilityAt, Link, NodeAt, Subject, label_of
 from tosca_potentials.values.data import INVALID, UNSET, Pending, Value, Wait, describe, waits_of
-from tosca_potentials.values.expressions import Call, dig
-from tosca_potentials.values.scalars import Quantity, exact
+from tosca_potentials.values.expressions import Call
 from tosca_potentials.values.schemas import ANY, SCHEMAS, Schema
 
 if TYPE_CHECKING:
     from tosca_potentials.model.evaluation import Evaluator
 
-Steps = tuple[Value, ...]
 _MAX_HOSTS = 200
-
-
-class Found(NamedTuple):
-    value: Value
-    schema: Schema
-    path: Steps
-    """The steps that led here, in TOSCA 2.0 spelling."""
-    many: bool = False
-    """The value lists one result for each instance or relationship."""
-
-
-class NoSuchThing(Exception):
-    def __init__(self, finding: Finding) -> None:
-        self.finding = finding
-
-
-def _waiting(wait: Wait, schema: Schema, path: Steps) -> Found:
-    return Found(Pending(None, (wait,)), schema, path)
 
 
 def _after(steps: Steps, found: Found) -> Found:
@@ -67,7 +48,7 @@ class Walk:
         self._wiring = evaluator.wiring
         self._call = call
         self._every_instance = every_instance
-        self._probing = False
+        self._end = PathEnd(evaluator, call)
 
     def follow(self, start: Subject, steps: Steps) -> Found:
         first, rest = steps[0], steps[1:]
@@ -75,7 +56,7 @@ class Walk:
             return Found(first, ANY, steps)
         if first == "SELF":
             if start is None:
-                raise self._wrong("invalid-path", "SELF has no meaning here; name a node template")
+                raise self._end.wrong("invalid-path", "SELF has no meaning here; name a node template")
             return _after((first,), self._at(start, rest))
         named = self._service.named(first) if isinstance(first, str) else None
         if isinstance(named, NodeTemplate):
@@ -89,19 +70,16 @@ class Walk:
             return _after((first,), self._at(policy, rest))
         if first in self._service.broken:
             return Found(INVALID, ANY, steps)
-        raise self._wrong(
+        raise self._end.wrong(
             "unknown-node", f"there is no node template {describe(first)}", first, Joined(self._service.names, ["SELF"])
         )
 
     def _depart(self, message: str) -> None:
         self._evaluator.findings.add("loose-path", self._call.at, message)
 
-    def _wrong(self, code: str, message: str, name: Value = None, known: Collection[str] = ()) -> NoSuchThing:
-        return NoSuchThing(Finding(code, self._call.at, message, misspelt=(name, known) if type(name) is str else None))
-
     def _at(self, subject: Subject, steps: Steps) -> Found:
         if not steps:
-            raise self._wrong("invalid-path", f"the path of {self._call.name} ends without a name to read")
+            raise self._end.wrong("invalid-path", f"the path of {self._call.name} ends without a name to read")
         if type(steps[0]) is Pending:
             return Found(steps[0], ANY, steps)
         if isinstance(subject, NodeAt):
@@ -112,13 +90,13 @@ class Walk:
             index, rest = _split_index(steps[1:])
             links = self._wiring.incoming(subject)
             if links is None:
-                return _waiting(Wait("choice", f"what connects to {label_of(subject)}"), ANY, steps)
+                return waiting(Wait("choice", f"what connects to {label_of(subject)}"), ANY, steps)
             return _after((steps[0], *index), self._pick(links, index, rest, self._at))
         if isinstance(subject, Group) and not (
             self._call.name == "get_property" and steps[0] in subject.properties.definitions
         ):
             return self._at_members(subject, steps)
-        return self._end(subject, steps)
+        return self._end.read(subject, steps)
 
     def _at_template(self, template: NodeTemplate, steps: Steps) -> Found:
         index, rest = _split_index(steps)
@@ -173,34 +151,38 @@ class Walk:
     ) -> Found:
         found = self._probe(samples, steps, then)
         if found is None:
-            return _waiting(wait, ANY, steps)
+            return waiting(wait, ANY, steps)
         schema = Schema(SCHEMAS["list"].type, entry=found.schema) if index == ("ALL",) else found.schema
         return Found(Pending(None, tuple(dict.fromkeys((wait, *waits_of(found.value))))), schema, found.path)
 
     def _probe(self, samples: Sequence[Any], steps: Steps, then: Callable[[Any, Steps], Found]) -> Found | None:
         """Checks that the rest of the path fits at least one of the samples, without reading any value."""
-        was_probing, self._probing = self._probing, True
+        was_probing, self._end.probing = self._end.probing, True
         try:
             return _first_of([partial(then, sample, steps) for sample in samples]) if samples else None
         finally:
-            self._probing = was_probing
+            self._end.probing = was_probing
 
     def _at_node(self, node: NodeAt, steps: Steps) -> Found:
         template, first = node.template, steps[0]
         if len(steps) == 1:
-            return self._end(node, steps)
+            return self._end.read(node, steps)
         requirements = template.type.body.requirements
         if first == "CAPABILITY" and len(steps) > 2:
             capability = _capability_named(template, steps[1], self._evaluator, self._call)
             if capability is None:
                 message = f"'{template.name}' has no capability {describe(steps[1])}"
-                raise self._wrong("unknown-capability", message, steps[1], template.capabilities)
+                raise self._end.wrong("unknown-capability", message, steps[1], template.capabilities)
             return _after((first, capability.name), self._at(CapabilityAt(node, capability), steps[2:]))
         if first == "RELATIONSHIP" and len(steps) > 2:
             if steps[1] not in requirements:
                 message = f"'{template.name}' has no requirement {describe(steps[1])}"
-                raise self._wrong("unknown-requirement", message, steps[1], requirements)
+                raise self._end.wrong("unknown-requirement", message, steps[1], requirements)
             return self._along(node, steps[1], steps[2:], self._at)
+        if first in ("SOURCE", "TARGET") and first not in template.properties.definitions:
+            raise self._end.wrong(
+                "invalid-path", f"{first} has a meaning only in a relationship, but this is the node '{template.name}'"
+            )
         if first == "HOST":
             return self._up_the_hosts(node, steps[1:], _MAX_HOSTS)
         # 1.x names a capability or requirement without a keyword.
@@ -212,7 +194,7 @@ class Walk:
                 readings.append(lambda: self._along(node, first, steps[1:], self._at_far_end))
         is_own = first in template.properties.definitions or first in template.attributes.definitions
         if is_own or not readings:
-            readings.insert(0, lambda: self._end(node, steps))
+            readings.insert(0, lambda: self._end.read(node, steps))
         found = _first_of(readings)
         if found.value is UNSET and len(readings) > 1:
             # A web server both has and needs a `host`.
@@ -240,7 +222,7 @@ class Walk:
         needs = node.template.needs
         name = next((name for name, need in needs.items() if any(each.is_hosting for each in need.assignments)), None)
         if name is None or not levels:
-            raise self._wrong("invalid-path", f"'{node.template.name}' has no host")
+            raise self._end.wrong("invalid-path", f"'{node.template.name}' has no host")
 
         def at_host(target: CapabilityAt, steps: Steps) -> Found:
             return _first_of(
@@ -255,7 +237,7 @@ class Walk:
         first, rest = steps[0], steps[1:]
         if rest and first in ("SOURCE", "HOST"):
             if link.source is None:
-                return _waiting(Wait("context", "the source of a relationship template"), ANY, steps)
+                return waiting(Wait("context", "the source of a relationship template"), ANY, steps)
             return _after(("SOURCE",), self._at(link.source, rest if first == "SOURCE" else steps))
         if rest and first == "TARGET":
             readings = [
@@ -275,9 +257,9 @@ class Walk:
         if rest and link.assignment and first == link.assignment.definition.name:
             message = f"SELF is the relationship here, so '{first}' is read as its target"
             return _first_of(
-                [lambda: self._end(link, steps), lambda: self._loosely(message, self._at_far_end(link, rest))]
+                [lambda: self._end.read(link, steps), lambda: self._loosely(message, self._at_far_end(link, rest))]
             )
-        return self._end(link, steps)
+        return self._end.read(link, steps)
 
     def _loosely(self, message: str, found: Found) -> Found:
         self._depart(message)
@@ -297,114 +279,6 @@ class Walk:
             else "a relationship"
         )
         return self._undecided(candidates, (), steps, Wait("choice", name), then)
-
-    def _end(self, subject: Subject, steps: Steps) -> Found:
-        function, holder = self._call.name, holder_of(subject)
-        if function == "get_artifact":
-            artifacts = holder.artifacts if isinstance(holder, NodeTemplate) else {}
-            if steps[0] not in artifacts:
-                raise self._wrong(
-                    "unknown-artifact", f"{label_of(subject)} has no artifact {describe(steps[0])}", steps[0], artifacts
-                )
-            return _waiting(Wait("function", function), SCHEMAS["string"], steps)
-        if function == "get_operation_output":
-            return self._operation_output(subject, holder, steps)
-        found = self._value(subject, steps[0])
-        if len(steps) > 1:
-            findings = Findings()
-            value, schema = dig(found.value, steps[1:], found.schema, self._call, findings)
-            if findings:
-                raise NoSuchThing(next(iter(findings)))
-            found = Found(value, schema, steps)
-        return self._remaining(subject, found) if function == "available_allocation" else found
-
-    def _operation_output(self, subject: Subject, holder: object, steps: Steps) -> Found:
-        interfaces = getattr(holder, "interfaces", {})
-        if steps[0] not in interfaces:
-            raise self._wrong(
-                "unknown-interface", f"{label_of(subject)} has no interface {describe(steps[0])}", steps[0], interfaces
-            )
-        operations = interfaces[steps[0]].operations
-        if len(steps) < 3 or steps[1] not in operations:
-            message = (
-                f"interface '{steps[0]}' of {label_of(subject)} has no operation {describe(steps[1:2] and steps[1])}"
-            )
-            raise self._wrong("unknown-operation", message, steps[1:2] and steps[1], operations)
-        return _waiting(Wait("attribute", ".".join(map(str, steps))), ANY, steps)
-
-    def _remaining(self, subject: Subject, capacity: Found) -> Found:
-        name, total = capacity.path[0], capacity.value
-        if not isinstance(subject, CapabilityAt) or capacity.schema.base not in ("integer", "float", "scalar", "any"):
-            raise self._wrong("invalid-path", "available_allocation reads a number or scalar of a capability")
-        taken = self._wiring.allocated(subject, name)
-        if taken is None:
-            return _waiting(Wait("allocation", f"{subject.node.template.name}.{name}"), capacity.schema, capacity.path)
-        if isinstance(total, Quantity):
-            return capacity._replace(value=total.units.quantity(total.amount - taken, total))
-        return capacity._replace(value=type(total)(exact(total) - taken)) if type(total) in (int, float) else capacity
-
-    def _value(self, subject: Subject, name: Value) -> Found:
-        """A node's own type is asked first, then its groups."""
-        if found := self._own_value(subject, subject, name):
-            return found
-        groups = subject.template.service.groups_of(subject.template) if isinstance(subject, NodeAt) else []
-        answers = {group.name: found for group in groups if (found := self._own_value(subject, group, name))}
-        given = {key: found for key, found in answers.items() if found.value is not UNSET} or answers
-        if len({found.value for found in given.values()}) > 1:
-            raise self._wrong(
-                "ambiguous-lookup",
-                f"the groups {quoted_list(given)} give {label_of(subject)} different values for '{name}'",
-            )
-        if given:
-            return next(iter(given.values()))
-        holder, noun = holder_of(subject), "attribute" if self._call.name == "get_attribute" else "property"
-        if holder is None:
-            return Found(INVALID, ANY, (name,))
-        if holder.type and (flaw := holder.type.flaw):
-            raise NoSuchThing(flaw)
-        attributes = () if isinstance(holder, Policy) else holder.attributes.definitions
-        known = [*holder.properties.definitions, *(attributes if noun == "attribute" else ())]
-        message = f"{label_of(subject)} has no {noun} {describe(name)}"
-        raise self._wrong(
-            f"unknown-{noun}", message + (", but an attribute of that name" if name in attributes else ""), name, known
-        )
-
-    def _own_value(self, subject: Subject, owner: Subject, name: Value) -> Found | None:
-        holder = holder_of(owner)
-        if holder is None:
-            return None
-        properties = holder.properties
-        attributes = None if isinstance(holder, Policy) else holder.attributes
-        node = subject.node if isinstance(subject, CapabilityAt) else subject
-        template = node.template if isinstance(node, NodeAt) else None
-        # What exists is matched by its state: an attribute overrides the property of its name.
-        wants_state = self._call.name == "get_attribute" or (template is not None and template.existing)
-        definition = (
-            attributes.definitions.by_name.get(name) if attributes is not None and wants_state else None
-        ) or properties.definitions.by_name.get(name)
-        if definition is None:
-            return None
-        value: Value = UNSET
-        if wants_state:
-            state = self._wiring.state(subject)
-            if state is None:
-                return _waiting(Wait("attribute", f"{name_of(subject)}.{name}"), definition.schema, (name,))
-            value = state.get(name, UNSET)
-        if self._probing:
-            return Found(UNSET, definition.schema, (name,))
-        owner = owner.node if isinstance(owner, CapabilityAt) else owner
-        if value is UNSET and wants_state and attributes is not None:
-            value = self._evaluator.read(owner, attributes, name)
-        if value is UNSET:
-            value = self._evaluator.read(owner, properties, name)
-        # A default says nothing of the node that will be selected.
-        is_stated = name in properties.written or definition.fixed or holder_of(subject) is not holder
-        if template and "select" in template.directives and not is_stated and self._wiring.state(subject) is None:
-            return _waiting(Wait("selection", template.name), definition.schema, (name,))
-        if value is UNSET and definition.required and self._call.name == "get_property":
-            # Either its absence is already reported, or a substituted node is to pass it in.
-            return _waiting(Wait("context", f"{name_of(subject)}.{name}"), definition.schema, (name,))
-        return Found(value, definition.schema, (name,))
 
 
 def _first_of(readings: Sequence[Callable[[], Found]]) -> Found:

@@ -31,7 +31,8 @@ from tosca_potentials.model.units import Unit
 from tosca_potentials.model.workflows import WorkflowChecker
 from tosca_potentials.model.workshop import Workshop
 from tosca_potentials.source.tree import Node
-from tosca_potentials.values.data import Value
+from tosca_potentials.values.conformance import check_fit
+from tosca_potentials.values.data import Pending, Value
 
 
 class ServiceBuilder:
@@ -133,8 +134,10 @@ class ServiceBuilder:
         workshop = self._workshop
         for subject, values in workshop.unsettled:
             evaluator.settle(subject, values)
-        for subject, mapping in workshop.mappings:
-            evaluator.evaluate(mapping, subject)
+        for subject, mapping, schema in workshop.mappings:
+            stored = evaluator.evaluate(mapping, subject)
+            if type(stored) is Pending and stored.schema:
+                check_fit(schema, stored.schema, mapping.at, "the attribute", workshop.findings, "the output")
         checker = WorkflowChecker(workshop, evaluator, self._syntax.workflows)
         self.service.workflows.update(checker.workflows())
         for policy, syntax, triggers in self._triggers:

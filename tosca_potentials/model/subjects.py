@@ -64,18 +64,19 @@ class Wiring:
 
     def state(self, subject: Subject) -> dict[str, Value] | None:
         """The attribute values stored for a node, capability or relationship. None while it does not exist."""
-        node = (
-            subject.node
-            if isinstance(subject, CapabilityAt)
-            else subject.source
-            if isinstance(subject, Link)
-            else subject
-        )
+        node = node_of(subject)
         return {} if isinstance(node, NodeAt) and node.template.existing else None
 
     def allocated(self, capability: CapabilityAt, name: str) -> Amount | None:
         """How much of a property is taken."""
         return None
+
+
+def node_of(subject: Subject) -> Subject:
+    """The node that has a capability, or that a relationship starts from. Any other subject stands for itself."""
+    if isinstance(subject, CapabilityAt):
+        return subject.node
+    return subject.source if isinstance(subject, Link) else subject
 
 
 def holder_of(subject: Subject) -> NodeTemplate | Capability | Relationship | Group | Policy | None:

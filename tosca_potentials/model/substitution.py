@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import Literal
 
-from tosca_potentials.diagnostics import closest, counted
+from tosca_potentials.diagnostics import Joined, closest, counted
 from tosca_potentials.grammar.definitions import Names
 from tosca_potentials.grammar.mappings import MappingSyntax, SubstitutionSyntax
 from tosca_potentials.model.assigned import Definitions
 from tosca_potentials.model.entities import Capability, NodeTemplate, RequirementMapping, Substitution, ValueMapping
 from tosca_potentials.model.types import Type
 from tosca_potentials.model.workshop import Workshop
-from tosca_potentials.source.tree import Map, Scalar, Seq
+from tosca_potentials.source.tree import Map, Node, Scalar, Seq
 from tosca_potentials.values.conformance import check_fit
 from tosca_potentials.values.data import FrozenMap, Value
-from tosca_potentials.values.expressions import Call, spelled
+from tosca_potentials.values.expressions import Call, calls_in, spelled
 from tosca_potentials.values.schemas import ANY, Definition, Schema
 
 
@@ -40,6 +40,8 @@ class SubstitutionBuilder:
         syntax = self._syntax
         properties = tuple(filter(None, (self._value(mapping, "property") for mapping in syntax.properties)))
         requirements = tuple(filter(None, map(self._requirement, syntax.requirements)))
+        if syntax.substitution_filter:
+            self._check_filter(syntax.substitution_filter)
         if self._workshop.dialect.checks_mapping_counts and len(properties) == len(syntax.properties):
             self._check_inputs_are_mapped(properties)
             self._check_counts(requirements)
@@ -74,6 +76,33 @@ class SubstitutionBuilder:
                     message + (f"; did you mean '{hint}'?" if hint else ", so nothing can use this mapping"),
                 )
         return name.text in known
+
+    def _check_filter(self, clause: Node) -> None:
+        """A filter on a name that the substituted node cannot have would pass over this template without a word."""
+        types = [each for each in self._service.unit.visible_types("node") if each.is_a(self._type)]
+        bodies = [each.body for each in (self._type, *types)]
+        for call in calls_in(clause):
+            match call.name, call.arguments:
+                case "get_property", [Scalar(text="SELF"), Scalar() as name]:
+                    holders = [(body.properties, body.attributes) for body in bodies]
+                    owner = f"node type '{self._type.name}'"
+                case "get_property", [
+                    Scalar(text="SELF"),
+                    Scalar(text="CAPABILITY"),
+                    Scalar() as held,
+                    Scalar() as name,
+                ]:
+                    offered = [body.capabilities[held.text] for body in bodies if held.text in body.capabilities]
+                    if not offered and not self._service.unit.lookup("capability", held.text).type:
+                        self._declared("capability", held, self._type.body.capabilities)
+                    holders = [(each.properties, each.attributes) for each in offered if not each.type.flaw]
+                    owner = f"capability '{held.text}'"
+                case _:
+                    continue
+            known = Joined(*(part for holder in holders for part in holder))
+            if holders and name.text not in known:
+                message = f"{owner} has no property '{name.text}'"
+                self._findings.unknown("unknown-property", name.at, message, name.text, known)
 
     def _node(self, name: Scalar) -> NodeTemplate | None:
         named = self._workshop.named(name)
@@ -126,8 +155,11 @@ class SubstitutionBuilder:
         first = next(iter(inner), None)
         if first and len(inner) == 1 and first.text in parameters.definitions:
             other = parameters.definitions[first.text].schema
-            given, wanted = (schema, other) if noun == "property" else (other, schema)
-            check_fit(given, wanted, first.at, f"input '{first.text}'" if noun == "property" else label, self._findings)
+            parameter = f"{kind} '{first.text}'"
+            if noun == "property":
+                check_fit(schema, other, first.at, parameter, self._findings, label)
+            else:
+                check_fit(other, schema, first.at, label, self._findings, parameter)
             return ValueMapping(path, first.text)
         if first and len(inner) > 1 and (mapping.constant is None or first.text in self._service.nodes):
             return self._inner_value(path, inner, noun)
@@ -205,10 +237,21 @@ class SubstitutionBuilder:
         if len(inners) == 1 and len(inners[0]) > 1 and all(self._is_selectable(each) for each in inners[0]):
             inners = [(each,) for each in inners[0]]
         targets = tuple(filter(None, (self._requirement_target(each, is_declared) for each in inners)))
+        if is_declared and self._workshop.dialect.checks_mapping_counts:
+            for node, name in targets:
+                self._check_same_need(outer, node, name)
         count: int | Literal["UNBOUNDED"] | None = (
             None if not rest else "UNBOUNDED" if rest[0].text == "UNBOUNDED" else int(rest[0].text[:18])
         )
         return RequirementMapping(outer.text, count, targets)
+
+    def _check_same_need(self, outer: Scalar, node: NodeTemplate, name: str | None) -> None:
+        """The target of the outer requirement becomes that of the inner one, so one capability must suit both."""
+        given = self._type.body.requirements[outer.text].capability_type
+        wanted = node.type.body.requirements[name].capability_type if name else None
+        if given and wanted and not (given.flaw or wanted.flaw or given.is_a(wanted) or wanted.is_a(given)):
+            message = f"requirement '{outer.text}' leads to a '{given.name}', but '{node.name}.{name}' needs a '{wanted.name}'"
+            self._findings.add("invalid-mapping", outer.at, message)
 
     def _is_selectable(self, name: Scalar) -> bool:
         return name.text in self._service.nodes and "select" in self._service.nodes[name.text].directives

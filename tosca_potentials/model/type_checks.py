@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from tosca_potentials.diagnostics import Finding, Findings, counted, quoted_list
@@ -16,14 +16,25 @@ from tosca_potentials.model.units import Unit
 from tosca_potentials.source.tree import Node, Scalar, Seq, flow_text
 from tosca_potentials.values.comparison import ORDERS, Incomparable, read_like
 from tosca_potentials.values.conformance import conform
-from tosca_potentials.values.data import Value, describe
-from tosca_potentials.values.expressions import Call, NeedsContext, Scope, calls_in, literal
+from tosca_potentials.values.data import Pending, Value, Wait, call_expression, describe
+from tosca_potentials.values.expressions import Call, NeedsContext, Scope, calls_in, evaluate, literal
 from tosca_potentials.values.patterns import OverLimit, compiled
-from tosca_potentials.values.scalars import BadValue, Timestamp, Version
+from tosca_potentials.values.scalars import BadValue
 from tosca_potentials.values.schemas import Definition, Schema
+from tosca_potentials.values.stand_ins import stand_in
 
 _COMPARISONS = {"equal", "valid_values", "in_range", *ORDERS}
-_SAMPLES: dict[str, Value] = {"integer": 0, "float": 0.0, "version": Version("", ()), "timestamp": Timestamp("", 0)}
+_ORDERED = ("integer", "float", "scalar", "version", "timestamp")
+_UNKNOWN = (Wait("context", ""),)
+
+
+class _NoService(Scope):
+    """For trying a clause that may read a service, where there is none."""
+
+    __slots__ = ()
+
+    def query(self, call: Call, arguments: tuple[Value, ...]) -> Value:
+        return Pending(call_expression(call.name, arguments), _UNKNOWN)
 
 
 def check_types(entry: Unit) -> None:
@@ -76,7 +87,7 @@ def check_definition(noun: str, definition: Definition, findings: Findings, owne
             findings.keep(finding)
 
 
-def _check_clauses(clauses: Iterable[Node], schema: Schema, findings: Findings) -> None:
+def _check_clauses(clauses: Sequence[Node], schema: Schema, findings: Findings) -> None:
     """A clause that no value of the type could be tested against is wrong even if no value is ever given."""
     for call in (call for clause in clauses for call in calls_in(clause)):
         if len(call.arguments) != 2:
@@ -94,11 +105,12 @@ def _check_clauses(clauses: Iterable[Node], schema: Schema, findings: Findings) 
                 _check_operands(schema, operand.items if isinstance(operand, Seq) else [operand])
         except BadValue as error:
             findings.add("limit-exceeded" if isinstance(error, OverLimit) else "invalid-function", call.at, str(error))
+    for clause in clauses:
+        evaluate(clause, _NoService(findings), Pending(None, _UNKNOWN, schema))
 
 
 def _check_operands(schema: Schema, operands: list[Node]) -> None:
-    units = schema.type.shape.units
-    sample = units.quantity(0) if units else _SAMPLES.get(schema.base)
+    sample = stand_in(schema) if schema.base in _ORDERED else None
     for operand in operands if sample is not None else ():
         if isinstance(operand, Scalar) and operand.text != "UNBOUNDED":
             try:

@@ -15,6 +15,7 @@ from tosca_potentials.model.subjects import Subject, Wiring
 from tosca_potentials.model.types import Type
 from tosca_potentials.model.units import Unit
 from tosca_potentials.source.tree import Node, Scalar
+from tosca_potentials.values.schemas import Schema
 
 
 class Workshop:
@@ -28,7 +29,7 @@ class Workshop:
         self.early = Evaluator(service, Wiring(), findings, units)
         """For the values that matching itself depends on: counts, and the names of targets."""
         self.unsettled: list[tuple[Subject, Values]] = []
-        self.mappings: list[tuple[Subject, Node]] = []
+        self.mappings: list[tuple[Subject, Node, Schema]] = []
 
     @property
     def has_loose_ends(self) -> bool:
@@ -37,7 +38,7 @@ class Workshop:
     def tie_to(self, subject: Subject) -> None:
         """Says what SELF is for the values and mappings that were set aside since the last call."""
         self.unsettled += [(subject, values) for values in self.assigner.unsettled]
-        self.mappings += [(subject, mapping) for mapping in self.interfaces.mappings]
+        self.mappings += [(subject, *mapping) for mapping in self.interfaces.mappings]
         self.assigner.unsettled.clear()
         self.interfaces.mappings.clear()
 

@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
 from typing import NamedTuple
 
 from tosca_potentials.diagnostics import Source
 from tosca_potentials.model.entities import Assignment
 from tosca_potentials.model.evaluation import Evaluator
-from tosca_potentials.model.paths import Found, NoSuchThing, Walk
+from tosca_potentials.model.path_ends import Found, NoSuchThing
+from tosca_potentials.model.paths import Walk
 from tosca_potentials.model.subjects import Link, Subject
 from tosca_potentials.source.tree import Map, Node, Scalar, Seq
-from tosca_potentials.values.data import UNSET, FrozenMap, Pending, Value, Wait, WrittenFloat, leaves
-from tosca_potentials.values.expressions import Call, Constant, Scope, apply, evaluate, literal, parts
-from tosca_potentials.values.functions import FUNCTIONS
+from tosca_potentials.values.data import INVALID, UNSET, FrozenMap, Pending, Value, Wait, WrittenFloat, leaves
+from tosca_potentials.values.expressions import Call, Constant, Scope, apply, entry_at, evaluate, literal, parts
+from tosca_potentials.values.functions import FUNCTIONS, QUERIES
 from tosca_potentials.values.patterns import OverLimit
 from tosca_potentials.values.scalars import BadValue
 
 _READERS = ("get_property", "get_attribute", "available_allocation")
-_LIST, _MAP = "[]", "{}"
+_LIST, _MAP, _ENTRY, _FIRST = "[]", "{}", "[key]", "[0]"
 
 
 class Known(NamedTuple):
@@ -106,11 +108,19 @@ class Binder:
         if isinstance(node, Map):
             return Apply(_MAP, (Known(tuple(node.entries)), *arguments))
         assert isinstance(node, Call)
-        return (
-            Apply(node.name, arguments)
-            if node.name in FUNCTIONS
-            else known(Pending(None, (Wait("function", node.name),)))
-        )
+        return Apply(node.name, arguments) if node.name in FUNCTIONS else self._query(node, arguments)
+
+    def _query(self, call: Call, arguments: tuple[Condition, ...]) -> Condition:
+        """A function that reads the service, or a custom one, with an argument that depends on the candidate."""
+        if call.name == "get_input" and type(name := arguments[0]) is Known:
+            return Apply(_ENTRY, (known(self._scope.query(call, (name.value,))), *arguments[1:]))
+        result = Pending(None, (Wait("function", call.name),))
+        if call.name not in QUERIES:
+            given = tuple([each.value if type(each) is Known else result for each in arguments])
+            if self._scope.query(call, given) is INVALID:
+                result = INVALID
+        # The arguments stay, so that the names in their paths are checked.
+        return Apply(_FIRST, (known(result), *arguments))
 
 
 def columns_of(condition: Condition) -> Iterator[Column]:
@@ -146,6 +156,10 @@ def value_of(condition: Condition, read: Callable[[Column], Value], errors: list
         return arguments
     if name == _MAP:
         return FrozenMap(zip(arguments[0], arguments[1:], strict=True))
+    if name == _ENTRY:
+        return reduce(entry_at, arguments)
+    if name == _FIRST:
+        return arguments[0]
     try:
         return apply(name, arguments)
     except OverLimit:

@@ -9,7 +9,7 @@ from typing import NamedTuple, get_args
 from tosca_potentials.diagnostics import Mark, closest, where
 from tosca_potentials.model.entities import Assignment, Capability, Group, NodeTemplate
 from tosca_potentials.model.evaluation import Evaluator
-from tosca_potentials.model.paths import NoSuchThing
+from tosca_potentials.model.path_ends import NoSuchThing
 from tosca_potentials.model.subjects import CapabilityAt, Link, NodeAt, Subject
 from tosca_potentials.potentials.conditions import (
     Apply,

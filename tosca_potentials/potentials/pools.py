@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tosca_potentials.diagnostics import Finding
 from tosca_potentials.model.entities import Capability, NodeTemplate
 from tosca_potentials.model.evaluation import Evaluator
-from tosca_potentials.model.paths import NoSuchThing
+from tosca_potentials.model.path_ends import NoSuchThing
 from tosca_potentials.model.subjects import CapabilityAt, Link, NodeAt, Subject
 from tosca_potentials.potentials.bits import bits_of, compact, expand, positions_of
 from tosca_potentials.potentials.conditions import (

@@ -20,7 +20,7 @@ _FAMILIES = {str: "string", int: "number", float: "number", bool: "boolean", tup
 
 
 class Incomparable(BadValue):
-    pass
+    """A value is not of a type that a comparison or function can take."""
 
 
 def family(value: Value) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from tosca_potentials.diagnostics import Findings, Mark, closest, where
 from tosca_potentials.source.tree import Map, Node, Scalar, Seq
@@ -142,7 +142,9 @@ def _computed(node: Node, schema: Schema, scope: Scope, label: str, depth: int) 
     return conform(as_tree(value, node.at, 1), schema, scope, label, depth)
 
 
-def check_fit(given: Schema, wanted: Schema, at: Mark, label: str, findings: Findings) -> None:
+def check_fit(
+    given: Schema, wanted: Schema, at: Mark, label: str, findings: Findings, giver: str = "the function"
+) -> None:
     """Whether a value that is known only by its type can go where `wanted` is declared."""
     for _ in range(_MAX_DEPTH):
         if given is wanted or given.base != wanted.base or given.base not in COLLECTIONS:
@@ -155,7 +157,7 @@ def check_fit(given: Schema, wanted: Schema, at: Mark, label: str, findings: Fin
         fits = units.canonical == wanted_units.canonical
     if fits or (given.base, wanted.base) == ("integer", "float"):
         return
-    message = f"{label} must be of type '{wanted.type.name}', but the function gives '{given.type.name}'"
+    message = f"{label} must be of type '{wanted.type.name}', but {giver} gives '{given.type.name}'"
     convertible = bases <= _SIMPLE and ("string" in bases or bases in ({"float", "version"}, {"integer", "version"}))
     findings.add("loose-function-type" if convertible else "wrong-type", at, message)
 
@@ -242,6 +244,7 @@ def _record(node: Map, schema: Schema, fields: Mapping[str, Definition], scope: 
         return evaluate(node, scope)
     owner = f"data type '{schema.type.name}'"
     written = assignable(node.entries, fields, "property", owner, scope.findings)
+    misspelt = misspelt_names(node.entries, fields)
     record = {}
     for name, definition in fields.items():
         given = written.get(name) or definition.default
@@ -256,9 +259,11 @@ def _record(node: Map, schema: Schema, fields: Mapping[str, Definition], scope: 
             value = _wrong_type(given, definition.schema, scope.findings, field)
         else:
             value = UNSET if given is None else conform(given, definition.schema, scope, field, depth)
-        if value is not UNSET:
+        if name in misspelt:
+            record[name] = INVALID
+        elif value is not UNSET:
             record[name] = value
-        elif definition.required and not is_misspelt(name, node.entries, fields):
+        elif definition.required:
             scope.findings.add(
                 missing_code(name), node.key_at, f"{label} lacks the required property '{name}' of {owner}"
             )
@@ -300,6 +305,7 @@ def missing_code(name: str) -> str:
     return "missing-description" if name == "description" else "missing-property"
 
 
-def is_misspelt(name: str, written: Mapping[str, Node], definitions: Mapping[str, Definition]) -> bool:
-    """A required property that is there under a wrong spelling is one mistake, not two."""
-    return any(other not in definitions and closest(other, definitions) == name for other in written)
+def misspelt_names(written: Collection[str], defined: Collection[str]) -> list[str]:
+    """The names that are there only under a wrong spelling. That is one mistake, so their absence must not be another."""
+    meant = (closest(name, defined) for name in written if name not in defined)
+    return [name for name in meant if name is not None and name not in written]

@@ -25,6 +25,7 @@ from tosca_potentials.values.functions import BYTES_PER_ITEM, FUNCTIONS, check_s
 from tosca_potentials.values.patterns import OverLimit
 from tosca_potentials.values.scalars import BadValue
 from tosca_potentials.values.schemas import ANY, SCHEMAS, Schema
+from tosca_potentials.values.stand_ins import check_argument_types
 
 _MAX_DEPTH = 400
 
@@ -90,11 +91,14 @@ def evaluate(node: Node, scope: Scope, current: Value = UNSET) -> Value:
             if current is UNSET:
                 scope.findings.add("invalid-function", node.at, "$value has a meaning only in a validation clause")
                 return INVALID
-            return dig(current, arguments, ANY, node, scope.findings)[0]
+            return _part_of(current, arguments, node, scope.findings)
         if node.name not in FUNCTIONS:
             return scope.query(node, arguments)
         try:
-            return apply(node.name, arguments)
+            result = apply(node.name, arguments)
+            if type(result) is Pending:
+                check_argument_types(FUNCTIONS[node.name].apply, arguments)
+            return result
         except BadValue as error:
             code = "limit-exceeded" if isinstance(error, OverLimit) else "invalid-function"
             shown = ", ".join(describe(argument, 40) for argument in arguments[:4])
@@ -108,6 +112,16 @@ def evaluate(node: Node, scope: Scope, current: Value = UNSET) -> Value:
         )
     assert isinstance(node, Constant)
     return node.value
+
+
+def _part_of(current: Value, steps: tuple[Value, ...], call: Call, findings: Findings) -> Value:
+    """What `$value` gives. Where a clause is checked with no value at hand, it keeps the type."""
+    if type(current) is not Pending or current.schema is None:
+        return dig(current, steps, ANY, call, findings)[0]
+    part, schema = dig(current, steps, current.schema, call, findings)
+    return (
+        part if part is INVALID else Pending(call_expression("value", steps) if steps else "$value", part.waits, schema)
+    )
 
 
 def key_of(node: Map, written: str, scope: Scope) -> str:
@@ -177,9 +191,8 @@ def dig(value: Value, steps: Sequence[Value], schema: Schema, call: Call, findin
     for step in steps:
         fields = schema.type.shape.fields
         if type(step) is Pending:
-            value, schema = step if not waits_of(value) else Pending(None, waits_of((value, step))), schema.entries
-            continue
-        if schema.base == "complex" and fields:
+            schema = schema.entries
+        elif schema.base == "complex" and fields:
             if step not in fields:
                 message = f"data type '{schema.type.name}' has no property {describe(step)}"
                 findings.unknown("unknown-property", call.at, message, str(step), fields)
@@ -190,13 +203,19 @@ def dig(value: Value, steps: Sequence[Value], schema: Schema, call: Call, findin
         else:
             findings.add("invalid-path", call.at, f"a value of type '{schema.type.name}' has no part {describe(step)}")
             return INVALID, ANY
-        if isinstance(value, dict):
-            value = value.get(step, value.get(str(step), UNSET))
-        elif isinstance(value, tuple) and type(step) is int:
-            value = value[step] if 0 <= step < len(value) else UNSET
-        elif type(value) is not Pending:
-            value = UNSET
+        value = entry_at(value, step)
     return value, schema
+
+
+def entry_at(value: Value, step: Value) -> Value:
+    """What a map or list holds at a key or index."""
+    if type(step) is Pending:
+        return Pending(None, waits_of((value, step))) if waits_of(value) else step
+    if isinstance(value, dict):
+        return value.get(step, value.get(str(step), UNSET))
+    if isinstance(value, tuple) and type(step) is int:
+        return value[step] if 0 <= step < len(value) else UNSET
+    return value if type(value) is Pending else UNSET
 
 
 def parts(node: Node) -> Sequence[Node]:

@@ -9,7 +9,8 @@ from fractions import Fraction
 from functools import partial
 from typing import NamedTuple
 
-from tosca_potentials.values.comparison import ORDERS, aligned, equal, family, ordered, same
+from tosca_potentials.diagnostics import closest
+from tosca_potentials.values.comparison import ORDERS, Incomparable, aligned, equal, family, ordered, same
 from tosca_potentials.values.data import Value, text_of, to_plain
 from tosca_potentials.values.patterns import OverLimit, fits_json_schema, matches
 from tosca_potentials.values.scalars import SCALAR_UNITS, Amount, BadValue, Quantity, exact
@@ -34,7 +35,7 @@ def check_size(size: int) -> None:
 
 def _need(value: Value, *families: str) -> Value:
     if family(value) not in families:
-        raise BadValue(f"it needs a {' or '.join(families)}, not a {family(value)}")
+        raise Incomparable(f"it needs a {' or '.join(families)}, not a {family(value)}")
     return value
 
 
@@ -212,3 +213,9 @@ QUERIES: dict[str, tuple[int, int]] = {
     "available_allocation": (2, MANY),
 }
 """The functions that read the service, with their fewest and most arguments."""
+
+
+def misspelling(name: str) -> str | None:
+    """The complaint about an undefined custom function whose name is too near a built-in one to be meant."""
+    hint = closest(name, [*QUERIES, *FUNCTIONS], 1 + (len(name) > 9)) if len(name) > 5 else None
+    return hint and f"there is no function '${name}'; did you mean '${hint}'?"
