@@ -42,7 +42,7 @@ def test_more_sources_than_room_is_a_conflict_with_the_numbers():
     [capacity] = [each.message for each in plan.conflict if each.kind == "capacity"]
     assert (
         capacity
-        == "the 6 instances of 'right' have room for 6 of 'feature.target-count', but the instances of 'left' ask for 12"
+        == "the 6 instances of 'right' have room for 6 of 'feature.target-count', but the instances of 'left' ask for 12, which is 6 too much"
     )
 
 

@@ -51,6 +51,13 @@ def test_a_failed_replan_leaves_the_file_as_it_was(cli, write):
     assert "'apart' needs 2 machines for 'web'" in done.stderr
 
 
+def test_with_an_output_file_the_conflict_is_still_shown(cli, write, tmp_path):
+    write("service.yaml", CROWDED)
+    done = cli("plan", "service.yaml", "--exclude", "box_0", "-o", "plan.json")
+    assert (done.returncode, json.loads((tmp_path / "plan.json").read_text())["status"]) == (1, "infeasible")
+    assert "'apart' needs 2 machines for 'web'" in done.stderr
+
+
 @pytest.mark.parametrize("option", ["--objective=price", "--time-limit=0", "--time-limit=nan", "--workers=0"])
 def test_wrong_usage(cli, option):
     assert cli("plan", "service.yaml", option).returncode == 2

@@ -246,6 +246,42 @@ def test_offers_have_a_stock_a_price_and_tenants(against):
     assert (plan.status, plan.objective["cost"], plan.objective["instances"]) == ("optimal", 15, 5)
 
 
+PRICED = "- price: {type: p:Cost, targets: [rented], properties: {per_instance: 5}}"
+
+
+@pytest.mark.parametrize(
+    ("policies", "offers", "words"),
+    [
+        ("", "", "nothing has a price"),
+        ("- price: {type: p:Cost, properties: {property: price}}", "", "'price' has no targets"),
+        ("", PRICED, "uses 'stock/other' for free"),
+        ("", PRICED.replace("rented", "rented, other"), None),
+    ],
+)
+def test_what_counts_as_free_is_pointed_out(against, policies, offers, words):
+    stock, app = "rented: {type: Machine}\nother: {type: Machine}", "app: {type: Node, requirements: [host: Machine]}"
+    plan = tp.plan(against(stock, app, policies, offers), objective="cost")
+    assert [(each.code, words in each.message) for each in plan.diagnostics] == [("unpriced", True)] * bool(words)
+
+
+def test_a_capacity_conflict_has_the_stock_and_the_shortfall(against):
+    apps = "app: {type: Node, count: 4, requirements: [host: {allocation: {cpus: 2}}]}"
+    first, last, _ = tp.plan(against(f"a: {HOST.format(2)}\nb: {HOST.format(4)}", apps)).conflict
+    assert "the inventory has only one" in first.message
+    assert last.message.endswith("room for 6 of 'host.cpus', but the instances of 'app' ask for 8, which is 2 too much")
+
+
+def test_a_conflict_leaves_out_the_excluded_and_names_them():
+    nodes = """
+    a: {type: Site, count: 2, properties: {zone: a}}
+    b: {type: Site, properties: {zone: b}}
+    app: {type: Node, count: 2, requirements: [host: Site]}"""
+    graph = graph_of(nodes, "- apart: {type: p:Separate, targets: [app], properties: {property: zone}}")
+    message = tp.plan(graph, exclude="b_0").conflict[0].message
+    assert message == "'apart' needs 2 zones for 'app', of the 1 within reach without the excluded 'b_0'"
+    assert "such as 'b_0'" in refusal(graph, exclude="b").message
+
+
 def test_select_falls_back_on_creating(against):
     plan = tp.plan(against("box: {type: Machine}", "server: {type: Machine, count: 2, directives: [select, create]}"))
     assert [plan.instances[f"server_{n}"].selected for n in range(2)] == ["stock/box_0", None]

@@ -11,7 +11,7 @@ from attrs import evolve
 from tosca_potentials.api.design import InvalidTemplate
 from tosca_potentials.api.runtime import room_to_work
 from tosca_potentials.api.topologies import read_plan
-from tosca_potentials.diagnostics import Finding, Refusal, diagnose
+from tosca_potentials.diagnostics import Finding, Findings, Refusal, diagnose
 from tosca_potentials.planning.checking import check_plan
 from tosca_potentials.planning.exclusions import exclusions
 from tosca_potentials.planning.planner import Request, plan_service
@@ -19,6 +19,7 @@ from tosca_potentials.planning.plans import OBJECTIVES, Plan, Progress
 from tosca_potentials.planning.reading.values import CannotPlan
 from tosca_potentials.planning.search.clock import Clock
 from tosca_potentials.planning.substitution import plan_with_substitutes
+from tosca_potentials.planning.unpriced import unpriced
 from tosca_potentials.potentials.graph import Graph
 from tosca_potentials.source.packages import Origin
 
@@ -57,14 +58,18 @@ def plan(
             raise InvalidTemplate(diagnose([refusal.finding])) from None
         except CannotPlan as refusal:
             raise InvalidTemplate(diagnose(each for each in refusal.findings if each.is_mistake)) from None
-        return _checked(graph, planned) if planned.objective else planned
+        if not planned.objective:
+            return planned
+        warnings = diagnose([*_checked(graph, planned), *unpriced(graph, planned, first)])
+        return evolve(planned, diagnostics=planned.diagnostics + warnings)
 
 
 def _listed(names: Iterable[str] | str) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 
 
-def _checked(graph: Graph, planned: Plan) -> Plan:
+def _checked(graph: Graph, planned: Plan) -> Findings:
+    """The check's warnings."""
     findings = check_plan(graph, planned)
     faults = [
         Finding(
@@ -78,4 +83,4 @@ def _checked(graph: Graph, planned: Plan) -> Plan:
     ]
     if faults:
         raise InvalidTemplate(diagnose(faults))
-    return evolve(planned, diagnostics=planned.diagnostics + diagnose(findings))
+    return findings

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import argparse
 import math
-import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import tosca_potentials as tp
-from tosca_potentials.cli.arguments import FILE_HELP, Commands, add_command, chosen_format, origin
+from tosca_potentials.cli.arguments import FILE_HELP, Commands, add_command, chosen_format, is_output, origin
 from tosca_potentials.cli.loading import load_graph, show_diagnostics
 from tosca_potentials.cli.output import say, to_stderr
 from tosca_potentials.cli.results import RESULT_FORMATS, add_view_options, write_result
@@ -123,16 +122,10 @@ def _run(arguments: argparse.Namespace) -> int:
         return 1
     show_diagnostics(each for each in plan.diagnostics if each.code not in (arguments.ignore or ()))
     status = _EXIT_STATUS[plan.status or "unknown"]
-    if status and _would_replace_previous(arguments):
+    if status and arguments.output not in (None, "-"):
         to_stderr(tp.to_text(plan))
+    if status and is_output(arguments.previous, arguments):
         say(f"tosca-potentials: there is no new plan, so '{arguments.output}' is left as it was")
     else:
         write_result(plan, chosen, arguments)
     return status
-
-
-def _would_replace_previous(arguments: argparse.Namespace) -> bool:
-    try:
-        return bool(arguments.output and arguments.previous) and os.path.samefile(arguments.output, arguments.previous)
-    except OSError:
-        return False

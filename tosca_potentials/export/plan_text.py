@@ -206,7 +206,8 @@ class _Writer:
     def _move(self, move: Move) -> str:
         ends = f"{f' from {move.before}' if move.before else ''}{f' to {move.after}' if move.after else ''}"
         what = "the selection" if move.requirement == SELECTED else move.requirement
-        return self._paint(_verb(move), "warning") + self._paint(f" {what} of {move.source}{ends}")
+        why = self._aside(["forced by the exclusion, so not counted in moves"] * (move.before in self._plan.excluded))
+        return self._paint(_verb(move), "warning") + self._paint(f" {what} of {move.source}{ends}") + why
 
 
 def _verb(move: Move) -> str:

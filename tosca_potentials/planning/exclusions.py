@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from tosca_potentials.diagnostics import Findings, counted
+from tosca_potentials.diagnostics import Findings, Place, Source, counted
 from tosca_potentials.planning.plans import Plan
 from tosca_potentials.planning.reading.history import identity_of
 from tosca_potentials.planning.reading.values import CannotPlan
@@ -14,7 +14,7 @@ from tosca_potentials.potentials.graph import Graph
 
 def exclusions(graph: Graph, previous: Plan | None, exclude: Sequence[str], restore: Sequence[str]) -> tuple[str, ...]:
     """Those of the previous plan and the new ones, without the restored. Raises CannotPlan for a wrong name."""
-    findings, at = Findings(), graph.service.unit.document.syntax.at
+    findings, at = Findings(), Place(Source("<options>", b""))
     before = previous.excluded if previous else ()
     for name in restore:
         if name not in before:
@@ -29,7 +29,10 @@ def exclusions(graph: Graph, previous: Plan | None, exclude: Sequence[str], rest
             continue
         template, index = identity_of(name, None) or ("", 0)
         node = graph.nodes.get(template)
-        if node is None:
+        if node is None and name in graph.nodes:
+            message = f"cannot exclude '{name}': it is a template; name one of its instances, such as '{name}_0'"
+            findings.add("unknown-instance", graph.nodes[name].template.at, message)
+        elif node is None:
             known = previous.instances if previous else [f"{each}_0" for each in graph.nodes]
             findings.unknown("unknown-instance", at, f"cannot exclude '{name}': there is no such instance", name, known)
         elif (

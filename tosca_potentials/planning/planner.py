@@ -10,7 +10,6 @@ from attrs import evolve
 from tosca_potentials.diagnostics import Refusal, diagnose
 from tosca_potentials.model.entities import Policy
 from tosca_potentials.planning.changes import changes
-from tosca_potentials.planning.conflict_wording import ConflictWording
 from tosca_potentials.planning.plans import OBJECTIVES, Plan, Progress
 from tosca_potentials.planning.reading import Reading, read_problem
 from tosca_potentials.planning.reading.design import Design
@@ -32,6 +31,7 @@ from tosca_potentials.planning.search.problem import (
 )
 from tosca_potentials.planning.search.solving import Effort, Search
 from tosca_potentials.planning.search.spans import Spans
+from tosca_potentials.planning.wording.conflicts import ConflictWording
 from tosca_potentials.planning.writing import Writer, plain_number
 from tosca_potentials.potentials.contradictions import find_contradictions
 from tosca_potentials.potentials.graph import Graph
@@ -157,7 +157,7 @@ class _Attempt:
         return 0 in cramped.values()
 
     def _infeasible(self, conflict: Conflict) -> Plan:
-        entries = tuple(map(ConflictWording(self._reading).entry, conflict.statements))
+        entries = tuple(ConflictWording(self._reading).entries(conflict.statements))
         self._reading.design.values.stop_at_mistakes()
         cut_short = not conflict.is_minimal and self._request.clock.is_up()
         return Plan(

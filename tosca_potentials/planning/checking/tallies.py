@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
+from fractions import Fraction
 
 from tosca_potentials.diagnostics import counted
 from tosca_potentials.model.subjects import CapabilityAt
@@ -28,8 +29,8 @@ def check_tallies(topology: Topology, usages: Iterable[Usage]) -> None:
             faults.add("plan-mismatch", faults.at(design, None, "counts", name), message)
     measured = {usage[:3]: usage for usage in usages}
     for position, load in enumerate(plan.loads):
-        if message := _mismatch(load, measured.get(load[:3]) or _unused(topology, load)):
-            faults.add("plan-mismatch", faults.at(design, None, "loads", position), message)
+        if mismatch := _mismatch(load, measured.get(load[:3]) or _unused(topology, load)):
+            faults.add("plan-mismatch", faults.at(design, None, "loads", position), mismatch)
 
 
 def _unused(topology: Topology, load: Load) -> Usage | None:
@@ -48,7 +49,7 @@ def _mismatch(load: Load, usage: Usage | None) -> str | None:
     if usage is None:
         return f"the plan states a load on {label}, which it does not have"
     stated = amount_of(load.used, usage.total)
-    if load.used is None or (stated is not None and abs(stated - usage.amount) * _PRECISION <= usage.amount):
+    if load.used is None or (stated is not None and abs(Fraction(stated - usage.amount)) * _PRECISION <= usage.amount):
         return None
     return (
         f"the plan states a load of {describe(load.used)} on {label}, but it comes to {describe(usage.as_load().used)}"

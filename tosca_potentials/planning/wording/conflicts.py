@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from math import ceil
 
 from tosca_potentials.diagnostics import counted, quoted_list
@@ -17,21 +17,12 @@ from tosca_potentials.planning.search.problem import (
     Demand,
     Family,
     Grouping,
-    Kind,
-    Port,
     Range,
-    Resource,
 )
-from tosca_potentials.planning.writing import in_units_of
+from tosca_potentials.planning.wording.capacities import CapacityWording
+from tosca_potentials.planning.wording.instances import least_of, names_of
 from tosca_potentials.potentials.rules import DomainRule, PreferRule, ReserveRule
 from tosca_potentials.values.data import describe
-from tosca_potentials.values.scalars import Amount
-
-_MOST_SIZES = 6
-
-
-def _names(families: Iterable[Family]) -> str:
-    return quoted_list(dict.fromkeys(family.name for family in families))
 
 
 def _span(stated: Range) -> str:
@@ -39,15 +30,6 @@ def _span(stated: Range) -> str:
     if upper is None:
         return f"at least {counted(lower, 'instance')}"
     return f"{'exactly' if lower == upper else f'from {lower} to' if lower else 'at most'} {counted(upper, 'instance')}"
-
-
-def _least(kind: Kind) -> int:
-    family = kind.family
-    while family.follows:
-        family = family.follows
-    if kind.index is None:
-        return family.range().lower
-    return int(kind.index < family.range().lower + len(kind.family.barred))
 
 
 class ConflictWording:
@@ -59,13 +41,17 @@ class ConflictWording:
             each for family in self._families for kind in family.kinds for need in kind.needs for each in need.demands
         ]
 
-    def entry(self, statement: Statement) -> ConflictEntry:
+    def entries(self, statements: Sequence[Statement]) -> Iterator[ConflictEntry]:
+        capacities = CapacityWording(self._reading, self._demands, statements)
+        return (self._entry(each, capacities) for each in statements)
+
+    def _entry(self, statement: Statement, capacities: CapacityWording) -> ConflictEntry:
         first = statement[0]
         rule = self._reading.rules.sources.get(first)
         if rule is not None:
             message = f"'{first.name}' {self._rule(first, rule)}"
         elif first.kind == "capacity":
-            message = self._capacity(set(statement))
+            message = capacities.message(statement)
         elif first.kind == "requirement":
             message = self._requirement([each for each in self._demands if each.cause is first])
         else:
@@ -75,7 +61,7 @@ class ConflictWording:
     def _count(self, causes: Sequence[Cause]) -> str:
         wanted = set(causes)
         ranges = {family: each for family in self._families for each in family.ranges if each.cause in wanted}
-        names, stated = _names(ranges), next(iter(ranges.values()))
+        names, stated = names_of(ranges), next(iter(ranges.values()))
         excluded = sum(len(self._design.history.barred.get(family.name, ())) for family in ranges)
         without = f", not counting {excluded} excluded" if excluded else ""
         if next(iter(ranges)).existing:
@@ -92,12 +78,12 @@ class ConflictWording:
     def _requirement(self, demands: Sequence[Demand]) -> str:
         first = demands[0]
         family = first.source.family
-        sources = sum(_least(kind) for kind in family.kinds if kind.selects == family.kinds[0].selects)
+        sources = sum(least_of(kind) for kind in family.kinds if kind.selects == family.kinds[0].selects)
         who = f"each of the {sources} instances of '{family.name}'" if sources > 1 else f"'{family.name}'"
         targets = list(dict.fromkeys(each for demand in demands for each in demand.targets.families))
         uppers = [each.range().upper for each in targets]
         there = "" if None in uppers else f" ({counted(sum(filter(None, uppers)), 'instance')} at most)"
-        among = f"among {_names(targets)}{there}" if targets else "but nothing fits"
+        among = f"among {names_of(targets)}{there}" if targets else "but nothing fits"
         if first.name == SELECTION:
             return f"{who} must be a different existing node, {among}"
         number = sum(need.size for need in first.source.needs if need.name == first.name and not need.optional)
@@ -108,41 +94,6 @@ class ConflictWording:
         wanted += " that passes its filter" * any(each.filter for each in demands)
         loop = "; hosting cannot form a cycle" * any(each.hosting and family in _hosts_of(each) for each in demands[:1])
         return f"{who} needs {wanted} for '{first.name}', {among}{loop}"
-
-    def _capacity(self, causes: set[Cause]) -> str:
-        ports = (port for family in self._families for kind in family.kinds for port in kind.ports.values())
-        found = [(port, *pair) for port in ports for pair in port.limits.items() if pair[1].cause in causes]
-        rooms = {port: limit.amount for port, _, limit in found}
-        first, resource, _ = found[0]
-
-        def shown(amount: Amount) -> str:
-            return describe(in_units_of(self._design.capacity(first, resource), amount))
-
-        unit = f"of '{first.name}.{resource}'" if resource else f"relationships on '{first.name}'"
-        names, largest = _names(port.kind.family for port in rooms), shown(max(rooms.values()))
-        uppers = [port.kind.family.range().upper if port.kind.index is None else 1 for port in rooms]
-        askers = self._askers(rooms, resource)
-        asked = sum(each.takes[resource] * each.count * _least(each.source) for each in askers)
-        sources = _names(each.source.family for each in askers)
-        if None not in uppers:
-            room = sum(amount * (upper or 0) for amount, upper in zip(rooms.values(), uppers, strict=True))
-            number = sum(filter(None, uppers))
-            if asked > room and all(rooms.keys() >= each.targets.penalties.keys() for each in askers[:20]):
-                have = f"{names} has" if number == 1 else f"the {number} instances of {names} have"
-                return f"{have} room for {shown(room)} {unit}, but the instances of {sources} ask for {shown(asked)}"
-        text = f"an instance of {names} has room for at most {largest} {unit}"
-        sizes = {each.source.family.name: each.takes[resource] for each in askers if resource}
-        each_takes = ", ".join(f"'{name}' {shown(size)}" for name, size in list(sizes.items())[:_MOST_SIZES])
-        return f"{text}; each relationship takes: {each_takes}{', ...' * (len(sizes) > _MOST_SIZES)}" if sizes else text
-
-    def _askers(self, ports: Collection[Port], resource: Resource) -> list[Demand]:
-        reaches = {
-            each: any(port in ports or port.kind.selects for port in each.penalties)
-            for each in {demand.targets for demand in self._demands}
-        }
-        return [
-            each for each in self._demands if reaches[each.targets] and each.takes.get(resource) and not each.optional
-        ]
 
     def _rule(self, cause: Cause, rule: DomainRule | PreferRule | ReserveRule) -> str:
         if isinstance(rule, ReserveRule):
@@ -159,7 +110,7 @@ class ConflictWording:
         if rule.together:
             return f"needs {members} to share one {noun}"
         number = sum(
-            _least(kind)
+            least_of(kind)
             for family in grouping.members
             for kind in family.kinds
             if kind.selects == family.kinds[0].selects
@@ -170,11 +121,17 @@ class ConflictWording:
 
     def _within_reach(self, rule: Grouping) -> str:
         scope, domains = rule.scope, dict[object, int | None]()
-        for kind in reachable([kind for family in rule.members for kind in family.kinds], rule.via, scope):
+        kinds = list(reachable([kind for family in rule.members for kind in family.kinds], rule.via, scope))
+        for kind in kinds:
             domain = scope.domain_at(kind) if scope.domain_at else ITSELF if may_end(kind, rule.via) else None
-            if domain is not None:
+            if domain is not None and kind.family.range().upper != 0:
                 domains |= {kind.family: kind.family.range().upper} if domain is ITSELF else {domain: 1}
-        return "" if None in domains.values() else f", of the {sum(filter(None, domains.values()))} within reach"
+        if None in domains.values():
+            return ""
+        barred, templates = self._design.history.barred, dict.fromkeys(kind.family.name for kind in kinds)
+        excluded = [f"{name}_{index}" for name in templates for index in sorted(barred.get(name, ()))]
+        without = f" without the excluded {quoted_list(excluded)}" if excluded else ""
+        return f", of the {sum(filter(None, domains.values()))} within reach{without}"
 
 
 def _hosts_of(demand: Demand) -> set[Family]:
