@@ -56,3 +56,15 @@ def test_a_stored_plan_stays_readable_under_any_name(name, cli):
     assert cli("plan", "service.yaml", "--previous", name, "-o", name).returncode == 0
     assert cli("plan", "service.yaml", "--previous", name, "-o", name, "--format", "text").returncode == 2
     assert cli("check", "service.yaml", name).returncode == 0
+
+
+def test_an_unreadable_inventory_is_the_only_error(cli, write):
+    write(
+        "service.yaml",
+        SERVICE.replace('"2"', "2")
+        + "        app: {type: SoftwareComponent, requirements: [host: {directives: [external]}]}\n",
+    )
+    write("machines.yaml", "tosca_definitions_version: tosca_2_0\nservice_template: {node_templates: [\n")
+    assert found(cli, "--inventory", "machines.yaml", "--ignore-files", "*") == [
+        ("machines.yaml", "error", "yaml-syntax")
+    ]

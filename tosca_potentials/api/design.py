@@ -7,14 +7,12 @@ from typing import TYPE_CHECKING, Unpack
 
 from tosca_potentials.api.options import Options
 from tosca_potentials.api.runtime import room_to_work
-from tosca_potentials.api.session import Session
+from tosca_potentials.api.session import UNSATISFIED, Session
 from tosca_potentials.diagnostics import Diagnostic, FileReport, Report
 from tosca_potentials.source.packages import Origin, name_of
 
 if TYPE_CHECKING:
     from tosca_potentials.potentials.graph import Graph
-
-_LEAVE_A_GRAPH = ("unsatisfied-requirement", "unsatisfied-selection")
 
 
 class InvalidTemplate(Exception):
@@ -50,7 +48,7 @@ def load(file: Origin, **options: Unpack[Options]) -> Graph:
         analysis, offers, findings = session.run(file)
         diagnostics = session.diagnose(findings)
     errors = [each for each in diagnostics if each.severity == "error"]
-    has_graph = analysis is not None and all(each.code in _LEAVE_A_GRAPH for each in errors)
+    has_graph = analysis is not None and all(each.code in UNSATISFIED for each in errors)
     graph = Graph(analysis, offers, diagnostics) if analysis and has_graph else None
     if graph is None or errors:
         raise InvalidTemplate(diagnostics, graph)

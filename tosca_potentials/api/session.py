@@ -29,12 +29,22 @@ from tosca_potentials.source.packages import (
     says,
 )
 
+UNSATISFIED = ("unsatisfied-requirement", "unsatisfied-selection")
+
 
 class Outcome(NamedTuple):
     analysis: Analysis | None
     """None if the file could not be read at all."""
     offers: tuple[Offer, ...]
     findings: Findings
+
+
+class _Inventory(NamedTuple):
+    types: object
+    """The index of types that it was read with."""
+    analyses: tuple[Analysis, ...]
+    findings: Findings
+    is_whole: bool
 
 
 class Session:
@@ -50,7 +60,7 @@ class Session:
         self._web = Web(url_map, options.get("network", False), listed(options, "allow_hosts"))
         self._profile_paths = [os.fspath(path) for path in listed(options, "profile_paths")]
         self._library = Library(self._web, self._profile_paths)
-        self._inventory: tuple[object, tuple[Analysis, ...], Findings] | None = None
+        self._inventory: _Inventory | None = None
 
     def diagnose(self, findings: Findings) -> tuple[Diagnostic, ...]:
         kept = (each for each in findings if each.is_mistake or not self._is_ignored(each.at.name.name))
@@ -106,12 +116,18 @@ class Session:
         analysis = analyse(unit, setting, findings, inputs | dict(options.get("inputs", {})))
         if setting.inventory:
             _check_names_differ(analysis.matcher, findings)
-        return Outcome(analysis, tuple(self._offers(package, analysis, findings)), findings)
+        offers = tuple(self._offers(package, analysis, findings))
+        if self._inventory and not self._inventory.is_whole:
+            # What nothing satisfies may well be in the file that cannot be read.
+            kept = [each for each in findings if each.code not in UNSATISFIED]
+            findings = Findings()
+            findings.extend(kept)
+        return Outcome(analysis, offers, findings)
 
     def _load_inventory(self, setting: Setting, entry: Unit, findings: Findings) -> tuple[Analysis, ...]:
         """Kept for the next service, as long as the types are."""
-        if self._inventory is None or self._inventory[0] is not self._library.index:
-            analyses, found = [], Findings()
+        if self._inventory is None or self._inventory.types is not self._library.index:
+            analyses, found, is_whole = [], Findings(), True
             for given in self._lists["inventory"]:
                 for origin, prefix, is_named in _files_of(given):
                     try:
@@ -122,9 +138,10 @@ class Session:
                     except Refusal as refusal:
                         if is_named or refusal.finding.code != "not-tosca":
                             found.keep(refusal.finding)
-            self._inventory = self._library.index, tuple(analyses), found
-        findings.extend(self._inventory[2])
-        return self._inventory[1]
+                            is_whole = False
+            self._inventory = _Inventory(self._library.index, tuple(analyses), found, is_whole)
+        findings.extend(self._inventory.findings)
+        return self._inventory.analyses
 
     def _offers(self, package: Package, analysis: Analysis, findings: Findings) -> Iterator[Offer]:
         """What the service imports or its CSAR holds comes first, then the catalog in the order given."""

@@ -186,9 +186,17 @@ class TargetSet(Collection[Target]):
             return pool.whole if size else NO_TARGETS
         return cls(pool, size, tuple(positions_of(bits)) if size <= _WORTH_AN_INDEX else again)
 
+    def bits(self) -> int:
+        """Its members, as a bit set over the pool."""
+        members, size = self._members, len(self.pool.targets)
+        return members() if callable(members) else (1 << size) - 1 if members is None else bits_of(members, size)
+
     def count_on(self, node: NodeTemplate) -> int:
         """How many of its members are capabilities of one node."""
-        positions, members = self.pool.positions.get(node, ()), self._members
+        return self._count_among(self.pool.positions.get(node, ()))
+
+    def _count_among(self, positions: Collection[int]) -> int:
+        members = self._members
         if members is None or not positions:
             return len(positions)
         if isinstance(members, tuple):
@@ -211,7 +219,10 @@ class TargetSet(Collection[Target]):
         return self._size
 
     def __contains__(self, target: object) -> bool:
-        return any(member == target for member in self)
+        if not isinstance(target, Target):
+            return False
+        positions = self.pool.positions.get(target.node, ())
+        return self._count_among([each for each in positions if self.pool.targets[each] == target]) > 0
 
     def __repr__(self) -> str:
         return f"<{self._size} targets>"
