@@ -19,6 +19,10 @@ _SUGGESTION_BUDGET = 5_000_000
 _QUOTED_COLUMNS = 500
 _LINE_BREAK = re.compile("\r\n|[\n\r\x85\u2028\u2029]")
 
+_ODD_SPACE = "[\xa0\u2000-\u200b\u202f\u3000]"
+_MISPLACED_SPACE = rf"""[ -]*(?:[^\s#'"]+: *)?({_ODD_SPACE})"""
+_FEW_INPUTS = 8
+
 
 class Source:
     """The bytes of one file, under the name that diagnostics give it."""
@@ -42,6 +46,16 @@ class Source:
         return (
             None if line is None or at.column >= _QUOTED_COLUMNS else without_credentials(line[: 2 * _QUOTED_COLUMNS])
         )
+
+    def odd_space(self, line: int) -> tuple[Place, str] | None:
+        """A blank from a web page or word processor where YAML needs a plain one, and what to say of it."""
+        text = self.lines[line][:_QUOTED_COLUMNS] if line < len(self.lines) else ""
+        found = None if text.isascii() else re.match(_MISPLACED_SPACE, text)
+        if found is None:
+            return None
+        kind = "a no-break space" if found[1] == "\xa0" else "a special space"
+        message = f"this line has {kind} (U+{ord(found[1]):04X}) where YAML needs a plain one"
+        return Place(self, line, found.start(1)), message
 
     def __str__(self) -> str:
         return self.name
@@ -160,9 +174,9 @@ class Findings:
     def add(self, code: str, at: Mark, message: str, *notes: str) -> None:
         self.keep(Finding(code, at, message, notes))
 
-    def unknown(self, code: str, at: Mark, message: str, name: str, known: Collection[str]) -> None:
+    def unknown(self, code: str, at: Mark, message: str, name: str, known: Collection[str], *notes: str) -> None:
         """Report a name that does not exist; the closest known one is suggested."""
-        self.keep(Finding(code, at, message, misspelt=(name, known)))
+        self.keep(Finding(code, at, message, notes, (name, known)))
 
     def keep(self, finding: Finding) -> None:
         self._found.setdefault(finding.identity, finding)
@@ -224,15 +238,23 @@ def diagnose(findings: Iterable[Finding], strict: bool = False, ignore: Collecti
         severity = _severity(finding, strict)
         if severity is None or (severity == "warning" and finding.code in ignore):
             continue
-        message, at, source = finding.message, finding.at, finding.at.name
+        message, at, source, notes = finding.message, finding.at, finding.at.name, finding.notes
         if finding.misspelt and budget > 0:
             budget -= len(finding.misspelt[1])
             if hint := closest(*finding.misspelt):
                 message += f"; did you mean '{hint}'?"
+            elif finding.code == "unknown-input" and 0 < len(known := finding.misspelt[1]) <= _FEW_INPUTS:
+                notes += (
+                    f"the inputs are {quoted_list(known)}"
+                    if len(known) > 1
+                    else f"the only input is {quoted_list(known)}",
+                )
         quoted = source.quotation(at)
+        if quoted and finding.code != "yaml-syntax" and (odd := source.odd_space(at.line)):
+            notes += (odd[1],)
         file_order.setdefault(source.name, len(file_order))
         diagnostics.append(
-            Diagnostic(severity, finding.code, message, source.name, at.line + 1, at.column + 1, finding.notes, quoted)
+            Diagnostic(severity, finding.code, message, source.name, at.line + 1, at.column + 1, notes, quoted)
         )
     return tuple(sorted(diagnostics, key=lambda each: (file_order[each.file], each.line, each.column)))
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tosca_potentials.export.focus import narrowed
 from tosca_potentials.export.pictures.model import Gauge
 from tosca_potentials.export.wording import last_name
-from tosca_potentials.model.entities import HOSTED_ON
+from tosca_potentials.model.entities import HOSTED_ON, Service
 from tosca_potentials.planning.plans import Instance, Load, Plan, Relationship
 from tosca_potentials.values.data import Value, describe
 from tosca_potentials.values.scalars import Quantity
@@ -105,8 +105,19 @@ class Hosting:
     def type_of(self, name: str) -> str:
         """Empty where the design does not say."""
         graph = self.plan.graph
-        node = graph and graph.nodes.get(self.template_of(name))
-        return node.type_name if node else ""
+        if graph is None:
+            return ""
+        template = self.template_of(name)
+        if node := graph.nodes.get(template):
+            return node.type_name
+        outer = self.plan.instances.get(name.rpartition("/")[0])
+        offer = self._offers.get(outer.substitution) if outer else None
+        inner = offer and offer.nodes.get(template.rpartition("/")[2])
+        return graph.type_name(inner.type) if inner else ""
+
+    @cached_property
+    def _offers(self) -> dict[str | None, Service]:
+        return {offer.name: offer.analysis.service for offer in (self.plan.graph.offers if self.plan.graph else ())}
 
     def stacks(self, key: Callable[[str], Hashable]) -> list[Stack]:
         """Instances with the same key, whose hosts are shown as one, are shown as one too."""

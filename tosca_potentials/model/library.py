@@ -21,15 +21,10 @@ from tosca_potentials.source.locations import (
     scheme_of,
 )
 from tosca_potentials.source.packages import read_source, says
-from tosca_potentials.source.profiles import ProfileFinder
+from tosca_potentials.source.profiles import BUNDLED_PROFILES, ProfileFinder
 from tosca_potentials.source.tree import Scalar, flow_text
 
 MAX_IMPORTS = 10_000
-_BUNDLED_PROFILES = {
-    "org.oasis-open.simple:2.0": "simple/2.0.yaml",
-    "org.oasis-open.tosca.simple:2.0": "simple/2.0.yaml",
-    "potentials:1.0": "potentials-1.0.yaml",
-}
 
 
 class Library:
@@ -163,8 +158,8 @@ class Library:
             parts = {key for location, document in documents.items() for key in self._imported_keys(location, document)}
             if documents:
                 return next((location for location in documents if location.key not in parts), next(iter(documents)))
-        if name.text in _BUNDLED_PROFILES:
-            return bundled(_BUNDLED_PROFILES[name.text])
+        if name.text in BUNDLED_PROFILES:
+            return bundled(BUNDLED_PROFILES[name.text])
         raise Unreadable(
             "no file beside this one or below a --profile-path declares that profile, and it is not bundled"
         )

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from tosca_potentials.diagnostics import Finding, Findings, quoted_list
-from tosca_potentials.model.entities import NodeTemplate, Policy
-from tosca_potentials.model.subjects import CapabilityAt, NodeAt, Subject, holder_of, label_of, name_of
+from tosca_potentials.model.entities import Capability, NodeTemplate, Policy
+from tosca_potentials.model.subjects import CapabilityAt, Link, NodeAt, Subject, holder_of, label_of, name_of
 from tosca_potentials.values.data import INVALID, UNSET, Pending, Value, Wait, describe
 from tosca_potentials.values.expressions import Call, dig
 from tosca_potentials.values.scalars import Quantity, exact
@@ -37,6 +37,11 @@ def waiting(wait: Wait, schema: Schema, path: Steps) -> Found:
     return Found(Pending(None, (wait,)), schema, path)
 
 
+def capability_with(node: NodeTemplate, name: Value) -> Capability | None:
+    """The first capability that has such a property."""
+    return next((each for each in node.capabilities.values() if name in each.properties.definitions), None)
+
+
 class PathEnd:
     """For one call. Raises NoSuchThing for a name that can never be there."""
 
@@ -47,8 +52,10 @@ class PathEnd:
         self.probing = False
         """Names are checked, but no value is read."""
 
-    def wrong(self, code: str, message: str, name: Value = None, known: Collection[str] = ()) -> NoSuchThing:
-        return NoSuchThing(Finding(code, self._call.at, message, misspelt=(name, known) if type(name) is str else None))
+    def wrong(
+        self, code: str, message: str, name: Value = None, known: Collection[str] = (), *notes: str
+    ) -> NoSuchThing:
+        return NoSuchThing(Finding(code, self._call.at, message, notes, (name, known) if type(name) is str else None))
 
     def read(self, subject: Subject, steps: Steps) -> Found:
         function, holder = self._call.name, holder_of(subject)
@@ -117,9 +124,19 @@ class PathEnd:
         attributes = () if isinstance(holder, Policy) else holder.attributes.definitions
         known = [*holder.properties.definitions, *(attributes if noun == "attribute" else ())]
         message = f"{label_of(subject)} has no {noun} {describe(name)}"
-        raise self.wrong(
-            f"unknown-{noun}", message + (", but an attribute of that name" if name in attributes else ""), name, known
-        )
+        message += ", but an attribute of that name" if name in attributes else ""
+        raise self.wrong(f"unknown-{noun}", message, name, known, *self._elsewhere(subject, name))
+
+    def _elsewhere(self, subject: Subject, name: Value) -> Iterator[str]:
+        """Where the author may have meant to look for a name."""
+        if type(name) is not str:
+            return
+        if isinstance(subject, NodeAt) and (capability := capability_with(subject.template, name)):
+            yield f"its capability '{capability.name}' has one"
+        elif isinstance(subject, Link) and self._call.at.name.yaml_literals:
+            yield f"the ends of a relationship are read as [TARGET, {name}] and [SOURCE, {name}]"
+        elif isinstance(subject, Link):
+            yield f"the ends of a relationship are read as [SELF, TARGET, {name}], [SELF, CAPABILITY, {name}] and [SELF, SOURCE, {name}]"
 
     def _own_value(self, subject: Subject, owner: Subject, name: Value) -> Found | None:
         holder = holder_of(owner)

@@ -17,7 +17,7 @@ from tosca_potentials.model.relationships import RelationshipBuilder, derives
 from tosca_potentials.model.scaling import count_of
 from tosca_potentials.model.subjects import Link, NodeAt
 from tosca_potentials.model.types import RequirementDefinition, Type
-from tosca_potentials.model.workshop import Workshop
+from tosca_potentials.model.workshop import Workshop, inventory_notes
 from tosca_potentials.source.tree import Node, Scalar
 from tosca_potentials.values.data import Pending, describe, is_invalid
 from tosca_potentials.values.schemas import SCHEMAS
@@ -243,6 +243,7 @@ class RequirementBuilder:
                     message,
                     describe(name, 999).strip("'"),
                     Joined(service.names, unit.known_names["node"]),
+                    *inventory_notes(name, "pick it with a 'node_filter', or rank it with a Prefer policy"),
                 )
             return {"broken": True}
         node_type = self._workshop.refiner.refer("node", Scalar(str(name), False, written.at, written.at), uses=False)

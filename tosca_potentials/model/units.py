@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Collection, Hashable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from tosca_potentials.diagnostics import Finding, Findings, quoted_list
 from tosca_potentials.grammar.definitions import FunctionSyntax
-from tosca_potentials.grammar.documents import Document, RepositorySyntax
+from tosca_potentials.grammar.documents import Document, RepositorySyntax, read_document
 from tosca_potentials.model.types import BUILTIN_TYPES, Body, Type
-from tosca_potentials.source.locations import Location
+from tosca_potentials.source.locations import Location, bundled
+from tosca_potentials.source.packages import read_source
+from tosca_potentials.source.profiles import BUNDLED_PROFILES
 from tosca_potentials.source.tree import Scalar, flow_text
 
 if TYPE_CHECKING:
@@ -25,6 +27,11 @@ _STANDARD_PROFILES = {
     "org.oasis-open.tosca.simple:2.0": "simple",
     "potentials:1.0": "potentials",
 }
+
+
+@cache
+def _bundled_document(profile: str) -> Document:
+    return read_document(read_source(bundled(BUNDLED_PROFILES[profile])))
 
 
 class Resolution(NamedTuple):
@@ -117,11 +124,20 @@ class Unit:
             (each for each in self.document.types if each != kind and self._declared(each, name).type), None
         ):
             return (f"'{name}' is a type of another kind: {other}",)
+        prefix, _, bare = name.rpartition(":")
+        if prefix != "tosca" and (profile := self._bundled_with(kind, bare)):
+            namespace = f", namespace: {prefix}" if prefix else ""
+            return (f'a bundled profile defines it; import {{profile: "{profile}"{namespace}}}',)
         if name.startswith(("tosca.", "tosca:")) and self.normative is None:
             return (
                 "TOSCA 2.0 has no normative types; import 'profile: org.oasis-open.simple:2.0' for the Simple Profile",
             )
         return ()
+
+    def _bundled_with(self, kind: str, name: str) -> str | None:
+        """The profile that this file could import to get a type. A 1.x file has the Simple Profile already."""
+        importable = (each for each, family in _STANDARD_PROFILES.items() if family != "simple" or not self.normative)
+        return next((each for each in importable if name in _bundled_document(each).types[kind]), None)
 
     @cached_property
     def failed_import(self) -> Finding | None:
@@ -144,9 +160,12 @@ class Unit:
         if found.type or found.code:
             return found
         if builtin:
-            return Resolution(
-                builtin, "type-of-other-version", f"the type '{name}' is not built into TOSCA {self.dialect.number}"
-            )
+            message = f"the type '{name}' is not built into TOSCA {self.dialect.number}"
+            if name.startswith("scalar-unit."):
+                profile = self._bundled_with(kind, name)
+                message += "; " + (f'import {{profile: "{profile}"}}, or ' if profile else "")
+                message += "define a data type with 'derived_from: scalar' and its 'units'"
+            return Resolution(builtin, "type-of-other-version", message)
         if self.normative and (full := self.normative.full_name(kind, name)):
             redefined = self._declared(kind, full)
             return redefined if redefined.type else Resolution(self.normative.unit.own(kind, full))

@@ -18,6 +18,11 @@ from tosca_potentials.source.tree import Node, Scalar
 from tosca_potentials.values.schemas import Schema
 
 
+def inventory_notes(name: str, remedy: str) -> tuple[str, ...]:
+    """For an unknown name that looks like that of an inventory's node."""
+    return (f"a node of an inventory cannot be named here; {remedy}",) if "/" in name else ()
+
+
 class Workshop:
     def __init__(self, service: Service, findings: Findings, units: Mapping[Source, Unit]) -> None:
         self.service = service
@@ -61,5 +66,6 @@ class Workshop:
         found = self.service.named(name.text)
         if found is None and name.text not in self.service.broken:
             message = f"there is no node template or group '{name.text}'"
-            self.findings.unknown("unknown-node", name.at, message, name.text, self.service.names)
+            notes = inventory_notes(name.text, "its policies and groups go in the inventory's own file")
+            self.findings.unknown("unknown-node", name.at, message, name.text, self.service.names, *notes)
         return found

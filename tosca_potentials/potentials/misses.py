@@ -9,7 +9,7 @@ from typing import NamedTuple, get_args
 from tosca_potentials.diagnostics import Mark, closest, where
 from tosca_potentials.model.entities import Assignment, Capability, Group, NodeTemplate
 from tosca_potentials.model.evaluation import Evaluator
-from tosca_potentials.model.path_ends import NoSuchThing
+from tosca_potentials.model.path_ends import NoSuchThing, capability_with
 from tosca_potentials.model.subjects import CapabilityAt, Link, NodeAt, Subject
 from tosca_potentials.potentials.conditions import (
     Apply,
@@ -227,7 +227,7 @@ def _capability_of(
 
 
 def _fact(column: Column, cell: object, candidate: Subject) -> str:
-    _, capability, steps = _capability_of(column, candidate)
+    node, capability, steps = _capability_of(column, candidate)
     name = ".".join(
         [
             *([capability.name] if capability else []),
@@ -235,10 +235,20 @@ def _fact(column: Column, cell: object, candidate: Subject) -> str:
         ]
     )
     if isinstance(cell, NoSuchThing):
+        if node and steps and not capability and (holder := capability_with(node, steps[0])):
+            return f"has no {name} (but its capability '{holder.name}' has: {_how_to_read(column, candidate, holder, name)})"
         hint = closest(*cell.finding.misspelt) if cell.finding.misspelt else None
         return f"has no {name}" + (f" (but has {hint})" if hint else "")
     value = cell_value(cell)  # type: ignore[arg-type]
     return f"has no value for {name}" if value is UNSET else f"has {name} {describe(value)}"
+
+
+def _how_to_read(column: Column, candidate: Subject, capability: Capability, name: str) -> str:
+    if column.file.yaml_literals:
+        return "put the test under 'capabilities'"
+    if isinstance(candidate, Link) and candidate.target and candidate.target.capability is capability:
+        return f"write [SELF, CAPABILITY, {name}]"
+    return f"write [SELF, {'TARGET, ' * isinstance(candidate, Link)}CAPABILITY, {capability.name}, {name}]"
 
 
 def _written_at(column: Column, candidate: Subject) -> Mark | None:

@@ -170,7 +170,10 @@ class Remote(Location):
 
     def read(self) -> bytes:
         if self._copy:
-            return LocalFile(self._copy, root="").read()
+            try:
+                return LocalFile(self._copy, root="").read()
+            except Unreadable as error:
+                raise Unreadable(f"it is mapped to '{self._copy}': {error}") from None
         content, self._web.addresses[self._url] = self._web.fetch(self._url)
         return content
 

@@ -86,7 +86,8 @@ def _archive(name: str, stream: IO[bytes]) -> Archive | None:
 
 def _csar(archive: Archive) -> Package:
     members = sorted(name for name in archive.members if not is_litter(name))
-    top = Member(archive, _root(members), "")
+    root = _root(members)
+    top = Member(archive, root, "")
     metas = [meta for name in META_FILES if (meta := top.resolve(name)).exists()]
     if len(metas) > 1:
         raise Unreadable(f"it has both {quoted_list(META_FILES)}")
@@ -100,7 +101,7 @@ def _csar(archive: Archive) -> Package:
             "invalid-csar", block[misspelt][1], f"unknown keyname '{misspelt}'; did you mean 'Entry-Definitions'?"
         )
     else:
-        entry = _only_root_file(files)
+        entry = _only_root_file(files, root)
     if "Other-Definitions" in block:
         listed, at = block["Other-Definitions"]
         files = [_named_member(top, quoted or bare, at) for quoted, bare in re.findall(r'"([^"]+)"|([^\s,]+)', listed)]
@@ -146,13 +147,14 @@ def _named_member(top: Member, path: str, at: Place) -> Member:
     return member
 
 
-def _only_root_file(files: list[Member]) -> Member:
+def _only_root_file(files: list[Member], root: str) -> Member:
     at_root = [file for file in files if "/" not in file.path and file.path.endswith(YAML_SUFFIXES)]
     if len(at_root) > 1:
         at_root = [file for file in at_root if says(read_source(file), "tosca_definitions_version")] or at_root
     if len(at_root) != 1:
-        found = f"its root has {quoted_list(file.path for file in at_root)}" if at_root else "its root has no YAML file"
-        raise Unreadable(f"no TOSCA.meta names its Entry-Definitions, and {found}")
+        place = f"its only folder, '{root}'," if root else "its root"
+        found = quoted_list(file.path for file in at_root) or "no YAML file"
+        raise Unreadable(f"no TOSCA.meta names its Entry-Definitions, and {place} has {found}")
     return at_root[0]
 
 

@@ -15,6 +15,7 @@ from tosca_potentials.source.yaml_tree import Tree, TreeBuilder
 
 # libyaml refuses some valid YAML 1.2, such as `[::1]`. The parser that takes it is 40 times slower.
 _SECOND_OPINION_BYTES = 500_000
+_LINES_RUN_ON = 20
 
 
 def parse(source: Source) -> Tree:
@@ -74,5 +75,9 @@ def _syntax_error(source: Source, error: yaml.MarkedYAMLError) -> Refusal:
     line = source.lines[at.line] if at.line < len(source.lines) else ""
     if "\t" in line[: len(line) - len(line.lstrip())]:
         return Refusal("yaml-syntax", at, "this line is indented with a tab; YAML allows only spaces")
+    # Such a blank makes a key into text that runs on, so the parser stumbles only on a later line.
+    for number in range(at.line, max(-1, at.line - _LINES_RUN_ON), -1):
+        if odd := source.odd_space(number):
+            return Refusal("yaml-syntax", *odd)
     notes = [f"{error.context} that starts on line {error.context_mark.line + 1}"] if error.context_mark else []
     return Refusal("yaml-syntax", at, f"invalid YAML: {error.problem}", *notes)

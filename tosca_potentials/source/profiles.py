@@ -9,6 +9,11 @@ from contextlib import suppress
 
 from tosca_potentials.source.locations import LocalFile, Location, Unreadable, files_below
 
+BUNDLED_PROFILES = {
+    "org.oasis-open.simple:2.0": "simple/2.0.yaml",
+    "org.oasis-open.tosca.simple:2.0": "simple/2.0.yaml",
+    "potentials:1.0": "potentials-1.0.yaml",
+}
 _DECLARATION = r"""profile["']?[ \t]*:\s*["']?([^\r\n"'#,}]*)"""
 
 Declarations = dict[str, list[Location]]

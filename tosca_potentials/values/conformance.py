@@ -14,6 +14,7 @@ from tosca_potentials.values.data import (
     Secret,
     Value,
     describe,
+    secrecy_notes,
     text_of,
 )
 from tosca_potentials.values.expressions import (
@@ -102,7 +103,9 @@ def check_clause(clause: Node, value: Value, node: Node, label: str, scope: Scop
     if verdict is False:
         failed = failing_clause(clause, scope, value)
         message = f"{label} is {describe(value)}, but must {demand(failed, scope, value)}"
-        scope.findings.add("constraint-violated", node.at, message, f"the rule is at {where(failed.at)}")
+        scope.findings.add(
+            "constraint-violated", node.at, message, f"the rule is at {where(failed.at)}", *secrecy_notes(value)
+        )
     return verdict is not False
 
 
@@ -181,7 +184,7 @@ def _scalar(node: Scalar, schema: Schema, shape: Shape, scope: Scope, label: str
         return _wrong_type(node, schema, scope.findings, label), False
     except BadValue as error:
         message = f"{label} is {_shown(node)}, which is not a valid '{schema.type.name}': {error}"
-        scope.findings.add("invalid-value", node.at, message)
+        scope.findings.add("invalid-value", node.at, message, *secrecy_notes(node.text))
         return INVALID, False
     if departure:
         scope.findings.add(departure[0], node.at, f"{label} {departure[1]}")
@@ -199,7 +202,8 @@ def _wrong_type(node: Node, schema: Schema, findings: Findings, label: str) -> V
         sign = "" if node.at.name.yaml_literals else "$"
         if hint := closest(next(iter(node.entries)), [sign + name for name in (*QUERIES, *FUNCTIONS)]):
             message += f"; did you mean the function '{hint}'?"
-    findings.add("wrong-type", node.key_at if node.is_null else node.at, message)
+    notes = secrecy_notes(node.text) if isinstance(node, Scalar) else ()
+    findings.add("wrong-type", node.key_at if node.is_null else node.at, message, *notes)
     return INVALID
 
 

@@ -147,6 +147,12 @@ def to_plain(value: Value, reveal: bool = False) -> Any:
     return None if value is UNSET else str(value)
 
 
+def secrecy_notes(value: Value) -> tuple[str, ...]:
+    """For a message that would show this value."""
+    is_hidden = any(type(leaf) is Secret for leaf in leaves(value))
+    return ("the text of an input is not shown without --show-inputs",) if is_hidden else ()
+
+
 def describe(value: Value, most: int = 80) -> str:
     """A value as a message shows it: short, and with no secret."""
     if value is UNSET:

@@ -21,6 +21,9 @@ class Port(NamedTuple):
     state: State = ""
 
 
+_FRAMES = {False: "a host, and what runs on it", True: "a substituted node, and its parts"}
+
+
 class Gauge(NamedTuple):
     """One capacity. For several instances, `share` is that of the fullest."""
 
@@ -42,6 +45,8 @@ class Box(NamedTuple):
     capabilities: Sequence[Port]
     gauges: Sequence[Gauge] = ()
     guests: Sequence[Box] = ()
+    substituted: bool = False
+    """Its guests are its parts."""
 
 
 class End(NamedTuple):
@@ -81,6 +86,7 @@ class Picture(NamedTuple):
         """Only what occurs in it."""
         boxes = list(self.every_box())
         states = {port.state for box in boxes for port in box.requirements}
+        frames = sorted({_FRAMES[box.substituted] for box in boxes if box.guests})
         entries: list[tuple[Symbol, str, object]] = [
             ("requirement", "requirement", states),
             ("capability", "capability", any(box.capabilities for box in boxes)),
@@ -89,7 +95,7 @@ class Picture(NamedTuple):
             ("junction", "targets shared by several requirements", self.junctions),
             ("open", "open, for someone else to fill", "open" in states),
             ("unsatisfied", "unsatisfied", "unsatisfied" in states),
-            ("host", "a host, and what runs on it", any(box.guests for box in boxes)),
+            ("host", "; or ".join(frames), frames),
             ("existing", "exists already", any(box.look == "existing" for box in boxes)),
             ("folded", "several, drawn as one", any(len(box.members) > 1 for box in boxes)),
         ]

@@ -119,6 +119,7 @@ class _Drawing:
             [Port(end.id, name) for name, end in self._capabilities.get(box_id, {}).items()],
             list(hosting.gauges(members)),
             self.boxes(stack.guests, len(members)),
+            hosting.plan.instances[members[0]].substitution is not None,
         )
 
     def _port(self, name: str, end: End, made: list[Relationship]) -> Port:
