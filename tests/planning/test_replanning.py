@@ -11,7 +11,7 @@ from services import graph_of
 import tosca_potentials as tp
 
 
-def replan(hosts, capacity, sizes, homes, apart=()):
+def replan(hosts, capacity, sizes, homes, apart=(), strict=True):
     """An application of each size was on the host of that index, or is new. One more host has failed."""
     nodes = [
         f"box: {{type: Machine, count: {hosts + 1}, capabilities: {{host: {{properties: {{cpus: {capacity}}}}}}}}}",
@@ -20,9 +20,8 @@ def replan(hosts, capacity, sizes, homes, apart=()):
             for n, cpus in enumerate(sizes)
         ),
     ]
-    policies = [
-        f"- apart{n}: {{type: p:Separate, targets: {[f'app{m}' for m in each]}}}" for n, each in enumerate(apart)
-    ]
+    rule = f"type: p:Separate, properties: {{strict: {json.dumps(strict)}}}"
+    policies = [f"- apart{n}: {{{rule}, targets: {[f'app{m}' for m in each]}}}" for n, each in enumerate(apart)]
     names = [*(f"box_{n}" for n in range(hosts + 1)), *(f"app{n}_0" for n in range(len(homes)))]
     previous = {
         "instances": {name: {"template": name.partition("_")[0]} for name in names},
@@ -70,3 +69,9 @@ def test_a_new_rule_moves_only_those_that_break_it():
     homes = [host for host in range(150) for _ in range(2)]
     plan = replan(150, 10, [3] * 300, homes, apart=[range(40)])
     assert (plan.status, plan.objective["moves"]) == ("optimal", 20)
+
+
+def test_a_soft_rule_does_not_keep_room_from_being_made():
+    homes = [host for host in range(150) for _ in range(3)] + [150]
+    plan = replan(150, 10, [4, 2, 2] * 150 + [4], homes, apart=[range(0, 450, 3)], strict=False)
+    assert (plan.status, plan.objective["moves"], plan.objective["broken_rules"]) == ("optimal", 1, 0)

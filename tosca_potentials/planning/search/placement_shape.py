@@ -49,9 +49,9 @@ def _require(condition: object) -> None:
         raise _OtherShape
 
 
-def placement_of(part: Part) -> Placement | None:
+def placement_of(part: Part, is_loose: bool = False) -> Placement | None:
     try:
-        return Placement(part)
+        return Placement(part, is_loose)
     except _OtherShape:
         return None
 
@@ -64,10 +64,12 @@ class Placement:
     """Only the best ranked hosts are offered, and every rule is made strict. If that has a packing, none is better.
 
     What the hosts need in their turn is left out, which can only lower the bound. So is the previous plan.
+    A loose one has only the strict rules, and offers every host that they allow.
     """
 
-    def __init__(self, part: Part) -> None:
+    def __init__(self, part: Part, is_loose: bool) -> None:
         self.part = part
+        self._is_loose = is_loose
         self._spans = spans = part.split.spans
         self._objective = objective = part.split.objective
         self._first_price = min(objective.place[Level.COST], objective.place[Level.INSTANCES])
@@ -89,7 +91,8 @@ class Placement:
         self._together = {demand: [demand] for demand in demands}
         self._ways: set[Via] = set()
         for rule in part.rules:
-            self._take_rule(rule)
+            if not is_loose or (rule if isinstance(rule, Grouping) else rule.ranking).strict:
+                self._take_rule(rule)
         self._place = {port: place for place, port in enumerate(self.ports)}
         self._reserved = [port.kind for port in self.ports if port.kind.reservations]
         self._choices: dict[Hashable, tuple[Allowed, Score]] = {}
@@ -158,6 +161,8 @@ class Placement:
                 is_out = any(each.strict and rank == each.unlisted for each, rank in zip(rankings, ranks, strict=True))
                 if not is_out and port.kind not in barred:
                     penalties[self._place[port]] = plus(penalty, self._objective.of(Level.PREFERENCE, sum(ranks)))
+            if self._is_loose:
+                penalties = dict.fromkeys(penalties, ZERO)
             least = min(penalties.values(), default=ZERO)
             others = {each for each in penalties.values() if each != least}
             _require(all(each[: self._first_price] != least[: self._first_price] for each in others))

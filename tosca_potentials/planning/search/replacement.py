@@ -6,20 +6,25 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice, zip_longest
 
+from attrs import evolve
+
 from tosca_potentials.planning.packing import Bin
 from tosca_potentials.planning.packing.budget import Budget
 from tosca_potentials.planning.packing.repair import repair
 from tosca_potentials.planning.search.answers import Answer
 from tosca_potentials.planning.search.bounds import Bounds
 from tosca_potentials.planning.search.clock import Clock
+from tosca_potentials.planning.search.draft import Draft
+from tosca_potentials.planning.search.parts import Part
 from tosca_potentials.planning.search.placement import Packer
 from tosca_potentials.planning.search.placement_shape import Bundle, Placement
-from tosca_potentials.planning.search.problem import ZERO, Layout, Replica, Tie
+from tosca_potentials.planning.search.problem import ZERO, Layout, Past, Replica, Tie
 from tosca_potentials.planning.search.scoring import score_of
+from tosca_potentials.planning.search.styles import Style
 
 
 def replace_fewest(placement: Placement, known: Answer, clock: Clock) -> Answer:
-    """What is known, improved. It is for a whole placement where moves matter most."""
+    """What is known, improved. It is for a whole, loose placement where moves matter most."""
     part, tenants = placement.part, _Tenants(placement)
     if not tenants.is_clear:
         return known
@@ -34,7 +39,20 @@ def replace_fewest(placement: Placement, known: Answer, clock: Clock) -> Answer:
     if result.bins is None:
         return known
     layout = _layout(packer, placement, tenants, result.bins)
-    return known.offered(layout, score_of(part, layout))
+    known = known.offered(layout, score_of(part, layout))
+    if known.is_optimal:
+        return known
+    redone = _with_the_moved_placed_again(part, layout, clock)
+    return known.offered(redone, redone and score_of(part, redone))
+
+
+def _with_the_moved_placed_again(part: Part, layout: Layout, clock: Clock) -> Layout | None:
+    """The engine knows nothing of preferences, soft rules or costs, but a draft does."""
+    previous = set(part.previous)
+    kept = [tie for tie in layout.ties if Past.of(tie) in previous]
+    draft = Draft(part.split, [evolve(part, previous=[])], Style.HARDEST_FIRST, clock, patient=False)
+    draft.start_from([Layout(layout.replicas, kept)], may_open=False)
+    return draft.build({})[0]
 
 
 def _layout(packer: Packer, placement: Placement, tenants: _Tenants, bins: Sequence[Bin]) -> Layout:

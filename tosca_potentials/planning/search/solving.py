@@ -179,8 +179,9 @@ class Search:
 
     def _mend(self, part: Part, known: Answer, clock: Clock) -> tuple[Answer, bool]:
         """As `_pack`, where the drafts could not keep all of the previous plan."""
-        placement = placement_of(part) if part.puts_moves_first and (not known.score or known.score[0]) else None
-        if placement is None or placement.is_narrowed or not placement.is_whole or not placement.items:
+        must_move = part.puts_moves_first and (not known.score or known.score[0])
+        placement = placement_of(part, is_loose=True) if must_move else None
+        if placement is None or not placement.is_whole or not placement.items:
             return known, False
         from tosca_potentials.planning.search.replacement import replace_fewest
 

@@ -72,12 +72,16 @@ class _Run:
         self._pinned = pinned
         self._keep_all = bool(pinned) and len(pinned) == len(part.previous)
         self._ceilings = self._affordable()
-        self._is_brief = part.puts_moves_first and len(part.previous) > _MANY_TO_KEEP and bool(pinned or known.layout)
-        """The model seldom proves the fewest of so many moves, so it gets little work unless all else has failed."""
+        self._is_large_replan = part.puts_moves_first and len(part.previous) > _MANY_TO_KEEP
         spans = part.split.spans
         self._is_whole = (self._keep_all or not pinned) and not any(
             spans[each].guessed and each not in self._ceilings for each in part.families
         )
+
+    @property
+    def _is_brief(self) -> bool:
+        """The model seldom proves the fewest of so many moves, so it gets little work once there is a layout."""
+        return self._is_large_replan and self._known.layout is not None
 
     def _affordable(self) -> dict[Family, int]:
         """A better layout cannot have so many instances of one family that they alone score worse than the best known."""
@@ -177,7 +181,7 @@ class _Run:
 
     def _search(self, network: Network) -> tuple[cp_model.CpSolverStatus, cp_model.CpSolver]:
         """One thread, and limits that count work and not time, make the answer the same on every run."""
-        for is_plain in (True,) if self._is_brief else (True, False):
+        for is_plain in (True, False):
             network.model.clear_hints()  # type: ignore[no-untyped-call]
             if self._known.layout:
                 hint(network, self._known.layout)
@@ -188,6 +192,7 @@ class _Run:
             settings.catch_sigint_signal = False
             settings.absolute_gap_limit = 0
             settings.interleave_search = not is_plain
+            settings.stop_after_first_solution = self._is_large_replan and not is_plain
             if is_plain:
                 settings.max_deterministic_time = (
                     _BRIEF_WORK * self._clock.effort if self._is_brief else _PLAIN_SEARCH_WORK
@@ -202,6 +207,6 @@ class _Run:
                 layout = Decoder(network, solver.value).layout()
                 self._known = self._known.offered(layout, score_of(self._part, layout))
                 self._report(self._known)
-            if status in (cp_model.OPTIMAL, cp_model.INFEASIBLE) or self._clock.is_up():
+            if status in (cp_model.OPTIMAL, cp_model.INFEASIBLE) or self._clock.is_up() or self._is_brief:
                 break
         return status, solver
