@@ -12,6 +12,7 @@ from tosca_potentials.export.terminal import Paint, Tone
 from tosca_potentials.export.wording import last_name, listed, many
 from tosca_potentials.planning.changes import SELECTED
 from tosca_potentials.planning.plans import Move, Plan, Relationship
+from tosca_potentials.planning.reach import potential_targets
 
 _MOST_INSTANCES = 100
 _MOST_LINES = 200
@@ -66,9 +67,7 @@ def _passed_over(plan: Plan) -> list[str]:
     used = {templates.get(each.target, "") for each in plan.relationships}
     # A relationship to a substituted instance ends at one inside it.
     idle = set(templates.values()) - used - {name.partition("/")[0] for name in used}
-    matches = graph.analysis.matcher.matches.values()
-    sets = {targets for match in matches for targets in (match.targets, match.conditional_targets)}
-    passed = {node for targets in sets for node, _ in targets if node.name in idle} if idle else set()
+    passed = {node for node in potential_targets(graph.analysis) if node.name in idle} if idle else set()
     service = graph.service
     return [node.name for node in service.nodes.values() if node in passed and node not in service.counts]
 

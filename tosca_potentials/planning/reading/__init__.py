@@ -8,6 +8,7 @@ from tosca_potentials.diagnostics import Refusal
 from tosca_potentials.planning.reading.design import Design
 from tosca_potentials.planning.reading.needs import NeedReader
 from tosca_potentials.planning.reading.policies import Prices, RuleReader
+from tosca_potentials.planning.reading.targets import TargetReader
 from tosca_potentials.planning.search.problem import MOST_RELATIONSHIPS, Problem
 
 
@@ -24,8 +25,8 @@ class Reading(NamedTuple):
 def read_problem(design: Design, may_shortlist: bool) -> Reading:
     """Raises CannotPlan or Refusal."""
     prices = Prices(design)
-    needs = NeedReader(design, prices, may_shortlist)
-    needs.read()
+    targets = TargetReader(design, prices, may_shortlist)
+    NeedReader(design, targets).read()
     _check_limit(design)
     previous, lost = design.history.pasts(design.family_of)
     remembered = {end for past in previous for end in (past[:2], past[3:])}
@@ -37,7 +38,7 @@ def read_problem(design: Design, may_shortlist: bool) -> Reading:
     rules = RuleReader(design)
     problem = Problem(design.objective, design.all_families(), rules.read(), previous)
     design.values.stop_at_mistakes()
-    return Reading(problem, design, rules, lost, needs.has_shortlists)
+    return Reading(problem, design, rules, lost, targets.has_shortlists)
 
 
 def _check_limit(design: Design) -> None:

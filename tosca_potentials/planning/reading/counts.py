@@ -8,6 +8,7 @@ from itertools import islice
 from tosca_potentials.diagnostics import Refusal
 from tosca_potentials.model.entities import Assignment, CountRule, NodeTemplate, Policy, nodes_of
 from tosca_potentials.model.subjects import Link, NodeAt
+from tosca_potentials.planning.reach import potential_targets
 from tosca_potentials.planning.reading.history import History
 from tosca_potentials.planning.reading.values import NODE_INDEX, ValueReader, indexed_values, report_unknown
 from tosca_potentials.planning.search.problem import MOST_INSTANCES, TOO_MANY_INSTANCES, Cause, Family, Kind, Range
@@ -44,7 +45,7 @@ class Counts:
         self.followed: dict[NodeTemplate, Assignment] = dict(self._followers())
         self.cramped: list[Family] = []
         """Those that `room` limits."""
-        self._on_demand = self._targets() if on_demand else set()
+        self._on_demand = potential_targets(analysis) if on_demand else set()
         self.families = {template: self._family(template) for template in self._service.nodes.values()}
         for template, assignment in self.followed.items():
             assert isinstance(assignment.target, NodeTemplate)
@@ -76,18 +77,6 @@ class Counts:
                     seen.add(template)
                     leaders.append(template)
                     yield template, assignment
-
-    def _targets(self) -> set[NodeTemplate]:
-        """Of some potential."""
-        askers: dict[object, set[NodeTemplate | None]] = {}
-        sets = {}
-        for template in self._service.nodes.values():
-            for need in template.needs.values():
-                for match in map(self._analysis.matcher.matches.__getitem__, need.assignments):
-                    for each in (match.targets, match.conditional_targets):
-                        sets[each] = each
-                        askers.setdefault(each, set()).add(template if match.excludes_self else None)
-        return {target.node for each in sets for target in each if askers[each] != {target.node}}
 
     def _family(self, template: NodeTemplate) -> Family:
         ranges = [self._range(template, rule) for rule in self._service.counts.get(template, ())]

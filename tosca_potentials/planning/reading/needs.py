@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import heapq
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import islice
 
 from tosca_potentials.model import entities
 from tosca_potentials.model.entities import Assignment, NodeTemplate
@@ -13,52 +11,34 @@ from tosca_potentials.model.subjects import CapabilityAt, Link, NodeAt
 from tosca_potentials.planning.reading.counts import is_coupled
 from tosca_potentials.planning.reading.design import Design, Origin
 from tosca_potentials.planning.reading.filters import CoupledFilter, undecided_values, words_in
-from tosca_potentials.planning.reading.policies import Prices
+from tosca_potentials.planning.reading.targets import TargetReader
 from tosca_potentials.planning.reading.values import RELATIONSHIP_INDEX, report_unknown
 from tosca_potentials.planning.search.problem import (
     MOST_RELATIONSHIPS,
     SELECTION,
-    ZERO,
     Cause,
     Demand,
     Kind,
-    Level,
     Need,
-    Port,
     Resource,
-    Score,
-    Targets,
-    plus,
 )
 from tosca_potentials.planning.topology.wiring import amount_of
 from tosca_potentials.potentials.matcher import Match
-from tosca_potentials.potentials.pools import Target, TargetSet
 from tosca_potentials.values.data import Value, waits_of
 from tosca_potentials.values.expressions import calls_in
 from tosca_potentials.values.scalars import Amount
 from tosca_potentials.values.schemas import NOTHING, SCHEMAS
 
 _ONE_RELATIONSHIP: Mapping[Resource, Amount] = {None: 1}
-_WORTH_A_COPY = 64
-_MOST_LISTED = 200_000
-_SPARE_TARGETS = 8
 
 
 class NeedReader:
-    def __init__(self, design: Design, prices: Prices, may_shortlist: bool) -> None:
-        self._may_shortlist = may_shortlist
-        self.has_shortlists = False
-        self._listed = self._dealt = 0
+    def __init__(self, design: Design, targets: TargetReader) -> None:
+        self._targets = targets
         self._design = design
-        self._prices = prices
         self._values = design.values
         self._matches = design.analysis.matcher.matches
-        self._of = design.objective.of
-        self._targets: dict[Hashable, Targets] = {}
-        self._fingerprints: dict[TargetSet, object] = {}
-        self._by_index: dict[Targets, dict[int | None, dict[Port, Score]]] = {}
         self._causes: dict[tuple[NodeTemplate, str], Cause] = {}
-        self._samples: dict[tuple[Targets, str], Value] = {}
         self._read: set[str] = set()
 
     def read(self) -> None:
@@ -83,22 +63,8 @@ class NeedReader:
         return self._causes[template, name]
 
     def _selection(self, template: NodeTemplate, kind: Kind) -> Demand:
-        candidates = self._design.analysis.selections[template]
-        key = id(candidates), self._prices.selection_key(template)
-        if key not in self._targets:
-            penalties = {}
-            for node, penalty, waits in candidates:
-                if any(wait.kind == "input" for wait in waits):
-                    report_unknown(self._values.findings, f"the selection of '{template.name}'", template.at, waits)
-                cost = self._prices.of_selecting(template, node)
-                score = plus(
-                    plus(self._of(Level.PREFERENCE, penalty), cost), self._of(Level.CONDITIONAL, int(bool(waits)))
-                )
-                for family in self._design.families(node):
-                    penalties[self._design.port(family.kinds[0], SELECTION)] = score
-            self._targets[key] = Targets(penalties)
         cause = self._cause(template, SELECTION, None)
-        return Demand(kind, SELECTION, 0, 1, self._targets[key], {}, cause, exclusive=kind.family)
+        return Demand(kind, SELECTION, 0, 1, self._targets.to_select(template), {}, cause, exclusive=kind.family)
 
     def _needs(self, template: NodeTemplate, kind: Kind, name: str, need: entities.Need) -> Iterator[Need]:
         unnamed: list[Demand] = []
@@ -166,9 +132,9 @@ class NeedReader:
     def _demand(self, source: NodeAt, kind: Kind, position: int, match: Match, number: int, count: int) -> Demand:
         assignment, template = match.assignment, source.template
         name, link = assignment.definition.name, Link(source, assignment.relationship, assignment, None, number)
-        targets = self._targets_of(match, template)
+        targets = self._targets.of(match, template)
         if assignment.index is not None:
-            targets = self._at_index(targets, link, assignment)
+            targets = self._targets.at_index(targets, link, assignment)
         demand = Demand(kind, name, position, count, targets, _ONE_RELATIONSHIP)
         demand.hosting, demand.excludes_self = assignment.is_hosting, match.excludes_self
         if self._design.counts.followed.get(template) is assignment:
@@ -190,89 +156,6 @@ class NeedReader:
     @cached_property
     def _words_behind(self) -> Sequence[str]:
         return list(dict.fromkeys(words_in(undecided_values(self._design))))
-
-    def _targets_of(self, match: Match, source: NodeTemplate) -> Targets:
-        assignment = match.assignment
-        later = [each for each in assignment.directives if each in ("internal", "external")][1:2]
-        is_conditional = (
-            bool(match.waits)
-            and not is_coupled(match)
-            and any(
-                wait.kind not in ("selection", "index", "choice") or assignment.target_waits for wait in match.waits
-            )
-        )
-        if self._is_too_much(match):
-            return self._shortlist(match, source)
-        without = source if match.excludes_self and match.size <= _WORTH_A_COPY else None
-        key = (
-            self._fingerprint(match.targets),
-            self._fingerprint(match.conditional_targets),
-            is_conditional,
-            without,
-            *later,
-        )
-        if key not in self._targets:
-            penalties: dict[Port, Score] = {}
-            conditional = set(match.conditional_targets) if is_conditional else ()
-            for target in _in_file_order(match):
-                node = target.node
-                penalty = self._of(Level.CONDITIONAL, 1) if target in conditional else ZERO
-                if later and node.existing == (later[0] == "external"):
-                    penalty = plus(penalty, self._of(Level.FALLBACK, 1))
-                for family in () if node is without else self._design.families(node):
-                    for kind in family.kinds:
-                        penalties[self._port(kind, target.capability.name)] = penalty
-            self._targets[key] = Targets(penalties)
-            self._listed += len(penalties)
-        return self._targets[key]
-
-    def _is_too_much(self, match: Match) -> bool:
-        """Thousands of sources that each have a large choice of their own would make sources times targets."""
-        assignment = match.assignment
-        is_plain = not (match.waits or assignment.directives or assignment.index or not assignment.is_required)
-        return self._may_shortlist and self._listed > _MOST_LISTED and match.size > _WORTH_A_COPY and is_plain
-
-    def _shortlist(self, match: Match, source: NodeTemplate) -> Targets:
-        """A few of the targets, taken in turn from the whole set."""
-        self.has_shortlists = True
-        count = match.assignment.count if isinstance(match.assignment.count, int) else match.size
-        wanted = min(count * self._design.counts.families[source].range().lower + _SPARE_TARGETS, len(match.targets))
-        start = self._dealt % (len(match.targets) - wanted + 1)
-        self._dealt += wanted
-        chosen = islice(match.targets, start, start + wanted)
-        ends = (
-            (kind, each.capability.name)
-            for each in chosen
-            for family in self._design.families(each.node)
-            for kind in family.kinds
-        )
-        return Targets({self._port(*end): ZERO for end in ends})
-
-    def _fingerprint(self, targets: TargetSet) -> object:
-        if targets not in self._fingerprints:
-            self._fingerprints[targets] = targets.fingerprint()
-        return self._fingerprints[targets]
-
-    def _port(self, kind: Kind, name: str) -> Port:
-        if kind.selects and name not in kind.ports:
-            candidates = kind.needs[0].demands[0].targets
-            if (candidates, name) not in self._targets:
-                ports = [self._design.port(each.kind, name) for each in candidates.penalties]
-                self._targets[candidates, name] = Targets(dict.fromkeys(ports, ZERO))
-        return self._design.port(kind, name)
-
-    def _at_index(self, targets: Targets, link: Link, assignment: Assignment) -> Targets:
-        assert assignment.index is not None
-        label = "the index of the target"
-        index = self._values.evaluator.typed(assignment.index, SCHEMAS["integer"], link, label)
-        self._values.is_known(index, label, assignment.index.at)
-        if targets not in self._by_index:
-            self._by_index[targets] = {}
-            for port, penalty in targets.penalties.items():
-                self._by_index[targets].setdefault(port.kind.index, {})[port] = penalty
-        if (targets, index) not in self._targets:
-            self._targets[targets, index] = Targets(self._by_index[targets].get(index, {}))
-        return self._targets[targets, index]
 
     def _allocate(self, demand: Demand, link: Link, assignment: Assignment) -> Origin:
         evaluate = self._values.evaluator.evaluate
@@ -296,31 +179,11 @@ class NeedReader:
         for name, value in amounts.items():
             at, label = assignment.allocation[name].at, f"the allocation of '{name}'"
             amount = (
-                amount_of(value, self._sample(demand.targets, name)) if self._values.is_known(value, label, at) else 0
+                amount_of(value, self._targets.sample(demand.targets, name))
+                if self._values.is_known(value, label, at)
+                else 0
             )
             if amount is not None and amount < 0:
                 self._values.findings.add("invalid-allocation", at, f"{label} must be 0 or more")
             takes[name] = amount or 0
         return takes
-
-    def _sample(self, targets: Targets, name: str) -> Value:
-        """A capacity that tells which units an amount is written in."""
-        if (targets, name) not in self._samples:
-            ports: list[Port] = []
-            for port in targets.penalties:
-                ports += (
-                    self._targets[port.kind.needs[0].demands[0].targets, port.name].penalties
-                    if port.kind.selects
-                    else [port]
-                )
-            capacities = (self._design.capacity(port, name) for port in ports)
-            self._samples[targets, name] = next((each for each in capacities if amount_of(each) is not None), None)
-        return self._samples[targets, name]
-
-
-def _in_file_order(match: Match) -> Iterator[Target]:
-    if not match.conditional_targets:
-        return iter(match.targets)
-    return heapq.merge(
-        match.targets, match.conditional_targets, key=lambda each: (each.node.existing, each.node.position)
-    )

@@ -17,13 +17,6 @@ from tosca_potentials.values.schemas import SCHEMAS
 Test = Callable[[LiveLink, Assignment, Capability], bool]
 
 
-def _has(targets: TargetSet, target: Target) -> bool:
-    """The set is listed only where it has some of the node's capabilities and not others."""
-    pool, number = targets.pool, targets.count_on(target.node)
-    offered = [pool.targets[position] for position in pool.positions.get(target.node, ())]
-    return bool(number) and target in (offered if number == len(offered) else targets)
-
-
 class Attribution:
     """Knows only what the design knows, so paths can be followed once it is done."""
 
@@ -34,7 +27,7 @@ class Attribution:
     def is_in(self, targets: TargetSet, node: NodeTemplate, capability: Capability) -> bool:
         key = targets, Target(node, capability)
         if key not in self._is_member:
-            self._is_member[key] = _has(*key)
+            self._is_member[key] = key[1] in targets
         return self._is_member[key]
 
     def is_potential(self, link: LiveLink, assignment: Assignment, capability: Capability) -> bool:
