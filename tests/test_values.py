@@ -189,3 +189,26 @@ def test_values_are_python_objects_that_compare_by_meaning():
     assert (str(memory), memory.amount, memory == memory.like("2000 MB")) == ("2 GB", 2_000_000_000, True)
     assert isinstance(graph.inputs["release"], tp.Version)
     assert graph.outputs["result"].waits == (("input", "later"),)
+
+
+@pytest.mark.parametrize(("entry", "complaints"), [("string", []), ("Address", ["an entry of output 'all'"])])
+def test_a_path_that_fans_out_twice_gives_one_flat_list(entry, complaints):
+    text = f"""
+tosca_definitions_version: tosca_2_0
+data_types: {{Address: {{properties: {{host: {{type: string}}}}}}}}
+capability_types: {{Api: {{}}}}
+node_types:
+  Server: {{capabilities: {{api: Api}}, attributes: {{ip: {{type: string}}}}}}
+  Client: {{requirements: [api: Api]}}
+service_template:
+  inputs: {{links: {{type: integer}}}}
+  node_templates:
+    server: {{type: Server, count: 3}}
+    client: {{type: Client, count: 2, requirements: [api: {{count: {{$get_input: links}}}}]}}
+  outputs:
+    all:
+      type: list
+      entry_schema: {entry}
+      value: {{$get_attribute: [client, ALL, RELATIONSHIP, api, ALL, TARGET, ip]}}
+"""
+    assert [each.message.partition(" must")[0] for each in tp.validate(tp.Text(text)).errors] == complaints

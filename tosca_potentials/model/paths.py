@@ -138,7 +138,7 @@ class Walk:
             values = tuple(
                 None if value is UNSET else value
                 for found in results
-                for value in (found.value if found.many else (found.value,))
+                for value in (found.value if found.many and isinstance(found.value, tuple) else (found.value,))
             )
             return Found(values, ANY, results[0].path if results else steps, True)
         position = index[0] if index else 0
@@ -152,8 +152,11 @@ class Walk:
         found = self._probe(samples, steps, then)
         if found is None:
             return waiting(wait, ANY, steps)
-        schema = Schema(SCHEMAS["list"].type, entry=found.schema) if index == ("ALL",) else found.schema
-        return Found(Pending(None, tuple(dict.fromkeys((wait, *waits_of(found.value))))), schema, found.path)
+        # However many times a path fans out, its results are one flat list.
+        fans_out = index == ("ALL",) and not found.many
+        schema = Schema(SCHEMAS["list"].type, entry=found.schema) if fans_out else found.schema
+        waits = tuple(dict.fromkeys((wait, *waits_of(found.value))))
+        return Found(Pending(None, waits), schema, found.path, fans_out or found.many)
 
     def _probe(self, samples: Sequence[Any], steps: Steps, then: Callable[[Any, Steps], Found]) -> Found | None:
         """Checks that the rest of the path fits at least one of the samples, without reading any value."""

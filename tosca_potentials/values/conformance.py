@@ -149,10 +149,11 @@ def check_fit(
     given: Schema, wanted: Schema, at: Mark, label: str, findings: Findings, giver: str = "the function"
 ) -> None:
     """Whether a value that is known only by its type can go where `wanted` is declared."""
-    for _ in range(_MAX_DEPTH):
+    for depth in range(_MAX_DEPTH):
         if given is wanted or given.base != wanted.base or given.base not in COLLECTIONS:
             break
         given, wanted = given.entries, wanted.entries
+        label = label if depth else f"an entry of {label}"
     bases = {given.base, wanted.base}
     units, wanted_units = given.type.shape.units, wanted.type.shape.units
     fits = len(bases) == 1 or "any" in bases or bases in ({"map", "complex"}, {"list", "range"})
