@@ -21,6 +21,7 @@ from tosca_potentials.planning.search.parts import Split
 from tosca_potentials.planning.search.problem import (
     MOST_INSTANCES,
     TOO_MANY_INSTANCES,
+    ZERO,
     Family,
     Level,
     Objective,
@@ -38,6 +39,7 @@ from tosca_potentials.potentials.graph import Graph
 
 _ROOMS = (32, 512, 8192)
 """How many instances, beyond the lower bound, are tried of a template whose instances differ by index."""
+_MOST_TO_LIST = 3_000_000
 
 
 class Request(NamedTuple):
@@ -112,7 +114,7 @@ class _Attempt:
             _fixed_price(split.spans, each) for each in reading.problem.families if each not in split.spans.variable
         )
         self._settled = total([self._objective.of(Level.MOVES, reading.lost), *fixed])
-        clock = request.clock.share(1 / 10) if contradicting or reading.has_shortlists else request.clock
+        clock = request.clock.share(1 / 10) if contradicting or reading.left_out else request.clock
         self._search = Search(
             split, split.parts, Effort(clock, request.workers, self._report if request.progress else None)
         )
@@ -128,15 +130,25 @@ class _Attempt:
 
     @property
     def lacks_targets(self) -> bool:
-        """Shortlists are enough only for a plan that pays for nothing but the instances that are stated."""
-        if not self._reading.has_shortlists:
+        """Whether to try again with no shortlists. Where that would fill the memory, any plan will do."""
+        if not self._reading.left_out:
+            return False
+        spans, answers = self._split.spans, self._search.answers.values()
+        is_raised = any(spans[each].least > spans.ranges[each].lower and not each.follows for each in spans.ranges)
+        if is_raised or not all(answer.layout for answer in answers):
+            return True
+        return self._may_miss_better and self._reading.left_out <= _MOST_TO_LIST
+
+    @property
+    def _may_miss_better(self) -> bool:
+        """Shortlists give a proof only for a plan that pays for nothing but the instances that are stated."""
+        if not self._reading.left_out:
             return False
         spans, scores = self._split.spans, [answer.score for answer in self._search.answers.values()]
-        is_raised = any(spans[each].least > spans.ranges[each].lower and not each.follows for each in spans.ranges)
         stated = (
             times(min(kind.price for kind in each.kinds), spans[each].least) for each in spans.variable if each.kinds
         )
-        return None in scores or is_raised or total(filter(None, scores))[:-1] != total(stated)[:-1]
+        return total(filter(None, scores))[:-1] != total(stated)[:-1]
 
     @property
     def is_cramped(self) -> bool:
@@ -185,6 +197,8 @@ class _Attempt:
             objective=self._named(score),
             diagnostics=diagnose(each for each in findings if each.code == "relationship-cycle"),
         )
+        if self._may_miss_better:
+            return evolve(plan, status="feasible", bounds=self._named(ZERO), cut_short=cut_short)
         if all(answer.is_optimal for answer in answers):
             return evolve(plan, status="optimal")
         bound = total(answer.score if answer.score and answer.is_optimal else answer.bound for answer in answers)

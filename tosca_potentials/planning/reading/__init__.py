@@ -18,8 +18,8 @@ class Reading(NamedTuple):
     rules: RuleReader
     lost: int
     """The relationships of the previous plan that no plan can keep, though both their ends may remain."""
-    has_shortlists: bool
-    """Some demands are offered only a few of their targets."""
+    left_out: int
+    """How many targets are missing from the demands that are offered only a shortlist."""
 
 
 def read_problem(design: Design, may_shortlist: bool) -> Reading:
@@ -38,7 +38,7 @@ def read_problem(design: Design, may_shortlist: bool) -> Reading:
     rules = RuleReader(design)
     problem = Problem(design.objective, design.all_families(), rules.read(), previous)
     design.values.stop_at_mistakes()
-    return Reading(problem, design, rules, lost, targets.has_shortlists)
+    return Reading(problem, design, rules, lost, targets.left_out)
 
 
 def _check_limit(design: Design) -> None:

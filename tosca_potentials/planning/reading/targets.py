@@ -40,7 +40,8 @@ class TargetReader:
         self._prices = prices
         self._values = design.values
         self._may_shortlist = may_shortlist
-        self.has_shortlists = False
+        self.left_out = 0
+        """How many targets the shortlists lack, in all."""
         self._listed = 0
         self._next_position: dict[Pool, int] = {}
         self._of = design.objective.of
@@ -108,15 +109,17 @@ class TargetReader:
         return self._may_shortlist and self._listed > _MOST_LISTED and match.size > _WORTH_A_COPY and is_plain
 
     def _shortlist(self, match: Match, source: NodeTemplate) -> Targets:
-        """A few of the targets, taken in turn from the whole set."""
-        self.has_shortlists = True
+        """A few of the targets, taken in turn from the whole set, unless sharing them saves instances and takes no room."""
         count = match.assignment.count if isinstance(match.assignment.count, int) else match.size
         wanted = min(count * self._design.counts.families[source].range().lower + _SPARE_TARGETS, len(match.targets))
         pool, bits = match.targets.pool, match.targets.bits()
+        self.left_out += len(match.targets) - wanted
         start = self._next_position.get(pool, 0)
         onward = (start + each for each in positions_of(bits >> start))
         positions = list(islice(chain(onward, positions_of(bits & (1 << start) - 1)), wanted))
-        self._next_position[pool] = positions[-1] + 1
+        spans = (family.range() for family in self._design.families(pool.targets[positions[0]].node))
+        if match.assignment.allocation or all(each.lower == each.upper for each in spans):
+            self._next_position[pool] = positions[-1] + 1
         chosen = map(pool.targets.__getitem__, sorted(positions))
         ends = (
             (kind, each.capability.name)
