@@ -109,3 +109,18 @@ def test_a_picture_of_a_substituted_node_calls_it_that_and_gives_the_types_of_it
     [offer] = [each for each in graph.offers if each.name == plan.instances["db_0"].substitution]
     assert "a substituted node, and its parts" in dot
     assert f">{offer.analysis.service.nodes['primary'].type.name}<" in dot.partition("db_0/primary_0")[2][:200]
+
+
+def test_a_misspelt_function_is_found_in_a_clause_that_no_value_meets():
+    library = "tosca_definitions_version: tosca_2_0\ndata_types:\n  Port: {derived_from: integer, validation: {$less_then: [$value, 9]}}"
+    assert "did you mean '$less_than'" in said(library)
+    assert tp.validate(tp.Text(library + "\nfunctions: {less_then: {signatures: [result: boolean]}}")).valid
+
+
+def test_a_known_entry_decides_a_list_that_has_unknown_ones():
+    wanted = (
+        "host: {node_filter: {$valid_values: [{$get_property: [SELF, TARGET, zone]}, [{$get_input: other}, edge]]}}"
+    )
+    text = SERVICE.replace("host: server", wanted).replace("  inputs:\n", "  inputs:\n    other: {type: string}\n")
+    [potential] = tp.load(tp.Text(text)).nodes["app"].requirements["host"].potentials
+    assert not potential.conditional

@@ -161,3 +161,30 @@ def test_a_token_is_never_on_a_page_even_with_inputs_shown(write):
     assert PASSWORD in page
     assert "fails a filter on a credential" in page
     assert "written-" not in page + tp.to_dot(graph) + tp.to_mermaid(graph)
+
+
+UNTYPED = """\
+tosca_definitions_version: tosca_2_0
+node_types:
+  Door: {properties: {code: {type: string}, label: {type: string}, digit: {type: integer}}}
+service_template:
+  inputs: {pin: {}, place: {}}
+  node_templates:
+    door:
+      type: Door
+      properties:
+        code: {$get_input: pin}
+        label: {$concat: [door-, {$get_input: pin}]}
+        digit: {$sum: [1, {$length: {$token: [a-bc-def, "-", {$get_input: place}]}}]}
+"""
+
+
+@pytest.mark.parametrize("pin", ["0987650", "98765.10"])
+def test_an_untyped_password_of_digits_is_hidden_and_keeps_its_text(cli, write, pin):
+    arguments = [write("door.yaml", UNTYPED), "-i", f"pin={pin}", "-i", "place=2"]
+    for command in ("graph", "plan", "validate"):
+        done = cli(command, *arguments, "--format", "json")
+        assert (done.returncode, "98765" in done.stdout + done.stderr) == (0, False)
+    shown = json.loads(cli("graph", *arguments, "--format", "json", "--show-inputs").stdout)
+    assert shown["nodes"]["door"]["properties"]["digit"] == 4
+    assert json.loads(cli("eval", *arguments, "{$get_property: [door, label]}").stdout) == f"door-{pin}"

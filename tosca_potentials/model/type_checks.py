@@ -18,6 +18,7 @@ from tosca_potentials.values.comparison import ORDERS, Incomparable, read_like
 from tosca_potentials.values.conformance import conform
 from tosca_potentials.values.data import Pending, Value, Wait, call_expression, describe
 from tosca_potentials.values.expressions import Call, NeedsContext, Scope, calls_in, evaluate, literal
+from tosca_potentials.values.functions import FUNCTIONS, QUERIES, misspelling
 from tosca_potentials.values.patterns import OverLimit, compiled
 from tosca_potentials.values.scalars import BadValue
 from tosca_potentials.values.schemas import Definition, Schema
@@ -53,8 +54,10 @@ def _check_type(checked: Type, unit: Unit) -> None:
         return
     for noun, definition in checked.own_definitions:
         check_definition(noun, definition, checked.findings, checked)
+        _check_spelling(definition.schema.clauses, unit, checked.findings)
     if isinstance(syntax, DataTypeSyntax):
         _check_clauses(syntax.clauses, Schema(checked), checked.findings)
+        _check_spelling(syntax.clauses, unit, checked.findings)
     if unit.normative and unit.normative.identities(checked.kind, checked.name):
         message = f"'{checked.name}' is a normative type; this definition takes its place"
         checked.findings.add("redefined-normative-type", syntax.at, message)
@@ -107,6 +110,14 @@ def _check_clauses(clauses: Sequence[Node], schema: Schema, findings: Findings) 
             findings.add("limit-exceeded" if isinstance(error, OverLimit) else "invalid-function", call.at, str(error))
     for clause in clauses:
         evaluate(clause, _NoService(findings), Pending(None, _UNKNOWN, schema))
+
+
+def _check_spelling(clauses: Sequence[Node], unit: Unit, findings: Findings) -> None:
+    for call in (call for clause in clauses for call in calls_in(clause)):
+        is_own = call.at.name is unit.document.syntax.at.name
+        is_defined = call.name in FUNCTIONS or call.name in QUERIES or unit.function(call.name)
+        if is_own and not is_defined and (complaint := misspelling(call.name)):
+            findings.add("unknown-function", call.at, complaint)
 
 
 def _check_operands(schema: Schema, operands: list[Node]) -> None:

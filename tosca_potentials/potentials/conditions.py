@@ -13,7 +13,17 @@ from tosca_potentials.model.path_ends import Found, NoSuchThing
 from tosca_potentials.model.paths import Walk
 from tosca_potentials.model.subjects import Link, Subject
 from tosca_potentials.source.tree import Map, Node, Scalar, Seq
-from tosca_potentials.values.data import INVALID, UNSET, FrozenMap, Pending, Value, Wait, WrittenFloat, leaves
+from tosca_potentials.values.data import (
+    INVALID,
+    UNSET,
+    FrozenMap,
+    Pending,
+    SecretInt,
+    Value,
+    Wait,
+    WrittenFloat,
+    leaves,
+)
 from tosca_potentials.values.expressions import Call, Constant, Scope, apply, entry_at, evaluate, literal, parts
 from tosca_potentials.values.functions import FUNCTIONS, QUERIES
 from tosca_potentials.values.patterns import OverLimit
@@ -50,7 +60,9 @@ def known(value: Value) -> Known:
     kind = type(value)
     if kind is str or kind is int:
         return Known(value)
-    return Known(value, tuple(leaf.text if type(leaf) is WrittenFloat else type(leaf) for leaf in leaves(value)))
+    return Known(
+        value, tuple(leaf.text if type(leaf) in (WrittenFloat, SecretInt) else type(leaf) for leaf in leaves(value))
+    )
 
 
 def conjuncts(clauses: Sequence[Node]) -> Iterator[Node]:

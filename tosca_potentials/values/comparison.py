@@ -29,7 +29,7 @@ def family(value: Value) -> str:
         return _FAMILIES[type(value)]
     if isinstance(value, Measured):
         return value.family
-    return "string" if isinstance(value, str) else "number" if isinstance(value, float) else "map"
+    return "string" if isinstance(value, str) else "number" if isinstance(value, int | float) else "map"
 
 
 def number_from(text: str) -> int | float:

@@ -83,6 +83,16 @@ class WrittenFloat(float):
     text: str
 
 
+class SecretInt(int):
+    """An input of no declared type that is all digits, and may be a password for all that."""
+
+    text: Secret
+
+
+def is_secret(value: Value) -> bool:
+    return type(getattr(value, "text", value)) is Secret
+
+
 def call_expression(name: str, arguments: Value) -> Value:
     return FrozenMap({f"${name}": arguments})
 
@@ -122,7 +132,7 @@ def text_of(value: Value) -> str:
     """A scalar value as YAML would write it."""
     if isinstance(value, str):
         return value
-    if isinstance(value, Measured | WrittenFloat):
+    if isinstance(value, Measured | WrittenFloat | SecretInt):
         return value.text
     if isinstance(value, float) and not math.isfinite(value):
         return ".nan" if math.isnan(value) else ".inf" if value > 0 else "-.inf"
@@ -138,6 +148,10 @@ def to_plain(value: Value, reveal: bool = False) -> Any:
         return [to_plain(item, reveal) for item in value]
     if isinstance(value, dict):
         return {str(text_of(key)): to_plain(item, reveal) for key, item in value.items()}
+    if isinstance(value, int | float) and is_secret(value) and not reveal:
+        return to_plain(text_of(value))
+    if isinstance(value, int):
+        return int(value)
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else text_of(float(value))
     if isinstance(value, Measured):
@@ -149,7 +163,7 @@ def to_plain(value: Value, reveal: bool = False) -> Any:
 
 def secrecy_notes(value: Value) -> tuple[str, ...]:
     """For a message that would show this value."""
-    is_hidden = any(type(leaf) is Secret for leaf in leaves(value))
+    is_hidden = any(map(is_secret, leaves(value)))
     return ("the text of an input is not shown without --show-inputs",) if is_hidden else ()
 
 
@@ -159,7 +173,7 @@ def describe(value: Value, most: int = 80) -> str:
         return "no value"
     if type(value) is str:
         text = f"'{value}'"
-    elif isinstance(value, float) or (isinstance(value, Measured) and type(value.text) is str):
+    elif isinstance(value, float | Measured) and not is_secret(value):
         text = text_of(value)
     else:
         text = json.dumps(to_plain(value), ensure_ascii=False)

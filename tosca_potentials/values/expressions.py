@@ -6,22 +6,24 @@ from collections.abc import Iterator, Sequence
 
 from tosca_potentials.diagnostics import Findings, Mark
 from tosca_potentials.source.tree import Map, Node, Scalar, Seq
-from tosca_potentials.values.comparison import number_from
+from tosca_potentials.values.comparison import number_from, same
 from tosca_potentials.values.data import (
     INVALID,
     UNSET,
     FrozenMap,
     Pending,
     Secret,
+    SecretInt,
     Unset,
     Value,
     WrittenFloat,
     call_expression,
     describe,
+    is_secret,
     leaves,
     waits_of,
 )
-from tosca_potentials.values.functions import BYTES_PER_ITEM, FUNCTIONS, check_size
+from tosca_potentials.values.functions import BYTES_PER_ITEM, FUNCTIONS, QUERIES, check_size
 from tosca_potentials.values.patterns import OverLimit
 from tosca_potentials.values.scalars import BadValue
 from tosca_potentials.values.schemas import ANY, SCHEMAS, Schema
@@ -87,6 +89,8 @@ def evaluate(node: Node, scope: Scope, current: Value = UNSET) -> Value:
         return literal(node)
     if isinstance(node, Call):
         arguments = tuple([evaluate(argument, scope, current) for argument in node.arguments])
+        if node.name in QUERIES and SecretInt in map(type, arguments):
+            arguments = tuple([int(step) if type(step) is SecretInt else step for step in arguments])
         if node.name == "value":
             if current is UNSET:
                 scope.findings.add("invalid-function", node.at, "$value has a meaning only in a validation clause")
@@ -135,10 +139,10 @@ def literal(node: Scalar) -> Value:
     kind = node.kind
     if kind == "string":
         return node.text
-    if kind == "integer":
+    if kind == "integer" and type(node.text) is not Secret:
         return number_from(node.text)
-    if kind == "float":
-        number = WrittenFloat(number_from(node.text))
+    if kind in ("integer", "float"):
+        number: Value = (SecretInt if kind == "integer" else WrittenFloat)(number_from(node.text))
         number.text = node.text
         return number
     return None if kind == "null" else node.text.lower() == "true"
@@ -154,16 +158,24 @@ def apply(name: str, arguments: tuple[Value, ...]) -> Value:
     elif Unset in map(type, arguments):
         return False if function.result == "boolean" else UNSET
     if waits := waits_of(arguments):
+        if name == "valid_values" and _is_listed(*arguments):
+            return True
         texts = name == "concat" and any(isinstance(argument, str) for argument in arguments)
         check_result(arguments)
         return Pending(call_expression(name, arguments), waits, SCHEMAS["string" if texts else function.result])
     if function.result != "boolean" and any(leaf is UNSET for leaf in leaves(arguments)):
         return UNSET
     result = function.apply(*arguments)
-    if isinstance(result, str) and any(type(leaf) is Secret for leaf in leaves(arguments)):
+    if isinstance(result, str) and any(map(is_secret, leaves(arguments))):
         check_result(arguments)
         return Secret(result, call_expression(name, arguments))
     return result
+
+
+def _is_listed(value: Value, allowed: Value) -> bool:
+    """Whatever the entries that are not known yet turn out to be."""
+    known = [each for each in allowed if not waits_of(each)] if isinstance(allowed, tuple) else []
+    return not waits_of(value) and any(same(value, each) for each in known)
 
 
 def check_result(value: Value) -> None:

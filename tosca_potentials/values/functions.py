@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from tosca_potentials.diagnostics import closest
 from tosca_potentials.values.comparison import ORDERS, Incomparable, aligned, equal, family, ordered, same
-from tosca_potentials.values.data import Value, text_of, to_plain
+from tosca_potentials.values.data import SecretInt, Value, text_of, to_plain
 from tosca_potentials.values.patterns import OverLimit, fits_json_schema, matches
 from tosca_potentials.values.scalars import SCALAR_UNITS, Amount, BadValue, Quantity, exact
 
@@ -98,7 +98,7 @@ def _token(text: Value, separators: Value, index: Value) -> str:
     if not _need(separators, "string"):
         raise BadValue("it needs at least one separator")
     tokens = re.split(f"[{re.escape(separators)}]", _text(text))
-    if type(index) is not int or not 0 <= index < len(tokens):
+    if type(index) not in (int, SecretInt) or not 0 <= index < len(tokens):
         raise BadValue("the string has no token with that index")
     return tokens[index]
 
@@ -133,7 +133,7 @@ def _number(amount: Amount, operands: tuple[Value, ...], integral: bool = True) 
         raise BadValue("the result is too large")
     if scalar := next((operand for operand in operands if isinstance(operand, Quantity)), None):
         return scalar.units.quantity(amount, scalar)
-    return int(amount) if integral and all(type(operand) is int for operand in operands) else float(amount)
+    return int(amount) if integral and all(isinstance(operand, int) for operand in operands) else float(amount)
 
 
 def _add(sign: int, *terms: Value) -> Value:
