@@ -134,6 +134,11 @@ class Document:
             else ServiceSyntax.read(Reader(self.dialect, findings), node, _SERVICE[self.dialect.is_legacy])
         )
 
+    def forget_templates(self) -> None:
+        """Frees the YAML of the node templates, which is half of what a large graph would keep alive."""
+        if isinstance(self.syntax.service_template, Map):
+            self.syntax.service_template.entries.pop("node_templates", None)
+
     def check_as_only_entry(self, findings: Findings) -> None:
         """A 1.x file may stand in for a CSAR's TOSCA.meta only from 1.1 on, and only with these metadata."""
         if self.dialect.is_legacy and not {"template_name", "template_version"} <= self.syntax.metadata.keys():
