@@ -106,6 +106,7 @@ def test_output_is_the_same_in_any_locale_folder_and_hash_seed(write, cli, tmp_p
         (SERVICE.encode("utf-16-le"), "UTF-16 without a byte order mark", 1),
         (SERVICE.replace("      type", "\ttype").encode(), "indented with a tab", 8),
         ((SERVICE + "---\n" + SERVICE).encode(), "second YAML document", 15),
+        (b"tosca_definitions_version: tosca_2_0\nmetadata: {cut", "did not find expected", 2),
     ],
 )
 def test_what_cannot_be_read_says_why(data, words, line):

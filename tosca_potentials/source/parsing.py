@@ -72,12 +72,17 @@ def _undecodable(source: Source, error: ReaderError) -> Refusal:
 def _syntax_error(source: Source, error: yaml.MarkedYAMLError) -> Refusal:
     mark = error.problem_mark or error.context_mark
     at = Place(source, mark.line, mark.column) if mark else Place(source)
-    line = source.lines[at.line] if at.line < len(source.lines) else ""
+    last = max((number for number, line in enumerate(source.lines) if line), default=0)
+    if at.line > last:
+        # The file ended too soon, which is shown on its last line and not past it.
+        at = Place(source, last, len(source.lines[last]))
+    line = source.lines[at.line]
     if "\t" in line[: len(line) - len(line.lstrip())]:
         return Refusal("yaml-syntax", at, "this line is indented with a tab; YAML allows only spaces")
     # Such a blank makes a key into text that runs on, so the parser stumbles only on a later line.
     for number in range(at.line, max(-1, at.line - _LINES_RUN_ON), -1):
         if odd := source.odd_space(number):
             return Refusal("yaml-syntax", *odd)
-    notes = [f"{error.context} that starts on line {error.context_mark.line + 1}"] if error.context_mark else []
+    start = error.context_mark
+    notes = [f"{error.context} that starts on line {min(start.line, last) + 1}"] if start else []
     return Refusal("yaml-syntax", at, f"invalid YAML: {error.problem}", *notes)
