@@ -24,8 +24,7 @@ def exclusions(graph: Graph, previous: Plan | None, exclude: Sequence[str], rest
         elif name in exclude:
             findings.add("cannot-plan", at, f"'{name}' cannot be both excluded and restored")
     for name in exclude:
-        is_inner = bool(graph.offers) and "/" in name and identity_of(name.partition("/")[0], previous)
-        if name in before or (previous and name in previous.instances) or is_inner:
+        if name in before or (previous and name in previous.instances) or _may_be_inner(graph, name):
             continue
         template, index = identity_of(name, None) or ("", 0)
         node = graph.nodes.get(template)
@@ -45,3 +44,10 @@ def exclusions(graph: Graph, previous: Plan | None, exclude: Sequence[str], rest
     if findings:
         raise CannotPlan(findings)
     return tuple(sorted({*before, *exclude}.difference(restore)))
+
+
+def _may_be_inner(graph: Graph, name: str) -> bool:
+    """Which offer an instance gets is not known yet, so a template of any of them will do."""
+    outer, *inner = ((identity_of(part, None) or ("", 0))[0] for part in name.split("/"))
+    offered = {template for offer in graph.offers for template in offer.analysis.service.nodes}
+    return outer in graph.nodes and bool(inner) and offered.issuperset(inner)

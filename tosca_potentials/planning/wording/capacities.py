@@ -73,8 +73,13 @@ class CapacityWording:
     def _one_by_one(self, supply: _Supply) -> str:
         largest, resource = self._shown(supply, max(supply.rooms.values())), supply.resource
         text = f"an instance of {supply.names} has room for at most {largest} {supply.unit}"
-        sizes = {each.source.family.name: each.takes[resource] for each in self._askers(supply) if resource}
-        takes = ", ".join(f"'{name}' {self._shown(supply, size)}" for name, size in list(sizes.items())[:_MOST_SIZES])
+        sizes: dict[str, set[Amount]] = {}
+        for each in self._askers(supply) if resource else ():
+            sizes.setdefault(each.source.family.name, set()).add(each.takes[resource])
+        takes = ", ".join(
+            f"'{name}' " + " to ".join(self._shown(supply, end) for end in sorted({min(amounts), max(amounts)}))
+            for name, amounts in list(sizes.items())[:_MOST_SIZES]
+        )
         return f"{text}; each relationship takes: {takes}{', ...' * (len(sizes) > _MOST_SIZES)}" if sizes else text
 
     def _stock(self, supply: _Supply) -> str:

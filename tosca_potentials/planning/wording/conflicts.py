@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from math import ceil
 
 from tosca_potentials.diagnostics import counted, quoted_list
@@ -23,6 +24,8 @@ from tosca_potentials.planning.wording.capacities import CapacityWording
 from tosca_potentials.planning.wording.instances import least_of, names_of
 from tosca_potentials.potentials.rules import DomainRule, PreferRule, ReserveRule
 from tosca_potentials.values.data import describe
+
+_MOST_MEMBERS = 20
 
 
 def _span(stated: Range) -> str:
@@ -65,7 +68,10 @@ class ConflictWording:
         excluded = sum(len(self._design.history.barred.get(family.name, ())) for family in ranges)
         without = f", not counting {excluded} excluded" if excluded else ""
         if next(iter(ranges)).existing:
-            return f"the inventory has {counted(sum(each.upper or 0 for each in ranges.values()), 'instance')} of {names}{without}"
+            # Instances of one template that have different room left are different families.
+            templates = {family.name for family in ranges}
+            stock = sum(family.range().upper or 0 for family in self._families if family.name in templates)
+            return f"the inventory has {counted(stock, 'instance')} of {names}{without}"
         if causes[0].kind == "policy":
             return f"'{causes[0].name}' gives {'each of ' * (len(ranges) > 1)}{names} {_span(stated)}{without}"
         if len(ranges) > 1:
@@ -117,7 +123,7 @@ class ConflictWording:
         )
         wanted = counted(ceil(number / rule.max_per_domain), noun) if number else f"enough {noun}s"
         each = f", with at most {rule.max_per_domain} in each" * (rule.max_per_domain > 1)
-        return f"needs {wanted} for {members}{each}{self._within_reach(grouping)}"
+        return f"needs {wanted} for {members}{each}{self._within_reach(grouping)}{_stacked(grouping, noun)}"
 
     def _within_reach(self, rule: Grouping) -> str:
         scope, domains = rule.scope, dict[object, int | None]()
@@ -132,6 +138,15 @@ class ConflictWording:
         excluded = [f"{name}_{index}" for name in templates for index in sorted(barred.get(name, ()))]
         without = f" without the excluded {quoted_list(excluded)}" if excluded else ""
         return f", of the {sum(filter(None, domains.values()))} within reach{without}"
+
+
+def _stacked(rule: Grouping, noun: str) -> str:
+    """A member that runs on another member is easy to overlook, and no number of hosts parts them."""
+    for family in islice(rule.members, _MOST_MEMBERS):
+        below = [kind.family for kind in reachable(family.kinds, rule.via, rule.scope)]
+        if host := next((each for each in below if each is not family and each in rule.members), None):
+            return f"; '{family.name}' may run on '{host.name}', and then shares its {noun}"
+    return ""
 
 
 def _hosts_of(demand: Demand) -> set[Family]:
