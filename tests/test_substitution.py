@@ -334,3 +334,53 @@ def test_an_example_of_the_standard_expands(shared):
     folder = shared / "corpus/oasis-2.0/mapping-multiple-requirements-with-the-same-name"
     plan = planned(tp.load(folder / "s135a.yaml", catalog=folder / "s136a.yaml"))
     assert {"client_0/software1_0.service > server1_0", "client_0/software2_0.service > server2_0"} <= links(plan)
+
+
+POOL = """
+substitution_mappings: {node_type: Machine, capabilities: {host: [box, host]}}
+node_templates:
+  box: {type: Machine, count: 2, capabilities: {host: {properties: {cpus: 6}}}}
+"""
+
+
+def on_pool(sizes, policies="[]", offers=(POOL,)):
+    pool = "pool: {type: Machine, directives: [substitute], capabilities: {host: {properties: {cpus: 12}}}}"
+    parts = [
+        f"{name}: {{type: Part, requirements: [host: {{allocation: {{cpus: {size}}}}}]}}"
+        for name, size in zip("abcdef", sizes, strict=False)
+    ]
+    return load(f"{{node_templates: {{{', '.join([pool, *parts])}}}, policies: {policies}}}", *offers)
+
+
+def errors_after(graph, plan, before, after):
+    return " ".join(each.message for each in tp.check(graph, tp.Text(tp.to_json(plan).replace(before, after))).errors)
+
+
+@pytest.mark.parametrize("sizes", [(5, 1, 5, 1), (3, 3, 2, 2, 2), (1, 6, 1, 1, 1, 2)])
+def test_sources_are_dealt_within_the_room_of_inner_hosts(sizes):
+    graph = on_pool(sizes)
+    plan = planned(graph)
+    assert {each.instance: each.used for each in plan.loads} == {"pool_0": 12, "pool_0/box_0": 6, "pool_0/box_1": 6}
+    assert links(planned(graph, previous=plan)) == links(plan)
+    overloaded = errors_after(graph, plan, '"target": "pool_0/box_1"', '"target": "pool_0/box_0"')
+    assert "'pool_0/box_0' has 6 of 'cpus', but 12 is allocated" in overloaded
+
+
+def test_an_offer_whose_hosts_are_too_small_is_passed_over():
+    large = POOL.replace("cpus: 6", "cpus: 8")
+    assert files(planned(on_pool((4, 4, 4), offers=(POOL, large)))) == {"pool_0": "offer1"}
+    with pytest.raises(tp.InvalidTemplate, match="none of the templates"):
+        tp.plan(on_pool((4, 4, 4)))
+
+
+def test_colocated_sources_share_an_inner_host():
+    together = '[near: {type: "p:Colocate", targets: [a, b]}]'
+    graph = on_pool((1, 1, 1), together)
+    plan = planned(graph)
+    assert links(plan) == {"a_0.host > pool_0/box_0", "b_0.host > pool_0/box_0", "c_0.host > pool_0/box_1"}
+    before = '"b_0", "requirement": "host", "target": "pool_0/box_'
+    assert "wants its members in one machine" in errors_after(graph, plan, before + "0", before + "1")
+    with pytest.raises(tp.InvalidTemplate, match="none of the templates"):
+        tp.plan(on_pool((4, 4), together))
+    soft = planned(on_pool((4, 4), together.replace("b]", "b], properties: {strict: false}")))
+    assert (soft.status, soft.objective["broken_rules"]) == ("feasible", 1)

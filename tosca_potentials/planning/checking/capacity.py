@@ -11,7 +11,7 @@ from tosca_potentials.model.entities import Assignment, Capability, NodeTemplate
 from tosca_potentials.model.subjects import CapabilityAt, NodeAt
 from tosca_potentials.planning.plans import Load
 from tosca_potentials.planning.topology.binding import Topology
-from tosca_potentials.planning.topology.parts import LiveLink, LiveNode
+from tosca_potentials.planning.topology.parts import End, LiveLink, LiveNode
 from tosca_potentials.planning.topology.wiring import amount_of
 from tosca_potentials.values.data import UNSET, Value, describe, waits_of
 from tosca_potentials.values.scalars import Amount, Quantity
@@ -32,10 +32,15 @@ class Usage(NamedTuple):
 
 
 def check_capacity(topology: Topology) -> list[Usage]:
-    checker = _Capacities(topology)
+    checker = Capacities(topology)
+    guests: dict[LiveNode, dict[str, list[LiveLink]]] = {}
+    for link in (link for level in topology.levels for link in level.links if link.target.inner):
+        for node, name in topology.inner_ends(link):
+            guests.setdefault(node.real, {}).setdefault(name, []).append(link)
+            checker.entered[link, node.real] = node
     for node in dict.fromkeys(chain(topology.nodes.values(), topology.inventory.nodes.values())):
-        if node.incoming:
-            by_capability: dict[str, list[LiveLink]] = {}
+        if node.incoming or node in guests:
+            by_capability = guests.get(node, {})
             for link in node.incoming:
                 by_capability.setdefault(link.capability.name, []).append(link)
             for name, links in by_capability.items():
@@ -44,10 +49,12 @@ def check_capacity(topology: Topology) -> list[Usage]:
     return checker.usages
 
 
-class _Capacities:
+class Capacities:
     def __init__(self, topology: Topology) -> None:
         self._topology = topology
         self.usages: list[Usage] = []
+        self.entered: dict[tuple[LiveLink, LiveNode], LiveNode] = {}
+        """For a relationship that a mapping leads to a node, the inner instance that is, or selects, that node."""
         self._common: dict[tuple[NodeTemplate, str, str], Value] = {}
         self._amounts: dict[tuple[Assignment | None, str], tuple[Mapping[str, Value], Amount | None]] = {}
         # A relationship that is handed down to inner nodes is made by them, and is not counted twice.
@@ -57,6 +64,24 @@ class _Capacities:
             while origin is not None:
                 self._handed_down.setdefault(origin, set()).update(topology.allocation(link))
                 origin = origin.origin
+
+    def limit(self, end: End, name: str | None) -> Amount | None:
+        """Of a property, or with None of the relationships. None if there is no known limit."""
+        capability = end.node.template.capabilities.get(end.capability)
+        if capability is None:
+            return None
+        if name is None:
+            return capability.occurrences.upper if capability.occurrences else None
+        return amount_of(self._capacity(end.node, capability, name))
+
+    def taken(self, link: LiveLink, end: End, name: str | None) -> Amount:
+        """What a relationship would take of that limit."""
+        if name is None:
+            return int(link not in self._handed_down)
+        allocation, capability = self._topology.allocation(link), end.node.template.capabilities.get(end.capability)
+        if capability is None or name not in allocation or name in self._handed_down.get(link, ()):
+            return 0
+        return amount_of(allocation[name], self._capacity(end.node, capability, name)) or 0
 
     def check(self, node: LiveNode, capability: Capability, links: list[LiveLink]) -> None:
         upper = capability.occurrences.upper if capability.occurrences else None
@@ -79,6 +104,9 @@ class _Capacities:
         self, node: LiveNode, capability: Capability, name: str, taking: list[tuple[LiveLink, Mapping[str, Value]]]
     ) -> None:
         capacity = self._capacity(node, capability, name)
+        if capacity is UNSET:
+            # An inner capability need not repeat a limit that the substituted one states.
+            taking = [each for each in taking if (each[0], node) not in self.entered]
         amounts = [self._amount(link, allocation, name, capacity) for link, allocation in taking]
         total, used = amount_of(capacity), sum(filter(None, amounts))
         if total is not None:
@@ -120,10 +148,11 @@ class _Capacities:
         """An inventory that is overfull by itself is not the plan's fault."""
         planned = [link for link in links if not link.source.template.existing]
         if planned:
+            hosts = (self.entered[link, node].name for link in planned if (link, node) in self.entered)
             self._topology.faults.add(
                 "capacity-exceeded",
                 self._topology.link_at(planned[-1], "target"),
                 f"capability '{capability.name}' of '{node.name}' {message}",
                 f"it is used by {quoted_list(dict.fromkeys(link.source.name for link in links))}",
-                about=[link.source.name for link in planned[-len(excess) :]],
+                about=[*(link.source.name for link in planned[-len(excess) :]), *hosts],
             )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from operator import attrgetter
 from typing import Generic, TypeVar
 
 from tosca_potentials.model.entities import Assignment, NodeTemplate
@@ -50,7 +51,13 @@ class Hosting:
 class Fold(Generic[T]):
     """Something of each chain, worked out from the machine upwards, once for each instance."""
 
-    def __init__(self, hosting: Hosting, step: Callable[[LiveNode, T | None], T]) -> None:
+    def __init__(
+        self,
+        hosting: Hosting,
+        step: Callable[[LiveNode, T | None], T],
+        host_of: Callable[[LiveLink], LiveNode] = attrgetter("target"),
+    ) -> None:
+        self._host_of = host_of
         self._hosting = hosting
         self._step = step
         self._known: dict[LiveNode, T] = {}
@@ -61,9 +68,9 @@ class Fold(Generic[T]):
         while node is not None and node not in known:
             path[node] = None
             link = self._hosting.link_down(node)
-            if link is not None and link.target in path:
-                raise Tangled(link, f"the chain of '{member.name}' returns to '{link.target.name}'")
-            node = link.target if link else None
+            node = self._host_of(link) if link else None
+            if link is not None and node is not None and node in path:
+                raise Tangled(link, f"the chain of '{member.name}' returns to '{node.name}'")
         below = None if node is None else known[node]
         for each in reversed(path):
             below = known[each] = self._step(each, below)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from functools import cache, partial
 
 from tosca_potentials.diagnostics import counted, quoted_list, where
@@ -11,7 +11,7 @@ from tosca_potentials.model.types import Type
 from tosca_potentials.planning.checking.chains import Fold, Hosting, NodeValues, Tangled
 from tosca_potentials.planning.checking.objective import Objective, in_use
 from tosca_potentials.planning.topology.binding import Topology
-from tosca_potentials.planning.topology.parts import Level, LiveNode
+from tosca_potentials.planning.topology.parts import Level, LiveLink, LiveNode
 from tosca_potentials.potentials.rules import DomainRule, PreferRule, ReserveRule, Via
 from tosca_potentials.values.data import UNSET, Pending, describe, waits_of
 
@@ -23,6 +23,8 @@ class RuleChecker:
         self._values = NodeValues(topology)
         self._hosting = cache(Hosting)
         self._domains = cache(self._domain_fold)
+        links = (link for level in topology.levels for link in level.links if link.target.inner)
+        self._inner_hosts = {link: ends[-1].node for link in links if (ends := topology.inner_ends(link))}
         self._used = cache(partial(in_use, topology))
 
     def check(self) -> None:
@@ -52,17 +54,19 @@ class RuleChecker:
         nodes = [node for template in templates for node in level.nodes.get(template, ())]
         return nodes if level.service.prefix is None else [node for node in nodes if node in self._used()]
 
-    def _broken(self, policy: Policy, strict: bool, members: list[LiveNode], message: str) -> None:
+    def _broken(
+        self, policy: Policy, strict: bool, members: list[LiveNode], message: str, also: Iterable[str] = ()
+    ) -> None:
         users = [link.source.name for link in members[-1].incoming] if members[-1].template.existing else []
         self._topology.faults.add(
             "rule-broken" if strict else "soft-rule-broken",
             self._topology.node_at(members[-1]),
             f"policy '{policy.name}' {message}",
             f"the policy is at {where(policy.at)}",
-            about=[*(each.name for each in members), *users],
+            about=[*(each.name for each in members), *users, *also],
         )
 
-    def _domain_fold(self, via: Via, name: str | None, node_type: Type | None) -> Fold[Hashable]:
+    def _domain_fold(self, via: Via, name: str | None, node_type: Type | None, is_inside: bool) -> Fold[Hashable]:
         def nearest(node: LiveNode, below: Hashable) -> Hashable:
             if name is not None:
                 value = self._values.of(node, name)
@@ -71,19 +75,42 @@ class RuleChecker:
                 return node.real if node.real.template.type.is_a(node_type) else below
             return below or node.real
 
-        return Fold(self._hosting(via), nearest)
+        return Fold(self._hosting(via), nearest, self._inner_host) if is_inside else Fold(self._hosting(via), nearest)
+
+    def _inner_host(self, link: LiveLink) -> LiveNode:
+        return self._inner_hosts.get(link, link.target)
+
+    def _entered(self, via: Via, members: list[LiveNode]) -> Iterator[str]:
+        """The instances inside substituted hosts that their chains lead to."""
+        for member in members:
+            link = self._hosting(via).link_down(member)
+            while link is not None:
+                if link in self._inner_hosts:
+                    yield self._inner_hosts[link].name
+                link = self._hosting(via).link_down(self._inner_host(link))
 
     def _check_domains(self, rule: DomainRule, members: list[LiveNode]) -> None:
+        """A rule holds for substituted hosts taken as wholes, and also for the instances inside them."""
         if rule.scope is not None:
             members = [each for each in members if self._hosting(rule.via).link_down(each)]
-        fold = self._domains(rule.via, rule.property, rule.node_type)
+        excess = self._excess(rule, members, is_inside=False)
+        if self._inner_hosts and not (excess and rule.strict):
+            excess = max(excess, self._excess(rule, members, is_inside=True))
+        self._objective.broken_rules += 0 if rule.strict else excess
+
+    def _excess(self, rule: DomainRule, members: list[LiveNode], is_inside: bool) -> int:
+        def broken(culprits: list[LiveNode], message: str) -> None:
+            self._broken(
+                rule.policy, rule.strict, culprits, message, self._entered(rule.via, culprits) if is_inside else ()
+            )
+
+        fold = self._domains(rule.via, rule.property, rule.node_type, is_inside)
         domains: dict[Hashable, list[LiveNode]] = {}
         for member in members:
             domains.setdefault(fold.of(member), []).append(member)
-        broken = partial(self._broken, rule.policy, rule.strict)
         noun = rule.property or (rule.node_type.name if rule.node_type else "machine")
         homeless = domains.pop(None, [])
-        if rule.scope is not None:
+        if rule.scope is not None or is_inside:
             homeless = []
         elif homeless:
             broken(homeless, f"needs a {noun} for each member, but there is none for {_names(homeless)}")
@@ -102,7 +129,7 @@ class RuleChecker:
                 excess += len(held) - rule.max_per_domain
                 most = counted(rule.max_per_domain, "member")
                 broken(held, f"allows {most} in each {noun}, but {_shown(domain)} holds {_names(held)}")
-        self._objective.broken_rules += 0 if rule.strict else excess
+        return excess
 
     def _check_preference(self, rule: PreferRule, members: list[LiveNode]) -> None:
         ranks, unlisted = rule.ranks, rule.unlisted_rank

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 from attrs import evolve
 
 from tosca_potentials.planning.checking import audit
@@ -39,10 +41,19 @@ def plan_with_substitutes(graph: Graph, solve: Solve, previous: Plan | None, exc
         result = audit(graph, plan)
         if not assembly.take_back(result.blamed):
             objective = {**plan.objective, **result.objective.numbers()}
+            if plan.status == "optimal" and any(
+                _is_above(objective[name], each) for name, each in plan.objective.items()
+            ):
+                # It pays for something that no level could see, and so none has tried to avoid.
+                plan = evolve(plan, status="feasible", bounds=plan.objective)
             bounds = {name: min(bound, objective[name]) for name, bound in plan.bounds.items()}
             return evolve(
                 plan, objective=objective, bounds=bounds, loads=tuple(each.as_load() for each in result.usages)
             )
+
+
+def _is_above(measured: float, summed: float) -> bool:
+    return measured > summed and not math.isclose(measured, summed)
 
 
 def _with_abstract_marked(graph: Graph, plan: Plan) -> Plan:

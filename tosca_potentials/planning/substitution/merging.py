@@ -12,14 +12,14 @@ from tosca_potentials.planning.changes import changes
 from tosca_potentials.planning.plans import Instance, Plan, Relationship
 from tosca_potentials.planning.staging import stages
 from tosca_potentials.planning.substitution.assembly import Assembly
-from tosca_potentials.planning.topology.parts import LiveLink, LiveNode
+from tosca_potentials.planning.substitution.dealing import Dealer
 
 
 def merged(assembly: Assembly, previous: Plan | None, excluded: tuple[str, ...]) -> Plan:
     topology, parts = assembly.topology, assembly.parts
     plans = [part.plan for part in parts.values()]
     instances = {each.name: each for each in _instances(assembly)}
-    inwards = _CapabilityMappings(previous)
+    inwards = Dealer(topology, previous)
     relationships = tuple(inwards.followed(link) for level in parts for link in level.links)
     # A substituted instance is there once all that is inside it is.
     wholes = [
@@ -31,11 +31,12 @@ def merged(assembly: Assembly, previous: Plan | None, excluded: tuple[str, ...])
     counts: Counter[str] = Counter()
     objective: Counter[str] = Counter()
     bounds: Counter[str] = Counter()
-    is_optimal = all(plan.status == "optimal" for plan in plans)
+    is_optimal = not inwards.displaced and all(plan.status == "optimal" for plan in plans)
     for level, (plan, _) in parts.items():
         counts.update({level.template_prefix + name: count for name, count in plan.counts.items()})
         objective.update(plan.objective)
         bounds.update(plan.objective if plan.status == "optimal" else plan.bounds)
+    objective["moves"] += len(inwards.displaced)
     unfilled = ((level.prefix + name, each) for level, part in parts.items() for name, each in part.plan.open)
     whole = evolve(
         plans[0],
@@ -75,27 +76,3 @@ def _instances(assembly: Assembly) -> Iterator[Instance]:
             is_due = "substitute" in node.template.directives or node.template in assembly.chooser.unfitted
             yield node.record._replace(abstract=is_due and node.real is node)
     yield from (each for part in assembly.parts.values() for each in part.plan.instances.values() if each.existing)
-
-
-class _CapabilityMappings:
-    """§15.4: a relationship to a mapped capability leads to the inner one. Sources are spread over its instances."""
-
-    def __init__(self, previous: Plan | None) -> None:
-        self._before = {each[:3] for each in (previous.relationships if previous else ())}
-        self._had_any = {each[:2] for each in self._before}
-        self._dealt: Counter[tuple[LiveNode, str]] = Counter()
-
-    def followed(self, link: LiveLink) -> Relationship:
-        record, target, capability = link.record, link.target, link.capability.name
-        while target.inner is not None and target.inner.expansion is not None:
-            mappings = target.inner.expansion.mappings.capabilities
-            mapping = mappings.get(capability)
-            nodes = target.inner.nodes.get(mapping[0]) if mapping else None
-            # Of two capabilities that are mapped to one, a reader could not tell which is meant.
-            if not mapping or not nodes or list(mappings.values()).count(mapping) > 1:
-                break
-            kept = (each for each in nodes if (*record[:2], each.name) in self._before)
-            dealt = nodes[self._dealt[target, capability] % len(nodes)]
-            self._dealt[target, capability] += 1
-            target, capability = next(kept, dealt) if record[:2] in self._had_any else dealt, mapping[1].name
-        return record if target is link.target else record._replace(target=target.name, capability=capability)

@@ -17,7 +17,7 @@ from tosca_potentials.planning.topology.attribution import Attribution
 from tosca_potentials.planning.topology.existing import Inventory
 from tosca_potentials.planning.topology.faults import Faults
 from tosca_potentials.planning.topology.nesting import OUTERMOST, Nesting
-from tosca_potentials.planning.topology.parts import Level, LiveLink, LiveNode
+from tosca_potentials.planning.topology.parts import End, Level, LiveLink, LiveNode
 from tosca_potentials.planning.topology.wiring import LiveWiring
 from tosca_potentials.potentials.catalog import substitutes_of
 from tosca_potentials.potentials.expansion import Expansion, expand, handed_down
@@ -84,6 +84,22 @@ class Topology:
             return shared
         evaluator, subject = self.wiring(link.source.level).evaluator, link.subject()
         return {name: evaluator.evaluate(amount, subject) for name, amount in assignment.allocation.items()}
+
+    def inner_ends(self, link: LiveLink) -> list[End]:
+        """Where the plan has it lead inside its substituted target, on each level from there inwards."""
+        node = self.nodes.get(link.record.target) if link.target.inner else None
+        inside = []
+        while node is not None and node is not link.target:
+            inside.append(node)
+            node = node.level.owner
+        ends, name = [], link.capability.name
+        for each in reversed(inside) if node else ():
+            mapping = each.level.expansion.mappings.capabilities.get(name) if each.level.expansion else None
+            if mapping is None:
+                break
+            name = mapping[1].name
+            ends.append(End(each, name))
+        return ends
 
     def add_level(
         self, level: Level, instances: Iterable[Instance], relationships: Iterable[tuple[int, Relationship]]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from tosca_potentials.model.entities import Assignment, Capability, NodeTemplate
 from tosca_potentials.model.subjects import CapabilityAt, Link, NodeAt
@@ -66,6 +67,11 @@ class LiveNode:
 
     def links_of(self, requirement: str) -> Sequence[LiveLink]:
         return self.links.get(requirement) or self.real.links.get(requirement, ())
+
+
+class End(NamedTuple):
+    node: LiveNode
+    capability: str
 
 
 class LiveLink:
