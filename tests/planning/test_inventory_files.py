@@ -47,7 +47,7 @@ def test_ordinary_forms_give_the_same_plan(load, content):
 @pytest.mark.parametrize(
     ("content", "line", "words"),
     [
-        (STOCK[:-12] + "\n", 7, "invalid YAML"),
+        (STOCK[:-12] + "\n", 6, "invalid YAML"),
         (STOCK[: STOCK.index("{type", STOCK.index("forêt"))], 6, "'forêt' needs 'type'"),
         (STOCK.encode("utf-16")[:-21], 6, "save it as UTF-8"),
         (STOCK.replace("forêt", "small"), 6, "already has another value, on line 5"),
