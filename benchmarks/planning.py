@@ -36,7 +36,10 @@ def row(name, seconds, make):
         if plan["instances"]
         else f"{plan['status']}, {len(plan['conflict'])} entries"
     )
-    if plan["status"] == "feasible":
+    if "--previous" in problem.options and plan["instances"]:
+        moves = plan["objective"]["moves"]
+        answer += f", moves {moves} (at least {(plan.get('bounds') or plan['objective'])['moves']})"
+    elif plan["status"] == "feasible":
         answer += f", cost {plan['objective']['cost'] / plan['bounds']['cost'] - 1:.1%} above the bound"
     return name, f"{seconds} s: {verdict}", f"{run.wall:.2f} s", f"{run.cpu:.2f} s", f"{run.megabytes:.0f} MB", answer
 

@@ -74,6 +74,10 @@ def optimal(**objective):
     )
 
 
+def moves_at_most(number):
+    return lambda plan, _: bool(plan["instances"]) and plan["objective"]["moves"] <= number
+
+
 def tiered():
     """27 databases need 27 hosts. The 8 sites share with them, which takes 6 cpus: 14 of 4 cpus, 5 of 5 and 8 of 8."""
     flavours = {"small": (4, 3.0), "medium": (5, 4.0), "large": (8, 6.0), "huge": (16, 11.0)}
@@ -221,6 +225,26 @@ def failed_host_with_little_room(templates):
     return Problem({"service.yaml": service(nodes)}, optimal(), _HOST_FAILS)
 
 
+def failed_virtual_machine():
+    """As above, with a rule that reaches through the virtual machines to their hosts."""
+    random = Random(40)
+    sizes = [random.choice([3, 5, 6, 9, 11]) for _ in range(40)]
+    nodes = {"metal": node("Machine", 110, cpus=128)}
+    nodes["host"] = node("Vm", int(sum(sizes) * 50 / 32 * 1.04), cpus=32, needs=[host("metal", 32)])
+    nodes |= {f"app{n}": node("App", 50, needs=[host("host", size)]) for n, size in enumerate(sizes)}
+    return Problem({"service.yaml": service(nodes, [policy("Separate", ["app0"])])}, moves_at_most(10), _HOST_FAILS)
+
+
+def failed_hosts_with_scattered_room():
+    """Two to four instances fill a host, and no host has room for the smallest."""
+    random = Random(2000)
+    sizes = [random.choice(range(200, 500)) for _ in range(2000)]
+    nodes = {"host": node("Machine", int(sum(sizes) / 1000 * 1.05), cpus=1000)}
+    nodes |= {f"app{n}": node("App", needs=[host(cpus=size)]) for n, size in enumerate(sizes)}
+    failures = (word for n in range(0, 400, 80) for word in ("--exclude", f"host_{n}"))
+    return Problem({"service.yaml": service(nodes)}, moves_at_most(100), ("--previous", "previous.json", *failures))
+
+
 def layered():
     random = Random(5)
     nodes = {zone: node("Machine", 100, cpus=64, zone=zone) for zone in "abc"} | {
@@ -282,6 +306,12 @@ PROBLEMS = [
     ("replanning 2,000 instances of 40 templates after a host fails", 5, partial(failed_host, 40)),
     ("replanning 2,000 instances of 1,000 templates after a host fails", 5, partial(failed_host, 1000)),
     ("replanning 2,000 instances on hosts that are 96% full", 5, partial(failed_host_with_little_room, 40)),
+    (
+        "replanning 2,000 instances, separated across two layers, after a virtual machine fails",
+        5,
+        failed_virtual_machine,
+    ),
+    ("replanning 2,000 instances of 300 sizes, 95% full, after five hosts fail", 5, failed_hosts_with_scattered_room),
     ("3,000 separated instances on 900 virtual machines on 300 hosts", 5, layered),
     ("2,000 instances that overflow two ranks of hosts", 5, ranked),
     ("2,000 instances colocated in pairs on priced hosts", 5, colocated),

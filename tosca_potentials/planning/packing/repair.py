@@ -5,29 +5,33 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
+from itertools import cycle
 from random import Random
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from tosca_potentials.planning.packing.arrays import Array, Arrays
+from tosca_potentials.planning.packing.arrays import Arrays
 from tosca_potentials.planning.packing.budget import SECOND, Budget, CutShort
-from tosca_potentials.planning.packing.ejection import WAYS, Ejection, ways_of
+from tosca_potentials.planning.packing.ejection import Ejection
 from tosca_potentials.planning.packing.layout import Layout
 from tosca_potentials.planning.packing.model import Model
 from tosca_potentials.planning.packing.problem import Bin, Problem
 from tosca_potentials.planning.packing.reduction import unmerged
+from tosca_potentials.planning.packing.rehousing import Rehousing
 
 if TYPE_CHECKING:
     from tosca_potentials.planning.packing.exchanges import Exchanges
 
 _SECONDS_TO_BOUND = 0.6
 _SECONDS_TO_IMPROVE = 1.5
+_SECONDS_TO_RESTART = 1
 _SECONDS_TO_FIND = 8
 _MANY_ITEMS = 1000
 """Fewer get less work, in proportion."""
 _PATIENCE = 200
 _PATIENCE_TO_FIND = 5000
+_SHOVES = 150
 _MOST_SPARES = 20_000
 
 
@@ -36,7 +40,10 @@ class Repair(NamedTuple):
     """The earlier bins in their order, and then those that may be opened. Any of them may be empty."""
     least_moves: int = 0
     """No packing takes fewer items out of their bins."""
+    least_for_room: int = 0
+    """The same, even if there were no rules and every item could go anywhere."""
     is_impossible: bool = False
+    """There is too little room."""
     cut_short: bool = False
 
 
@@ -82,33 +89,49 @@ class _Search:
         starts = [_frozen(_keeping(model, bins, largest)) for largest in (False, True)]
         share = min(model.count / _MANY_ITEMS, 1)
         budget.allow(_SECONDS_TO_IMPROVE * second * share)
-        self._settle(bins, starts[0], insist=False)
+        self._settle(starts[0])
         budget.allow(_SECONDS_TO_BOUND * second)
         for resource in sorted(model.resources, key=lambda each: self._spare_share(bins, each)):
             if not self._is_settled and budget.left > 0 and sum(self._spares.values()) <= _MOST_SPARES:
                 starts += self._by_exchanges(resource)
-        budget.allow((_SECONDS_TO_FIND if self._moves is None else _SECONDS_TO_IMPROVE) * second * share)
+        shoves = _SHOVES if self._moves is None else 0
+        turns = cycle(reversed(starts))
+        budget.allow(_SECONDS_TO_RESTART * second * share)
         while not self._is_settled and budget.left > 0:
-            starts.insert(0, start := starts.pop())
-            self._settle(
-                self._earlier + [Bin(each.kind, ()) for each in start[len(self._earlier) :]], start, self._moves is None
-            )
+            self._settle(next(turns), shoves)
+        budget.allow(_SECONDS_TO_FIND * second * share)
+        while self._moves is None and not self._is_settled and budget.left > 0:
+            self._settle(next(turns), shoves)
+            if self._moves is None:
+                self._settle(next(turns), insist=True)
+        budget.allow(_SECONDS_TO_IMPROVE * second * share)
+        if not self._is_settled and self.result.bins:
+            search = self._rehousing(list(self.result.bins))
+            search.bring_back(self.result.least_moves - self._barred)
+            self._offer(search)
 
     def _spare_share(self, bins: Sequence[Bin], resource: int) -> float:
         return sum(self._model.kinds[each.kind].capacity[resource] for each in bins) / self._model.totals[resource]
 
-    def _settle(self, earlier: Sequence[Bin], start: list[Bin], insist: bool) -> None:
-        """If it insists, it goes on with no regard for moves where it gets stuck."""
+    def _rehousing(self, start: list[Bin]) -> Rehousing:
         self._budget.spend(5 * self._model.count + 50 * len(start))
-        rehousing = _Rehousing(self._arrays, start, earlier, self._random, self._budget)
+        earlier = self._earlier + [Bin(each.kind, ()) for each in start[len(self._earlier) :]]
+        return Rehousing(self._arrays, start, earlier, self._random, self._budget)
+
+    def _settle(self, start: list[Bin], shoves: int = 0, insist: bool = False) -> None:
+        """If it insists, it goes on with no regard for moves where it gets stuck."""
+        rehousing = self._rehousing(start)
         search: Ejection = rehousing
-        if not rehousing.rehouse() and insist:
+        if not rehousing.rehouse(_PATIENCE, shoves) and insist:
             search = Ejection(self._arrays, _frozen(rehousing.layout), len(start), self._random, self._budget)
             search.settle(_PATIENCE_TO_FIND)
+        self._offer(search)
+
+    def _offer(self, search: Ejection) -> None:
         if not search.pool:
             bins = _frozen(search.layout)
-            moves = self._barred + _moves(earlier, bins)
-            if self._moves is None or moves < self._moves:
+            moves = self._barred + _moves(self._earlier, bins[: len(self._earlier)])
+            if self._moves is None or moves <= self._moves:
                 self._moves, self.result = moves, self.result._replace(bins=bins)
 
     def _by_exchanges(self, resource: int) -> list[list[Bin]]:
@@ -119,7 +142,8 @@ class _Search:
         exchanges = Exchanges(model, bins, resource)
         exchanges.solve(self._budget)
         least_moves = max(self.result.least_moves, self._barred + exchanges.least_moves)
-        self.result = self.result._replace(least_moves=least_moves, is_impossible=exchanges.is_impossible)
+        least_for_room = max(self.result.least_for_room, exchanges.least_moves)
+        self.result = Repair(self.result.bins, least_moves, least_for_room, exchanges.is_impossible)
         if not exchanges.best:
             return []
         layout = _keeping(
@@ -177,42 +201,3 @@ def _crowding(model: Model, bins: Sequence[Bin]) -> int:
             counted.update(fresh)
             crowding += excess
     return crowding
-
-
-class _Rehousing(Ejection):
-    """Takes the move that gains most for each item that it pushes out of its earlier bin."""
-
-    def __init__(
-        self, arrays: Arrays, start: list[Bin], earlier: Sequence[Bin], random: Random, budget: Budget
-    ) -> None:
-        self._earlier = earlier
-        self._uprooted = np.zeros((len(start), WAYS), np.float32)
-        self._noise = np.random.default_rng(random.getrandbits(32))
-        self._unrest = random.random() / 2
-        super().__init__(arrays, start, len(start), random, budget)
-        self.window = len(start)
-
-    def _index(self, place: int) -> None:
-        super()._index(place)
-        natives, is_native = dict(self._earlier[place].items), []
-        for item in map(self.item_of.__getitem__, self.pieces[place]):
-            natives[item] = natives.get(item, 0) - 1
-            is_native.append(natives[item] >= 0)
-        self._uprooted[place] = ways_of(len(is_native)) @ np.array(is_native, np.int8)
-
-    def _regret(self, entering: list[int], ways: Array) -> Array:
-        gain = self.weight[entering].sum() - self.loss.ravel()[ways]
-        room = self.room.reshape(len(self.room), -1)[:, ways].astype(float).T / np.array(self.model.totals, float)
-        # Of moves that gain the same, the one into the tightest room leaves the larger ones to others.
-        gain = gain * (1 + 0.1 * self.sizes[entering].sum() / (room @ self.scarcity + self.sizes[entering].sum()))
-        gain *= 1 + self._unrest * self._noise.random(len(ways)) * (self.loss.ravel()[ways] > 0)
-        return np.asarray(-gain / (self._uprooted.ravel()[ways] + 0.001))
-
-    def rehouse(self) -> bool:
-        """The heaviest first. Where that gets stuck, the search goes on with less regard for order."""
-        while self.pool and self.budget.left > 0:
-            self.pool.sort(key=self.weight.__getitem__)
-            self.budget.spend(100 + len(self.pool) / 5)
-            if not self._move(self.pool[-1:]):
-                break
-        return self.settle(_PATIENCE)

@@ -70,13 +70,8 @@ class Draft:
         self.opened = False
 
     def start_from(self, layouts: Iterable[Layout], may_open: bool) -> None:
-        ledger, listed = self._ledger, list(layouts)
         self._may_open = may_open
-        for replica in (replica for layout in listed for replica in layout.replicas):
-            ledger.add(replica)
-        ties = (tie for layout in listed for tie in layout.ties)
-        for source, demand, target, port in sorted(ties, key=lambda tie: tie.demand.name != SELECTION):
-            ledger.tie(source, demand, ledger.seat(target, port))
+        self._ledger.take(list(layouts))
 
     def build(self, urgent: Mapping[Family, int]) -> list[Layout | None]:
         """One layout for each part, or None where it gave up."""

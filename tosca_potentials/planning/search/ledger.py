@@ -13,6 +13,7 @@ from tosca_potentials.planning.search.problem import (
     Demand,
     Family,
     Grouping,
+    Layout,
     Port,
     Replica,
     Rule,
@@ -56,6 +57,13 @@ class Ledger:
         for family in self._rules:
             for replica in self.present(family).values():
                 self._enrol(replica)
+
+    def take(self, layouts: Sequence[Layout]) -> None:
+        for replica in (replica for layout in layouts for replica in layout.replicas):
+            self.add(replica)
+        ties = (tie for layout in layouts for tie in layout.ties)
+        for source, demand, target, port in sorted(ties, key=lambda tie: tie.demand.name != SELECTION):
+            self.tie(source, demand, self.seat(target, port))
 
     def present(self, family: Family) -> dict[int, Replica]:
         if family in self._split.spans.variable:

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from itertools import islice
 from math import lcm
 
 from tosca_potentials.planning import packing
 from tosca_potentials.planning.search.answers import Answer
-from tosca_potentials.planning.search.chains import domain_of
 from tosca_potentials.planning.search.clock import Clock
 from tosca_potentials.planning.search.draft import Draft
-from tosca_potentials.planning.search.placement_shape import Placement, below
-from tosca_potentials.planning.search.problem import ZERO, Kind, Layout, Level, Replica, Score, Tie, times, total
+from tosca_potentials.planning.search.placement_shape import Placement
+from tosca_potentials.planning.search.problem import ZERO, Layout, Level, Score, Tie, times, total
 from tosca_potentials.planning.search.scoring import score_of
 from tosca_potentials.planning.search.styles import Style
 from tosca_potentials.values.scalars import Amount, whole
@@ -33,7 +32,7 @@ class Packer:
         self._objective = objective = part.split.objective
         self._any_layout = any_layout
         cost, created = objective.place[Level.COST], objective.place[Level.INSTANCES]
-        kinds = [port.kind for port in placement.ports]
+        kinds = [site.port.kind for site in placement.sites]
         prices = [kind.price if kind.family in spans.variable and not any_layout else ZERO for kind in kinds]
         self._scale = _scale(price[cost] for price in prices)
         self._costs = [int(price[cost] * self._scale) for price in prices]
@@ -73,7 +72,7 @@ class Packer:
 
     def problem(self) -> packing.Problem:
         placement = self._placement
-        rooms = [port.room() for port in placement.ports]
+        rooms = [site.room for site in placement.sites]
         takes = [
             {name: sum(demand.takes.get(name, 0) for _, demand in item.bundles[0]) for name in placement.resources}
             for item in placement.items
@@ -84,32 +83,26 @@ class Packer:
             for (bundles, allowed, rules), each in zip(placement.items, takes, strict=True)
         ]
         bins = []
-        for port, room, cost, is_created in zip(placement.ports, rooms, self._costs, self._created, strict=True):
-            least, most, _ = self._spans[port.kind.family]
-            if port.kind.family not in self._spans.variable:
-                least = most = len(placement.replicas(port.kind))
+        for site, room, cost, is_created in zip(placement.sites, rooms, self._costs, self._created, strict=True):
+            least, most, _ = self._spans[site.port.kind.family]
+            if not placement.is_decided(site):
+                least = most = len(list(placement.hosts_at(site)))
             capacity = tuple(int(room[name] * scales[name]) if name in room else None for name in scales)
-            labels = tuple(domain_of(scope, below(port, scope.via)) for scope in placement.scopes)
+            labels = tuple(placement.domain(site, scope) for scope in placement.scopes)
             bins.append(packing.BinKind(capacity, cost + self._surcharge * is_created, least, most, is_created, labels))
         return packing.Problem(tuple(items), tuple(bins), tuple(placement.separations))
 
     def _layout(self, bins: Sequence[packing.Bin]) -> Layout:
         placement, layout = self._placement, Layout([], [])
         bundles = [iter(item.bundles) for item in placement.items]
-        hosts = [self.hosts(port.kind) for port in placement.ports]
+        hosts = [placement.hosts_at(site) for site in placement.sites]
         for each in bins:
-            port, host = placement.ports[each.kind], next(hosts[each.kind])
+            port, host = placement.sites[each.kind].port, next(hosts[each.kind])
             if port.kind.family in self._spans.variable:
                 layout.replicas.append(host)
             placed = (bundle for item, number in each.items for bundle in islice(bundles[item], number))
             layout.ties.extend(Tie(source, demand, host, port) for bundle in placed for source, demand in bundle)
         return layout
-
-    def hosts(self, kind: Kind) -> Iterator[Replica]:
-        if kind.family in self._spans.variable:
-            yield from (Replica(kind, index) for index in kind.family.indexes())
-        else:
-            yield from self._placement.replicas(kind)
 
     def _completed(self, layout: Layout, clock: Clock) -> Layout | None:
         """With what the hosts need in their turn."""

@@ -1,4 +1,4 @@
-"""Has the packing engine mend the placement of the previous plan."""
+"""Has the packing engine mend the placement of the previous plan, one layer of hosting at a time from the bottom."""
 
 from __future__ import annotations
 
@@ -15,35 +15,74 @@ from tosca_potentials.planning.search.answers import Answer
 from tosca_potentials.planning.search.bounds import Bounds
 from tosca_potentials.planning.search.clock import Clock
 from tosca_potentials.planning.search.draft import Draft
+from tosca_potentials.planning.search.ledger import Ledger
 from tosca_potentials.planning.search.parts import Part
 from tosca_potentials.planning.search.placement import Packer
-from tosca_potentials.planning.search.placement_shape import Bundle, Placement
-from tosca_potentials.planning.search.problem import ZERO, Layout, Past, Replica, Tie
+from tosca_potentials.planning.search.placement_shape import Bundle, Placement, placement_of
+from tosca_potentials.planning.search.problem import ZERO, Kind, Layout, Past, Replica, Tie
 from tosca_potentials.planning.search.scoring import score_of
 from tosca_potentials.planning.search.styles import Style
 
+_MOST_LAYERS = 5
 
-def replace_fewest(placement: Placement, known: Answer, clock: Clock) -> Answer:
-    """What is known, improved. It is for a whole, loose placement where moves matter most."""
-    part, tenants = placement.part, _Tenants(placement)
+
+def replace_fewest(part: Part, known: Answer, clock: Clock, layers: int = _MOST_LAYERS) -> tuple[Answer, int]:
+    """What is known, improved, and how many relationships were placed for it. It is for where moves matter most."""
+    top, rest = _layers(part)
+    under, size = _mended(rest, clock, layers - 1) if top.needs and rest.needs and layers > 1 else (Answer(), 0)
+    known = known._replace(cut_short=under.cut_short)
+    if under.layout:
+        footing = Ledger(part.split, ())
+        footing.take([under.layout])
+        placement = placement_of(top, is_loose=True, footing=footing)
+    else:
+        placement = placement_of(part, is_loose=True)
+    if placement is None or not placement.is_whole or not placement.items or not placement.sites:
+        return known, 0
+    tenants = _Tenants(placement)
     if not tenants.is_clear:
-        return known
-    packer = Packer(placement, any_layout=True)
-    result = repair(packer.problem(), tenants.bins(), Budget(clock.deadline, clock.is_up), clock.effort)
-    if result.is_impossible:
-        return known._replace(impossible=True)
+        return known, 0
+    size += placement.size
+    problem = Packer(placement, any_layout=True).problem()
+    result = repair(problem, tenants.bins(), Budget(clock.deadline, clock.is_up), clock.effort)
+    # Another footing may do better by the rules. If it can also have more room, this one proves nothing.
+    is_all_room = not under.layout or (
+        placement.hosts.isdisjoint(part.families) and all(site.room == site.port.room() for site in placement.sites)
+    )
+    if result.is_impossible and is_all_room:
+        return known._replace(impossible=True), size
     known = known._replace(cut_short=result.cut_short)
-    if result.least_moves:
-        rest = Bounds(part.split).of(part) or ZERO
-        known = known._replace(bound=max(known.bound, (result.least_moves, *rest[1:])))
+    least_moves = under.bound[0] + result.least_for_room * is_all_room if under.layout else result.least_moves
+    if least_moves:
+        others = Bounds(part.split).of(part) or ZERO
+        known = known._replace(bound=max(known.bound, (least_moves, *others[1:])))
     if result.bins is None:
-        return known
-    layout = _layout(packer, placement, tenants, result.bins)
+        return known, size
+    layout = _layout(placement, tenants, result.bins, under.layout or Layout([], []))
     known = known.offered(layout, score_of(part, layout))
-    if known.is_optimal:
-        return known
-    redone = _with_the_moved_placed_again(part, layout, clock)
-    return known.offered(redone, redone and score_of(part, redone))
+    redone = None if known.is_optimal else _with_the_moved_placed_again(part, layout, clock)
+    return known.offered(redone, redone and score_of(part, redone)), size
+
+
+def _layers(part: Part) -> tuple[Part, Part]:
+    """The needs of the sources that nothing stands on, and all else."""
+    lower = {family for targets in {each.targets for each in part.demands} for family in targets.families}
+    lower.update(part.families)
+    upper = {need.source.family for need in part.needs} - lower
+    top, rest = Part(part.split), Part(part.split, part.families)
+    for need in part.needs:
+        (top if need.source.family in upper else rest).needs.append(need)
+    for rule in part.rules:
+        (rest if upper.isdisjoint(rule.members) else top).rules.append(rule)
+    for past in part.previous:
+        (top if past.source in upper else rest).previous.append(past)
+    return top, rest
+
+
+def _mended(part: Part, clock: Clock, layers: int) -> tuple[Answer, int]:
+    [layout] = Draft(part.split, [part], Style.HARDEST_FIRST, clock).build({})
+    known = Answer().offered(layout, layout and score_of(part, layout))
+    return (known, 0) if known.score and not known.score[0] else replace_fewest(part, known, clock, layers)
 
 
 def _with_the_moved_placed_again(part: Part, layout: Layout, clock: Clock) -> Layout | None:
@@ -55,23 +94,23 @@ def _with_the_moved_placed_again(part: Part, layout: Layout, clock: Clock) -> La
     return draft.build({})[0]
 
 
-def _layout(packer: Packer, placement: Placement, tenants: _Tenants, bins: Sequence[Bin]) -> Layout:
+def _layout(placement: Placement, tenants: _Tenants, bins: Sequence[Bin], under: Layout) -> Layout:
     """A host that is left empty is kept only if its family needs it."""
-    layout, spans = Layout([], []), placement.part.split.spans
+    layout, spans = Layout(list(under.replicas), list(under.ties)), placement.part.split.spans
     rehoused = list(tenants.rehoused(bins))
     opened = Counter(kind for kind, _, bundles in rehoused if bundles)
     earlier = set(tenants.hosts)
-    fresh = [(each for each in packer.hosts(port.kind) if each not in earlier) for port in placement.ports]
+    fresh = [(each for each in placement.hosts_at(site) if each not in earlier) for site in placement.sites]
     for kind, host, bundles in rehoused:
-        port = placement.ports[kind]
-        if bundles or (host and opened[kind] < spans[port.kind.family].least):
+        site = placement.sites[kind]
+        if bundles or (host and opened[kind] < spans[site.port.kind.family].least):
             opened[kind] += not bundles
             target = host or next(fresh[kind])
-            layout.replicas.extend([target] * (port.kind.family in spans.variable))
-            layout.ties.extend(Tie(source, demand, target, port) for each in bundles for source, demand in each)
-    for kind, port in enumerate(placement.ports):
-        if port.kind.family in spans.variable:
-            layout.replicas.extend(islice(fresh[kind], max(spans[port.kind.family].least - opened[kind], 0)))
+            layout.replicas.extend([target] * placement.is_decided(site))
+            layout.ties.extend(Tie(source, demand, target, site.port) for each in bundles for source, demand in each)
+    for kind, site in enumerate(placement.sites):
+        if placement.is_decided(site):
+            layout.replicas.extend(islice(fresh[kind], max(spans[site.port.kind.family].least - opened[kind], 0)))
     return layout
 
 
@@ -81,7 +120,7 @@ class _Tenants:
     def __init__(self, placement: Placement) -> None:
         part, spans = placement.part, placement.part.split.spans
         self._placement = placement
-        self._position = {port.kind: position for position, port in enumerate(placement.ports)}
+        self._positions = {site.host or site.port.kind: position for position, site in enumerate(placement.sites)}
         self.hosts: dict[Replica, dict[int, list[Bundle]]] = {}
         """With their bundles, by the position of the item."""
         self._homeless: list[list[Bundle]] = [[] for _ in placement.items]
@@ -95,13 +134,13 @@ class _Tenants:
                     if past
                     for kind in past.target.kinds_at(past.target_index)
                 )
-                host = next((each for each in hosts if each.kind in self._position), None)
+                host = next((each for each in hosts if self._site(each) in self._positions), None)
                 (self.hosts.setdefault(host, {}).setdefault(position, []) if host else self._homeless[position]).append(
                     bundle
                 )
-        for kind in self._position:
-            if kind.family not in spans.variable:
-                self.hosts |= {each: {} for each in placement.replicas(kind) if each not in self.hosts}
+        for site in placement.sites:
+            if not placement.is_decided(site):
+                self.hosts |= {each: {} for each in placement.hosts_at(site) if each not in self.hosts}
         numbers = Counter(host.kind.family for host in self.hosts)
         self.is_clear = (
             len(were_on) == len(part.previous)
@@ -110,9 +149,12 @@ class _Tenants:
         )
         """Each requirement had and needs one host, and all the hosts can stay."""
 
+    def _site(self, host: Replica) -> Replica | Kind:
+        return host if host in self._positions else host.kind
+
     def bins(self) -> list[Bin]:
         return [
-            Bin(self._position[host.kind], tuple((item, len(bundles)) for item, bundles in held.items()))
+            Bin(self._positions[self._site(host)], tuple((item, len(bundles)) for item, bundles in held.items()))
             for host, held in self.hosts.items()
         ]
 

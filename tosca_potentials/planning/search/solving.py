@@ -180,14 +180,13 @@ class Search:
     def _mend(self, part: Part, known: Answer, clock: Clock) -> tuple[Answer, bool]:
         """As `_pack`, where the drafts could not keep all of the previous plan."""
         must_move = part.puts_moves_first and (not known.score or known.score[0])
-        placement = placement_of(part, is_loose=True) if must_move else None
-        if placement is None or not placement.is_whole or not placement.items:
+        if not must_move:
             return known, False
         from tosca_potentials.planning.search.replacement import replace_fewest
 
-        answer = replace_fewest(placement, known, clock)
+        answer, size = replace_fewest(part, known, clock)
         has_moves = answer.score is not None and answer.score[0] > 0
-        return answer, answer.impossible or (has_moves and placement.size > _BEYOND_THE_MODEL)
+        return answer, answer.impossible or (has_moves and size > _BEYOND_THE_MODEL)
 
     def _report(self, part: Part, answer: Answer) -> None:
         if self._effort.report and not self._any_layout:
