@@ -384,3 +384,90 @@ def test_colocated_sources_share_an_inner_host():
         tp.plan(on_pool((4, 4), together))
     soft = planned(on_pool((4, 4), together.replace("b]", "b], properties: {strict: false}")))
     assert (soft.status, soft.objective["broken_rules"]) == ("feasible", 1)
+
+
+SIZED = """
+substitution_mappings: {node_type: System, properties: {size: cpus}}
+inputs: {cpus: {type: integer}}
+node_templates:
+  part: {type: Part, requirements: [host: {allocation: {cpus: {$get_input: cpus}}}]}
+"""
+
+
+def siblings(sizes, machines):
+    """`machines` gives the cpus and the price of each existing one."""
+    systems = {
+        name: {"type": "System", "directives": ["substitute"], "properties": {"size": size}}
+        for name, size in sizes.items()
+    }
+    site = {
+        "node_templates": {
+            name: {"type": "Machine", "capabilities": {"host": {"properties": {"cpus": cpus}}}}
+            for name, (cpus, _) in machines.items()
+        },
+        "policies": [
+            {f"{name}_price": {"type": "p:Cost", "targets": [name], "properties": {"per_instance": price}}}
+            for name, (_, price) in machines.items()
+        ],
+    }
+    return load(json.dumps({"node_templates": systems}), SIZED, inventory=template("site.yaml", json.dumps(site)))
+
+
+@pytest.mark.parametrize(
+    ("sizes", "machines", "best"),
+    [
+        ({"a": 2, "b": 4}, {"big": (4, 1), "small": (2, 2), "dear": (4, 100)}, 3),
+        ({"a": 2, "b": 4}, {"big": (4, 1), "small": (2, 5)}, 6),
+        ({"a": 2, "b": 4}, {"small": (2, 4), "big": (4, 4), "shared": (6, 5)}, 5),
+    ],
+    ids=["the first takes the best", "the first takes the only one", "sharing is cheaper"],
+)
+def test_siblings_that_compete_for_the_inventory_claim_no_proof(sizes, machines, best):
+    plan = planned(siblings(sizes, machines))
+    assert plan.status == "feasible"
+    assert 0 < plan.bounds["cost"] <= best <= plan.objective["cost"]
+
+
+def test_a_new_sibling_leaves_the_others_where_they_are():
+    machines = {"big": (4, 1), "small": (2, 2), "dear": (4, 100)}
+    first = planned(siblings({"b": 4}, machines))
+    assert first.status == "optimal"
+    after = planned(siblings({"a": 2, "b": 4}, machines), previous=first)
+    assert links(after) == {"a_0/part_0.host > site/small_0", "b_0/part_0.host > site/big_0"}
+
+
+@pytest.mark.parametrize("domain", ["{}", "{property: zone}", "{node_type: Machine}"])
+def test_an_inner_rule_is_judged_at_the_host_that_is_handed_down(domain):
+    offer = WORKERS + f'policies: [near: {{type: "p:Colocate", targets: [worker], properties: {domain}}}]'
+    assert planned(load(SYSTEM, offer)).status == "optimal"
+    with pytest.raises(tp.InvalidTemplate, match="none of the templates"):
+        tp.plan(load(SYSTEM, offer.replace("Colocate", "Separate")))
+
+
+def test_a_rule_that_the_outer_host_breaks_is_no_proof():
+    offer = """
+    substitution_mappings: {node_type: System, requirements: [host: [agent, host]]}
+    node_templates:
+      box: {type: Machine, count: 2}
+      agent: {type: Part}
+      part: {type: Part, count: 2, requirements: [host: box]}
+    policies: [near: {type: "p:Colocate", targets: [part, agent]}]
+    """
+    with pytest.raises(tp.InvalidTemplate, match="none of the templates") as raised:
+        tp.plan(load(SYSTEM, offer))
+    assert "wants its members in one machine" in raised.value.diagnostics[0].notes[0]
+
+
+def test_a_rule_that_may_lead_outside_is_tried_inside_too():
+    offer = """
+    substitution_mappings: {node_type: System, requirements: [host: where]}
+    node_templates:
+      north: {type: Machine, properties: {zone: north}}
+      south: {type: Machine, properties: {zone: south}}
+      where: {type: Machine, directives: [select]}
+      a: {type: Part, requirements: [host: {node: Machine}]}
+      b: {type: Part, requirements: [host: {node: Machine}]}
+    policies: [apart: {type: "p:Separate", targets: [a, b], properties: {property: zone}}]
+    """
+    hosts = {each.target for each in planned(load(SYSTEM, offer)).relationships if "/" in each.source}
+    assert hosts == {"system_0/north_0", "system_0/south_0"}

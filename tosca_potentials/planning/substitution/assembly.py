@@ -37,32 +37,42 @@ class Part(NamedTuple):
     """The plan of one level, under that level's own names."""
 
     plan: Plan
+    ideal: Plan
+    """With the inventory to itself, and its rules as loose as the levels around it may make them."""
     offer: Offer | None = None
 
 
 class Assembly:
     def __init__(self, graph: Graph, outermost: Plan, solver: LevelSolver, rejections: Rejections) -> None:
         self.topology = Topology(graph, outermost)
-        self.parts = {self.topology.levels[0]: Part(outermost)}
+        self.parts = {self.topology.levels[0]: Part(outermost, outermost)}
         self.is_whole = True
-        """If not, an offer has been rejected for what is deeper inside it, and another attempt is due."""
+        """If not, an offer has been rejected for what is deeper inside it, or the order has changed, and another attempt is due."""
         self._solver = solver
         self._rejections = rejections
         self.chooser = Chooser(self.topology)
         self._taken: dict[tuple[str, str, str | None], Amount] = {}
+        self._crowded_out: set[LiveNode] = set()
         waiting = deque(self.parts)
         self._take_from_inventory(waiting[0])
         while waiting:
             level = waiting.popleft()
             inner = []
-            for node in level.all_nodes():
+            for node in sorted(level.all_nodes(), key=self._turn):
                 if node.real is node and (offers := self._offers_for(node)):
                     if not any(self._try(node, offer) for offer in offers):
+                        if node in self._crowded_out and rejections.promote(node):
+                            self.is_whole = False
+                            return
                         self._give_up(node)
                         break
                     inner += [node.inner] if node.inner else []
             else:
                 waiting += inner
+
+    def _turn(self, node: LiveNode) -> tuple[int, bool]:
+        """What is there already keeps its share of the inventory, unless that leaves a sibling with no plan."""
+        return self._rejections.promoted.get(node.name, 0), self._solver.previous_offer(node.name) is None
 
     def _offers_for(self, node: LiveNode) -> list[Offer]:
         """Those that fit, the one that it was expanded with before first."""
@@ -84,20 +94,25 @@ class Assembly:
         if expansion.mistakes:
             self._rejections.of(node)[offer] = Rejection(tuple(map(_reason, expansion.mistakes)))
             return False
-        plan = self._solver.inside(node, offer, expansion.graph, self._taken)
+        loose, failure = self._solver.loosened(expansion.graph), self._rejections.tightened.get((node.name, offer))
+        ideal = self._solver.inside(node, offer, loose, {})
+        plan = self._solver.inside(node, offer, expansion.graph if failure else loose, self._taken)
         if plan.status == "unknown":
             raise OutOfTime
         if plan.status == "infeasible":
+            if self._taken and ideal.instances and not failure:
+                self._crowded_out.add(node)
             # What other levels chose may be the cause: what they took, or the values that they gave.
             properties = [node.template.properties, *(each.properties for each in node.template.capabilities.values())]
             is_given = any(isinstance(value, Pending) for each in properties for value in each.values())
-            conflict = () if self._taken or is_given else plan.conflict
-            self._rejections.of(node)[offer] = Rejection(tuple(each.message for each in plan.conflict), conflict)
+            conflict = () if is_given else ideal.conflict
+            reasons = tuple(each.message for each in plan.conflict)
+            self._rejections.of(node)[offer] = failure or Rejection(reasons, conflict)
             return False
         level = Level(expansion.graph.analysis, node, expansion)
         instances, relationships = stitched(plan, level, node, expansion)
         topology.add_level(level, instances, enumerate(relationships))
-        self.parts[level] = Part(plan, offer)
+        self.parts[level] = Part(plan, ideal, offer)
         self._take_from_inventory(level)
         return True
 
@@ -113,7 +128,7 @@ class Assembly:
                     self._taken[place] = self._taken.get(place, 0) + (amount or 0)
 
     def _give_up(self, node: LiveNode) -> None:
-        owner, (plan, offer) = node.level.owner, self.parts[node.level]
+        owner, (plan, _, offer) = node.level.owner, self.parts[node.level]
         if owner is None or offer is None:
             raise DeadEnd(node)
         self._rejections.of(owner)[offer] = self._rejections.dead_end(node, plan.on_demand)
@@ -122,10 +137,15 @@ class Assembly:
     def take_back(self, blamed: Mapping[str, Finding]) -> bool:
         """Rejects the offers that the instances with a mistake came from, and says whether there were any."""
         inner = {node.name: level for level in self.parts if level.owner for node in level.all_nodes()}
-        for name, mistake in blamed.items():
-            if (level := inner.get(name)) and level.owner and (offer := self.parts[level].offer):
-                self._rejections.of(level.owner)[offer] = Rejection((_reason(mistake),))
-        return not inner.keys().isdisjoint(blamed)
+        mistakes = {inner[name]: mistake for name, mistake in blamed.items() if name in inner}
+        for level, mistake in mistakes.items():
+            if level.owner and level.expansion and (offer := self.parts[level].offer):
+                rejection, graph = Rejection((_reason(mistake),)), level.expansion.graph
+                if self._solver.loosened(graph) is graph or (level.owner.name, offer) in self._rejections.tightened:
+                    self._rejections.of(level.owner)[offer] = rejection
+                else:
+                    self._rejections.tightened[level.owner.name, offer] = rejection
+        return bool(mistakes)
 
 
 def _reason(mistake: Finding) -> str:

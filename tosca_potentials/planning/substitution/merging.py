@@ -13,6 +13,7 @@ from tosca_potentials.planning.plans import Instance, Plan, Relationship
 from tosca_potentials.planning.staging import stages
 from tosca_potentials.planning.substitution.assembly import Assembly
 from tosca_potentials.planning.substitution.dealing import Dealer
+from tosca_potentials.planning.substitution.proof import proof_of
 
 
 def merged(assembly: Assembly, previous: Plan | None, excluded: tuple[str, ...]) -> Plan:
@@ -30,12 +31,11 @@ def merged(assembly: Assembly, previous: Plan | None, excluded: tuple[str, ...])
     ]
     counts: Counter[str] = Counter()
     objective: Counter[str] = Counter()
-    bounds: Counter[str] = Counter()
-    is_optimal = not inwards.displaced and all(plan.status == "optimal" for plan in plans)
-    for level, (plan, _) in parts.items():
-        counts.update({level.template_prefix + name: count for name, count in plan.counts.items()})
-        objective.update(plan.objective)
-        bounds.update(plan.objective if plan.status == "optimal" else plan.bounds)
+    proof = proof_of(assembly)
+    is_optimal = proof.is_optimal and not inwards.displaced
+    for level, part in parts.items():
+        counts.update({level.template_prefix + name: count for name, count in part.plan.counts.items()})
+        objective.update(part.plan.objective)
     objective["moves"] += len(inwards.displaced)
     unfilled = ((level.prefix + name, each) for level, part in parts.items() for name, each in part.plan.open)
     whole = evolve(
@@ -43,7 +43,7 @@ def merged(assembly: Assembly, previous: Plan | None, excluded: tuple[str, ...])
         instances=instances,
         relationships=relationships,
         status="optimal" if is_optimal else "feasible",
-        bounds={} if is_optimal else dict(bounds),
+        bounds={} if is_optimal else proof.bounds,
         objective=dict(objective),
         cut_short=any(plan.cut_short for plan in plans),
         stages=stages(instances, (*relationships, *wholes)).stages,

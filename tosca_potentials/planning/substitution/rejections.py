@@ -18,9 +18,29 @@ class Rejection(NamedTuple):
     """If not empty, it proves that no other plan of the levels around would help."""
 
 
+_MOST_PROMOTIONS = 8
+"""Each one plans all inner levels again."""
+
+
 class Rejections:
     def __init__(self) -> None:
         self._by_instance: dict[tuple[str, NodeTemplate], dict[Offer, Rejection]] = {}
+        self.promoted: dict[str, int] = {}
+        """The instances that go before their siblings, the lowest number first."""
+        self._promotions: set[str] = set()
+        self.tightened: dict[tuple[str, Offer], Rejection] = {}
+        """Offers that get one more try with their rules kept inside the level, and why the loose plan failed."""
+
+    def promote(self, node: LiveNode) -> bool:
+        """Lets it choose from the inventory first, and says whether that is still to be tried."""
+        if node.name in self._promotions or len(self._promotions) == _MOST_PROMOTIONS:
+            return False
+        self._promotions.add(node.name)
+        owners = (level.owner.name for level in node.level.outwards() if level.owner)
+        self.promoted |= dict.fromkeys((node.name, *owners), -len(self._promotions))
+        # In another order, other offers may work.
+        self._by_instance.clear()
+        return True
 
     def of(self, node: LiveNode) -> dict[Offer, Rejection]:
         """Another offer for the instance around it may use the same name, but not the same template."""

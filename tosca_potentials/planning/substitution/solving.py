@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping
+from functools import cache
 
 from attrs import evolve
 
 from tosca_potentials.planning.plans import Plan
+from tosca_potentials.planning.substitution.loosening import loosened
 from tosca_potentials.planning.topology.nesting import OUTERMOST, Nesting
 from tosca_potentials.planning.topology.parts import LiveNode
 from tosca_potentials.potentials.catalog import Offer
@@ -26,6 +28,7 @@ class LevelSolver:
         self._nesting = Nesting(previous or Plan({}, ()), graph.offers)
         self._excluded = excluded
         self._plans: dict[Hashable, Plan] = {}
+        self.loosened = cache(loosened)
 
     def previous_offer(self, name: str) -> Offer | None:
         return self._nesting.offer(name) if self._previous and name in self._previous.instances else None
@@ -34,16 +37,20 @@ class LevelSolver:
         return self._solve(self._graph, self._share_of_previous(OUTERMOST), self._excluded_in(self._graph, ""), {})
 
     def inside(self, owner: LiveNode, offer: Offer, graph: Graph, taken: Taken) -> Plan:
-        """Instances that put the same question share the answer, unless it takes something from the inventory."""
+        """Instances that put the same question share the answer. What is taken counts only if the plan needs it."""
         previous = self._share_of_previous(owner.name) if self.previous_offer(owner.name) is offer else None
         excluded = self._excluded_in(graph, f"{owner.name}/")
         question = graph, excluded, previous and repr((previous.instances, previous.relationships))
-        plan = self._plans.get(question) or self._plans.get((question, frozenset(taken.items())))
-        if plan is None:
-            plan = self._solve(graph, previous, excluded, taken)
-            is_alone = not any(each.existing for each in plan.instances.values()) and (plan.instances or not taken)
-            self._plans[question if is_alone else (question, frozenset(taken.items()))] = plan
-        return plan
+
+        def answer(used: Taken) -> Plan:
+            key = question, frozenset(used.items())
+            if key not in self._plans:
+                self._plans[key] = self._solve(graph, previous, excluded, used)
+            return self._plans[key]
+
+        alone = answer({})
+        existing = {each.name for each in alone.instances.values() if each.existing}
+        return answer(taken) if existing and any(name in existing for name, _, _ in taken) else alone
 
     def _excluded_in(self, graph: Graph, prefix: str) -> tuple[str, ...]:
         names = []
