@@ -471,3 +471,23 @@ def test_a_rule_that_may_lead_outside_is_tried_inside_too():
     """
     hosts = {each.target for each in planned(load(SYSTEM, offer)).relationships if "/" in each.source}
     assert hosts == {"system_0/north_0", "system_0/south_0"}
+
+
+@pytest.mark.parametrize(
+    "offers", [[WORKERS], [NESTED, WORKERS.replace("System", "Subsystem")]], ids=["flat", "nested"]
+)
+def test_the_outer_level_makes_room_for_inner_allocations(offers):
+    choice = """
+    node_templates:
+      small: {type: Machine, capabilities: {host: {properties: {cpus: 2}}}}
+      large: {type: Machine, capabilities: {host: {properties: {cpus: 4}}}}
+      system: {type: System, directives: [substitute], properties: {size: 3}, requirements: [host: {node: Machine}]}
+    """
+    assert "system_0.host > large_0" in links(planned(load(choice, *offers)))
+    scaled = SYSTEM.replace("properties: {size: 2}", "count: 2, properties: {size: 3}")
+    graph = load(
+        scaled + 'policies: [more: {type: "p:Scale", targets: [machine], properties: {min: 1, max: 5}}]', *offers
+    )
+    plan = planned(graph)
+    assert (plan.status, plan.counts["machine"], [each.used for each in plan.loads]) == ("feasible", 2, [3, 3])
+    assert planned(graph, previous=plan).changes == ((), (), ())

@@ -26,9 +26,13 @@ class Usage(NamedTuple):
 
     def as_load(self) -> Load:
         """With the amount written as the capacity is."""
-        amount, total = self.amount, self.total
-        number = int(amount) if amount == int(amount) else float(amount)
-        return Load(*self[:3], total.units.quantity(amount, total) if isinstance(total, Quantity) else number, total)
+        return Load(*self[:3], written_like(self.total, self.amount), self.total)
+
+
+def written_like(capacity: Value, amount: Amount) -> Value:
+    if isinstance(capacity, Quantity):
+        return capacity.units.quantity(amount, capacity)
+    return int(amount) if amount == int(amount) else float(amount)
 
 
 def check_capacity(topology: Topology) -> list[Usage]:

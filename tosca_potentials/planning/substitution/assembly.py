@@ -43,9 +43,9 @@ class Part(NamedTuple):
 
 
 class Assembly:
-    def __init__(self, graph: Graph, outermost: Plan, solver: LevelSolver, rejections: Rejections) -> None:
-        self.topology = Topology(graph, outermost)
-        self.parts = {self.topology.levels[0]: Part(outermost, outermost)}
+    def __init__(self, graph: Graph, outermost: Part, solver: LevelSolver, rejections: Rejections) -> None:
+        self.topology = Topology(graph, outermost.plan)
+        self.parts = {self.topology.levels[0]: outermost}
         self.is_whole = True
         """If not, an offer has been rejected for what is deeper inside it, or the order has changed, and another attempt is due."""
         self._solver = solver

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection
 from typing import NamedTuple
 
-from tosca_potentials.planning.plans import OBJECTIVES, Plan
+from tosca_potentials.planning.plans import Plan
 from tosca_potentials.planning.substitution.assembly import Assembly, Part
 from tosca_potentials.planning.topology.parts import Level
 from tosca_potentials.potentials.analysis import Analysis
@@ -41,13 +41,12 @@ def _score(plan: Plan) -> dict[str, float]:
 
 def _cost_bound(parts: Collection[Part]) -> dict[str, float]:
     """The whole costs no less than any level alone, unless it gives way on another objective."""
-    bounds: dict[str, float] = dict.fromkeys(OBJECTIVES, 0)
     if all(
         each.ideal.status == "optimal" and _score(each.plan) | {"cost": 0} == _score(each.ideal) | {"cost": 0}
         for each in parts
     ):
-        bounds["cost"] = max(each.ideal.objective["cost"] for each in parts)
-    return bounds
+        return {"cost": max(each.ideal.objective["cost"] for each in parts)}
+    return {}
 
 
 def _rivals(levels: Collection[Level]) -> int:

@@ -33,8 +33,8 @@ class LevelSolver:
     def previous_offer(self, name: str) -> Offer | None:
         return self._nesting.offer(name) if self._previous and name in self._previous.instances else None
 
-    def outermost(self) -> Plan:
-        return self._solve(self._graph, self._share_of_previous(OUTERMOST), self._excluded_in(self._graph, ""), {})
+    def outermost(self, graph: Graph) -> Plan:
+        return self._solve(graph, self._share_of_previous(OUTERMOST), self._excluded_in(graph, ""), {})
 
     def inside(self, owner: LiveNode, offer: Offer, graph: Graph, taken: Taken) -> Plan:
         """Instances that put the same question share the answer. What is taken counts only if the plan needs it."""
