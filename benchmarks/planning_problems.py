@@ -235,6 +235,17 @@ def failed_virtual_machine():
     return Problem({"service.yaml": service(nodes, [policy("Separate", ["app0"])])}, moves_at_most(10), _HOST_FAILS)
 
 
+def few_virtual_machines():
+    """Their number is open, up to a maximum that leaves 4% of room."""
+    random = Random(40)
+    sizes = [random.choice([3, 5, 6, 9, 11]) for _ in range(40)]
+    most = int(sum(sizes) * 50 / 32 * 1.04)
+    nodes = {"metal": node("Machine", 110, cpus=128), "host": node("Vm", cpus=32, needs=[host("metal", 32)])}
+    nodes |= {f"app{n}": node("App", 50, needs=[host("host", size)]) for n, size in enumerate(sizes)}
+    policies = [policy("Scale", ["host"], max=most), policy("Separate", ["app0"]), policy("Separate", ["app3"])]
+    return Problem({"service.yaml": service(nodes, policies)}, lambda _, counts: 0 < counts["host"] <= most)
+
+
 def failed_hosts_with_scattered_room():
     """Two to four instances fill a host, and no host has room for the smallest."""
     random = Random(2000)
@@ -313,6 +324,7 @@ PROBLEMS = [
     ),
     ("replanning 2,000 instances of 300 sizes, 95% full, after five hosts fail", 5, failed_hosts_with_scattered_room),
     ("3,000 separated instances on 900 virtual machines on 300 hosts", 5, layered),
+    ("2,000 instances, separated across two layers, on virtual machines with a tight maximum", 5, few_virtual_machines),
     ("2,000 instances that overflow two ranks of hosts", 5, ranked),
     ("2,000 instances colocated in pairs on priced hosts", 5, colocated),
     ("2,000 guests whose host must be on their network's segment", 5, same_segment),

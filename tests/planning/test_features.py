@@ -1,5 +1,8 @@
 """What the random problems do not reach: 1.x counts, optional and conditional relationships, stages, the inventory."""
 
+import random
+from collections import Counter
+
 import pytest
 from services import TYPES, graph_of, section, targets
 
@@ -285,3 +288,35 @@ def test_a_conflict_leaves_out_the_excluded_and_names_them():
 def test_select_falls_back_on_creating(against):
     plan = tp.plan(against("box: {type: Machine}", "server: {type: Machine, count: 2, directives: [select, create]}"))
     assert [plan.instances[f"server_{n}"].selected for n in range(2)] == ["stock/box_0", None]
+
+
+@pytest.mark.parametrize("scope", ["", "property: zone"])
+def test_a_tight_maximum_of_hosts_is_met_under_a_rule_that_reaches_through_them(scope):
+    """Three instances fill each host exactly, and largest first does not find them."""
+    chance = random.Random(0)
+    pairs = [(chance.randint(26, 36), chance.randint(26, 36)) for _ in range(4)]
+    sizes = [size for first, second in pairs for size in (first, second, 100 - first - second)]
+    room = "capabilities: {{host: {{properties: {{cpus: {}}}}}}}".format
+    on = "requirements: [host: {{node: {}, allocation: {{cpus: {}}}}}]".format
+    nodes = [
+        *(f"rack{n}: {{type: Site, properties: {{zone: z{n}}}, {room(4)}}}" for n in range(12)),
+        f"box: {{type: Machine, {room(100)}, {on('Site', 1)}}}",
+        *(f"app{n}: {{type: Node, count: 10, {on('box', size)}}}" for n, size in enumerate(sizes)),
+    ]
+    policies = [
+        "- few: {type: p:Scale, targets: [box], properties: {max: 41}}",
+        f"- apart: {{type: p:Separate, targets: [app0], properties: {{{scope}}}}}",
+    ]
+    graph = graph_of("\n".join(nodes), "\n".join(policies))
+    plan, again = (tp.plan(graph, time_limit=5) for _ in range(2))
+    hosts = targets(plan, "host")
+    loads = Counter()
+    for n, size in enumerate(sizes):
+        for index in range(10):
+            loads[hosts[f"app{n}_{index}"][0]] += size
+    assert max(loads.values()) <= 100
+    assert set(loads) == {f"box_{n}" for n in range(len(loads))}
+    assert len(loads) <= 41
+    assert len({hosts[hosts[f"app0_{index}"][0]][0] for index in range(10)}) == 10
+    assert not plan.cut_short
+    assert plan.relationships == again.relationships

@@ -92,6 +92,18 @@ class Draft:
                 self._add_optional(need)
         return self._layouts()
 
+    def widened(self, families: Sequence[Family], most: int) -> Ledger:
+        """What was built, with more instances of these families in turn, while they fit and up to `most` of each."""
+        while families:
+            families = [
+                each
+                for each in families
+                if not each.follows
+                and len(self._ledger.present(each)) < min(self._spans[each].most, most)
+                and self._add_one(each)
+            ]
+        return self._ledger
+
     def _give_up(self, part: Part, family: Family) -> None:
         self._failed.add(part)
         self.stuck.append(family)
@@ -159,14 +171,17 @@ class Draft:
         while len(present) < (
             len(self._ledger.present(family.follows)) if family.follows else self._spans[family].least
         ):
-            index = self._next_index(family)
-            for kind in sorted(family.kinds_at(index), key=lambda kind: kind.price):
-                mark = self._ledger.begin()
-                if self._ledger.end(mark, self._settle(self._create(kind, index)) and self._lead(family)):
-                    break
-            else:
+            if not self._add_one(family):
                 return False
         return family.follows is None or len(present) == len(self._ledger.present(family.follows))
+
+    def _add_one(self, family: Family) -> bool:
+        index = self._next_index(family)
+        for kind in sorted(family.kinds_at(index), key=lambda kind: kind.price):
+            mark = self._ledger.begin()
+            if self._ledger.end(mark, self._settle(self._create(kind, index)) and self._lead(family)):
+                return True
+        return False
 
     def _lead(self, family: Family) -> bool:
         return all(self._top_up(each) for each in self._spans.followers.get(family, ()))

@@ -59,7 +59,7 @@ class Packer:
         known = known._replace(cut_short=result.cut_short)
         if result.status == "unknown":
             return known
-        layout = self._completed(self._layout(result.bins), clock)
+        layout = self._completed(self.layout(result.bins), clock)
         if not self._any_layout:
             bound = result.bound if result.bound.cost == result.score.cost else result.bound._replace(created=0)
             known = known._replace(bound=max(known.bound, self._score(bound)))
@@ -70,7 +70,8 @@ class Packer:
         of = self._objective.of
         return total([self._base, of(Level.COST, whole(Fraction(cost, self._scale))), of(Level.INSTANCES, created)])
 
-    def problem(self) -> packing.Problem:
+    def problem(self, has_spares: bool = False) -> packing.Problem:
+        """With `has_spares`, the hosts of a footing need not be there unless their count is fixed."""
         placement = self._placement
         rooms = [site.room for site in placement.sites]
         takes = [
@@ -87,12 +88,14 @@ class Packer:
             least, most, _ = self._spans[site.port.kind.family]
             if not placement.is_decided(site):
                 least = most = len(list(placement.hosts_at(site)))
+                if has_spares and site.host and site.port.kind.family in self._spans.variable:
+                    least = 0
             capacity = tuple(int(room[name] * scales[name]) if name in room else None for name in scales)
             labels = tuple(placement.domain(site, scope) for scope in placement.scopes)
             bins.append(packing.BinKind(capacity, cost + self._surcharge * is_created, least, most, is_created, labels))
         return packing.Problem(tuple(items), tuple(bins), tuple(placement.separations))
 
-    def _layout(self, bins: Sequence[packing.Bin]) -> Layout:
+    def layout(self, bins: Sequence[packing.Bin]) -> Layout:
         placement, layout = self._placement, Layout([], [])
         bundles = [iter(item.bundles) for item in placement.items]
         hosts = [placement.hosts_at(site) for site in placement.sites]

@@ -61,9 +61,11 @@ def _require(condition: object) -> None:
         raise _OtherShape
 
 
-def placement_of(part: Part, is_loose: bool = False, footing: Ledger | None = None) -> Placement | None:
+def placement_of(
+    part: Part, is_loose: bool = False, footing: Ledger | None = None, is_shallow: bool = False
+) -> Placement | None:
     try:
-        return Placement(part, is_loose, footing)
+        return Placement(part, is_loose, footing, is_shallow)
     except _OtherShape:
         return None
 
@@ -74,12 +76,14 @@ class Placement:
     What the hosts need in their turn is left out, which can only lower the bound. So is the previous plan.
     A loose one has only the strict rules, and offers every host that they allow.
     A `footing` has settled which hosts there are and what they stand on. Each of them is then a site of its own.
+    A shallow one reads the rules as if the hosts stood on nothing, so its packing is only a guess.
     """
 
-    def __init__(self, part: Part, is_loose: bool, footing: Ledger | None) -> None:
+    def __init__(self, part: Part, is_loose: bool, footing: Ledger | None, is_shallow: bool) -> None:
         self.part = part
         self._footing = footing
         self._is_loose = is_loose
+        self._is_shallow = is_shallow
         self._spans = spans = part.split.spans
         self._objective = objective = part.split.objective
         self._first_price = min(objective.place[Level.COST], objective.place[Level.INSTANCES])
@@ -160,7 +164,7 @@ class Placement:
         return list(fixed.values()) if kind.index is None else [fixed[kind.index]] if kind.index in fixed else []
 
     def _take_rule(self, rule: Rule) -> None:
-        if rule.via not in self._ways and not self._footing:
+        if rule.via not in self._ways and not (self._footing or self._is_shallow):
             self._ways.add(rule.via)
             _require(not any(leading(port.kind, rule.via) for port in self._ports))
         kinds = [kind for family in rule.members for kind in family.kinds]

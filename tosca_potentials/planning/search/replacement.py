@@ -15,6 +15,7 @@ from tosca_potentials.planning.search.answers import Answer
 from tosca_potentials.planning.search.bounds import Bounds
 from tosca_potentials.planning.search.clock import Clock
 from tosca_potentials.planning.search.draft import Draft
+from tosca_potentials.planning.search.layers import layers_of
 from tosca_potentials.planning.search.ledger import Ledger
 from tosca_potentials.planning.search.parts import Part
 from tosca_potentials.planning.search.placement import Packer
@@ -28,7 +29,7 @@ _MOST_LAYERS = 5
 
 def replace_fewest(part: Part, known: Answer, clock: Clock, layers: int = _MOST_LAYERS) -> tuple[Answer, int]:
     """What is known, improved, and how many relationships were placed for it. It is for where moves matter most."""
-    top, rest = _layers(part)
+    top, rest = layers_of(part)
     under, size = _mended(rest, clock, layers - 1) if top.needs and rest.needs and layers > 1 else (Answer(), 0)
     known = known._replace(cut_short=under.cut_short)
     if under.layout:
@@ -62,21 +63,6 @@ def replace_fewest(part: Part, known: Answer, clock: Clock, layers: int = _MOST_
     known = known.offered(layout, score_of(part, layout))
     redone = None if known.is_optimal else _with_the_moved_placed_again(part, layout, clock)
     return known.offered(redone, redone and score_of(part, redone)), size
-
-
-def _layers(part: Part) -> tuple[Part, Part]:
-    """The needs of the sources that nothing stands on, and all else."""
-    lower = {family for targets in {each.targets for each in part.demands} for family in targets.families}
-    lower.update(part.families)
-    upper = {need.source.family for need in part.needs} - lower
-    top, rest = Part(part.split), Part(part.split, part.families)
-    for need in part.needs:
-        (top if need.source.family in upper else rest).needs.append(need)
-    for rule in part.rules:
-        (rest if upper.isdisjoint(rule.members) else top).rules.append(rule)
-    for past in part.previous:
-        (top if past.source in upper else rest).previous.append(past)
-    return top, rest
 
 
 def _mended(part: Part, clock: Clock, layers: int) -> tuple[Answer, int]:

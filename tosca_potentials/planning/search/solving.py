@@ -152,6 +152,11 @@ class Search:
         earlier = self.answers[part]
         report(answer)
         answer, is_done = self._mend(part, answer, clock) if part.previous else self._pack(part, answer, clock)
+        if not (is_done or answer.layout or part.previous):
+            from tosca_potentials.planning.search.layers import pack_in_layers
+
+            answer, size = pack_in_layers(part, answer, clock)
+            is_done = answer.layout is not None and size > _BEYOND_THE_MODEL
         if not is_done and not (answer.layout if self._any_layout else answer.is_optimal):
             from tosca_potentials.planning.search.exact.solver import solve_exactly
 
