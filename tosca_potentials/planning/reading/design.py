@@ -6,6 +6,8 @@ from bisect import bisect_left
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
+from attrs import evolve
+
 from tosca_potentials.model.entities import Assignment, NodeTemplate
 from tosca_potentials.model.subjects import CapabilityAt, NodeAt
 from tosca_potentials.planning.reading.counts import Counts
@@ -54,6 +56,12 @@ class Design:
     def at(self, kind: Kind) -> NodeAt:
         return NodeAt(self.template(kind.family), kind.index)
 
+    def as_made(self, kind: Kind) -> NodeAt:
+        """For reading values: an instance that could be selected, but is created, has its template's defaults."""
+        template = self.template(kind.family)
+        is_created = not kind.selects and (kind.family.has_variants or "create" in template.directives)
+        return NodeAt(evolve(template, directives=()) if is_created else template, kind.index)
+
     def families(self, template: NodeTemplate) -> Collection[Family]:
         return self.existing.families(template) if template.existing else (self.counts.families[template],)
 
@@ -93,11 +101,12 @@ class Design:
     def _limit(self, port: Port, limits: dict[Resource, Limit]) -> None:
         node = self.at(port.kind)
         template, capability = node.template, node.template.capabilities[port.name]
+        made = CapabilityAt(self.as_made(port.kind), capability)
         amounts: dict[Resource, Amount] = {}
         if (most := self.capacity(port, None)) is not UNSET:
             amounts[None] = most
         for name in filter(capability.properties.definitions.__contains__, self.allocated):
-            capacity = self._capacities[port, name] = self.values.property(CapabilityAt(node, capability), name)
+            capacity = self._capacities[port, name] = self.values.property(made, name)
             if (amount := amount_of(capacity)) is not None or (capacity is UNSET and not self.is_unselected(port.kind)):
                 amounts[name] = amount or 0
         used = self.existing.used_of(template.name, node.number, port.name)

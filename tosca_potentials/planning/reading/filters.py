@@ -133,11 +133,9 @@ class _TieWiring(Wiring):
     def node(self, replica: Replica) -> NodeAt:
         """A selected instance is read as the node that it is."""
         if replica not in self._nodes:
-            template = self._design.template(replica.kind.family)
+            template = self._design.as_made(replica.kind).template
             if (real := self._real(replica)) is not replica:
                 template = evolve(self._design.template(real.kind.family), name=template.name)
-            elif replica.kind.family.has_variants:
-                template = evolve(template, directives=())
             self._nodes[replica] = NodeAt(template, replica.index)
             self._replicas[self._nodes[replica]] = replica
         return self._nodes[replica]

@@ -56,7 +56,7 @@ class Prices:
             for kind in family.kinds:
                 is_created = not (family.existing or kind.selects or self._design.is_unselected(kind))
                 own = [each for each in rules if not (kind.selects and each.property)]
-                cost = sum(self._cost(rule, self._design.at(kind)) for rule in own)
+                cost = sum(self._cost(rule, self._design.as_made(kind)) for rule in own)
                 kind.price = price(cost, is_created, kind.selects != family.kinds[0].selects)
 
     def _price(self, cost: Amount, is_created: bool, is_fallback: bool) -> Score:
@@ -140,7 +140,7 @@ class RuleReader:
         return Scope(via, cache(partial(self._instance_of, node_type)) if node_type else None)
 
     def _value_at(self, name: str, kind: Kind) -> Value:
-        node = self._design.at(kind)
+        node = self._design.as_made(kind)
         value = UNSET if kind.selects else self._values.property(node, name)
         if value is UNSET or any(wait.kind == "selection" for wait in waits_of(value)):
             return None
@@ -167,7 +167,7 @@ class RuleReader:
             node = self._design.at(kind)
             if admitted is not None and node.template not in admitted:
                 return False
-            traits = self._values.property(node, "traits") if rule.traits else ()
+            traits = self._values.property(self._design.as_made(kind), "traits") if rule.traits else ()
             self._values.is_known(traits, f"the 'traits' of '{node.template.name}'", node.template.at)
             return all(isinstance(traits, tuple) and each in traits for each in rule.traits)
 
