@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from tosca_potentials.api.options import as_list
 from tosca_potentials.api.runtime import room_to_work
 from tosca_potentials.diagnostics import Report
 from tosca_potentials.export.json_text import json_text
@@ -28,7 +29,7 @@ def to_json(result: Graph | Plan | Report | Explanation, *, focus: Focus = None,
     """With `expand`, each requirement of a graph also lists its potentials one by one."""
     with room_to_work():
         if isinstance(result, Graph):
-            return json_text(_graph_document(result, _names(focus), expand))
+            return json_text(_graph_document(result, as_list(focus), expand))
         if focus:
             raise ValueError("only the JSON of a graph can have a focus")
         if isinstance(result, Report):
@@ -58,7 +59,7 @@ def to_text(
             from tosca_potentials.export.focus import view_of
             from tosca_potentials.export.graph_text import graph_text
 
-            return graph_text(view_of(result, _names(focus)), paint, expand)
+            return graph_text(view_of(result, as_list(focus)), paint, expand)
         if isinstance(result, Report):
             from tosca_potentials.export.report_text import report_text
 
@@ -68,7 +69,7 @@ def to_text(
         if isinstance(result, Plan):
             from tosca_potentials.export.plan_text import plan_text
 
-            return plan_text(result, paint, _names(focus), expand)
+            return plan_text(result, paint, as_list(focus), expand)
         from tosca_potentials.export.explanation_text import explanation_text
 
         return explanation_text(result, paint)
@@ -118,7 +119,7 @@ def to_html(result: Graph | Plan, *, focus: Focus = None, expand: bool = False) 
     from tosca_potentials.export.page.document import page_text
 
     with room_to_work():
-        return page_text(result, _names(focus), expand)
+        return page_text(result, as_list(focus), expand)
 
 
 def to_networkx(result: Graph | Plan, *, focus: Focus = None, expand: bool = False) -> MultiDiGraph[Any]:
@@ -127,22 +128,18 @@ def to_networkx(result: Graph | Plan, *, focus: Focus = None, expand: bool = Fal
 
     with room_to_work():
         if isinstance(result, Graph):
-            return graph_network(result, _names(focus), expand)
-        return plan_network(result, _names(focus))
-
-
-def _names(focus: Focus) -> list[str]:
-    return [focus] if isinstance(focus, str) else list(focus or ())
+            return graph_network(result, as_list(focus), expand)
+        return plan_network(result, as_list(focus))
 
 
 def _subject(result: Graph | Plan, focus: Focus, expand: bool) -> Subject:
     if isinstance(result, Graph):
         from tosca_potentials.export.pictures.of_graph import GraphSubject
 
-        return GraphSubject(result, _names(focus), expand)
+        return GraphSubject(result, as_list(focus), expand)
     from tosca_potentials.export.pictures.of_plan import PlanSubject
 
-    return PlanSubject(result, _names(focus), expand)
+    return PlanSubject(result, as_list(focus), expand)
 
 
 def _graph_document(graph: Graph, focus: list[str], expand: bool) -> dict[str, Any]:

@@ -32,8 +32,12 @@ class Options(TypedDict, total=False):
 
 def listed(options: Options, name: str) -> list[Any]:
     """An option that takes one item or several."""
-    given: Any = options.get(name) or ()
-    return [given] if isinstance(given, str | os.PathLike | Text) else list(given)
+    return as_list(options.get(name) or ())
+
+
+def as_list(given: Any) -> list[Any]:
+    """One name or file stands for a list of one."""
+    return [given] if isinstance(given, str | os.PathLike | Text) else list(given or ())
 
 
 def check_names(options: Options) -> None:

@@ -9,6 +9,7 @@ from functools import partial
 from attrs import evolve
 
 from tosca_potentials.api.design import InvalidTemplate
+from tosca_potentials.api.options import as_list
 from tosca_potentials.api.runtime import room_to_work
 from tosca_potentials.api.topologies import read_plan
 from tosca_potentials.diagnostics import Finding, Findings, Refusal, diagnose
@@ -52,7 +53,7 @@ def plan(
     request = Request(Clock(time_limit), first, on_demand, workers or min(os.cpu_count() or 1, 8), progress)
     with room_to_work():
         try:
-            excluded = exclusions(graph, before, _listed(exclude), _listed(restore))
+            excluded = exclusions(graph, before, as_list(exclude), as_list(restore))
             planned = plan_with_substitutes(graph, partial(plan_service, request), before, excluded)
         except Refusal as refusal:
             raise InvalidTemplate(diagnose([refusal.finding])) from None
@@ -62,10 +63,6 @@ def plan(
             return planned
         warnings = diagnose([*_checked(graph, planned), *unpriced(graph, planned, first)])
         return evolve(planned, diagnostics=planned.diagnostics + warnings)
-
-
-def _listed(names: Iterable[str] | str) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
 
 
 def _checked(graph: Graph, planned: Plan) -> Findings:

@@ -6,7 +6,7 @@ import argparse
 
 import tosca_potentials as tp
 from tosca_potentials.cli.arguments import FILE_HELP, Commands, add_command, chosen_format, origin
-from tosca_potentials.cli.loading import load_graph, show_diagnostics
+from tosca_potentials.cli.loading import load_graph, show_diagnostics, show_warnings
 from tosca_potentials.cli.output import write
 
 _EXAMPLES = """\
@@ -50,7 +50,7 @@ def _run(arguments: argparse.Namespace) -> int:
     except tp.InvalidTemplate as invalid:
         show_diagnostics(invalid.diagnostics)
         return 1
-    show_diagnostics(each for each in warnings if each.code not in (arguments.ignore or ()))
+    show_warnings(warnings, arguments)
     data = to_plain(result, reveal=True)
     write(json_text(data) if arguments.expression is None and data else f"{json_value(data)}\n", arguments.output)
     return 0

@@ -21,6 +21,11 @@ def show_diagnostics(diagnostics: Iterable[Diagnostic]) -> None:
     to_stderr(diagnostics_text(diagnostics, paint_for(sys.stderr)))
 
 
+def show_warnings(warnings: Iterable[Diagnostic], arguments: argparse.Namespace) -> None:
+    """For those that arise after loading, which --ignore has not reached yet."""
+    show_diagnostics(each for each in warnings if each.code not in (arguments.ignore or ()))
+
+
 def load_graph(arguments: argparse.Namespace) -> tuple[tp.Graph | None, int]:
     """The graph, if there is one, and the exit status so far. Diagnostics go to standard error."""
     try:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import tosca_potentials as tp
 from tosca_potentials.cli.arguments import FILE_HELP, Commands, add_command, chosen_format, is_output, origin
-from tosca_potentials.cli.loading import load_graph, show_diagnostics
+from tosca_potentials.cli.loading import load_graph, show_diagnostics, show_warnings
 from tosca_potentials.cli.output import say, to_stderr
 from tosca_potentials.cli.results import RESULT_FORMATS, add_view_options, write_result
 
@@ -120,7 +120,7 @@ def _run(arguments: argparse.Namespace) -> int:
     except tp.InvalidTemplate as invalid:
         show_diagnostics(invalid.diagnostics)
         return 1
-    show_diagnostics(each for each in plan.diagnostics if each.code not in (arguments.ignore or ()))
+    show_warnings(plan.diagnostics, arguments)
     status = _EXIT_STATUS[plan.status or "unknown"]
     if status and arguments.output not in (None, "-"):
         to_stderr(tp.to_text(plan))

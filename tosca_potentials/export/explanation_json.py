@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from tosca_potentials.diagnostics import Mark
+from tosca_potentials.export.json_text import position_record
 from tosca_potentials.potentials.explanations import Answer, Explanation
 from tosca_potentials.potentials.satisfies import Miss
 from tosca_potentials.values.data import to_plain
@@ -24,7 +24,7 @@ def explanation_document(explanation: Explanation) -> Record:
 
 
 def _answer(answer: Answer) -> Record:
-    record: Record = {"kind": answer.kind, "position": _position(answer.at)}
+    record: Record = {"kind": answer.kind, "position": position_record(answer.at)}
     if requirement := answer.requirement:
         record["requirement"] = requirement.name
         record |= {name: getattr(requirement, name) for name in ("required", "alternatives", "open", "unsatisfied")}
@@ -51,10 +51,6 @@ def _reason(miss: Miss) -> Record:
         "message": miss.message,
         "actual": to_plain(miss.actual),
         "wanted": to_plain(miss.wanted),
-        "actual_position": _position(miss.actual_at),
-        "wanted_position": _position(miss.wanted_at),
+        "actual_position": position_record(miss.actual_at),
+        "wanted_position": position_record(miss.wanted_at),
     }
-
-
-def _position(at: Mark | None) -> Record | None:
-    return None if at is None else {"file": at.name.name, "line": at.line + 1, "column": at.column + 1}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from tosca_potentials.diagnostics import Mark
+from tosca_potentials.export.json_text import position_record
 from tosca_potentials.export.set_names import SetNames
 from tosca_potentials.export.type_records import TypeRecords, sparse
 from tosca_potentials.model.assigned import Values
@@ -38,10 +38,6 @@ def _expression(node: tree.Node | None) -> Any:
 
 def _waits(waits: tuple[Wait, ...]) -> list[Record]:
     return [wait._asdict() for wait in dict.fromkeys(waits)]
-
-
-def _position(at: Mark) -> Record:
-    return {"file": at.name.name, "line": at.line + 1, "column": at.column + 1}
 
 
 class _Writer:
@@ -108,7 +104,7 @@ class _Writer:
         template, counts = node.template, node.matcher.service.counts.get(node.template, ())
         record: Record = {
             "type": self._types.name(template.type),
-            "position": _position(template.at),
+            "position": position_record(template.at),
             "properties": self._values(template.properties),
             "attributes": self._values(template.attributes),
             "capabilities": {name: self._capability(each) for name, each in template.capabilities.items()},
@@ -245,7 +241,7 @@ class _Writer:
     def _group(self, group: Group) -> Record:
         return {
             "type": self._types.name(group.type),
-            "position": _position(group.at),
+            "position": position_record(group.at),
             "members": [member.name for member in group.members],
             "properties": self._values(group.properties),
         } | sparse(
@@ -259,7 +255,7 @@ class _Writer:
         return {
             "name": policy.name,
             "type": self._types.name(policy.type),
-            "position": _position(policy.at),
+            "position": position_record(policy.at),
             "targets": [target.name for target in policy.targets],
             "properties": self._values(policy.properties),
         } | sparse(

@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from tosca_potentials.diagnostics import Mark
+
 _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False, allow_nan=False).encode
 # JSON escapes only the first 32 control characters; these too can drive a terminal, or cannot be encoded.
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -39,3 +41,7 @@ def _pieces(document: Mapping[str, Any]) -> Iterator[str]:
         else:
             yield _encode(section)
     yield "\n}\n"
+
+
+def position_record(at: Mark | None) -> dict[str, Any] | None:
+    return None if at is None else {"file": at.name.name, "line": at.line + 1, "column": at.column + 1}
