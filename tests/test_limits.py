@@ -212,3 +212,17 @@ def test_an_interrupt_leaves_no_traceback_and_no_output(tmp_path):
         process.send_signal(signal.SIGINT)
         assert (process.stderr.read(), process.wait()) == (b"", 130)
     assert os.listdir(tmp_path) == ["slow.yaml"]
+
+
+def test_a_long_chain_of_substitutions(write):
+    folder = write("types.yaml", V2 + "node_types:\n" + "".join(f"  T{n}: {{}}\n" for n in range(LINKS + 1))).parent
+
+    def level(number, mappings=""):
+        inner = f"  node_templates: {{n: {{type: T{number}, directives: [substitute]}}}}\n"
+        return tp.Text(
+            f"{V2}imports: [types.yaml]\nservice_template:\n{mappings}{inner}", str(folder / f"{number}.yaml")
+        )
+
+    catalog = [level(n + 1, f"  substitution_mappings: {{node_type: T{n}}}\n") for n in range(LINKS)]
+    plan = tp.plan(tp.load(level(0), catalog=catalog))
+    assert (plan.status, len(plan.instances)) == ("optimal", LINKS + 1)
