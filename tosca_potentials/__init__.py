@@ -12,13 +12,13 @@ _NAMES = {
     "api.explaining": "explain",
     "api.planning": "plan",
     "api.topologies": "InvalidPlan check evaluate read_plan",
-    "planning.plans": "Instance Plan Relationship",
+    "topology.plans": "Instance Plan Relationship",
     "api.options": "Options",
-    "diagnostics": "Diagnostic FileReport Report",
+    "diagnostics.reports": "Diagnostic FileReport Report",
     "export.errors": "CannotDraw UnknownName",
     "potentials.explanations": "Explanation",
-    "model.entities": "Capability Group Policy",
-    "model.types": "Type",
+    "model.templates.entities": "Capability Group Policy",
+    "model.types.definitions": "Type",
     "potentials.graph": "Graph Node Potential Requirement",
     "source.packages": "Text",
     "values.data": "Pending",
@@ -46,24 +46,24 @@ if TYPE_CHECKING:
     from tosca_potentials.api.topologies import check as check
     from tosca_potentials.api.topologies import evaluate as evaluate
     from tosca_potentials.api.topologies import read_plan as read_plan
-    from tosca_potentials.diagnostics import Diagnostic as Diagnostic
-    from tosca_potentials.diagnostics import FileReport as FileReport
-    from tosca_potentials.diagnostics import Report as Report
+    from tosca_potentials.diagnostics.reports import Diagnostic as Diagnostic
+    from tosca_potentials.diagnostics.reports import FileReport as FileReport
+    from tosca_potentials.diagnostics.reports import Report as Report
     from tosca_potentials.export.errors import CannotDraw as CannotDraw
     from tosca_potentials.export.errors import UnknownName as UnknownName
-    from tosca_potentials.model.entities import Capability as Capability
-    from tosca_potentials.model.entities import Group as Group
-    from tosca_potentials.model.entities import Policy as Policy
-    from tosca_potentials.model.types import Type as Type
-    from tosca_potentials.planning.plans import Instance as Instance
-    from tosca_potentials.planning.plans import Plan as Plan
-    from tosca_potentials.planning.plans import Relationship as Relationship
+    from tosca_potentials.model.templates.entities import Capability as Capability
+    from tosca_potentials.model.templates.entities import Group as Group
+    from tosca_potentials.model.templates.entities import Policy as Policy
+    from tosca_potentials.model.types.definitions import Type as Type
     from tosca_potentials.potentials.explanations import Explanation as Explanation
     from tosca_potentials.potentials.graph import Graph as Graph
     from tosca_potentials.potentials.graph import Node as Node
     from tosca_potentials.potentials.graph import Potential as Potential
     from tosca_potentials.potentials.graph import Requirement as Requirement
     from tosca_potentials.source.packages import Text as Text
+    from tosca_potentials.topology.plans import Instance as Instance
+    from tosca_potentials.topology.plans import Plan as Plan
+    from tosca_potentials.topology.plans import Relationship as Relationship
     from tosca_potentials.values.data import Pending as Pending
     from tosca_potentials.values.scalars import Quantity as Quantity
     from tosca_potentials.values.scalars import Timestamp as Timestamp

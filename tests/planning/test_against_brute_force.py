@@ -6,10 +6,10 @@ from collections import Counter
 from contextlib import suppress
 
 import pytest
-from brute_force import BruteForce, TooMany
-from worlds import load, random_world
 
 import tosca_potentials as tp
+from tests.planning.brute_force import BruteForce, TooMany
+from tests.planning.worlds import load, random_world
 
 SEEDS = range(*map(int, os.environ.get("PLAN_SEEDS", "0:70").split(":")))
 

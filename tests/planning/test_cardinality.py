@@ -3,9 +3,9 @@
 from collections import Counter
 
 import pytest
-from services import TYPES, graph_of, service, targets
 
 import tosca_potentials as tp
+from tests.planning.services import TYPES, graph_of, service, targets
 
 
 def pattern(left, right, assignment, room=None):

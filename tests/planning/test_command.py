@@ -12,9 +12,9 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from services import service
 
 import tosca_potentials as tp
+from tests.planning.services import service
 
 CROWDED = service(
     "box: {type: Machine, count: 2}\nweb: {type: Node, count: 2, requirements: [host: box]}",

@@ -4,9 +4,9 @@ import random
 from collections import Counter
 
 import pytest
-from services import TYPES, graph_of, section, targets
 
 import tosca_potentials as tp
+from tests.planning.services import TYPES, graph_of, section, targets
 
 HOST = "{{type: Machine, capabilities: {{host: {{properties: {{cpus: {}}}}}}}}}"
 

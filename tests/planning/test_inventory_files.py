@@ -3,9 +3,9 @@
 import json
 
 import pytest
-from services import TYPES
 
 import tosca_potentials as tp
+from tests.planning.services import TYPES
 
 HEAD = "tosca_definitions_version: tosca_2_0\nimports: [types.yaml]\nservice_template:\n  node_templates:\n"
 STOCK = f"""{HEAD}\

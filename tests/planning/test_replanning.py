@@ -6,9 +6,9 @@ from collections import Counter
 from itertools import product
 
 import pytest
-from services import graph_of
 
 import tosca_potentials as tp
+from tests.planning.services import graph_of
 
 
 def replan(hosts, capacity, sizes, homes, apart=(), strict=True, racks=(), kind="Separate"):

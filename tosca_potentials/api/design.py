@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Unpack
 
 from tosca_potentials.api.options import Options
 from tosca_potentials.api.runtime import room_to_work
-from tosca_potentials.api.session import UNSATISFIED, Session
-from tosca_potentials.diagnostics import Diagnostic, FileReport, Report
+from tosca_potentials.api.workspace import UNSATISFIED, Session
+from tosca_potentials.diagnostics.reports import Diagnostic, FileReport, Report
 from tosca_potentials.source.packages import Origin, name_of
 
 if TYPE_CHECKING:

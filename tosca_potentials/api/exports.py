@@ -11,16 +11,16 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from tosca_potentials.api.options import as_list
 from tosca_potentials.api.runtime import room_to_work
-from tosca_potentials.diagnostics import Report
+from tosca_potentials.diagnostics.reports import Report
 from tosca_potentials.export.json_text import json_text
 from tosca_potentials.potentials.graph import Graph
 
 if TYPE_CHECKING:
     from networkx import MultiDiGraph
 
-    from tosca_potentials.export.pictures.model import Subject
-    from tosca_potentials.planning.plans import Plan
+    from tosca_potentials.export.pictures.model import PictureSource
     from tosca_potentials.potentials.explanations import Explanation
+    from tosca_potentials.topology.plans import Plan
 
 Focus: TypeAlias = str | Iterable[str] | None
 
@@ -36,7 +36,7 @@ def to_json(result: Graph | Plan | Report | Explanation, *, focus: Focus = None,
             from tosca_potentials.export.report_json import report_document
 
             return json_text(report_document(result))
-        from tosca_potentials.planning.plans import Plan
+        from tosca_potentials.topology.plans import Plan
 
         if isinstance(result, Plan):
             from tosca_potentials.export.plan_json import plan_document
@@ -64,7 +64,7 @@ def to_text(
             from tosca_potentials.export.report_text import report_text
 
             return report_text(result, paint)
-        from tosca_potentials.planning.plans import Plan
+        from tosca_potentials.topology.plans import Plan
 
         if isinstance(result, Plan):
             from tosca_potentials.export.plan_text import plan_text
@@ -132,7 +132,7 @@ def to_networkx(result: Graph | Plan, *, focus: Focus = None, expand: bool = Fal
         return plan_network(result, as_list(focus))
 
 
-def _subject(result: Graph | Plan, focus: Focus, expand: bool) -> Subject:
+def _subject(result: Graph | Plan, focus: Focus, expand: bool) -> PictureSource:
     if isinstance(result, Graph):
         from tosca_potentials.export.pictures.of_graph import GraphSubject
 

@@ -12,17 +12,18 @@ from tosca_potentials.api.design import InvalidTemplate
 from tosca_potentials.api.options import as_list
 from tosca_potentials.api.runtime import room_to_work
 from tosca_potentials.api.topologies import read_plan
-from tosca_potentials.diagnostics import Finding, Findings, Refusal, diagnose
-from tosca_potentials.planning.checking import check_plan
+from tosca_potentials.checking import check_plan
+from tosca_potentials.diagnostics.findings import Finding, FindingError, Findings
+from tosca_potentials.diagnostics.grading import diagnose
 from tosca_potentials.planning.exclusions import exclusions
 from tosca_potentials.planning.planner import Request, plan_service
-from tosca_potentials.planning.plans import OBJECTIVES, Plan, Progress
 from tosca_potentials.planning.reading.values import CannotPlan
 from tosca_potentials.planning.search.clock import Clock
 from tosca_potentials.planning.substitution import plan_with_substitutes
 from tosca_potentials.planning.unpriced import unpriced
 from tosca_potentials.potentials.graph import Graph
 from tosca_potentials.source.packages import Origin
+from tosca_potentials.topology.plans import OBJECTIVES, Plan, Progress
 
 
 def plan(
@@ -55,7 +56,7 @@ def plan(
         try:
             excluded = exclusions(graph, before, as_list(exclude), as_list(restore))
             planned = plan_with_substitutes(graph, partial(plan_service, request), before, excluded)
-        except Refusal as refusal:
+        except FindingError as refusal:
             raise InvalidTemplate(diagnose([refusal.finding])) from None
         except CannotPlan as refusal:
             raise InvalidTemplate(diagnose(each for each in refusal.findings if each.is_mistake)) from None

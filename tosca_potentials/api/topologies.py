@@ -7,15 +7,18 @@ from typing import Any
 
 from tosca_potentials.api.design import InvalidTemplate
 from tosca_potentials.api.runtime import room_to_work
-from tosca_potentials.diagnostics import Diagnostic, FileReport, Place, Refusal, Report, Source, diagnose
-from tosca_potentials.planning.plan_reader import parse_plan
-from tosca_potentials.planning.plans import Plan
+from tosca_potentials.diagnostics.findings import FindingError
+from tosca_potentials.diagnostics.grading import diagnose
+from tosca_potentials.diagnostics.reports import Diagnostic, FileReport, Report
+from tosca_potentials.diagnostics.spans import FixedSpan, Source
 from tosca_potentials.potentials.graph import Graph
 from tosca_potentials.source.packages import Origin, file_location, name_of, read_source
 from tosca_potentials.source.parsing import parse
 from tosca_potentials.source.tree import Node
-from tosca_potentials.values.conformance import as_tree
+from tosca_potentials.topology.plan_reader import parse_plan
+from tosca_potentials.topology.plans import Plan
 from tosca_potentials.values.data import Value
+from tosca_potentials.values.type_checking import as_tree
 
 
 class InvalidPlan(InvalidTemplate):
@@ -27,13 +30,13 @@ def read_plan(origin: Origin) -> Plan:
     with room_to_work():
         try:
             return parse_plan(read_source(file_location(origin)))
-        except Refusal as refusal:
+        except FindingError as refusal:
             raise InvalidPlan(diagnose([refusal.finding])) from None
 
 
 def check(graph: Graph, plan: Plan | Origin, *, ignore: Collection[str] = ()) -> Report:
     """Whether a run-time topology agrees with the design. Never raises for a bad plan."""
-    from tosca_potentials.planning.checking import check_plan
+    from tosca_potentials.checking import check_plan
 
     name = "<plan>" if isinstance(plan, Plan) else name_of(plan)
     with room_to_work():
@@ -57,7 +60,7 @@ def evaluate(
 
     `instance` is SELF. Outputs that cannot be known are Pending, and `on_warning` is told why. Raises InvalidPlan.
     """
-    from tosca_potentials.planning.queries import Query
+    from tosca_potentials.topology.queries import Query
 
     if instance is not None and plan is None:
         raise ValueError("an instance is known only from a plan")
@@ -78,6 +81,6 @@ def _tree_of(expression: Any) -> Node:
     source = Source("<expression>", expression.encode(errors="backslashreplace") if is_text else b"")
     source.quotable = is_text
     try:
-        return (parse(source).root if is_text else None) or as_tree(None if is_text else expression, Place(source))
-    except Refusal as refusal:
+        return (parse(source).root if is_text else None) or as_tree(None if is_text else expression, FixedSpan(source))
+    except FindingError as refusal:
         raise InvalidPlan(diagnose([refusal.finding])) from None

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from tosca_potentials.codes import KINDS
+from tosca_potentials.diagnostics.codes import KINDS
 
 if TYPE_CHECKING:
     from tosca_potentials.api.options import Options
@@ -107,7 +107,7 @@ def _folder(text: str) -> str:
 
 def _code(text: str) -> str:
     if text not in KINDS:
-        from tosca_potentials.diagnostics import closest
+        from tosca_potentials.diagnostics.suggestions import closest
 
         hint = closest(text, KINDS)
         raise argparse.ArgumentTypeError(f"there is no code {text!r}" + (f"; did you mean '{hint}'?" if hint else ""))
@@ -151,7 +151,7 @@ def origin(name: str) -> Origin:
 
 
 def api_options(arguments: argparse.Namespace) -> Options:
-    from tosca_potentials.model.inputs import InputText
+    from tosca_potentials.model.templates.inputs import InputText
 
     return {
         "inputs": {name: InputText(value) for name, value in arguments.input or ()},

@@ -12,7 +12,7 @@ from tosca_potentials.cli.arguments import api_options, origin
 from tosca_potentials.cli.output import paint_for, to_stderr
 
 if TYPE_CHECKING:
-    from tosca_potentials.diagnostics import Diagnostic
+    from tosca_potentials.diagnostics.reports import Diagnostic
 
 
 def show_diagnostics(diagnostics: Iterable[Diagnostic]) -> None:

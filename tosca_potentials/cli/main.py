@@ -47,7 +47,7 @@ def main(arguments: Sequence[str]) -> int:
     except Exception as error:
         if os.environ.get("TOSCA_POTENTIALS_DEBUG"):
             raise
-        from tosca_potentials.api.session import internal_error_message
+        from tosca_potentials.api.workspace import internal_error_message
 
         say(f"tosca-potentials: error[internal-error]: {internal_error_message(error)}")
         return 1

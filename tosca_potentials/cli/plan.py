@@ -16,7 +16,7 @@ from tosca_potentials.cli.output import say, to_stderr
 from tosca_potentials.cli.results import RESULT_FORMATS, add_view_options, write_result
 
 if TYPE_CHECKING:
-    from tosca_potentials.planning.plans import Progress
+    from tosca_potentials.topology.plans import Progress
 
 _EXAMPLES = """\
   tosca-potentials plan service.yaml
@@ -54,7 +54,7 @@ def register(commands: Commands) -> None:
 
 
 def _objectives(text: str) -> list[str]:
-    from tosca_potentials.planning.plans import OBJECTIVES
+    from tosca_potentials.topology.plans import OBJECTIVES
 
     names = [name.strip() for name in text.split(",")]
     if unknown := [name for name in names if name not in OBJECTIVES]:

@@ -10,7 +10,7 @@ import tosca_potentials as tp
 from tosca_potentials.cli.output import paint_for, write
 
 if TYPE_CHECKING:
-    from tosca_potentials.diagnostics import Report
+    from tosca_potentials.diagnostics.reports import Report
 
 REPORT_FORMATS = ("text", "json", "sarif", "github")
 

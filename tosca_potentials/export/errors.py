@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from tosca_potentials.diagnostics import closest, quoted_list
+from tosca_potentials.diagnostics.suggestions import closest
+from tosca_potentials.diagnostics.wording import quoted_list
 from tosca_potentials.export.terminal import printable
 
 

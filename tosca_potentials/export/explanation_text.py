@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tosca_potentials.diagnostics import where
+from tosca_potentials.diagnostics.spans import where
 from tosca_potentials.export.terminal import Paint
 from tosca_potentials.export.wording import listed, many, requirement_remarks, waiting_for
 from tosca_potentials.potentials.explanations import Answer, Explanation, Fit, Misfit, alike

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from attrs import evolve
 
-from tosca_potentials.diagnostics import Joined
+from tosca_potentials.diagnostics.suggestions import JoinedNames
 from tosca_potentials.export.errors import UnknownName
-from tosca_potentials.model.entities import NodeTemplate
+from tosca_potentials.model.templates.entities import NodeTemplate
 from tosca_potentials.potentials.graph import Graph, Node, Requirement
 from tosca_potentials.potentials.matcher import Match
 from tosca_potentials.potentials.pools import TargetSet
 
 if TYPE_CHECKING:
-    from tosca_potentials.planning.plans import Plan
+    from tosca_potentials.topology.plans import Plan
 
 
 class View(NamedTuple):
@@ -69,7 +69,9 @@ def _templates(graph: Graph, name: str) -> Iterable[NodeTemplate]:
         return (graph.nodes[name].template,)
     if name in graph.groups:
         return graph.groups[name].nodes
-    raise UnknownName.among(f"there is no node template or group '{name}'", name, Joined(graph.nodes, graph.groups))
+    raise UnknownName.among(
+        f"there is no node template or group '{name}'", name, JoinedNames(graph.nodes, graph.groups)
+    )
 
 
 def narrow_document(document: dict[str, Any], view: View) -> None:
@@ -87,7 +89,7 @@ def narrow_document(document: dict[str, Any], view: View) -> None:
 
 def design_names(plan: Plan, focus: Sequence[str]) -> list[str]:
     """The same focus in the plan's graph: an instance stands for its template, and an inner one for the outermost."""
-    nodes: Collection[str] = Joined(plan.graph.nodes, plan.graph.groups) if plan.graph else ()
+    nodes: Collection[str] = JoinedNames(plan.graph.nodes, plan.graph.groups) if plan.graph else ()
     names = (plan.instances[name].template if name in plan.instances and name not in nodes else name for name in focus)
     return [name if name in nodes else name.partition("/")[0] for name in names]
 
@@ -96,7 +98,7 @@ def _instances(plan: Plan, focus: Sequence[str]) -> set[str]:
     """Each name is that of an instance, a template or a group."""
     graph = plan.graph
     templates = {each.template for each in plan.instances.values()}
-    known = Joined(plan.instances, templates, *((graph.nodes, graph.groups) if graph else ()))
+    known = JoinedNames(plan.instances, templates, *((graph.nodes, graph.groups) if graph else ()))
     wanted = set()
     for name in focus:
         if name not in known:

@@ -8,8 +8,8 @@ from typing import Any
 from tosca_potentials.export.json_text import position_record
 from tosca_potentials.export.set_names import SetNames
 from tosca_potentials.export.type_records import TypeRecords, sparse
-from tosca_potentials.model.assigned import Values
-from tosca_potentials.model.entities import (
+from tosca_potentials.model.templates.assigned_values import Values
+from tosca_potentials.model.templates.entities import (
     Capability,
     Group,
     Interface,
@@ -22,7 +22,7 @@ from tosca_potentials.model.entities import (
 from tosca_potentials.potentials.graph import Graph, Node, Requirement
 from tosca_potentials.potentials.matcher import Match
 from tosca_potentials.source import tree
-from tosca_potentials.values.data import Wait, to_plain
+from tosca_potentials.values.data import Dependency, to_plain
 from tosca_potentials.values.expressions import Call, spelled
 
 Record = dict[str, Any]
@@ -36,7 +36,7 @@ def _expression(node: tree.Node | None) -> Any:
     return None if node is None else to_plain(spelled(node))
 
 
-def _waits(waits: tuple[Wait, ...]) -> list[Record]:
+def _waits(waits: tuple[Dependency, ...]) -> list[Record]:
     return [wait._asdict() for wait in dict.fromkeys(waits)]
 
 

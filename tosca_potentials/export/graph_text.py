@@ -8,12 +8,12 @@ from itertools import islice
 from tosca_potentials.export.focus import View
 from tosca_potentials.export.terminal import Paint
 from tosca_potentials.export.wording import listed, many, node_remarks, requirement_remarks, waiting_for
-from tosca_potentials.model.entities import NodeTemplate
+from tosca_potentials.model.templates.entities import NodeTemplate
 from tosca_potentials.potentials.graph import Node, Requirement
 from tosca_potentials.potentials.matcher import Match
 from tosca_potentials.potentials.pools import TargetSet
 from tosca_potentials.potentials.selection import Candidate
-from tosca_potentials.values.data import Wait
+from tosca_potentials.values.data import Dependency
 
 _SHOWN = 8
 
@@ -114,10 +114,10 @@ class _Writer:
             ]
         return self._heads[targets, mark]
 
-    def _mark(self, waits: Sequence[Wait]) -> str:
+    def _mark(self, waits: Sequence[Dependency]) -> str:
         return self._paint("?", "warning") if waits else ""
 
-    def _waits(self, waits: Sequence[Wait]) -> Iterator[str]:
+    def _waits(self, waits: Sequence[Dependency]) -> Iterator[str]:
         if waits:
             yield f"    {self._mark(waits)} {self._paint(f'conditional: {waiting_for(waits)}', 'faint')}"
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from tosca_potentials.export.focus import narrowed
 from tosca_potentials.export.pictures.model import Gauge
 from tosca_potentials.export.wording import last_name
-from tosca_potentials.model.entities import HOSTED_ON, Service
-from tosca_potentials.planning.plans import Instance, Load, Plan, Relationship
+from tosca_potentials.model.templates.entities import HOSTED_ON, Service
+from tosca_potentials.topology.plans import Instance, Load, Plan, Relationship
 from tosca_potentials.values.data import Value, describe
 from tosca_potentials.values.scalars import Quantity
 

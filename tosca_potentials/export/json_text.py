@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from tosca_potentials.diagnostics import Mark
+from tosca_potentials.diagnostics.spans import Span
 
 _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False, allow_nan=False).encode
 # JSON escapes only the first 32 control characters; these too can drive a terminal, or cannot be encoded.
@@ -43,5 +43,5 @@ def _pieces(document: Mapping[str, Any]) -> Iterator[str]:
     yield "\n}\n"
 
 
-def position_record(at: Mark | None) -> dict[str, Any] | None:
+def position_record(at: Span | None) -> dict[str, Any] | None:
     return None if at is None else {"file": at.name.name, "line": at.line + 1, "column": at.column + 1}

@@ -14,8 +14,8 @@ from tosca_potentials.export.set_names import SetNames
 from tosca_potentials.values.data import Value, to_plain
 
 if TYPE_CHECKING:
-    from tosca_potentials.planning.plans import Plan
     from tosca_potentials.potentials.graph import Graph
+    from tosca_potentials.topology.plans import Plan
 
 _MOST_EDGES_OF_A_SET = 100_000
 

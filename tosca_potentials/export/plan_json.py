@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from tosca_potentials.planning.plan_reader import FORMAT, VERSION
-from tosca_potentials.planning.plans import Instance, Load, Plan, Relationship
+from tosca_potentials.topology.plan_reader import FORMAT, VERSION
+from tosca_potentials.topology.plans import Instance, Load, Plan, Relationship
 from tosca_potentials.values.data import Value, to_plain
 
 

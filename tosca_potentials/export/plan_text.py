@@ -10,9 +10,9 @@ from tosca_potentials.export.hosting import Hosting, Stack, every_stack
 from tosca_potentials.export.plan_wording import conflict_heading, conflict_line, instance_names, summary, verdict
 from tosca_potentials.export.terminal import Paint, Tone
 from tosca_potentials.export.wording import last_name, listed, many
-from tosca_potentials.planning.changes import SELECTED
-from tosca_potentials.planning.plans import Move, Plan, Relationship
-from tosca_potentials.planning.reach import potential_targets
+from tosca_potentials.potentials.reached_targets import potential_targets
+from tosca_potentials.topology.changes import SELECTED
+from tosca_potentials.topology.plans import Move, Plan, Relationship
 
 _MOST_INSTANCES = 100
 _MOST_LINES = 200

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from tosca_potentials.export.wording import many
-from tosca_potentials.planning.plans import ConflictEntry, Plan
+from tosca_potentials.topology.plans import ConflictEntry, Plan
 
 _STATUSES = {
     "optimal": "no better plan exists",

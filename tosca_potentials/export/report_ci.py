@@ -10,8 +10,8 @@ from urllib.parse import quote
 
 from attrs import evolve
 
-from tosca_potentials.codes import KINDS
-from tosca_potentials.diagnostics import Diagnostic, Report
+from tosca_potentials.diagnostics.codes import KINDS
+from tosca_potentials.diagnostics.reports import Diagnostic, Report
 from tosca_potentials.export.terminal import printable
 from tosca_potentials.release import VERSION
 from tosca_potentials.source.packages import ARCHIVE_SUFFIXES

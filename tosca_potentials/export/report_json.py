@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from tosca_potentials.diagnostics import Diagnostic, Report
+from tosca_potentials.diagnostics.reports import Diagnostic, Report
 
 
 def report_document(report: Report) -> dict[str, Any]:

@@ -6,8 +6,9 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 
-from tosca_potentials.codes import KINDS
-from tosca_potentials.diagnostics import Diagnostic, Report, counted
+from tosca_potentials.diagnostics.codes import KINDS
+from tosca_potentials.diagnostics.reports import Diagnostic, Report
+from tosca_potentials.diagnostics.wording import counted
 from tosca_potentials.export.terminal import Paint, printable
 
 _WIDTH = 140

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from tosca_potentials.grammar.types import TypeSyntax
-from tosca_potentials.model.types import Body, RequirementDefinition, Type
-from tosca_potentials.model.units import Unit
+from tosca_potentials.model.namespaces import Module
+from tosca_potentials.model.types.definitions import Body, RequirementDefinition, Type
 from tosca_potentials.values.data import to_plain
 from tosca_potentials.values.expressions import spelled
 from tosca_potentials.values.schemas import ANY, Definition, Schema
@@ -20,7 +20,7 @@ def sparse(**fields: Any) -> Record:
 
 
 class TypeRecords:
-    def __init__(self, entry: Unit) -> None:
+    def __init__(self, entry: Module) -> None:
         self._entry = entry
         self._names: dict[Type, str] = {}
         self._unwritten: list[Type] = []

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from tosca_potentials.model.entities import Assignment
+from tosca_potentials.model.templates.entities import Assignment
 from tosca_potentials.potentials.graph import Node, Requirement
-from tosca_potentials.values.data import Wait, describe
+from tosca_potentials.values.data import Dependency, describe
 
 _WAITS = {
     "input": "the input '{}'",
@@ -40,7 +40,7 @@ def last_name(type_name: str) -> str:
     return type_name.rpartition(":")[2].rpartition(".")[2] or type_name
 
 
-def waiting_for(waits: Iterable[Wait]) -> str:
+def waiting_for(waits: Iterable[Dependency]) -> str:
     reasons = list(dict.fromkeys(_WAITS.get(kind, "{}").format(name) for kind, name in waits if name))
     return f"waits for {listed(reasons, 3) or 'a value that is not known yet'}"
 

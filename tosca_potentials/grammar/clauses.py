@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from tosca_potentials.diagnostics import Mark
+from tosca_potentials.diagnostics.spans import Span
 from tosca_potentials.grammar.dialects import ALL, DIALECTS
 from tosca_potentials.grammar.functions import function_name, value, word
 from tosca_potentials.grammar.reader import Reader, named_list_of
@@ -67,7 +67,7 @@ def _with_its_subject(reader: Reader, node: Node) -> Node:
     return Map({key: Seq(arguments, given.at, given.key_at)}, node.at, node.key_at)
 
 
-def all_of(clauses: Sequence[Node], at: Mark) -> Node:
+def all_of(clauses: Sequence[Node], at: Span) -> Node:
     return clauses[0] if len(clauses) == 1 else Call("and", clauses, at)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, ClassVar, NamedTuple, Self
 
-from tosca_potentials.diagnostics import closest
+from tosca_potentials.diagnostics.suggestions import closest
 from tosca_potentials.grammar.clauses import constraints, requirement_filter, validation
 from tosca_potentials.grammar.dialects import ALL, FROM_1_2, FROM_1_3, NEVER, V1, V2, between
 from tosca_potentials.grammar.functions import function_name, value, values, word

@@ -5,7 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Self
 
-from tosca_potentials.diagnostics import Finding, Findings, Place, Refusal, Source, closest, without_credentials
+from tosca_potentials.diagnostics.findings import Finding, FindingError, Findings
+from tosca_potentials.diagnostics.spans import FixedSpan, Source
+from tosca_potentials.diagnostics.suggestions import closest
+from tosca_potentials.diagnostics.wording import without_credentials
 from tosca_potentials.grammar.definitions import Described, FunctionSyntax
 from tosca_potentials.grammar.dialects import ALL, DIALECTS, FROM_1_2, NONSTANDARD_NAMES, SYNONYMS, V1, V2, Dialect
 from tosca_potentials.grammar.reader import Reader, anything, key, map_of, name, names_of, text
@@ -176,7 +179,7 @@ def read_document(source: Source, assumed: Dialect | None = None) -> Document:
     """Raises Refusal for a file that cannot be read as TOSCA at all."""
     try:
         tree = parse(source)
-    except Refusal:
+    except FindingError:
         source.quotable = says(source, _VERSION)
         raise
     return Document(source, tree, assumed)
@@ -184,10 +187,10 @@ def read_document(source: Source, assumed: Dialect | None = None) -> Document:
 
 def _tosca_root(source: Source, root: Node | None) -> Map:
     if root is None:
-        raise Refusal("not-tosca", Place(source), f"the file is empty; a TOSCA file starts with '{_VERSION}'")
+        raise FindingError("not-tosca", FixedSpan(source), f"the file is empty; a TOSCA file starts with '{_VERSION}'")
     telling = {_VERSION, "imports", *_SERVICE, *(f"{kind}_types" for kind in TYPE_SYNTAX)}
     if not isinstance(root, Map) or (telling.isdisjoint(root.entries) and not closest(_VERSION, root.entries)):
-        raise Refusal("not-tosca", Place(source), f"this is not a TOSCA file: it has no '{_VERSION}'")
+        raise FindingError("not-tosca", FixedSpan(source), f"this is not a TOSCA file: it has no '{_VERSION}'")
     source.quotable = True
     return root
 
@@ -200,14 +203,14 @@ def _dialect(root: Map, assumed: Dialect | None, findings: Findings) -> Dialect:
             return assumed
         if misspelt := closest(_VERSION, root.entries):
             message = f"a TOSCA file has no keyname '{misspelt}'; did you mean '{_VERSION}'?"
-            raise Refusal("misspelt-keyname", root.entries[misspelt].key_at, message)
-        raise Refusal("missing-keyname", root.at, f"the file must start with '{_VERSION}'")
+            raise FindingError("misspelt-keyname", root.entries[misspelt].key_at, message)
+        raise FindingError("missing-keyname", root.at, f"the file must start with '{_VERSION}'")
     written = node.text if isinstance(node, Scalar) else node.noun
     dialect = DIALECTS.get(SYNONYMS.get(written) or NONSTANDARD_NAMES.get(written, written))
     if dialect is None:
         hint = closest(written, DIALECTS)
         message = f"'{written}' is not a TOSCA version" + (f"; did you mean '{hint}'?" if hint else "")
-        raise Refusal("unknown-version", node.at, message, f"the versions are {', '.join(DIALECTS)}")
+        raise FindingError("unknown-version", node.at, message, f"the versions are {', '.join(DIALECTS)}")
     if written in NONSTANDARD_NAMES:
         findings.add("nonstandard-version", node.at, f"'{written}' is read as {dialect.name}")
     if next(iter(root.entries)) != _VERSION:

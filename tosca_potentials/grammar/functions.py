@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from tosca_potentials.diagnostics import Findings, Mark, counted
+from tosca_potentials.diagnostics.findings import Findings
+from tosca_potentials.diagnostics.spans import Span
+from tosca_potentials.diagnostics.wording import counted
 from tosca_potentials.grammar.dialects import DIALECTS
 from tosca_potentials.grammar.reader import Reader, entries_of
 from tosca_potentials.source.tree import Map, Node, Scalar, Seq
@@ -71,7 +73,7 @@ def _in_other_spelling(reader: Reader, node: Map) -> Node | None:
     return call if isinstance(call, Call) else None
 
 
-def word(text: str, at: Mark) -> Scalar:
+def word(text: str, at: Span) -> Scalar:
     return Scalar(text, False, at, at)
 
 

@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
-from tosca_potentials.diagnostics import Findings, Mark, closest
+from tosca_potentials.diagnostics.findings import Findings
+from tosca_potentials.diagnostics.spans import Span
+from tosca_potentials.diagnostics.suggestions import closest
 from tosca_potentials.grammar.dialects import ALL, Dialect, Versions
 from tosca_potentials.source.tree import Map, Node, Scalar, Seq, kind_of
-from tosca_potentials.values.conformance import conform
 from tosca_potentials.values.data import Pending
 from tosca_potentials.values.expressions import Scope
 from tosca_potentials.values.schemas import NOTHING, SCHEMAS
+from tosca_potentials.values.type_checking import check_value
 
 T = TypeVar("T")
 Read = Callable[["Reader", Node, str], T | None]
@@ -31,7 +33,7 @@ class Reader:
         at = node.key_at if node.is_null else node.at
         self.findings.add("wrong-shape", at, f"'{label}' must be {wanted}, but is {node.noun}")
 
-    def other_version(self, at: Mark, what: str, code: str = "keyname-of-other-version") -> None:
+    def other_version(self, at: Span, what: str, code: str = "keyname-of-other-version") -> None:
         self.findings.add(
             code, at, f"{what} is not part of TOSCA {self.dialect.number}, and is read as in other versions"
         )
@@ -89,10 +91,10 @@ class Syntax:
         cls.mandatory = tuple(name for name, each in cls.keynames.items() if each.required and name == each.field)
 
     @property
-    def at(self) -> Mark:
+    def at(self) -> Span:
         return self.written.key_at
 
-    def at_of(self, *spellings: str) -> Mark:
+    def at_of(self, *spellings: str) -> Span:
         """Where one of these keynames is written, or else the entity."""
         entries = self.written.entries if isinstance(self.written, Map) else NOTHING
         return next((entries[name].key_at for name in spellings if name in entries), self.at)
@@ -202,7 +204,7 @@ def _emptiness(node: Node) -> str:
 
 def literal_of(base: str) -> Read[Any]:
     def read(reader: Reader, node: Node, label: str) -> Any:
-        value = conform(node, SCHEMAS[base], Scope(reader.findings), f"'{label}'")
+        value = check_value(node, SCHEMAS[base], Scope(reader.findings), f"'{label}'")
         return None if isinstance(value, Pending) else value
 
     return read

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from tosca_potentials.diagnostics import cycle_text
+from tosca_potentials.diagnostics.wording import cycle_text
 from tosca_potentials.grammar import clauses
 from tosca_potentials.grammar.definitions import (
     ArtifactSyntax,

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import cache, cached_property
 
 from tosca_potentials.grammar.documents import Document
-from tosca_potentials.model.units import Index, Resolution, Unit
+from tosca_potentials.model.namespaces import Module, ModuleIndex, Resolution
 from tosca_potentials.source.locations import Location, bundled
 from tosca_potentials.source.packages import read_source
 from tosca_potentials.source.parsing import parse
@@ -31,21 +31,21 @@ _OTHER_NAMES = _FORMER_NAMES | {old: new for new, old in _FORMER_NAMES.items()}
 
 
 class Normative:
-    def __init__(self, profile: str, index: Index, other: Callable[[str], Normative]) -> None:
+    def __init__(self, profile: str, index: ModuleIndex, other: Callable[[str], Normative]) -> None:
         self._profile = profile
         self._index = index
         self._other = other
         self.unit = self._unit(profile)
         self._short: dict[str, dict[str, str]] = {}
 
-    def _unit(self, profile: str) -> Unit:
+    def _unit(self, profile: str) -> Module:
         location, document = _document(profile)
-        unit = Unit(document, location, self._index, self)
+        unit = Module(document, location, self._index, self)
         unit.is_bundled = True
         return unit
 
     @cached_property
-    def _non_normative(self) -> Unit:
+    def _non_normative(self) -> Module:
         return self._unit("non-normative")
 
     def identities(self, kind: str, name: str) -> tuple[str, ...]:
@@ -69,7 +69,7 @@ class Normative:
             return name
         return self.short_names(kind).get(name.removeprefix("tosca:"))
 
-    def beyond(self, kind: str, name: str, asker: Unit) -> Resolution:
+    def beyond(self, kind: str, name: str, asker: Module) -> Resolution:
         """A non-normative type, or one of a later version."""
         if name == "Hosting" and asker.is_bundled:
             compute = self.unit.own("node", "tosca.nodes.Compute")

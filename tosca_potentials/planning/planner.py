@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 from attrs import evolve
 
-from tosca_potentials.diagnostics import Refusal, diagnose
-from tosca_potentials.model.entities import Policy
-from tosca_potentials.planning.changes import changes
-from tosca_potentials.planning.plans import OBJECTIVES, Plan, Progress
+from tosca_potentials.diagnostics.findings import FindingError
+from tosca_potentials.diagnostics.grading import diagnose
+from tosca_potentials.model.templates.entities import Policy
 from tosca_potentials.planning.reading import Reading, read_problem
 from tosca_potentials.planning.reading.design import Design
 from tosca_potentials.planning.reading.existing import Taken
@@ -36,6 +35,8 @@ from tosca_potentials.planning.wording.conflicts import ConflictWording
 from tosca_potentials.planning.writing import Writer, plain_number
 from tosca_potentials.potentials.contradictions import find_contradictions
 from tosca_potentials.potentials.graph import Graph
+from tosca_potentials.topology.changes import changes
+from tosca_potentials.topology.plans import OBJECTIVES, Plan, Progress
 
 _ROOMS = (32, 512, 8192)
 """How many instances, beyond the lower bound, are tried of a template whose instances differ by index."""
@@ -80,7 +81,7 @@ def plan_service(
                 attempt = attempt_with(room, may_shortlist=False)
         plan = attempt.plan(graph)
     except TooManyInstances:
-        raise Refusal("limit-exceeded", graph.service.unit.document.syntax.at, TOO_MANY_INSTANCES) from None
+        raise FindingError("limit-exceeded", graph.service.unit.document.syntax.at, TOO_MANY_INSTANCES) from None
     not_enforced = tuple(policy.name for policy in graph.analysis.rules.not_enforced)
     plan = evolve(plan, on_demand=request.on_demand, excluded=excluded, not_enforced=not_enforced, graph=graph)
     return evolve(plan, changes=changes(previous, plan)) if previous is not None and plan.objective else plan

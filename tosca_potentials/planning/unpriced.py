@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator
 
-from tosca_potentials.diagnostics import Finding, quoted_list
-from tosca_potentials.model.entities import NodeTemplate
-from tosca_potentials.planning.plans import Plan
+from tosca_potentials.diagnostics.findings import Finding
+from tosca_potentials.diagnostics.wording import quoted_list
+from tosca_potentials.model.templates.entities import NodeTemplate
 from tosca_potentials.potentials.graph import Graph
+from tosca_potentials.topology.plans import Plan
 
 _HOW = "a Cost policy of 'potentials:1.0' prices its targets; for an offer, it goes in the inventory file"
 

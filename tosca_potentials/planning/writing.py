@@ -8,9 +8,8 @@ from functools import cache, partial
 
 from attrs import evolve
 
-from tosca_potentials.diagnostics import Findings, counted, quoted_list
-from tosca_potentials.planning.instance_values import with_instance_values
-from tosca_potentials.planning.plans import Instance, Load, Plan, Relationship
+from tosca_potentials.diagnostics.findings import Findings
+from tosca_potentials.diagnostics.wording import counted, quoted_list
 from tosca_potentials.planning.reading import Reading
 from tosca_potentials.planning.search.chains import by_source, ties_named
 from tosca_potentials.planning.search.problem import (
@@ -26,8 +25,10 @@ from tosca_potentials.planning.search.problem import (
     Verdict,
 )
 from tosca_potentials.planning.search.spans import Spans
-from tosca_potentials.planning.staging import stages
 from tosca_potentials.potentials.graph import Graph
+from tosca_potentials.topology.instance_values import with_instance_values
+from tosca_potentials.topology.plans import Instance, Load, Plan, Relationship
+from tosca_potentials.topology.stages import stages
 from tosca_potentials.values.data import Value
 from tosca_potentials.values.scalars import Amount, Quantity, whole
 

@@ -5,22 +5,23 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
-from tosca_potentials.diagnostics import Findings, Source
-from tosca_potentials.model.entities import NodeTemplate, Service
-from tosca_potentials.model.services import ServiceBuilder
-from tosca_potentials.model.type_checks import check_types, report_types
-from tosca_potentials.model.units import Unit
+from tosca_potentials.diagnostics.findings import Findings
+from tosca_potentials.diagnostics.spans import Source
+from tosca_potentials.model.namespaces import Module
+from tosca_potentials.model.templates.entities import NodeTemplate, Service
+from tosca_potentials.model.templates.services import ServiceBuilder
+from tosca_potentials.model.types.checks import check_types, report_types
+from tosca_potentials.policies.rules import Rules, read_rules
 from tosca_potentials.potentials.matcher import Matcher
-from tosca_potentials.potentials.rules import Rules, read_rules
 from tosca_potentials.potentials.selection import Candidate, Selector
-from tosca_potentials.potentials.verdicts import Verdicts
+from tosca_potentials.potentials.unsatisfied import UnsatisfiedReporter
 from tosca_potentials.source.tree import Node
 
 
 class Setting(NamedTuple):
     """What is the same for a service and for the templates that may substitute its nodes."""
 
-    units: Mapping[Source, Unit]
+    units: Mapping[Source, Module]
     inventory: tuple[Analysis, ...] | None = None
     """One for each file. None if no inventory is given."""
     show_inputs: bool = False
@@ -39,7 +40,7 @@ class Analysis(NamedTuple):
 
 
 def analyse(
-    unit: Unit,
+    unit: Module,
     setting: Setting,
     findings: Findings,
     inputs: Mapping[str, Any],
@@ -58,7 +59,7 @@ def analyse(
     matcher = Matcher(service, findings, setting.units, inventory)
     matcher.match_all()
     builder.settle(matcher.evaluator)
-    Verdicts(matcher, findings, setting.allow_dangling).give()
+    UnsatisfiedReporter(matcher, findings, setting.allow_dangling).give()
     selections = Selector(matcher, findings, setting.allow_dangling).select_all()
     rules = read_rules(matcher, findings)
     report_types(unit, builder.used_types, findings, setting.strict)

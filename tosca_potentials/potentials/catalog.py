@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 from attrs import field, frozen
 
-from tosca_potentials.model.entities import NodeTemplate, Service, Substitution
-from tosca_potentials.model.subjects import NodeAt
+from tosca_potentials.model.evaluation.subjects import NodeAt
+from tosca_potentials.model.templates.entities import NodeTemplate, Service, Substitution
 from tosca_potentials.potentials.analysis import Analysis
 from tosca_potentials.potentials.conditions import verdict
 from tosca_potentials.source.tree import Node
-from tosca_potentials.values.data import Pending, Wait
+from tosca_potentials.values.data import Dependency, Pending
 from tosca_potentials.values.expressions import Call, Constant
 
 
@@ -34,7 +34,7 @@ class Offer:
 
 class Substitute(NamedTuple):
     offer: Offer
-    waits: tuple[Wait, ...] = ()
+    waits: tuple[Dependency, ...] = ()
     """If not empty, whether it fits is not known yet."""
 
 

@@ -6,21 +6,21 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
 from typing import NamedTuple
 
-from tosca_potentials.diagnostics import Source
-from tosca_potentials.model.entities import Assignment
-from tosca_potentials.model.evaluation import Evaluator
-from tosca_potentials.model.path_ends import Found, NoSuchThing
-from tosca_potentials.model.paths import Walk
-from tosca_potentials.model.subjects import Link, Subject
+from tosca_potentials.diagnostics.spans import Source
+from tosca_potentials.model.evaluation.evaluator import Evaluator
+from tosca_potentials.model.evaluation.path_ends import Found, NoSuchThing
+from tosca_potentials.model.evaluation.paths import Walk
+from tosca_potentials.model.evaluation.subjects import Link, Subject
+from tosca_potentials.model.templates.entities import Assignment
 from tosca_potentials.source.tree import Map, Node, Scalar, Seq
 from tosca_potentials.values.data import (
     INVALID,
     UNSET,
+    Dependency,
     FrozenMap,
     Pending,
     SecretInt,
     Value,
-    Wait,
     WrittenFloat,
     leaves,
 )
@@ -126,7 +126,7 @@ class Binder:
         """A function that reads the service, or a custom one, with an argument that depends on the candidate."""
         if call.name == "get_input" and type(name := arguments[0]) is Known:
             return Apply(_ENTRY, (known(self._scope.query(call, (name.value,))), *arguments[1:]))
-        result = Pending(None, (Wait("function", call.name),))
+        result = Pending(None, (Dependency("function", call.name),))
         if call.name not in QUERIES:
             given = tuple([each.value if type(each) is Known else result for each in arguments])
             if self._scope.query(call, given) is INVALID:

@@ -6,11 +6,13 @@ from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from tosca_potentials.diagnostics import Finding, counted, quoted_list, where
-from tosca_potentials.model.entities import NodeTemplate, Policy
+from tosca_potentials.diagnostics.findings import Finding
+from tosca_potentials.diagnostics.spans import where
+from tosca_potentials.diagnostics.wording import counted, quoted_list
+from tosca_potentials.model.templates.entities import NodeTemplate, Policy
+from tosca_potentials.policies.rules import DomainRule
 from tosca_potentials.potentials.analysis import Analysis
-from tosca_potentials.potentials.rules import DomainRule
-from tosca_potentials.potentials.whereabouts import ANYWHERE, DomainKind, Reach, Whereabouts
+from tosca_potentials.potentials.possible_domains import ANYWHERE, DomainKind, DomainSet, PossibleDomains
 from tosca_potentials.values.data import describe
 
 _PLENTY = 2**128
@@ -86,7 +88,9 @@ class _Placement:
         self._noun = kind.property or (kind.node_type.name if kind.node_type else "machine")
         by_machine = [rule for rule in rules if rule.together and _kind_of(rule) == DomainKind(kind.via)]
         self._rules = [rule for rule in rules if _kind_of(rule) == kind]
-        self._where = Whereabouts(analysis, kind, (node for rule in self._rules + by_machine for node in rule.members))
+        self._where = PossibleDomains(
+            analysis, kind, (node for rule in self._rules + by_machine for node in rule.members)
+        )
         if not self._where.is_machine and self._where.follows_machine:
             self._rules += by_machine
         self._clusters: dict[NodeTemplate, _Cluster] = {}
@@ -193,7 +197,7 @@ class _Placement:
         rules = [rule, *(each for cluster in joined for each in cluster.rules)]
         return _contradiction(rules, causes, problem, [f"the choice is among {_listed(domains)}"] if domains else [])
 
-    def _reach(self, node: NodeTemplate) -> Reach:
+    def _reach(self, node: NodeTemplate) -> DomainSet:
         reach = self._where.of(node)
         return reach.within(self._clusters[node].reach) if node in self._clusters else reach
 

@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
-from tosca_potentials.diagnostics import Finding, Findings
-from tosca_potentials.model.entities import NodeTemplate, RequirementMapping, Substitution
-from tosca_potentials.model.evaluation import Evaluator
-from tosca_potentials.model.subjects import NodeAt
+from tosca_potentials.diagnostics.findings import Finding, Findings
+from tosca_potentials.model.evaluation.evaluator import Evaluator
+from tosca_potentials.model.evaluation.subjects import NodeAt
+from tosca_potentials.model.templates.entities import NodeTemplate, RequirementMapping, Substitution
 from tosca_potentials.potentials.analysis import analyse
 from tosca_potentials.potentials.catalog import Offer
 from tosca_potentials.potentials.conditions import known
 from tosca_potentials.potentials.graph import Graph
 from tosca_potentials.potentials.lookup import read_value
-from tosca_potentials.values.data import UNSET, Value, waits_of
+from tosca_potentials.values.data import UNSET, Value, dependencies_of
 from tosca_potentials.values.expressions import Constant
 
 T = TypeVar("T")
@@ -37,7 +37,7 @@ def expand(graph: Graph, offer: Offer, evaluator: Evaluator, node: NodeAt) -> Ex
             continue
         if isinstance(inner, str):
             inputs[inner] = value
-        elif not waits_of(value):
+        elif not dependencies_of(value):
             assigned[inner] = value
     question = tuple((name, known(value)) for name, value in (*inputs.items(), *assigned.items()))
     if question not in offer.expansions:

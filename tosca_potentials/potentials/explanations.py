@@ -8,16 +8,17 @@ from typing import Literal, NamedTuple
 
 from attrs import field, frozen
 
-from tosca_potentials.diagnostics import Mark, quoted_list
-from tosca_potentials.model.entities import NodeTemplate, nodes_of
-from tosca_potentials.model.subjects import NodeAt
-from tosca_potentials.model.types import Type
+from tosca_potentials.diagnostics.spans import Span
+from tosca_potentials.diagnostics.wording import quoted_list
+from tosca_potentials.model.evaluation.subjects import NodeAt
+from tosca_potentials.model.templates.entities import NodeTemplate, nodes_of
+from tosca_potentials.model.types.definitions import Type
 from tosca_potentials.potentials.catalog import Offer, substitution_clauses
 from tosca_potentials.potentials.graph import Graph, Node, Requirement
-from tosca_potentials.potentials.misses import Judge, Judgement, clause_misses, distance, shortfall
+from tosca_potentials.potentials.misses import CandidateResult, CandidateTester, clause_misses, distance, shortfall
 from tosca_potentials.potentials.satisfies import Miss
 from tosca_potentials.potentials.selection import judge_candidate
-from tosca_potentials.values.data import Wait
+from tosca_potentials.values.data import Dependency
 from tosca_potentials.values.scalars import Amount
 
 DECIDED_BY_TYPE = ("node-type", "capability")
@@ -28,7 +29,7 @@ class Fit(NamedTuple):
 
     node: str
     capability: str | None = None
-    waits: tuple[Wait, ...] = ()
+    waits: tuple[Dependency, ...] = ()
     penalty: Amount = 0
 
     @property
@@ -47,7 +48,7 @@ class Misfit(NamedTuple):
 class Answer(NamedTuple):
     kind: Literal["requirement", "selection", "substitution"]
     requirement: Requirement | None
-    at: Mark
+    at: Span
     potentials: tuple[Fit, ...]
     misses: tuple[Misfit, ...]
     """The nearest first, with those that fail alike next to each other."""
@@ -184,7 +185,7 @@ def _ranked(misfits: Collection[Misfit]) -> list[list[Misfit]]:
     return sorted(alike(misfits), key=lambda group: (distance(group[0].reasons), shortfall(group[0].reasons)))
 
 
-def _misfit(judgement: Judgement) -> Misfit:
+def _misfit(judgement: CandidateResult) -> Misfit:
     node, capability = judgement.node, judgement.capability
     if judgement.misses[0].test == "capability":
         return Misfit(node.name, None, (judgement.misses[0]._replace(actual_at=node.at),))
@@ -208,13 +209,13 @@ class _Panel:
 
     def __init__(self, requirement: Requirement) -> None:
         self._source = requirement.source
-        self._open_to_all: list[Judge] = []
-        self.named: dict[NodeTemplate, list[Judge]] = {}
-        self._by_type: dict[Type, Judgement | None] = {}
+        self._open_to_all: list[CandidateTester] = []
+        self.named: dict[NodeTemplate, list[CandidateTester]] = {}
+        self._by_type: dict[Type, CandidateResult | None] = {}
         judges = []
         names: dict[str, None] = {}
         for match in requirement.assignments:
-            judges.append(judge := Judge(self._source.matcher, self._source.template, match.assignment))
+            judges.append(judge := CandidateTester(self._source.matcher, self._source.template, match.assignment))
             if (target := match.assignment.target) is None:
                 self._open_to_all.append(judge)
             else:
@@ -224,7 +225,7 @@ class _Panel:
         self._for_unnamed = self._open_to_all or judges[:1]
         self._not_named = f"is not among the named targets, {quoted_list(names, 4)}" if len(names) > 1 else None
 
-    def fails_by_type(self, node: NodeTemplate) -> Judgement | None:
+    def fails_by_type(self, node: NodeTemplate) -> CandidateResult | None:
         """What holds for every candidate of its type that no assignment names, if the type alone rules them out."""
         if node.type not in self._by_type:
             first = self._best(node, self._for_unnamed)[0]
@@ -232,26 +233,26 @@ class _Panel:
             self._by_type[node.type] = first._replace(misses=first.misses[:1]) if is_far else None
         return self._by_type[node.type]
 
-    def judge(self, node: NodeTemplate) -> list[Judgement]:
+    def judge(self, node: NodeTemplate) -> list[CandidateResult]:
         """Each capability that is a potential, or else the one that came nearest."""
         source = self._source
         if source.existing and source.graph.nodes[node.name].matcher is not source.matcher:
             miss = Miss("directive", "is not in the source's inventory file", wanted_at=source.template.at)
-            return [Judgement(node, None, (miss,))]
+            return [CandidateResult(node, None, (miss,))]
         if node in self.named:
             return self._best(node, self.named[node] + self._open_to_all)
         if far := self.fails_by_type(node):
             return [far._replace(node=node)]
         return [self._reworded(each) for each in self._best(node, self._for_unnamed)]
 
-    def _reworded(self, judgement: Judgement) -> Judgement:
+    def _reworded(self, judgement: CandidateResult) -> CandidateResult:
         if not (words := self._not_named):
             return judgement
         misses = (each._replace(message=words) if each.test == "not-named" else each for each in judgement.misses)
         return judgement._replace(misses=tuple(misses))
 
     @staticmethod
-    def _best(node: NodeTemplate, judges: list[Judge]) -> list[Judgement]:
+    def _best(node: NodeTemplate, judges: list[CandidateTester]) -> list[CandidateResult]:
         judgements = sorted(
             (each for judge in judges for each in judge.node(node)), key=lambda each: (each.distance, bool(each.waits))
         )

@@ -7,13 +7,14 @@ from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
 
-from tosca_potentials.diagnostics import Finding, Findings, Mark
-from tosca_potentials.model.entities import Assignment, Service, nodes_of
-from tosca_potentials.model.evaluation import Evaluator
-from tosca_potentials.model.subjects import Link
-from tosca_potentials.model.types import Type
+from tosca_potentials.diagnostics.findings import Finding, Findings
+from tosca_potentials.diagnostics.spans import Span
+from tosca_potentials.model.evaluation.evaluator import Evaluator
+from tosca_potentials.model.evaluation.subjects import Link
+from tosca_potentials.model.templates.entities import Assignment, Service, nodes_of
+from tosca_potentials.model.types.definitions import Type
 from tosca_potentials.potentials.conditions import Column, Condition, columns_of
-from tosca_potentials.potentials.pools import Outcome, Sieve
+from tosca_potentials.potentials.pools import FilterIndex, FilterResult
 from tosca_potentials.values.data import INVALID, describe, is_invalid
 from tosca_potentials.values.expressions import Call
 from tosca_potentials.values.patterns import OverLimit
@@ -43,8 +44,8 @@ class FilterChecker:
         return {name for part in members for name in part}
 
     def sift(
-        self, sieve: Sieve, condition: Condition, evaluator: Evaluator, calls: dict[Column, Call], at: Mark
-    ) -> Outcome | None:
+        self, sieve: FilterIndex, condition: Condition, evaluator: Evaluator, calls: dict[Column, Call], at: Span
+    ) -> FilterResult | None:
         """None once a mistake in the filter is reported."""
         sieve.load(condition, evaluator, calls)
         sound = True

@@ -10,9 +10,17 @@ from typing import NamedTuple
 
 from attrs import field, frozen
 
-from tosca_potentials.diagnostics import Diagnostic
-from tosca_potentials.model.entities import Artifact, Capability, Group, Interface, NodeTemplate, Policy, Service
-from tosca_potentials.model.types import RequirementDefinition, Type
+from tosca_potentials.diagnostics.reports import Diagnostic
+from tosca_potentials.model.templates.entities import (
+    Artifact,
+    Capability,
+    Group,
+    Interface,
+    NodeTemplate,
+    Policy,
+    Service,
+)
+from tosca_potentials.model.types.definitions import RequirementDefinition, Type
 from tosca_potentials.potentials.analysis import Analysis
 from tosca_potentials.potentials.catalog import Offer, Substitute, substitutes_of
 from tosca_potentials.potentials.matcher import Match, Matcher

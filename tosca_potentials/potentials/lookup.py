@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from tosca_potentials.model.evaluation import Evaluator
-from tosca_potentials.model.subjects import Subject
+from tosca_potentials.model.evaluation.evaluator import Evaluator
+from tosca_potentials.model.evaluation.subjects import Subject
 from tosca_potentials.potentials.conditions import Column, cell_value, read_column
 from tosca_potentials.values.data import Value
 from tosca_potentials.values.expressions import Call

@@ -7,18 +7,19 @@ from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
-from tosca_potentials.diagnostics import Findings, Source
-from tosca_potentials.model.entities import Assignment, Group, NodeTemplate, Service
-from tosca_potentials.model.evaluation import Evaluator
-from tosca_potentials.model.subjects import Choice, Link, NodeAt, Wiring
-from tosca_potentials.model.types import Type
-from tosca_potentials.model.units import Unit
+from tosca_potentials.diagnostics.findings import Findings
+from tosca_potentials.diagnostics.spans import Source
+from tosca_potentials.model.evaluation.evaluator import Evaluator
+from tosca_potentials.model.evaluation.subjects import Choice, Link, NodeAt, Wiring
+from tosca_potentials.model.namespaces import Module
+from tosca_potentials.model.templates.entities import Assignment, Group, NodeTemplate, Service
+from tosca_potentials.model.types.definitions import Type
 from tosca_potentials.potentials.conditions import Binder, Column, Condition, allocation_clauses
 from tosca_potentials.potentials.filter_checks import FilterChecker
-from tosca_potentials.potentials.markets import Market, fitting_names, offered
 from tosca_potentials.potentials.pools import NO_TARGETS, Pool, Target, TargetSet
-from tosca_potentials.potentials.satisfies import Demand
-from tosca_potentials.values.data import Wait
+from tosca_potentials.potentials.satisfies import TypeQuery
+from tosca_potentials.potentials.type_index import TypeIndex, fitting_names, offered
+from tosca_potentials.values.data import Dependency
 from tosca_potentials.values.expressions import Call
 
 _MOST_LINKS = 1000
@@ -33,7 +34,7 @@ class Match(NamedTuple):
     size: int = 0
     """How many potentials there are, without the source itself where that is excluded."""
     excludes_self: bool = False
-    waits: tuple[Wait, ...] = ()
+    waits: tuple[Dependency, ...] = ()
     """What the conditional targets wait for."""
     open: bool = False
     """Someone else is to fill it."""
@@ -44,13 +45,13 @@ class Match(NamedTuple):
 class _Answer(NamedTuple):
     targets: TargetSet
     conditional: TargetSet = NO_TARGETS
-    waits: tuple[Wait, ...] = ()
+    waits: tuple[Dependency, ...] = ()
     silent: bool = False
 
 
 class Matcher(Wiring):
     def __init__(
-        self, service: Service, findings: Findings, units: Mapping[Source, Unit], inventory: Sequence[Matcher] | None
+        self, service: Service, findings: Findings, units: Mapping[Source, Module], inventory: Sequence[Matcher] | None
     ) -> None:
         self.service = service
         self.inventory = inventory
@@ -58,7 +59,7 @@ class Matcher(Wiring):
         self._units = units
         self._exists = service.prefix is not None
         self._known_choices: dict[Assignment, Choice] = {}
-        self._names: dict[tuple[Demand, Type, Type], tuple[tuple[str, ...], bool]] = {}
+        self._names: dict[tuple[TypeQuery, Type, Type], tuple[tuple[str, ...], bool]] = {}
         self.calls: dict[Column, Call] = {}
         self.checker = FilterChecker([service, *(each.service for each in inventory or ())], findings)
         self._start_over()
@@ -66,7 +67,7 @@ class Matcher(Wiring):
     def _start_over(self) -> None:
         self.evaluator = Evaluator(self.service, self, self._findings, self._units)
         self.matches: dict[Assignment, Match] = {}
-        self._markets: dict[Group | tuple[bool, bool], Market] = {}
+        self._markets: dict[Group | tuple[bool, bool], TypeIndex] = {}
         self._named_pools: dict[tuple[NodeTemplate, tuple[str, ...]], Pool] = {}
         self._answers: dict[tuple[Pool, Condition], _Answer] = {}
         self._samples: dict[TargetSet, list[Target]] = {}
@@ -145,7 +146,7 @@ class Matcher(Wiring):
 
     def pools(self, source: NodeTemplate, assignment: Assignment) -> list[Pool]:
         """The candidates that pass the tests of type, in each scope."""
-        demand, target = Demand.of(assignment), assignment.target
+        demand, target = TypeQuery.of(assignment), assignment.target
         if target is None:
             return [self.market(scope).pool(demand, source.type) for scope in self.scopes(assignment)]
         if (
@@ -169,13 +170,13 @@ class Matcher(Wiring):
             pool = self._named_pools[target, names] = Pool(offered(target, names, self._exists))
         return [pool]
 
-    def market(self, scope: Group | tuple[bool, bool]) -> Market:
+    def market(self, scope: Group | tuple[bool, bool]) -> TypeIndex:
         if scope not in self._markets:
             if isinstance(scope, Group):
-                self._markets[scope] = Market(scope.nodes, self._exists)
+                self._markets[scope] = TypeIndex(scope.nodes, self._exists)
             else:
                 nodes = chain(self.service.nodes.values() if scope[0] else (), self.owners if scope[1] else ())
-                self._markets[scope] = Market(nodes, self._exists)
+                self._markets[scope] = TypeIndex(nodes, self._exists)
         return self._markets[scope]
 
     def _answer(self, pool: Pool, condition: Condition, assignment: Assignment) -> _Answer:

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple, get_args
 
-from tosca_potentials.diagnostics import Mark, closest, where
-from tosca_potentials.model.entities import Assignment, Capability, Group, NodeTemplate
-from tosca_potentials.model.evaluation import Evaluator
-from tosca_potentials.model.path_ends import NoSuchThing, capability_with
-from tosca_potentials.model.subjects import CapabilityAt, Link, NodeAt, Subject
+from tosca_potentials.diagnostics.spans import Span, where
+from tosca_potentials.diagnostics.suggestions import closest
+from tosca_potentials.model.evaluation.evaluator import Evaluator
+from tosca_potentials.model.evaluation.path_ends import NoSuchThing, capability_with
+from tosca_potentials.model.evaluation.subjects import CapabilityAt, Link, NodeAt, Subject
+from tosca_potentials.model.templates.entities import Assignment, Capability, Group, NodeTemplate
 from tosca_potentials.potentials.conditions import (
     Apply,
     Binder,
@@ -24,9 +25,9 @@ from tosca_potentials.potentials.conditions import (
     verdict,
 )
 from tosca_potentials.potentials.matcher import Matcher
-from tosca_potentials.potentials.satisfies import Demand, Miss, Test, scope_miss, source_miss, type_misses
+from tosca_potentials.potentials.satisfies import Miss, Test, TypeQuery, scope_miss, source_miss, type_misses
 from tosca_potentials.source.tree import Node
-from tosca_potentials.values.data import UNSET, Pending, Wait, describe
+from tosca_potentials.values.data import UNSET, Dependency, Pending, describe
 from tosca_potentials.values.expressions import Call, spelled
 from tosca_potentials.values.scalars import BadValue, Quantity
 from tosca_potentials.values.wording import PHRASES, operand_text
@@ -35,13 +36,13 @@ _DISTANCE = {test: distance for distance, test in enumerate(get_args(Test))}
 _KEYWORDS = {"SELF", "TARGET", "CAPABILITY", "RELATIONSHIP"}
 
 
-class Judgement(NamedTuple):
+class CandidateResult(NamedTuple):
     """It is a potential exactly when there are no misses."""
 
     node: NodeTemplate
     capability: Capability | None
     misses: tuple[Miss, ...]
-    waits: tuple[Wait, ...] = ()
+    waits: tuple[Dependency, ...] = ()
 
     @property
     def distance(self) -> tuple[int, int]:
@@ -69,12 +70,12 @@ def _gap(miss: Miss) -> float:
         return 1.0
 
 
-class Judge:
+class CandidateTester:
     def __init__(self, matcher: Matcher, source: NodeTemplate, assignment: Assignment) -> None:
         self._matcher = matcher
         self._source = source
         self._assignment = assignment
-        self._demand = Demand.of(assignment)
+        self._demand = TypeQuery.of(assignment)
         target = assignment.target
         self._named = None if target is None else set(target.nodes) if isinstance(target, Group) else {target}
         self._type_misses: dict[tuple[object, str], tuple[Miss, ...]] = {}
@@ -83,15 +84,15 @@ class Judge:
     def _evaluator(self) -> Evaluator:
         return self._matcher.new_evaluator()
 
-    def node(self, node: NodeTemplate) -> list[Judgement]:
+    def node(self, node: NodeTemplate) -> list[CandidateResult]:
         """Each capability that is a potential, or else the one that came nearest."""
         judgements = [self.capability(node, capability) for capability in node.capabilities.values()]
         if not judgements:
-            return [Judgement(node, None, (self._lacks_capabilities(),))]
+            return [CandidateResult(node, None, (self._lacks_capabilities(),))]
         nearest = min(judgements, key=lambda each: (each.distance, -len(each.misses[-1].message) if each.misses else 0))
         return [each for each in judgements if not each.misses] or [nearest]
 
-    def capability(self, node: NodeTemplate, capability: Capability) -> Judgement:
+    def capability(self, node: NodeTemplate, capability: Capability) -> CandidateResult:
         assignment, source = self._assignment, self._source
         key = node.type, capability.name
         if key not in self._type_misses:
@@ -102,7 +103,7 @@ class Judge:
             )
         misses = [*self._type_misses[key]]
         if misses and misses[0].test == "capability":
-            return Judgement(node, capability, (misses[0],))
+            return CandidateResult(node, capability, (misses[0],))
         misses += filter(None, (scope_miss(node, capability, source.existing), self._place_miss(node)))
         waits = assignment.target_waits
         if (assignment.filters or assignment.allocation) and not any(miss.test == "node-type" for miss in misses):
@@ -115,7 +116,7 @@ class Judge:
                 failed, waiting = clause_misses(self._evaluator, test, clauses, link)
                 misses += failed
                 waits += waiting
-        return Judgement(node, capability, tuple(misses), () if misses else tuple(dict.fromkeys(waits)))
+        return CandidateResult(node, capability, tuple(misses), () if misses else tuple(dict.fromkeys(waits)))
 
     def _lacks_capabilities(self) -> Miss:
         """In the words that a node with only other capabilities gets, so that the two are folded together."""
@@ -167,10 +168,10 @@ class Judge:
 
 def clause_misses(
     evaluator: Evaluator, test: Test, clauses: Sequence[Node], candidate: Subject
-) -> tuple[list[Miss], tuple[Wait, ...]]:
+) -> tuple[list[Miss], tuple[Dependency, ...]]:
     """The clauses that a candidate fails, and what the undecided ones wait for."""
     misses = []
-    waits: tuple[Wait, ...] = ()
+    waits: tuple[Dependency, ...] = ()
     for clause in conjuncts(clauses):
         result = verdict(evaluator, [clause], candidate)
         if isinstance(result, Pending):
@@ -251,7 +252,7 @@ def _how_to_read(column: Column, candidate: Subject, capability: Capability, nam
     return f"write [SELF, {'TARGET, ' * isinstance(candidate, Link)}CAPABILITY, {capability.name}, {name}]"
 
 
-def _written_at(column: Column, candidate: Subject) -> Mark | None:
+def _written_at(column: Column, candidate: Subject) -> Span | None:
     node, capability, steps = _capability_of(column, candidate)
     holder = capability or node
     if holder is None or not steps or not isinstance(steps[0], str):
@@ -262,13 +263,13 @@ def _written_at(column: Column, candidate: Subject) -> Mark | None:
     return written.at if written else node.at if node else None
 
 
-def nearest(judgements: Iterable[Judgement]) -> list[Judgement]:
+def nearest(judgements: Iterable[CandidateResult]) -> list[CandidateResult]:
     return sorted(
         (each for each in judgements if each.misses), key=lambda each: (each.distance, shortfall(each.misses))
     )
 
 
-def miss_notes(judgements: Sequence[Judgement], most: int = 3) -> Iterator[str]:
+def miss_notes(judgements: Sequence[CandidateResult], most: int = 3) -> Iterator[str]:
     """A line for each of the nearest misses. Those that fail alike share one."""
     alike: dict[str, list[str]] = {}
     for each in judgements:

@@ -6,12 +6,13 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from tosca_potentials.diagnostics import Finding
-from tosca_potentials.model.entities import Capability, NodeTemplate
-from tosca_potentials.model.evaluation import Evaluator
-from tosca_potentials.model.path_ends import NoSuchThing
-from tosca_potentials.model.subjects import CapabilityAt, Link, NodeAt, Subject
-from tosca_potentials.potentials.bits import bits_of, compact, expand, positions_of
+from tosca_potentials.diagnostics.findings import Finding
+from tosca_potentials.model.evaluation.evaluator import Evaluator
+from tosca_potentials.model.evaluation.path_ends import NoSuchThing
+from tosca_potentials.model.evaluation.subjects import CapabilityAt, Link, NodeAt, Subject
+from tosca_potentials.model.templates.entities import Capability, NodeTemplate
+from tosca_potentials.potentials.bit_sets import bits_of, compact, expand, positions_of
+from tosca_potentials.potentials.column_index import MOST_WAITS, ColumnIndex
 from tosca_potentials.potentials.conditions import (
     Apply,
     Column,
@@ -23,8 +24,7 @@ from tosca_potentials.potentials.conditions import (
     read_column,
     value_of,
 )
-from tosca_potentials.potentials.indexes import MOST_WAITS, ColumnIndex
-from tosca_potentials.values.data import UNSET, Pending, Value, Wait, waits_of
+from tosca_potentials.values.data import UNSET, Dependency, Pending, Value, dependencies_of
 from tosca_potentials.values.expressions import Call
 from tosca_potentials.values.scalars import BadValue
 from tosca_potentials.values.wording import PHRASES
@@ -44,17 +44,17 @@ class Target(NamedTuple):
         return CapabilityAt(NodeAt(self.node), self.capability)
 
 
-class Outcome(NamedTuple):
+class FilterResult(NamedTuple):
     """Bit sets over a pool. A candidate that is in neither has failed."""
 
     passed: int
     unknown: int = 0
-    waits: tuple[Wait, ...] = ()
+    waits: tuple[Dependency, ...] = ()
     error: BadValue | None = None
     """Why a test could not be applied to any of the values."""
 
 
-class Sieve:
+class FilterIndex:
     """Filters a fixed list of candidates. Once a condition's columns are loaded, it needs no evaluator."""
 
     def __init__(self, subjects: Sequence[Subject]) -> None:
@@ -64,7 +64,7 @@ class Sieve:
         self._columns: dict[Column, list[Value]] = {}
         self._indexes: dict[Column, ColumnIndex] = {}
         self._groups: dict[tuple[Column, ...], list[tuple[tuple[Value, ...], int | tuple[int, ...]]]] = {}
-        self._tests: dict[Condition, tuple[int | tuple[int, ...], int | tuple[int, ...], Outcome]] = {}
+        self._tests: dict[Condition, tuple[int | tuple[int, ...], int | tuple[int, ...], FilterResult]] = {}
         self.absent: dict[Column, Finding] = {}
         """The columns that no candidate has."""
 
@@ -76,7 +76,7 @@ class Sieve:
                 if cells and isinstance(cells[0], NoSuchThing) and all(isinstance(cell, NoSuchThing) for cell in cells):
                     self.absent[column] = cells[0].finding
 
-    def sift(self, condition: Condition) -> Outcome:
+    def sift(self, condition: Condition) -> FilterResult:
         if type(condition) is not Apply or condition.name not in _LOGIC:
             return self._from_index(condition) or self._evaluated(condition)
         outcomes = [self.sift(argument) for argument in condition.arguments]
@@ -94,9 +94,9 @@ class Sieve:
                 possible = passed | unknown
         unknown = possible ^ passed
         waits = tuple(dict.fromkeys(wait for each in outcomes for wait in each.waits)) if unknown else ()
-        return Outcome(passed, unknown, waits, next((each.error for each in outcomes if each.error), None))
+        return FilterResult(passed, unknown, waits, next((each.error for each in outcomes if each.error), None))
 
-    def _from_index(self, test: Condition) -> Outcome | None:
+    def _from_index(self, test: Condition) -> FilterResult | None:
         if self._size < _WORTH_AN_INDEX or type(test) is not Apply or test.name not in PHRASES:
             return None
         mirrored = type(test.arguments[0]) is Known
@@ -104,19 +104,19 @@ class Sieve:
         if type(column) is not Column or type(constant) is not Known:
             return None
         if constant.value is UNSET:
-            return Outcome(0)
+            return FilterResult(0)
         index = self._indexes.get(column) or self._indexes.setdefault(column, ColumnIndex(self._columns[column]))
-        if waits := waits_of(constant.value):
-            return Outcome(0, index.present, waits + index.waits)
+        if waits := dependencies_of(constant.value):
+            return FilterResult(0, index.present, waits + index.waits)
         passed = index.select(test.name, constant.value, mirrored)
-        return None if passed is None else Outcome(passed, index.pending, index.waits)
+        return None if passed is None else FilterResult(passed, index.pending, index.waits)
 
-    def _evaluated(self, test: Condition) -> Outcome:
+    def _evaluated(self, test: Condition) -> FilterResult:
         """Once for each distinct test and combination of values."""
         if test not in self._tests:
             columns = tuple(dict.fromkeys(columns_of(test)))
             passed = unknown = 0
-            waits: dict[Wait, None] = {}
+            waits: dict[Dependency, None] = {}
             errors: list[BadValue] = []
             applies = False
             for row, members in self._rows(columns):
@@ -128,10 +128,10 @@ class Sieve:
                 elif type(value) is Pending:
                     unknown |= expand(members, self._size)
                     waits |= dict.fromkeys(value.waits)
-            rest = Outcome(0, 0, tuple(waits)[:MOST_WAITS], errors[0] if errors and not applies else None)
+            rest = FilterResult(0, 0, tuple(waits)[:MOST_WAITS], errors[0] if errors and not applies else None)
             self._tests[test] = compact(passed), compact(unknown), rest
         kept_passed, kept_unknown, rest = self._tests[test]
-        return Outcome(expand(kept_passed, self._size), expand(kept_unknown, self._size), rest.waits, rest.error)
+        return FilterResult(expand(kept_passed, self._size), expand(kept_unknown, self._size), rest.waits, rest.error)
 
     def _rows(self, columns: tuple[Column, ...]) -> list[tuple[tuple[Value, ...], int | tuple[int, ...]]]:
         if columns not in self._groups:
@@ -158,8 +158,8 @@ class Pool:
         self.whole = TargetSet(self, len(targets), None)
 
     @cached_property
-    def sieve(self) -> Sieve:
-        return Sieve([Link(None, None, None, target.at) for target in self.targets])
+    def sieve(self) -> FilterIndex:
+        return FilterIndex([Link(None, None, None, target.at) for target in self.targets])
 
     @cached_property
     def positions(self) -> dict[NodeTemplate, list[int]]:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from tosca_potentials.diagnostics import Mark, where
-from tosca_potentials.model.entities import Assignment, Capability, NodeTemplate
-from tosca_potentials.model.types import CapabilityDefinition, Limit, RequirementDefinition, Type
+from tosca_potentials.diagnostics.spans import Span, where
+from tosca_potentials.model.templates.entities import Assignment, Capability, NodeTemplate
+from tosca_potentials.model.types.definitions import CapabilityDefinition, RequirementDefinition, Type, ValidTypes
 from tosca_potentials.values.data import Value
 
 Test = Literal[
@@ -33,11 +33,11 @@ class Miss(NamedTuple):
     """A sentence that lacks only its subject, the candidate's name."""
     actual: Value = None
     wanted: Value = None
-    actual_at: Mark | None = None
-    wanted_at: Mark | None = None
+    actual_at: Span | None = None
+    wanted_at: Span | None = None
 
 
-class Demand(NamedTuple):
+class TypeQuery(NamedTuple):
     """The part of an assignment that types alone can answer."""
 
     definition: RequirementDefinition
@@ -48,7 +48,7 @@ class Demand(NamedTuple):
     names_template: bool = False
 
     @classmethod
-    def of(cls, assignment: Assignment) -> Demand:
+    def of(cls, assignment: Assignment) -> TypeQuery:
         each = assignment
         return cls(
             each.definition,
@@ -60,14 +60,14 @@ class Demand(NamedTuple):
         )
 
 
-def type_misses(demand: Demand, node_type: Type, capability: CapabilityDefinition) -> Iterator[Miss]:
+def type_misses(demand: TypeQuery, node_type: Type, capability: CapabilityDefinition) -> Iterator[Miss]:
     """Every test that does not depend on the source."""
     return filter(
         None, (test(demand, node_type, capability) for test in (_is_wanted, _is_on_wanted_node, _takes_relationship))
     )
 
 
-def _is_wanted(demand: Demand, node_type: Type, capability: CapabilityDefinition) -> Miss | None:
+def _is_wanted(demand: TypeQuery, node_type: Type, capability: CapabilityDefinition) -> Miss | None:
     """TOSCA 2.0 §8.4, §8.5: the capability's type and name, of the definition and of the assignment."""
     for name in (demand.definition.capability_name, demand.capability_name):
         if name is not None and name != capability.name:
@@ -88,7 +88,7 @@ def _is_wanted(demand: Demand, node_type: Type, capability: CapabilityDefinition
     return None
 
 
-def _is_on_wanted_node(demand: Demand, node_type: Type, capability: CapabilityDefinition) -> Miss | None:
+def _is_on_wanted_node(demand: TypeQuery, node_type: Type, capability: CapabilityDefinition) -> Miss | None:
     for wanted in (demand.definition.node_type, demand.node_type):
         if wanted is not None and not node_type.is_a(wanted):
             message = f"is of type {node_type.name}, not {wanted.name}"
@@ -96,7 +96,7 @@ def _is_on_wanted_node(demand: Demand, node_type: Type, capability: CapabilityDe
     return None
 
 
-def _takes_relationship(demand: Demand, node_type: Type, capability: CapabilityDefinition) -> Miss | None:
+def _takes_relationship(demand: TypeQuery, node_type: Type, capability: CapabilityDefinition) -> Miss | None:
     """§7.3, §8.1: a relationship type may limit its targets, and a capability its relationships."""
     relationship = demand.relationship
     for limit in _limits(capability, "valid_relationship_types"):
@@ -113,7 +113,7 @@ def _takes_relationship(demand: Demand, node_type: Type, capability: CapabilityD
     return None
 
 
-def source_miss(demand: Demand, source: Type, capability: CapabilityDefinition) -> Miss | None:
+def source_miss(demand: TypeQuery, source: Type, capability: CapabilityDefinition) -> Miss | None:
     """§7.3, §8.2: a capability, or a relationship type, may limit which node types connect."""
     for limit in _limits(capability, "valid_source_node_types"):
         if not limit.admits(source) and not (limit.yields_to_names and demand.names_template):
@@ -128,7 +128,7 @@ def source_miss(demand: Demand, source: Type, capability: CapabilityDefinition) 
     return None
 
 
-def source_limits(capability: CapabilityDefinition) -> tuple[Limit, ...]:
+def source_limits(capability: CapabilityDefinition) -> tuple[ValidTypes, ...]:
     """Capabilities with the same of these accept the same sources."""
     return _limits(capability, "valid_source_node_types")
 
@@ -146,11 +146,11 @@ def scope_miss(node: NodeTemplate, capability: Capability, source_exists: bool) 
     return None
 
 
-def _limits(capability: CapabilityDefinition, keyname: str) -> tuple[Limit, ...]:
+def _limits(capability: CapabilityDefinition, keyname: str) -> tuple[ValidTypes, ...]:
     return tuple(filter(None, (capability.limits.get(keyname), capability.type.body.limits.get(keyname))))
 
 
-def _limited(test: Test, words: str, actual: Type | None, limit: Limit) -> Miss:
+def _limited(test: Test, words: str, actual: Type | None, limit: ValidTypes) -> Miss:
     names = tuple(each.name for each in limit.types)
     return Miss(
         test, f"{words} {' or '.join(names)} ({where(limit.at)})", actual and actual.name, names, None, limit.at

@@ -5,20 +5,21 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
-from tosca_potentials.diagnostics import Finding, Findings, where
-from tosca_potentials.model.entities import NodeTemplate
-from tosca_potentials.model.evaluation import Evaluator
-from tosca_potentials.model.subjects import NodeAt
-from tosca_potentials.model.types import Type
-from tosca_potentials.potentials.bits import positions_of
+from tosca_potentials.diagnostics.findings import Finding, Findings
+from tosca_potentials.diagnostics.spans import where
+from tosca_potentials.model.evaluation.evaluator import Evaluator
+from tosca_potentials.model.evaluation.subjects import NodeAt
+from tosca_potentials.model.templates.entities import NodeTemplate
+from tosca_potentials.model.types.definitions import Type
+from tosca_potentials.potentials.bit_sets import positions_of
 from tosca_potentials.potentials.conditions import Binder, Column, cell_value, read_column
 from tosca_potentials.potentials.matcher import Matcher
-from tosca_potentials.potentials.misses import Judgement, clause_misses, miss_notes, nearest
-from tosca_potentials.potentials.pools import Sieve
+from tosca_potentials.potentials.misses import CandidateResult, clause_misses, miss_notes, nearest
+from tosca_potentials.potentials.pools import FilterIndex
 from tosca_potentials.potentials.satisfies import Miss
 from tosca_potentials.source.tree import Node
 from tosca_potentials.values.comparison import Incomparable, ordered, same
-from tosca_potentials.values.data import UNSET, Value, Wait, describe, waits_of
+from tosca_potentials.values.data import UNSET, Dependency, Value, dependencies_of, describe
 from tosca_potentials.values.expressions import Call
 from tosca_potentials.values.scalars import Amount, exact
 
@@ -26,7 +27,7 @@ from tosca_potentials.values.scalars import Amount, exact
 class Candidate(NamedTuple):
     node: NodeTemplate
     penalty: Amount
-    waits: tuple[Wait, ...] = ()
+    waits: tuple[Dependency, ...] = ()
     """If not empty, it is conditional."""
 
 
@@ -79,7 +80,7 @@ def wishes_of(node: NodeTemplate) -> list[Wish]:
     return wishes
 
 
-def judge_candidate(evaluator: Evaluator, template: NodeTemplate, node: NodeTemplate) -> tuple[Judgement, Amount]:
+def judge_candidate(evaluator: Evaluator, template: NodeTemplate, node: NodeTemplate) -> tuple[CandidateResult, Amount]:
     """One existing node, with the penalty of its wishes."""
     if not node.type.is_a(template.type):
         miss = Miss(
@@ -90,16 +91,18 @@ def judge_candidate(evaluator: Evaluator, template: NodeTemplate, node: NodeTemp
             node.at,
             template.at,
         )
-        return Judgement(node, None, (miss,)), 0
+        return CandidateResult(node, None, (miss,)), 0
     misses, waits = clause_misses(evaluator, "filter", [template.filter] if template.filter else [], NodeAt(node))
     penalty, failed, waiting = _weigh(evaluator, wishes_of(template), node)
-    return Judgement(node, None, (*misses, *failed), waits + waiting), penalty
+    return CandidateResult(node, None, (*misses, *failed), waits + waiting), penalty
 
 
-def _weigh(evaluator: Evaluator, wishes: list[Wish], node: NodeTemplate) -> tuple[Amount, list[Miss], tuple[Wait, ...]]:
+def _weigh(
+    evaluator: Evaluator, wishes: list[Wish], node: NodeTemplate
+) -> tuple[Amount, list[Miss], tuple[Dependency, ...]]:
     total: Amount = 0
     misses = []
-    waits: tuple[Wait, ...] = ()
+    waits: tuple[Dependency, ...] = ()
     for wish in wishes:
         at = wish.written.key_at
         actual = cell_value(
@@ -110,7 +113,7 @@ def _weigh(evaluator: Evaluator, wishes: list[Wish], node: NodeTemplate) -> tupl
                 NodeAt(node),
             )
         )
-        if waiting := waits_of((wish.wanted, actual)):
+        if waiting := dependencies_of((wish.wanted, actual)):
             waits += waiting
         elif (penalty := wish.penalty(wish.wanted, actual)) is not None:
             total += penalty
@@ -136,7 +139,7 @@ class Selector:
         self._matcher = matcher
         self._findings = findings
         self._allow_dangling = allow_dangling
-        self._sieves: dict[Type, tuple[list[NodeTemplate], Sieve]] = {}
+        self._sieves: dict[Type, tuple[list[NodeTemplate], FilterIndex]] = {}
         self._answers: dict[Hashable, tuple[Candidate, ...] | None] = {}
 
     def select_all(self) -> dict[NodeTemplate, tuple[Candidate, ...]]:
@@ -158,7 +161,7 @@ class Selector:
             elif template.filter is not None:
                 condition = Binder(self._matcher.evaluator, None, self._matcher.calls).bind(template.filter)
                 self._matcher.checker.sift(
-                    Sieve([NodeAt(template)]),
+                    FilterIndex([NodeAt(template)]),
                     condition,
                     self._matcher.evaluator,
                     self._matcher.calls,
@@ -170,7 +173,7 @@ class Selector:
         matcher, wishes = self._matcher, wishes_of(template)
         if template.type not in self._sieves:
             nodes = [node for node in matcher.owners if node.type.is_a(template.type)]
-            self._sieves[template.type] = nodes, Sieve([NodeAt(node) for node in nodes])
+            self._sieves[template.type] = nodes, FilterIndex([NodeAt(node) for node in nodes])
         nodes, sieve = self._sieves[template.type]
         condition = Binder(matcher.evaluator, None, matcher.calls).bind_all(
             [template.filter] if template.filter else []

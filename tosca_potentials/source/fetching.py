@@ -20,7 +20,7 @@ from urllib.parse import SplitResult, quote, unquote, urljoin, urlsplit
 
 import platformdirs
 
-from tosca_potentials.diagnostics import without_credentials
+from tosca_potentials.diagnostics.wording import without_credentials
 from tosca_potentials.source.locations import MAX_FILE_BYTES, Unreadable, read_limited
 
 _SECONDS = 20.0

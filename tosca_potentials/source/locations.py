@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from typing import IO, TYPE_CHECKING
 
-from tosca_potentials.diagnostics import without_credentials
+from tosca_potentials.diagnostics.wording import without_credentials
 
 if TYPE_CHECKING:
     from tosca_potentials.source.fetching import Fetcher

@@ -10,7 +10,8 @@ import yaml
 from yaml._yaml import CParser
 from yaml.reader import ReaderError
 
-from tosca_potentials.diagnostics import Place, Refusal, Source
+from tosca_potentials.diagnostics.findings import FindingError
+from tosca_potentials.diagnostics.spans import FixedSpan, Source
 from tosca_potentials.source.yaml_tree import Tree, TreeBuilder
 
 # libyaml refuses some valid YAML 1.2, such as `[::1]`. The parser that takes it is 40 times slower.
@@ -48,7 +49,7 @@ def _yaml_1_2_events(source: Source) -> Iterator[Any]:
 
     for event in YAML(typ="safe", pure=True).parse(_stream(source)):
         twin = object.__new__(getattr(yaml, type(event).__name__))
-        twin.start_mark = Place(source, event.start_mark.line, event.start_mark.column)
+        twin.start_mark = FixedSpan(source, event.start_mark.line, event.start_mark.column)
         for field in ("anchor", "tag", "value", "style"):
             setattr(twin, field, getattr(event, field, None))
         if twin.style == '"':
@@ -57,32 +58,34 @@ def _yaml_1_2_events(source: Source) -> Iterator[Any]:
         yield twin
 
 
-def _undecodable(source: Source, error: ReaderError) -> Refusal:
+def _undecodable(source: Source, error: ReaderError) -> FindingError:
     before = source.data[: error.position]
-    at = Place(source, before.count(b"\n"), len(before) - before.rfind(b"\n") - 1)
+    at = FixedSpan(source, before.count(b"\n"), len(before) - before.rfind(b"\n") - 1)
     if b"\0" in source.data:
-        return Refusal("encoding", at, "this is binary data, or UTF-16 without a byte order mark; save it as UTF-8")
+        return FindingError(
+            "encoding", at, "this is binary data, or UTF-16 without a byte order mark; save it as UTF-8"
+        )
     if "control" in error.reason:
-        return Refusal("encoding", at, "YAML does not allow the control character here")
-    return Refusal(
+        return FindingError("encoding", at, "YAML does not allow the control character here")
+    return FindingError(
         "encoding", at, "the file is not UTF-8 or UTF-16, but perhaps in a legacy encoding; save it as UTF-8"
     )
 
 
-def _syntax_error(source: Source, error: yaml.MarkedYAMLError) -> Refusal:
+def _syntax_error(source: Source, error: yaml.MarkedYAMLError) -> FindingError:
     mark = error.problem_mark or error.context_mark
-    at = Place(source, mark.line, mark.column) if mark else Place(source)
+    at = FixedSpan(source, mark.line, mark.column) if mark else FixedSpan(source)
     last = max((number for number, line in enumerate(source.lines) if line), default=0)
     if at.line > last:
         # The file ended too soon, which is shown on its last line and not past it.
-        at = Place(source, last, len(source.lines[last]))
+        at = FixedSpan(source, last, len(source.lines[last]))
     line = source.lines[at.line]
     if "\t" in line[: len(line) - len(line.lstrip())]:
-        return Refusal("yaml-syntax", at, "this line is indented with a tab; YAML allows only spaces")
+        return FindingError("yaml-syntax", at, "this line is indented with a tab; YAML allows only spaces")
     # Such a blank makes a key into text that runs on, so the parser stumbles only on a later line.
     for number in range(at.line, max(-1, at.line - _LINES_RUN_ON), -1):
         if odd := source.odd_space(number):
-            return Refusal("yaml-syntax", *odd)
+            return FindingError("yaml-syntax", *odd)
     start = error.context_mark
     notes = [f"{error.context} that starts on line {min(start.line, last) + 1}"] if start else []
-    return Refusal("yaml-syntax", at, f"invalid YAML: {error.problem}", *notes)
+    return FindingError("yaml-syntax", at, f"invalid YAML: {error.problem}", *notes)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Literal
 
-from tosca_potentials.diagnostics import Mark
+from tosca_potentials.diagnostics.spans import Span
 
 ScalarKind = Literal["string", "integer", "float", "boolean", "null"]
 
@@ -32,8 +32,8 @@ class Node:
     """`at` is where the node starts; `key_at` is where its key does, or the same if it has none."""
 
     __slots__ = ("at", "key_at")
-    at: Mark
-    key_at: Mark
+    at: Span
+    key_at: Span
 
     @property
     def is_null(self) -> bool:
@@ -48,7 +48,7 @@ class Node:
 class Scalar(Node):
     __slots__ = ("plain", "text")
 
-    def __init__(self, text: str, plain: bool, at: Mark, key_at: Mark) -> None:
+    def __init__(self, text: str, plain: bool, at: Span, key_at: Span) -> None:
         self.text = text
         self.plain = plain
         self.at = at
@@ -70,7 +70,7 @@ class Scalar(Node):
 class Seq(Node):
     __slots__ = ("items",)
 
-    def __init__(self, items: list[Node], at: Mark, key_at: Mark) -> None:
+    def __init__(self, items: list[Node], at: Span, key_at: Span) -> None:
         self.items = items
         self.at = at
         self.key_at = key_at
@@ -86,7 +86,7 @@ class Map(Node):
     __slots__ = ("entries", "odd_keys")
 
     def __init__(
-        self, entries: dict[str, Node], at: Mark, key_at: Mark, odd_keys: dict[str, Node] | None = None
+        self, entries: dict[str, Node], at: Span, key_at: Span, odd_keys: dict[str, Node] | None = None
     ) -> None:
         self.entries = entries
         self.at = at

@@ -16,7 +16,8 @@ from yaml import (
     StreamEndEvent,
 )
 
-from tosca_potentials.diagnostics import Finding, Mark, Place, Refusal, Source
+from tosca_potentials.diagnostics.findings import Finding, FindingError
+from tosca_potentials.diagnostics.spans import FixedSpan, Source, Span
 from tosca_potentials.source.tree import Map, Node, Scalar, Seq, flow_text
 
 MAX_DEPTH = 200
@@ -46,7 +47,7 @@ class TreeBuilder:
 
     def build(self, next_event: Callable[[], Any]) -> Tree:
         """One flat loop with its state in locals, because it runs for every token of every file."""
-        start = Place(self._source)
+        start = FixedSpan(self._source)
         documents = Seq([], start, start)
         enclosing = self._open
         parent: Any = documents
@@ -112,7 +113,7 @@ class TreeBuilder:
                     entries[key] = node
                 key = key_at = None
 
-    def _flaw(self, key: str | None, code: str, at: Mark, message: str) -> None:
+    def _flaw(self, key: str | None, code: str, at: Span, message: str) -> None:
         path = (*(outer or "" for _, outer, _, _ in self._open[1:]), key or "")
         self._flaws.append((path, Finding(code, at, message)))
 
@@ -129,16 +130,16 @@ class TreeBuilder:
             self._anchors[name] = node
             self._anchored.add(id(node))
 
-    def _alias(self, name: str, at: Mark, key_at: Mark | None) -> Node:
+    def _alias(self, name: str, at: Span, key_at: Span | None) -> Node:
         if name not in self._anchors:
-            raise Refusal("yaml-syntax", at, "this alias has no anchor before it")
+            raise FindingError("yaml-syntax", at, "this alias has no anchor before it")
         original = self._anchors[name]
         if original is None:
-            raise Refusal("cycle", at, "this alias is inside the value that it stands for")
+            raise FindingError("cycle", at, "this alias is inside the value that it stands for")
         size, depth = self._extent(original)
         self._alias_budget -= size
         if self._alias_budget < 0:
-            raise Refusal("limit-exceeded", at, "aliases expand far beyond the size of the file")
+            raise FindingError("limit-exceeded", at, "aliases expand far beyond the size of the file")
         if depth + len(self._open) > MAX_DEPTH:
             raise _too_deep(at)
         node = copy.copy(original)
@@ -192,12 +193,12 @@ def _merged_maps(value: Node) -> list[Node]:
     return value.items if isinstance(value, Seq) else [value]
 
 
-def _too_deep(at: Mark) -> Refusal:
-    return Refusal("limit-exceeded", at, f"the nesting is deeper than {MAX_DEPTH} levels")
+def _too_deep(at: Span) -> FindingError:
+    return FindingError("limit-exceeded", at, f"the nesting is deeper than {MAX_DEPTH} levels")
 
 
 def _only_document(documents: list[Node]) -> Node | None:
     filled = [document for document in documents if not document.is_null]
     if len(filled) > 1:
-        raise Refusal("yaml-syntax", filled[1].at, "a second YAML document starts here; a file may hold only one")
+        raise FindingError("yaml-syntax", filled[1].at, "a second YAML document starts here; a file may hold only one")
     return filled[0] if filled else None

@@ -42,7 +42,7 @@ UNSET = Unset.UNSET
 """An optional property that has no value. Comparisons with it are false."""
 
 
-class Wait(NamedTuple):
+class Dependency(NamedTuple):
     """One reason why a value is not known yet."""
 
     kind: Literal["input", "attribute", "choice", "selection", "index", "allocation", "function", "context", "mistake"]
@@ -54,11 +54,11 @@ class Pending:
     """A function left for later. `expression` is in TOSCA 2.0 spelling, with what is known filled in."""
 
     expression: Value
-    waits: tuple[Wait, ...]
+    waits: tuple[Dependency, ...]
     schema: Schema | None = field(default=None, eq=False, repr=False)
 
 
-INVALID = Pending(None, (Wait("mistake", ""),))
+INVALID = Pending(None, (Dependency("mistake", ""),))
 """Stands for a value whose mistake is already reported, and silences what would follow from it."""
 
 
@@ -105,7 +105,7 @@ def leaves(value: Value) -> Iterator[Value]:
         yield value
 
 
-def waits_of(value: Value) -> tuple[Wait, ...]:
+def dependencies_of(value: Value) -> tuple[Dependency, ...]:
     """Why a value, or any part of it, is not known. Empty if it is."""
     if isinstance(value, tuple | dict):
         if _MAY_WAIT.isdisjoint(map(type, value.values() if isinstance(value, dict) else value)):
@@ -114,9 +114,9 @@ def waits_of(value: Value) -> tuple[Wait, ...]:
     return value.waits if type(value) is Pending else ()
 
 
-def _waits_within(container: Value, seen: set[int]) -> dict[Wait, None]:
+def _waits_within(container: Value, seen: set[int]) -> dict[Dependency, None]:
     """A value may hold another many times over, so each is visited once."""
-    waits: dict[Wait, None] = {}
+    waits: dict[Dependency, None] = {}
     for part in container.values() if isinstance(container, dict) else container:
         if type(part) in _MAY_WAIT and id(part) not in seen:
             seen.add(id(part))
@@ -125,7 +125,7 @@ def _waits_within(container: Value, seen: set[int]) -> dict[Wait, None]:
 
 
 def is_invalid(value: Value) -> bool:
-    return INVALID.waits[0] in waits_of(value)
+    return INVALID.waits[0] in dependencies_of(value)
 
 
 def text_of(value: Value) -> str:

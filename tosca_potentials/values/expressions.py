@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from tosca_potentials.diagnostics import Findings, Mark
+from tosca_potentials.diagnostics.findings import Findings
+from tosca_potentials.diagnostics.spans import Span
 from tosca_potentials.source.tree import Map, Node, Scalar, Seq
+from tosca_potentials.values.call_checks import check_argument_types
 from tosca_potentials.values.comparison import number_from, same
 from tosca_potentials.values.data import (
     INVALID,
@@ -18,16 +20,15 @@ from tosca_potentials.values.data import (
     Value,
     WrittenFloat,
     call_expression,
+    dependencies_of,
     describe,
     is_secret,
     leaves,
-    waits_of,
 )
 from tosca_potentials.values.functions import BYTES_PER_ITEM, FUNCTIONS, QUERIES, check_size
 from tosca_potentials.values.patterns import OverLimit
 from tosca_potentials.values.scalars import BadValue
 from tosca_potentials.values.schemas import ANY, SCHEMAS, Schema
-from tosca_potentials.values.stand_ins import check_argument_types
 
 _MAX_DEPTH = 400
 
@@ -35,7 +36,7 @@ _MAX_DEPTH = 400
 class Call(Node):
     __slots__ = ("arguments", "name")
 
-    def __init__(self, name: str, arguments: Sequence[Node], at: Mark, key_at: Mark | None = None) -> None:
+    def __init__(self, name: str, arguments: Sequence[Node], at: Span, key_at: Span | None = None) -> None:
         self.name = name
         self.arguments = arguments
         self.at = at
@@ -47,7 +48,7 @@ class Constant(Node):
 
     __slots__ = ("value",)
 
-    def __init__(self, value: Value, at: Mark, key_at: Mark | None = None) -> None:
+    def __init__(self, value: Value, at: Span, key_at: Span | None = None) -> None:
         self.value = value
         self.at = at
         self.key_at = key_at or at
@@ -58,7 +59,7 @@ class MapOrCall(Map):
 
     __slots__ = ("call",)
 
-    def __init__(self, entries: dict[str, Node], at: Mark, key_at: Mark, call: Node) -> None:
+    def __init__(self, entries: dict[str, Node], at: Span, key_at: Span, call: Node) -> None:
         super().__init__(entries, at, key_at)
         self.call = call
 
@@ -157,7 +158,7 @@ def apply(name: str, arguments: tuple[Value, ...]) -> Value:
             return name == "or"
     elif Unset in map(type, arguments):
         return False if function.result == "boolean" else UNSET
-    if waits := waits_of(arguments):
+    if waits := dependencies_of(arguments):
         if name == "valid_values" and _is_listed(*arguments):
             return True
         texts = name == "concat" and any(isinstance(argument, str) for argument in arguments)
@@ -174,8 +175,8 @@ def apply(name: str, arguments: tuple[Value, ...]) -> Value:
 
 def _is_listed(value: Value, allowed: Value) -> bool:
     """Whatever the entries that are not known yet turn out to be."""
-    known = [each for each in allowed if not waits_of(each)] if isinstance(allowed, tuple) else []
-    return not waits_of(value) and any(same(value, each) for each in known)
+    known = [each for each in allowed if not dependencies_of(each)] if isinstance(allowed, tuple) else []
+    return not dependencies_of(value) and any(same(value, each) for each in known)
 
 
 def check_result(value: Value) -> None:
@@ -222,7 +223,7 @@ def dig(value: Value, steps: Sequence[Value], schema: Schema, call: Call, findin
 def entry_at(value: Value, step: Value) -> Value:
     """What a map or list holds at a key or index."""
     if type(step) is Pending:
-        return Pending(None, waits_of((value, step))) if waits_of(value) else step
+        return Pending(None, dependencies_of((value, step))) if dependencies_of(value) else step
     if isinstance(value, dict):
         return value.get(step, value.get(str(step), UNSET))
     if isinstance(value, tuple) and type(step) is int:

@@ -9,7 +9,7 @@ from fractions import Fraction
 from functools import partial
 from typing import NamedTuple
 
-from tosca_potentials.diagnostics import closest
+from tosca_potentials.diagnostics.suggestions import closest
 from tosca_potentials.values.comparison import ORDERS, Incomparable, aligned, equal, family, ordered, same
 from tosca_potentials.values.data import SecretInt, Value, text_of, to_plain
 from tosca_potentials.values.patterns import OverLimit, fits_json_schema, matches

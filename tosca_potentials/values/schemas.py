@@ -8,7 +8,8 @@ from typing import Any, Protocol
 
 from attrs import field, frozen
 
-from tosca_potentials.diagnostics import Finding, Mark
+from tosca_potentials.diagnostics.findings import Finding
+from tosca_potentials.diagnostics.spans import Span
 from tosca_potentials.source.tree import Node
 from tosca_potentials.values.scalars import Units
 
@@ -81,7 +82,7 @@ class Definition:
 
     name: str
     schema: Schema
-    at: Mark = field(repr=False)
+    at: Span = field(repr=False)
     required: bool = True
     default: Node | None = field(default=None, repr=False)
     fixed: bool = False

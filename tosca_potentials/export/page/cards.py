@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from tosca_potentials.diagnostics import where
+from tosca_potentials.diagnostics.spans import where
 from tosca_potentials.export.focus import View
 from tosca_potentials.export.hosting import Hosting
 from tosca_potentials.export.page.tokens import Tokens
@@ -14,11 +14,11 @@ from tosca_potentials.export.pictures.model import Picture
 from tosca_potentials.export.pictures.of_graph import SELECTION
 from tosca_potentials.export.type_records import sparse
 from tosca_potentials.export.wording import last_name, node_remarks, requirement_remarks, waiting_for
-from tosca_potentials.model.entities import Capability
-from tosca_potentials.planning.plans import Relationship
+from tosca_potentials.model.templates.entities import Capability
 from tosca_potentials.potentials.explanations import DECIDED_BY_TYPE, Explainer, Misfit
 from tosca_potentials.potentials.graph import Node, Requirement
 from tosca_potentials.potentials.pools import TargetSet
+from tosca_potentials.topology.plans import Relationship
 
 Record = dict[str, Any]
 

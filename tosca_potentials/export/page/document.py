@@ -23,7 +23,7 @@ from tosca_potentials.export.terminal import printable
 from tosca_potentials.potentials.graph import Graph
 
 if TYPE_CHECKING:
-    from tosca_potentials.planning.plans import Plan
+    from tosca_potentials.topology.plans import Plan
 
 _SCRIPTS = ("elements.js", "picture.js", "panel.js", "controls.js")
 _GRAPHVIZ_EXTRAS = re.compile(r'<!--.*?-->\n?|<title>[^<]*</title>\n?| xlink:title="cell"', re.DOTALL)

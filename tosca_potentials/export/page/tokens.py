@@ -6,11 +6,11 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from tosca_potentials.diagnostics import where
+from tosca_potentials.diagnostics.spans import where
 from tosca_potentials.export.explanation_text import reason_text
 from tosca_potentials.export.wording import shortened
-from tosca_potentials.model.assigned import Values
-from tosca_potentials.model.entities import Capability, Relationship
+from tosca_potentials.model.templates.assigned_values import Values
+from tosca_potentials.model.templates.entities import Capability, Relationship
 from tosca_potentials.potentials.graph import Graph
 from tosca_potentials.potentials.satisfies import Miss
 from tosca_potentials.values.data import Value, to_plain

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 
 from tosca_potentials.export.errors import CannotDraw
 from tosca_potentials.export.pictures.dot import dot_text
-from tosca_potentials.export.pictures.model import Picture, Subject
+from tosca_potentials.export.pictures.model import Picture, PictureSource
 
 # Size decides how far to fold, so that every run gives the same picture. The time limits only catch a wrong guess.
 _MOST_BOXES = 400
@@ -36,7 +36,7 @@ class Drawing(NamedTuple):
     content: bytes
 
 
-def draw(subject: Subject, kind: Literal["svg", "png"], for_page: bool = False) -> Drawing:
+def draw(subject: PictureSource, kind: Literal["svg", "png"], for_page: bool = False) -> Drawing:
     if find_spec("pygraphviz") is None:
         raise CannotDraw(
             "svg, png and html need Graphviz: pip install 'tosca-potentials[draw]'; dot and mermaid work without it"

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from tosca_potentials.export.pictures import palette
-from tosca_potentials.export.pictures.model import Box, Picture, Subject, Symbol
+from tosca_potentials.export.pictures.model import Box, Picture, PictureSource, Symbol
 from tosca_potentials.export.terminal import printable
 from tosca_potentials.export.wording import shortened
 
@@ -32,7 +32,7 @@ _LINES: dict[Symbol, str] = {
 }
 
 
-def mermaid_text(subject: Subject) -> str:
+def mermaid_text(subject: PictureSource) -> str:
     for picture in subject.pictures(None if subject.expand else _MOST_BOXES):
         loose_ends = sum(port.state == "open" for box in picture.every_box() for port in box.requirements)
         text = "".join([f"{line}\n" for line in _lines(picture)])

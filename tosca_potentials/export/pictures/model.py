@@ -102,7 +102,7 @@ class Picture(NamedTuple):
         return [(symbol, meaning) for symbol, meaning, occurs in entries if occurs]
 
 
-class Subject(Protocol):
+class PictureSource(Protocol):
     expand: bool
 
     def pictures(self, most_boxes: int | None) -> Iterator[Picture]:

@@ -23,7 +23,7 @@ from tosca_potentials.export.pictures.model import (
 )
 from tosca_potentials.export.set_names import SetNames
 from tosca_potentials.export.wording import listed, many, node_remarks, requirement_remarks
-from tosca_potentials.model.entities import Capability, NodeTemplate
+from tosca_potentials.model.templates.entities import Capability, NodeTemplate
 from tosca_potentials.potentials.graph import Graph, Node, Requirement
 from tosca_potentials.potentials.pools import TargetSet
 

@@ -8,7 +8,7 @@ from tosca_potentials.export.hosting import Hosting, Stack, every_stack
 from tosca_potentials.export.pictures.model import Box, End, Line, Look, Picture, Port, common_types, folded_note
 from tosca_potentials.export.plan_wording import conflict_heading, conflict_line, instance_names, summary, verdict
 from tosca_potentials.export.wording import last_name, listed, many
-from tosca_potentials.planning.plans import Plan, Relationship
+from tosca_potentials.topology.plans import Plan, Relationship
 
 _MOST_CONFLICT_LINES = 12
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from tosca_potentials.diagnostics import Refusal
+from tosca_potentials.diagnostics.findings import FindingError
 from tosca_potentials.planning.reading.design import Design
 from tosca_potentials.planning.reading.needs import NeedReader
 from tosca_potentials.planning.reading.policies import Prices, RuleReader
@@ -53,4 +53,4 @@ def _check_limit(design: Design) -> None:
         largest = max(sizes, key=sizes.__getitem__)
         message = f"the plan would have over {MOST_RELATIONSHIPS:,} relationships, which is the limit"
         note = f"requirement '{largest.name}' of '{largest.source.family.name}' asks for {sizes[largest]:,}"
-        raise Refusal("limit-exceeded", design.template(largest.source.family).at, message, note)
+        raise FindingError("limit-exceeded", design.template(largest.source.family).at, message, note)

@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from itertools import islice
 
-from tosca_potentials.diagnostics import Refusal
-from tosca_potentials.model.entities import Assignment, CountRule, NodeTemplate, Policy, nodes_of
-from tosca_potentials.model.subjects import Link, NodeAt
-from tosca_potentials.planning.reach import potential_targets
+from tosca_potentials.diagnostics.findings import FindingError
+from tosca_potentials.model.evaluation.subjects import Link, NodeAt
+from tosca_potentials.model.templates.entities import Assignment, CountRule, NodeTemplate, Policy, nodes_of
 from tosca_potentials.planning.reading.history import History
 from tosca_potentials.planning.reading.values import NODE_INDEX, ValueReader, indexed_values, report_unknown
 from tosca_potentials.planning.search.problem import MOST_INSTANCES, TOO_MANY_INSTANCES, Cause, Family, Kind, Range
 from tosca_potentials.potentials.analysis import Analysis
 from tosca_potentials.potentials.matcher import Match
-from tosca_potentials.values.data import waits_of
+from tosca_potentials.potentials.reached_targets import potential_targets
+from tosca_potentials.values.data import dependencies_of
 from tosca_potentials.values.expressions import calls_in
 
 _BINDINGS = ("tosca.relationships.network.BindsTo", "tosca.relationships.nfv.VirtualBindsTo", "simple/BindsTo")
@@ -112,7 +112,7 @@ class Counts:
             largest = max(self.families, key=lambda each: self._least[self.families[each]].lower)
             rules = self._service.counts.get(largest)
             note = f"'{largest.name}' has at least {self._least[self.families[largest]].lower:,}"
-            raise Refusal("limit-exceeded", rules[0].at if rules else largest.at, TOO_MANY_INSTANCES, note)
+            raise FindingError("limit-exceeded", rules[0].at if rules else largest.at, TOO_MANY_INSTANCES, note)
 
     def add_kinds(self, decisive: Collection[str]) -> None:
         """`decisive` names the properties that rules and allocations read."""
@@ -163,7 +163,7 @@ class Counts:
         return (target.node for each in (match.targets, match.conditional_targets) for target in each)
 
     def _asks_by_index(self, template: NodeTemplate, assignment: Assignment) -> bool:
-        if type(assignment.count) is not int and NODE_INDEX in waits_of(assignment.count):
+        if type(assignment.count) is not int and NODE_INDEX in dependencies_of(assignment.count):
             return True
         if self._analysis.matcher.matches[assignment].waits and any(
             call.name == "node_index" for each in assignment.filters for call in calls_in(each)
@@ -173,4 +173,4 @@ class Counts:
             return False
         link = Link(NodeAt(template), assignment.relationship, assignment)
         written = filter(None, (assignment.index, *assignment.allocation.values()))
-        return any(NODE_INDEX in waits_of(self._values.evaluator.evaluate(each, link)) for each in written)
+        return any(NODE_INDEX in dependencies_of(self._values.evaluator.evaluate(each, link)) for each in written)

@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 from attrs import evolve
 
-from tosca_potentials.model.entities import Assignment, NodeTemplate
-from tosca_potentials.model.subjects import CapabilityAt, NodeAt
+from tosca_potentials.model.evaluation.subjects import CapabilityAt, NodeAt
+from tosca_potentials.model.templates.entities import Assignment, NodeTemplate
 from tosca_potentials.planning.reading.counts import Counts
 from tosca_potentials.planning.reading.existing import Existing, Taken
 from tosca_potentials.planning.reading.history import History, Identity
 from tosca_potentials.planning.reading.values import ValueReader
 from tosca_potentials.planning.search.problem import Cause, Demand, Family, Kind, Limit, Objective, Port, Resource
-from tosca_potentials.planning.topology.wiring import amount_of
 from tosca_potentials.potentials.analysis import Analysis
+from tosca_potentials.topology.wiring import amount_of
 from tosca_potentials.values.data import UNSET, Value
 from tosca_potentials.values.scalars import Amount
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 
-from tosca_potentials.model.entities import NodeTemplate
-from tosca_potentials.model.subjects import CapabilityAt
+from tosca_potentials.model.evaluation.subjects import CapabilityAt
+from tosca_potentials.model.templates.entities import NodeTemplate
 from tosca_potentials.planning.reading.history import History, Identity, identity_of
 from tosca_potentials.planning.reading.values import ValueReader
 from tosca_potentials.planning.search.problem import (
@@ -21,11 +21,11 @@ from tosca_potentials.planning.search.problem import (
     Targets,
     Tie,
 )
-from tosca_potentials.planning.topology.attribution import Attribution
-from tosca_potentials.planning.topology.existing import Inventory
-from tosca_potentials.planning.topology.parts import LiveLink
-from tosca_potentials.planning.topology.wiring import amount_of
 from tosca_potentials.potentials.analysis import Analysis
+from tosca_potentials.topology.attribution import Attribution
+from tosca_potentials.topology.bound_records import LiveLink
+from tosca_potentials.topology.existing import Inventory
+from tosca_potentials.topology.wiring import amount_of
 from tosca_potentials.values.scalars import Amount
 
 Taken = Mapping[tuple[str, str, Resource], Amount]

@@ -8,16 +8,16 @@ from typing import NamedTuple
 
 from attrs import evolve
 
-from tosca_potentials.diagnostics import Findings
-from tosca_potentials.model.entities import Assignment, NodeTemplate
-from tosca_potentials.model.evaluation import Evaluator
-from tosca_potentials.model.subjects import CapabilityAt, Link, NodeAt, Wiring
+from tosca_potentials.diagnostics.findings import Findings
+from tosca_potentials.model.evaluation.evaluator import Evaluator
+from tosca_potentials.model.evaluation.subjects import CapabilityAt, Link, NodeAt, Wiring
+from tosca_potentials.model.templates.entities import Assignment, NodeTemplate
 from tosca_potentials.planning.reading.design import Design
 from tosca_potentials.planning.reading.values import CannotPlan, report_unknown
 from tosca_potentials.planning.search.problem import SELECTION, Family, Outgoing, Question, Replica, Tie, Verdict
 from tosca_potentials.potentials.conditions import verdict
 from tosca_potentials.source.tree import Node, Scalar
-from tosca_potentials.values.data import Pending, waits_of
+from tosca_potentials.values.data import Pending, dependencies_of
 from tosca_potentials.values.expressions import Constant, parts
 
 
@@ -38,7 +38,9 @@ def undecided_values(design: Design) -> Iterator[Node]:
     for template in design.counts.families:
         for values in (template.properties, *(each.properties for each in template.capabilities.values())):
             for name in values.computed:
-                is_undecided = any(wait.kind in ("choice", "selection") for wait in waits_of(values.resolved.get(name)))
+                is_undecided = any(
+                    wait.kind in ("choice", "selection") for wait in dependencies_of(values.resolved.get(name))
+                )
                 if is_undecided and (written := values.expression(name)):
                     yield written
 

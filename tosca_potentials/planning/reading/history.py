@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator
 
-from tosca_potentials.planning.plans import Plan
 from tosca_potentials.planning.search.problem import SELECTION, Family, Past
+from tosca_potentials.topology.plans import Plan
 
 Identity = tuple[str, int]
 """A template's name and an index."""

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
-from tosca_potentials.model import entities
-from tosca_potentials.model.entities import Assignment, NodeTemplate
-from tosca_potentials.model.subjects import CapabilityAt, Link, NodeAt
+from tosca_potentials.model.evaluation.subjects import CapabilityAt, Link, NodeAt
+from tosca_potentials.model.templates import entities
+from tosca_potentials.model.templates.entities import Assignment, NodeTemplate
 from tosca_potentials.planning.reading.counts import is_coupled
 from tosca_potentials.planning.reading.design import Design, Origin
 from tosca_potentials.planning.reading.filters import CoupledFilter, undecided_values, words_in
@@ -22,9 +22,9 @@ from tosca_potentials.planning.search.problem import (
     Need,
     Resource,
 )
-from tosca_potentials.planning.topology.wiring import amount_of
 from tosca_potentials.potentials.matcher import Match
-from tosca_potentials.values.data import Value, waits_of
+from tosca_potentials.topology.wiring import amount_of
+from tosca_potentials.values.data import Value, dependencies_of
 from tosca_potentials.values.expressions import calls_in
 from tosca_potentials.values.scalars import Amount
 from tosca_potentials.values.schemas import NOTHING, SCHEMAS
@@ -66,7 +66,9 @@ class NeedReader:
         cause = self._cause(template, SELECTION, None)
         return Demand(kind, SELECTION, 0, 1, self._targets.to_select(template), {}, cause, exclusive=kind.family)
 
-    def _needs(self, template: NodeTemplate, kind: Kind, name: str, need: entities.Need) -> Iterator[Need]:
+    def _needs(
+        self, template: NodeTemplate, kind: Kind, name: str, need: entities.TemplateRequirement
+    ) -> Iterator[Need]:
         unnamed: list[Demand] = []
         has_alternative = need.alternatives and any(self._matches[each].size for each in need.assignments)
         if need.alternatives and not has_alternative and any(self._matches[each].open for each in need.assignments):
@@ -126,7 +128,7 @@ class NeedReader:
             return True
         link = Link(source, assignment.relationship, assignment)
         written = filter(None, (assignment.index, *assignment.allocation.values()))
-        waits = [wait for each in written for wait in waits_of(self._values.evaluator.evaluate(each, link))]
+        waits = [wait for each in written for wait in dependencies_of(self._values.evaluator.evaluate(each, link))]
         return RELATIONSHIP_INDEX in (*match.waits, *waits)
 
     def _demand(self, source: NodeAt, kind: Kind, position: int, match: Match, number: int, count: int) -> Demand:
@@ -160,7 +162,7 @@ class NeedReader:
     def _allocate(self, demand: Demand, link: Link, assignment: Assignment) -> Origin:
         evaluate = self._values.evaluator.evaluate
         amounts = {name: evaluate(written, link) for name, written in assignment.allocation.items()}
-        if not any(wait.kind == "choice" for wait in waits_of(amounts)):
+        if not any(wait.kind == "choice" for wait in dependencies_of(amounts)):
             demand.takes = self._takes(demand, amounts, assignment)
             return Origin(assignment, amounts)
         by_port = {}

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Iterator
 from functools import cache, partial
 
-from tosca_potentials.model.entities import NodeTemplate, Policy, nodes_of
-from tosca_potentials.model.subjects import NodeAt
-from tosca_potentials.model.types import Type
+from tosca_potentials.model.evaluation.subjects import NodeAt
+from tosca_potentials.model.templates.entities import NodeTemplate, Policy, nodes_of
+from tosca_potentials.model.types.definitions import Type
 from tosca_potentials.planning.reading.design import Design
 from tosca_potentials.planning.reading.values import report_unknown
 from tosca_potentials.planning.search.chains import leading, next_steps, reachable
@@ -29,10 +29,10 @@ from tosca_potentials.planning.search.problem import (
     Via,
     total,
 )
-from tosca_potentials.planning.topology.wiring import amount_of
+from tosca_potentials.policies.rules import CostRule, DomainRule, PreferRule, ReserveRule
 from tosca_potentials.potentials.analysis import Analysis
-from tosca_potentials.potentials.rules import CostRule, DomainRule, PreferRule, ReserveRule
-from tosca_potentials.values.data import UNSET, Value, describe, waits_of
+from tosca_potentials.topology.wiring import amount_of
+from tosca_potentials.values.data import UNSET, Value, dependencies_of, describe
 from tosca_potentials.values.scalars import Amount
 
 
@@ -80,7 +80,7 @@ class Prices:
         if value is UNSET and selecting:
             value = selecting.properties.get(rule.property, UNSET)
         label = f"the cost of '{node.template.name}'"
-        if value is UNSET or any(wait.kind == "selection" for wait in waits_of(value)):
+        if value is UNSET or any(wait.kind == "selection" for wait in dependencies_of(value)):
             return 0
         amount = amount_of(value) if values.is_known(value, label, rule.policy.at) else 0
         if amount is None or amount < 0:
@@ -108,7 +108,7 @@ class RuleReader:
         rules: list[Rule] = []
         for file in _files(self._design):
             for policy in file.rules.waiting:
-                waits = waits_of(tuple(policy.properties.values()))
+                waits = dependencies_of(tuple(policy.properties.values()))
                 report_unknown(self._values.findings, f"policy '{policy.name}'", policy.at, waits)
             rules += map(self._grouping, file.rules.domains)
             rules += map(self._preference, file.rules.preferences)
@@ -142,7 +142,7 @@ class RuleReader:
     def _value_at(self, name: str, kind: Kind) -> Value:
         node = self._design.as_made(kind)
         value = UNSET if kind.selects else self._values.property(node, name)
-        if value is UNSET or any(wait.kind == "selection" for wait in waits_of(value)):
+        if value is UNSET or any(wait.kind == "selection" for wait in dependencies_of(value)):
             return None
         self._values.is_known(value, f"the '{name}' of '{node.template.name}'", node.template.at)
         return value

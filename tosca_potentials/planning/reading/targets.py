@@ -6,8 +6,8 @@ import heapq
 from collections.abc import Hashable, Iterator
 from itertools import chain, islice
 
-from tosca_potentials.model.entities import Assignment, NodeTemplate
-from tosca_potentials.model.subjects import Link
+from tosca_potentials.model.evaluation.subjects import Link
+from tosca_potentials.model.templates.entities import Assignment, NodeTemplate
 from tosca_potentials.planning.reading.counts import is_coupled
 from tosca_potentials.planning.reading.design import Design
 from tosca_potentials.planning.reading.policies import Prices
@@ -22,10 +22,10 @@ from tosca_potentials.planning.search.problem import (
     Targets,
     plus,
 )
-from tosca_potentials.planning.topology.wiring import amount_of
-from tosca_potentials.potentials.bits import positions_of
+from tosca_potentials.potentials.bit_sets import positions_of
 from tosca_potentials.potentials.matcher import Match
 from tosca_potentials.potentials.pools import Pool, Target, TargetSet
+from tosca_potentials.topology.wiring import amount_of
 from tosca_potentials.values.data import Value
 from tosca_potentials.values.schemas import SCHEMAS
 

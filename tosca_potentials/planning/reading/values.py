@@ -4,19 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from tosca_potentials.diagnostics import Findings, Mark, quoted_list
-from tosca_potentials.model.assigned import Values
-from tosca_potentials.model.entities import NodeTemplate
-from tosca_potentials.model.evaluation import Evaluator
-from tosca_potentials.model.subjects import CapabilityAt, NodeAt
+from tosca_potentials.diagnostics.findings import Findings
+from tosca_potentials.diagnostics.spans import Span
+from tosca_potentials.diagnostics.wording import quoted_list
+from tosca_potentials.model.evaluation.evaluator import Evaluator
+from tosca_potentials.model.evaluation.subjects import CapabilityAt, NodeAt
+from tosca_potentials.model.templates.assigned_values import Values
+from tosca_potentials.model.templates.entities import NodeTemplate
 from tosca_potentials.potentials.analysis import Analysis
 from tosca_potentials.potentials.conditions import Column, cell_value, read_column
 from tosca_potentials.potentials.matcher import Matcher
-from tosca_potentials.values.data import Value, Wait, waits_of
+from tosca_potentials.values.data import Dependency, Value, dependencies_of
 from tosca_potentials.values.expressions import Call
 
-NODE_INDEX = Wait("index", "node_index")
-RELATIONSHIP_INDEX = Wait("index", "relationship_index")
+NODE_INDEX = Dependency("index", "node_index")
+RELATIONSHIP_INDEX = Dependency("index", "relationship_index")
 
 _REASONS = {
     "attribute": "the attribute {}, which has a value only at run time",
@@ -33,7 +35,7 @@ class CannotPlan(Exception):
         self.findings = findings
 
 
-def report_unknown(findings: Findings, label: str, at: Mark, waits: Iterable[Wait]) -> None:
+def report_unknown(findings: Findings, label: str, at: Span, waits: Iterable[Dependency]) -> None:
     listed = list(waits)
     if inputs := list(dict.fromkeys(wait.name for wait in listed if wait.kind == "input")):
         message = f"cannot plan: {label} depends on the input {quoted_list(inputs)}, which has no value"
@@ -47,7 +49,7 @@ def indexed_values(template: NodeTemplate) -> Iterator[tuple[Values, str]]:
     """The properties, of the node and of its capabilities, that differ by index."""
     for values in (template.properties, *[each.properties for each in template.capabilities.values()]):
         for name in values.computed:
-            if NODE_INDEX in waits_of(values.resolved.get(name)):
+            if NODE_INDEX in dependencies_of(values.resolved.get(name)):
                 yield values, name
 
 
@@ -72,9 +74,9 @@ class ValueReader:
         column = Column("get_property", ("SELF", name), template.at.name)
         return cell_value(read_column(evaluator, column, Call("get_property", (), template.at), subject))
 
-    def is_known(self, value: Value, label: str, at: Mark) -> bool:
+    def is_known(self, value: Value, label: str, at: Span) -> bool:
         """Reports it if it is not."""
-        waits = waits_of(value)
+        waits = dependencies_of(value)
         if waits and all(wait.kind != "mistake" for wait in waits):
             report_unknown(self.findings, label, at, waits)
         return not waits

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tosca_potentials.planning import packing
 from tosca_potentials.planning.search.answers import Answer
 from tosca_potentials.planning.search.clock import Clock
 from tosca_potentials.planning.search.draft import Draft
@@ -15,6 +14,7 @@ from tosca_potentials.planning.search.placement_shape import Placement, placemen
 from tosca_potentials.planning.search.problem import Layout, Replica
 from tosca_potentials.planning.search.scoring import score_of
 from tosca_potentials.planning.search.styles import Style
+from tosca_potentials.solver import packing
 
 
 def layers_of(part: Part) -> tuple[Part, Part]:

@@ -7,7 +7,6 @@ from fractions import Fraction
 from itertools import islice
 from math import lcm
 
-from tosca_potentials.planning import packing
 from tosca_potentials.planning.search.answers import Answer
 from tosca_potentials.planning.search.clock import Clock
 from tosca_potentials.planning.search.draft import Draft
@@ -15,6 +14,7 @@ from tosca_potentials.planning.search.placement_shape import Placement
 from tosca_potentials.planning.search.problem import ZERO, Layout, Level, Score, Tie, times, total
 from tosca_potentials.planning.search.scoring import score_of
 from tosca_potentials.planning.search.styles import Style
+from tosca_potentials.solver import packing
 from tosca_potentials.values.scalars import Amount, whole
 
 

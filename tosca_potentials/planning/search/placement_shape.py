@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
-from tosca_potentials.planning.packing.problem import Separation
 from tosca_potentials.planning.search.chains import chain, domain_of, leading, penalty_of
 from tosca_potentials.planning.search.ledger import Ledger
 from tosca_potentials.planning.search.parts import Part
@@ -29,6 +28,7 @@ from tosca_potentials.planning.search.problem import (
     times,
     total,
 )
+from tosca_potentials.solver.packing.problem import Separation
 from tosca_potentials.values.scalars import Amount
 
 Allowed = frozenset[int] | None

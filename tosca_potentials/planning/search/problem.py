@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple, Protocol
 
 from attrs import Factory, define
 
-from tosca_potentials.diagnostics import Mark
+from tosca_potentials.diagnostics.spans import Span
 from tosca_potentials.values.scalars import Amount
 
 MOST_INSTANCES = 1_000_000
@@ -74,7 +74,7 @@ class Cause:
 
     kind: Literal["policy", "requirement", "count", "capacity"]
     name: str
-    at: Mark
+    at: Span
     holds: bool = True
 
 

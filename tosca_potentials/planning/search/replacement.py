@@ -8,9 +8,6 @@ from itertools import chain, islice, zip_longest
 
 from attrs import evolve
 
-from tosca_potentials.planning.packing import Bin
-from tosca_potentials.planning.packing.budget import Budget
-from tosca_potentials.planning.packing.repair import repair
 from tosca_potentials.planning.search.answers import Answer
 from tosca_potentials.planning.search.bounds import Bounds
 from tosca_potentials.planning.search.clock import Clock
@@ -23,6 +20,9 @@ from tosca_potentials.planning.search.placement_shape import Bundle, Placement, 
 from tosca_potentials.planning.search.problem import ZERO, Kind, Layout, Past, Replica, Tie
 from tosca_potentials.planning.search.scoring import score_of
 from tosca_potentials.planning.search.styles import Style
+from tosca_potentials.solver.packing import Bin
+from tosca_potentials.solver.packing.budget import Budget
+from tosca_potentials.solver.packing.repair import repair
 
 _MOST_LAYERS = 5
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from tosca_potentials.planning.dependencies import Layers, layers
+from tosca_potentials.algorithms.topological_order import Layers, layers
 from tosca_potentials.planning.search.problem import Demand, Family, Need, Problem, Replica, Targets
 
 

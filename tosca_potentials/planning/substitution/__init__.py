@@ -7,14 +7,14 @@ from contextlib import suppress
 
 from attrs import evolve
 
-from tosca_potentials.planning.checking import Audit, audit
-from tosca_potentials.planning.plans import Plan
+from tosca_potentials.checking import Audit, audit
 from tosca_potentials.planning.substitution.assembly import Assembly, DeadEnd, OutOfTime, Part
 from tosca_potentials.planning.substitution.charging import Charges, charged, charges_in, uncharged
 from tosca_potentials.planning.substitution.merging import merged
 from tosca_potentials.planning.substitution.rejections import Rejections
 from tosca_potentials.planning.substitution.solving import LevelSolver, Solve
 from tosca_potentials.potentials.graph import Graph
+from tosca_potentials.topology.plans import Plan
 
 
 def plan_with_substitutes(graph: Graph, solve: Solve, previous: Plan | None, excluded: tuple[str, ...]) -> Plan:

@@ -6,18 +6,20 @@ from collections import deque
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from tosca_potentials.diagnostics import Finding, Refusal, cycle_text, where
-from tosca_potentials.planning.plans import Plan
+from tosca_potentials.diagnostics.findings import Finding, FindingError
+from tosca_potentials.diagnostics.spans import where
+from tosca_potentials.diagnostics.wording import cycle_text
 from tosca_potentials.planning.substitution.choosing import Chooser
 from tosca_potentials.planning.substitution.rejections import Rejection, Rejections
 from tosca_potentials.planning.substitution.solving import LevelSolver
 from tosca_potentials.planning.substitution.stitching import stitched
-from tosca_potentials.planning.topology.binding import Topology
-from tosca_potentials.planning.topology.parts import Level, LiveNode
-from tosca_potentials.planning.topology.wiring import amount_of
 from tosca_potentials.potentials.catalog import Offer
 from tosca_potentials.potentials.expansion import expand
 from tosca_potentials.potentials.graph import Graph
+from tosca_potentials.topology.binding import BoundPlan
+from tosca_potentials.topology.bound_records import Level, LiveNode
+from tosca_potentials.topology.plans import Plan
+from tosca_potentials.topology.wiring import amount_of
 from tosca_potentials.values.data import Pending
 from tosca_potentials.values.scalars import Amount
 
@@ -44,7 +46,7 @@ class Part(NamedTuple):
 
 class Assembly:
     def __init__(self, graph: Graph, outermost: Part, solver: LevelSolver, rejections: Rejections) -> None:
-        self.topology = Topology(graph, outermost.plan)
+        self.topology = BoundPlan(graph, outermost.plan)
         self.parts = {self.topology.levels[0]: outermost}
         self.is_whole = True
         """If not, an offer has been rejected for what is deeper inside it, or the order has changed, and another attempt is due."""
@@ -83,7 +85,7 @@ class Assembly:
         fresh = [offer for offer in fitting if offer not in around]
         if not fresh:
             loop = [offer.name for offer in around[: around.index(fitting[0]) + 1] if offer][::-1]
-            raise Refusal("cycle", node.template.at, f"substitution never ends: {cycle_text(loop)}")
+            raise FindingError("cycle", node.template.at, f"substitution never ends: {cycle_text(loop)}")
         return sorted(fresh, key=lambda offer: offer is not self._solver.previous_offer(node.name))
 
     def _try(self, node: LiveNode, offer: Offer) -> bool:

@@ -7,14 +7,14 @@ from copy import copy
 
 from attrs import evolve
 
-from tosca_potentials.model.entities import Assignment
-from tosca_potentials.model.subjects import CapabilityAt
-from tosca_potentials.planning.checking.capacity import Capacities, written_like
-from tosca_potentials.planning.plans import Plan, Relationship
-from tosca_potentials.planning.topology.binding import Topology
-from tosca_potentials.planning.topology.parts import End, LiveLink
-from tosca_potentials.planning.topology.wiring import amount_of
+from tosca_potentials.checking.capacity import Capacities, written_like
+from tosca_potentials.model.evaluation.subjects import CapabilityAt
+from tosca_potentials.model.templates.entities import Assignment
 from tosca_potentials.potentials.graph import Graph
+from tosca_potentials.topology.binding import BoundPlan
+from tosca_potentials.topology.bound_records import End, LiveLink
+from tosca_potentials.topology.plans import Plan, Relationship
+from tosca_potentials.topology.wiring import amount_of
 from tosca_potentials.values.data import Value
 from tosca_potentials.values.expressions import Constant
 from tosca_potentials.values.scalars import Amount
@@ -23,7 +23,7 @@ Charges = Mapping[Assignment, Mapping[str, Value]]
 """For assignments of the outermost service, the allocations that replace their own."""
 
 
-def charges_in(topology: Topology) -> Charges:
+def charges_in(topology: BoundPlan) -> Charges:
     """Where the instances of a template differ, each is charged the most that any takes."""
     capacities = Capacities(topology)
     sums: dict[tuple[LiveLink, str], Amount] = {}

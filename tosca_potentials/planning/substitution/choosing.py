@@ -4,18 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 
-from tosca_potentials.diagnostics import Findings, Refusal, quoted_list
-from tosca_potentials.model.entities import NodeTemplate
-from tosca_potentials.planning.topology.binding import Topology
-from tosca_potentials.planning.topology.parts import LiveNode
+from tosca_potentials.diagnostics.findings import FindingError, Findings
+from tosca_potentials.diagnostics.wording import quoted_list
+from tosca_potentials.model.templates.entities import NodeTemplate
 from tosca_potentials.potentials.catalog import Offer, Substitute, is_asked_for, substitutes_of, substitution_clauses
 from tosca_potentials.potentials.conditions import verdict
 from tosca_potentials.potentials.misses import clause_misses
+from tosca_potentials.topology.binding import BoundPlan
+from tosca_potentials.topology.bound_records import LiveNode
 from tosca_potentials.values.data import Pending
 
 
 class Chooser:
-    def __init__(self, topology: Topology) -> None:
+    def __init__(self, topology: BoundPlan) -> None:
         self._topology = topology
         self._by_type: dict[Hashable, list[tuple[int, Offer]]] = {}
         for position, offer in enumerate(topology.graph.offers):
@@ -47,7 +48,7 @@ class Chooser:
         if inputs := [wait.name for wait in fits.waits if wait.kind == "input"]:
             message = f"what substitutes '{node.name}' depends on the input {quoted_list(inputs)}, which has no value"
             choice = f"the choice is among {quoted_list(each.offer.name for each in substitutes)}"
-            raise Refusal("cannot-plan", node.template.at, message, choice, f"pass -i {inputs[0]}=VALUE")
+            raise FindingError("cannot-plan", node.template.at, message, choice, f"pass -i {inputs[0]}=VALUE")
         return True
 
     def _warn(self, node: LiveNode, offers: list[Offer]) -> None:

@@ -7,19 +7,19 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache, cached_property, partial
 
-from tosca_potentials.planning.checking.capacity import Capacities
-from tosca_potentials.planning.checking.chains import Fold, Hosting, Tangled
-from tosca_potentials.planning.plans import Plan, Relationship
+from tosca_potentials.checking.capacity import Capacities
+from tosca_potentials.checking.chains import Fold, Hosting, Tangled
 from tosca_potentials.planning.substitution.spreading import Amounts, spread
-from tosca_potentials.planning.topology.binding import Topology
-from tosca_potentials.planning.topology.parts import End, LiveLink, LiveNode
-from tosca_potentials.potentials.rules import DomainRule, Via
+from tosca_potentials.policies.rules import DomainRule, Via
+from tosca_potentials.topology.binding import BoundPlan
+from tosca_potentials.topology.bound_records import End, LiveLink, LiveNode
+from tosca_potentials.topology.plans import Plan, Relationship
 
 
 class Dealer:
     """Where it finds no way, it deals in turn, and the check of the whole plan says what that breaks."""
 
-    def __init__(self, topology: Topology, previous: Plan | None) -> None:
+    def __init__(self, topology: BoundPlan, previous: Plan | None) -> None:
         self._topology = topology
         self._capacities = Capacities(topology)
         self._before: dict[tuple[str, str], list[str]] = {}

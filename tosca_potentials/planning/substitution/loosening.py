@@ -6,12 +6,12 @@ from collections.abc import Callable
 
 from attrs import evolve
 
-from tosca_potentials.model.entities import NodeTemplate
-from tosca_potentials.model.subjects import NodeAt
+from tosca_potentials.model.evaluation.subjects import NodeAt
+from tosca_potentials.model.templates.entities import NodeTemplate
+from tosca_potentials.policies.rules import DomainRule, PreferRule, Via
 from tosca_potentials.potentials.analysis import Analysis
 from tosca_potentials.potentials.graph import Graph
 from tosca_potentials.potentials.lookup import read_value
-from tosca_potentials.potentials.rules import DomainRule, PreferRule, Via
 from tosca_potentials.values.data import UNSET
 
 

@@ -7,13 +7,13 @@ from collections.abc import Iterator
 
 from attrs import evolve
 
-from tosca_potentials.diagnostics import diagnose
-from tosca_potentials.planning.changes import changes
-from tosca_potentials.planning.plans import Instance, Plan, Relationship
-from tosca_potentials.planning.staging import stages
+from tosca_potentials.diagnostics.grading import diagnose
 from tosca_potentials.planning.substitution.assembly import Assembly
 from tosca_potentials.planning.substitution.dealing import Dealer
 from tosca_potentials.planning.substitution.proof import proof_of
+from tosca_potentials.topology.changes import changes
+from tosca_potentials.topology.plans import Instance, Plan, Relationship
+from tosca_potentials.topology.stages import stages
 
 
 def merged(assembly: Assembly, previous: Plan | None, excluded: tuple[str, ...]) -> Plan:

@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Collection
 from typing import NamedTuple
 
-from tosca_potentials.planning.plans import Plan
 from tosca_potentials.planning.substitution.assembly import Assembly, Part
-from tosca_potentials.planning.topology.parts import Level
 from tosca_potentials.potentials.analysis import Analysis
+from tosca_potentials.topology.bound_records import Level
+from tosca_potentials.topology.plans import Plan
 
 
 class Proof(NamedTuple):

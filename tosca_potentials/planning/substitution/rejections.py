@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from tosca_potentials.diagnostics import Refusal
-from tosca_potentials.model.entities import NodeTemplate
-from tosca_potentials.planning.plans import ConflictEntry, Plan
-from tosca_potentials.planning.topology.existing import stated_range
-from tosca_potentials.planning.topology.parts import LiveNode
+from tosca_potentials.diagnostics.findings import FindingError
+from tosca_potentials.model.templates.entities import NodeTemplate
 from tosca_potentials.potentials.catalog import Offer
+from tosca_potentials.topology.bound_records import LiveNode
+from tosca_potentials.topology.existing import stated_range
+from tosca_potentials.topology.plans import ConflictEntry, Plan
 
 
 class Rejection(NamedTuple):
@@ -65,7 +65,7 @@ class Rejections:
         reasons, conflict = self.dead_end(node, outermost.on_demand)
         if not conflict:
             message = f"none of the templates that may substitute '{node.name}' can be planned for it"
-            raise Refusal("cannot-plan", node.template.at, message, *reasons[:8])
+            raise FindingError("cannot-plan", node.template.at, message, *reasons[:8])
         return Plan(
             {},
             (),

@@ -7,12 +7,12 @@ from functools import cache
 
 from attrs import evolve
 
-from tosca_potentials.planning.plans import Plan
 from tosca_potentials.planning.substitution.loosening import loosened
-from tosca_potentials.planning.topology.nesting import OUTERMOST, Nesting
-from tosca_potentials.planning.topology.parts import LiveNode
 from tosca_potentials.potentials.catalog import Offer
 from tosca_potentials.potentials.graph import Graph
+from tosca_potentials.topology.bound_records import LiveNode
+from tosca_potentials.topology.nesting import OUTERMOST, Nesting
+from tosca_potentials.topology.plans import Plan
 from tosca_potentials.values.scalars import Amount
 
 Taken = Mapping[tuple[str, str, str | None], Amount]

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tosca_potentials.model.entities import Assignment, NodeTemplate
-from tosca_potentials.planning.plans import Instance, Plan, Relationship
-from tosca_potentials.planning.topology.parts import Level, LiveLink, LiveNode
+from tosca_potentials.model.templates.entities import Assignment, NodeTemplate
 from tosca_potentials.potentials.expansion import Expansion, handed_down
+from tosca_potentials.topology.bound_records import Level, LiveLink, LiveNode
+from tosca_potentials.topology.plans import Instance, Plan, Relationship
 
 
 def _full_name(plan: Plan, level: Level, name: str) -> str:

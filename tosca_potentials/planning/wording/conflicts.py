@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from math import ceil
 
-from tosca_potentials.diagnostics import counted, quoted_list
-from tosca_potentials.planning.plans import ConflictEntry
+from tosca_potentials.diagnostics.wording import counted, quoted_list
 from tosca_potentials.planning.reading import Reading
 from tosca_potentials.planning.search.chains import may_end, reachable
 from tosca_potentials.planning.search.conflicts import Statement
@@ -22,7 +21,8 @@ from tosca_potentials.planning.search.problem import (
 )
 from tosca_potentials.planning.wording.capacities import CapacityWording
 from tosca_potentials.planning.wording.instances import least_of, names_of
-from tosca_potentials.potentials.rules import DomainRule, PreferRule, ReserveRule
+from tosca_potentials.policies.rules import DomainRule, PreferRule, ReserveRule
+from tosca_potentials.topology.plans import ConflictEntry
 from tosca_potentials.values.data import describe
 
 _MOST_MEMBERS = 20

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from tosca_potentials.diagnostics import quoted_list
+from tosca_potentials.diagnostics.wording import quoted_list
 from tosca_potentials.planning.search.problem import Family, Kind
 
 

@@ -1,0 +1,95 @@
+"""SARIF, GitHub annotations, the pre-commit hook and shell completion."""
+
+import json
+import re
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+import yaml
+
+import tosca_potentials as tp
+
+ROOT = Path(__file__).parents[2]
+WRONG = """
+    tosca_definitions_version: tosca_simple_yaml_1_3
+    topology_template:
+      node_templates:
+        "100%\\n::error::{a}[b](c)":
+          type: SoftwareComponent
+        web: {type: Root, colour: red}
+"""
+
+
+def test_sarif(cli, write, tmp_path):
+    write("my dir/a,b.yaml", WRONG)
+    done = cli("validate", tmp_path / "my dir/a,b.yaml", "-o", "found.sarif")
+    log = json.loads((tmp_path / "found.sarif").read_text())
+    assert (done.returncode, log["version"]) == (1, "2.1.0")
+    (run,) = log["runs"]
+    found = {each["ruleId"]: each for each in run["results"]}
+    assert {code: each["level"] for code, each in found.items()} == {
+        "unsatisfied-requirement": "error",
+        "vendor-keyname": "warning",
+    }
+    assert all(run["tool"]["driver"]["rules"][each["ruleIndex"]]["id"] == code for code, each in found.items())
+    error = found["unsatisfied-requirement"]
+    assert error["locations"][0]["physicalLocation"] == {
+        "artifactLocation": {"uri": "my%20dir/a%2Cb.yaml"},
+        "region": {"startLine": 4, "startColumn": 5},
+    }
+    assert "{{a}}\\[b\\](c)" in error["message"]["text"]
+    assert "\nno template of type" in error["message"]["text"]
+
+
+def test_sarif_of_a_valid_file_has_no_results():
+    log = json.loads(tp.to_sarif(tp.validate(ROOT / "service_templates/multi-tier-2.0.yaml")))
+    assert log["runs"][0]["results"] == []
+
+
+def test_github_gets_one_command_for_each_diagnostic_whatever_names_hold(cli, write):
+    write("a,b.yaml", WRONG)
+    done = cli("validate", "a,b.yaml", "./a,b.yaml", "--format", "github")
+    error, warning = done.stdout.splitlines()
+    assert done.returncode == 1
+    assert error.startswith("::error file=a%2Cb.yaml,line=4,col=5,title=unsatisfied-requirement::nothing satisfies")
+    assert "'100%25\\n::error::{a}[b](c)'%0Ano template" in error
+    assert warning.startswith("::warning file=a%2Cb.yaml,line=6,")
+
+
+def test_the_pre_commit_hook_validates_the_files_that_it_matches(cli, write):
+    (hook,) = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
+    names = ["a.yaml", "b/c.yml", "d.csar", "e.py", ".github/workflows/ci.yml", ".pre-commit-config.yaml"]
+    assert [each for each in names if re.search(hook["files"], each) and not re.search(hook["exclude"], each)] == names[
+        :3
+    ]
+    program, *arguments = shlex.split(hook["entry"])
+    assert program == "tosca-potentials"
+    assert cli(*arguments, write("a.yaml", WRONG)).returncode == 1
+    assert cli(*arguments, ROOT / "service_templates/multi-tier-2.0.yaml").returncode == 0
+
+
+@pytest.mark.parametrize("shell", ["bash", "zsh", "fish", "tcsh"])
+def test_completion_knows_the_commands_and_options(cli, shell):
+    done = cli("completion", shell)
+    assert done.returncode == 0
+    assert all(word in done.stdout for word in ("explain", "focus", "mermaid"))
+
+
+@pytest.mark.skipif(not shutil.which("bash"), reason="there is no bash")
+@pytest.mark.parametrize(
+    ("typed", "offered"), [("ex", "explain"), ("graph --format m", "mermaid"), ("graph ser", "service.yaml")]
+)
+def test_bash_completes(cli, write, tmp_path, typed, offered):
+    write("service.yaml", "")
+    ask = f'COMP_WORDS=(tosca-potentials {typed}); COMP_CWORD={len(typed.split())}; _shtab_tosca_potentials; echo "${{COMPREPLY[@]}}"'
+    script = f"{cli('completion', 'bash').stdout}\n{ask}"
+    done = subprocess.run(["bash"], input=script, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert done.stdout.split() == [offered]
+
+
+@pytest.mark.parametrize("command", ["graph", "explain", "completion"])
+def test_help_has_examples(cli, command):
+    assert f"tosca-potentials {command} " in cli(command, "--help").stdout.partition("examples:")[2]

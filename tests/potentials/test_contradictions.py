@@ -1,0 +1,152 @@
+"""`validate` reports rules that contradict each other, and never rules that some topology keeps."""
+
+import itertools
+import json
+import random
+from pathlib import Path
+
+import pytest
+
+import tosca_potentials as tp
+
+FOLDER = Path(__file__).parents[1] / "data/checking"
+
+
+def machine(zone=None, **fields):
+    return {"type": "Machine", "properties": {"zone": zone} if zone else {}, **fields}
+
+
+def on(*hosts, type="App", **fields):
+    return {"type": type, "requirements": [{"host": host} for host in hosts or [{}]], **fields}
+
+
+def rule(kind, targets, **properties):
+    return {"type": f"p:{kind}", "targets": targets.split(), "properties": properties}
+
+
+def pin(targets, nodes):
+    return rule("Prefer", targets, nodes=dict.fromkeys(nodes.split(), 1), strict=True)
+
+
+def service(nodes, policies):
+    document = {
+        "tosca_definitions_version": "tosca_2_0",
+        "imports": ["types.yaml", {"profile": "potentials:1.0", "namespace": "p"}],
+        "service_template": {"node_templates": nodes, "policies": [{name: each} for name, each in policies.items()]},
+    }
+    return tp.Text(json.dumps(document, indent=1), str(FOLDER / "generated.yaml"))
+
+
+def contradictions(nodes, policies, **options):
+    errors = tp.validate(service(nodes, policies), **options).errors
+    assert all(each.code == "contradictory-rules" for each in errors)
+    return [each.message for each in errors]
+
+
+MACHINES = {"a": machine("east"), "b": machine("east"), "c": machine("west")}
+APPS = {name: on() for name in "xyz"}
+
+
+@pytest.mark.parametrize(
+    ("nodes", "policies", "message"),
+    [
+        (
+            APPS,
+            {"p": pin("x", "a"), "q": pin("y", "b c"), "other": pin("z", "a"), "near": rule("Colocate", "x y")},
+            "the policies 'p', 'q' and 'near' contradict each other: 'x' and 'y' have no machine in common",
+        ),
+        (
+            APPS,
+            {"p": pin("x y z", "a b"), "apart": rule("Separate", "x y z")},
+            "the policies 'p' and 'apart' contradict each other: 'x', 'y' and 'z' need 3 machines, but can have only 2",
+        ),
+        (
+            APPS,
+            {
+                "p": rule("Colocate", "x y"),
+                "q": rule("Colocate", "y z"),
+                "apart": rule("Separate", "x z", property="zone"),
+            },
+            "the policies 'p', 'q' and 'apart' contradict each other: 2 instances of 'x' and 'z' must share a zone",
+        ),
+        (
+            {"x": on(count=5)},
+            {"apart": rule("Separate", "x", property="zone", max_per_domain=2)},
+            "policy 'apart' cannot hold: 'x' needs 3 zones, but can have only 2",
+        ),
+        (
+            {"vm": on(type="Machine", count=9), "x": on("vm", count=2)},
+            {"p": pin("vm", "c"), "apart": rule("Separate", "x")},
+            "the policies 'p' and 'apart' contradict each other: 'x' needs 2 machines, but can have only 1",
+        ),
+        (
+            {"vm": on(type="Machine"), "x": on("vm"), "y": on("vm")},
+            {"apart": rule("Separate", "x y")},
+            "policy 'apart' cannot hold: 2 instances of 'x' and 'y' must share a machine",
+        ),
+        (
+            APPS,
+            {"kept": rule("Reserve", "a b", traits=["gpu"]), "apart": rule("Separate", "x y")},
+            "the policies 'kept' and 'apart' contradict each other: 'x' and 'y' need 2 machines",
+        ),
+    ],
+)
+def test_every_rule_involved_is_named(nodes, policies, message):
+    (found,) = contradictions(MACHINES | nodes, policies)
+    assert found.startswith(message)
+
+
+def test_on_demand_lifts_what_only_the_counts_rule_out():
+    nodes, policies = {"a": machine(), "x": on(count=2)}, {"apart": rule("Separate", "x")}
+    assert contradictions(nodes, policies)
+    assert not contradictions(nodes, policies, on_demand=True)
+
+
+def test_a_contradiction_leaves_the_graph():
+    assert tp.load(service({"a": machine(), "x": on(count=2)}, {"apart": rule("Separate", "x")})).nodes
+
+
+def test_a_long_chain_is_followed():
+    nodes = {"m0": machine(count=2)} | {f"m{n + 1}": on(f"m{n}", type="Machine", count=2) for n in range(3000)}
+    assert contradictions(nodes | {"x": on("m3000", count=3)}, {"apart": rule("Separate", "x")})
+
+
+def random_problem(chance):
+    nodes = {name: machine(chance.choice(["east", "west", None])) for name in "ab"}
+    nodes["vm"] = on(chance.choice(["a", {}, {"optional": True}]), type="Machine")
+    nodes["vm"]["properties"] = chance.choice([{}, {}, {"zone": "north"}])
+    nodes |= {name: on(*chance.choice([(), (), ("vm",), ("a", "vm")])) for name in "xy"}
+    nodes["x"]["count"] = chance.choice([0, 1, 2])
+
+    def some(names):
+        return " ".join(chance.sample(names, chance.randint(1, 2)))
+
+    policies = {"p": pin(some(["x", "y", "vm"]), some(["a", "b", "vm"]))} if chance.random() < 0.6 else {}
+    if chance.random() < 0.3:
+        policies["r"] = rule("Reserve", some(["a", "b", "vm"]), **{"for": some(["x", "y", "vm"]).split()})
+    for name in "qs":
+        domain = chance.choice([{}, {}, {"property": "zone"}, {"node_type": "Machine"}])
+        policies[name] = rule(chance.choice(["Colocate", "Separate"]), some(["x", "y", "vm", "a"]), **domain)
+    return nodes, policies
+
+
+def has_a_valid_topology(nodes, policies):
+    graph = tp.load(service(nodes, policies))
+    instances = [
+        tp.Instance(f"{name}_{n}", name, n) for name, each in nodes.items() for n in range(each.get("count", 1))
+    ]
+    guests = [each.name for each in instances if each.template not in "ab"]
+    for hosts in itertools.product(["a_0", "b_0", None], *[["a_0", "b_0", "vm_0"]] * (len(guests) - 1)):
+        links = tuple(
+            tp.Relationship(guest, "host", host, "host") for guest, host in zip(guests, hosts, strict=True) if host
+        )
+        if tp.check(graph, tp.Plan({each.name: each for each in instances}, links)).valid:
+            return True
+    return False
+
+
+def test_there_is_no_false_alarm():
+    problems = [random_problem(random.Random(seed)) for seed in range(200)]
+    alarms = [each for each in problems if contradictions(*each)]
+    assert 20 < len(alarms) < 180
+    assert not [each for each in alarms if has_a_valid_topology(*each)]

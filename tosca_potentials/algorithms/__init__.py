@@ -1,0 +1,1 @@
+"""Textbook algorithms that several packages use."""

@@ -1,0 +1,1 @@
+"""Codes, positions and findings, and the diagnostics that they become."""

@@ -1,0 +1,1 @@
+"""Evaluates the functions that read a service or a run-time topology."""

@@ -1,0 +1,106 @@
+"""What a TOSCA Path can stand on, and the wiring that leads from one such place to the next."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tosca_potentials.model.templates.entities import Assignment, Capability, Group, NodeTemplate, Policy, Relationship
+from tosca_potentials.values.data import Value
+from tosca_potentials.values.scalars import Amount
+
+
+class NodeAt(NamedTuple):
+    """A template, or with an index one of its instances."""
+
+    template: NodeTemplate
+    number: int | None = None
+
+
+class CapabilityAt(NamedTuple):
+    node: NodeAt
+    capability: Capability
+
+
+class Link(NamedTuple):
+    """A relationship. Its ends may be undecided."""
+
+    source: NodeAt | None
+    relationship: Relationship | None
+    assignment: Assignment | None = None
+    target: CapabilityAt | None = None
+    number: int | None = None
+
+
+Subject = NodeAt | CapabilityAt | Link | Group | Policy | None
+
+
+class Choice(NamedTuple):
+    """Where a relationship may lead. If it is not certain, one candidate of each type is enough to check names on."""
+
+    candidates: Sequence[CapabilityAt]
+    certain: bool = False
+    same_node: bool = False
+    """The candidates are capabilities of one node."""
+
+
+class Wiring:
+    """How nodes are connected. This one knows nothing; the matcher and a run-time topology know more."""
+
+    def instances(self, template: NodeTemplate) -> Sequence[NodeAt] | None:
+        """In the order of their numbers. None while they are not known."""
+        return None
+
+    def outgoing(self, node: NodeAt, requirement: str) -> Sequence[Link] | None:
+        """One link for each relationship, in order. None while their number is not known."""
+        return None
+
+    def incoming(self, capability: CapabilityAt) -> Sequence[Link] | None:
+        return None
+
+    def choice(self, link: Link) -> Choice:
+        """For a link with no target."""
+        return Choice(())
+
+    def state(self, subject: Subject) -> dict[str, Value] | None:
+        """The attribute values stored for a node, capability or relationship. None while it does not exist."""
+        node = node_of(subject)
+        return {} if isinstance(node, NodeAt) and node.template.existing else None
+
+    def allocated(self, capability: CapabilityAt, name: str) -> Amount | None:
+        """How much of a property is taken."""
+        return None
+
+
+def node_of(subject: Subject) -> Subject:
+    """The node that has a capability, or that a relationship starts from. Any other subject stands for itself."""
+    if isinstance(subject, CapabilityAt):
+        return subject.node
+    return subject.source if isinstance(subject, Link) else subject
+
+
+def holder_of(subject: Subject) -> NodeTemplate | Capability | Relationship | Group | Policy | None:
+    if isinstance(subject, NodeAt):
+        return subject.template
+    if isinstance(subject, CapabilityAt):
+        return subject.capability
+    return subject.relationship if isinstance(subject, Link) else subject
+
+
+def name_of(subject: Subject) -> str:
+    if isinstance(subject, NodeAt):
+        return subject.template.name
+    if isinstance(subject, CapabilityAt):
+        return f"{subject.node.template.name}.{subject.capability.name}"
+    if isinstance(subject, Link):
+        if subject.source and subject.assignment:
+            return f"{subject.source.template.name}.{subject.assignment.definition.name}"
+        return (subject.relationship and subject.relationship.template) or "relationship"
+    return subject.name if subject else "service"
+
+
+def label_of(subject: Subject) -> str:
+    kind = (
+        "capability " if isinstance(subject, CapabilityAt) else "the relationship " if isinstance(subject, Link) else ""
+    )
+    return f"{kind}'{name_of(subject)}'"

@@ -1,0 +1,1 @@
+"""Builds the templates of a service, and checks them against their types."""

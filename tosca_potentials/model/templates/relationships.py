@@ -1,0 +1,138 @@
+"""Builds relationship templates, and the relationship of each assignment (TOSCA 2.0 §7.4, §8.5.2)."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from tosca_potentials.diagnostics.spans import Span, where
+from tosca_potentials.diagnostics.suggestions import JoinedNames
+from tosca_potentials.grammar.templates import (
+    RelationshipAssignmentSyntax,
+    RelationshipTemplateSyntax,
+)
+from tosca_potentials.model.evaluation.subjects import Link
+from tosca_potentials.model.templates.build_context import BuildContext
+from tosca_potentials.model.templates.entities import Relationship
+from tosca_potentials.model.types.bodies import retyped_relationship
+from tosca_potentials.model.types.definitions import RelationshipDefinition, RequirementDefinition, Type, reflected
+from tosca_potentials.values.schemas import NOTHING
+
+_BARE = RelationshipAssignmentSyntax()
+
+
+def derives(
+    workshop: BuildContext, given: Type, defined: Type | None, at: Span, keyname: str, definition: RequirementDefinition
+) -> bool:
+    """Whether the assignment can go on. Before 1.3 it may name a wider type than its definition, and both apply."""
+    if given.flaw:
+        workshop.findings.keep(given.flaw)
+        return False
+    if defined is None or defined.flaw or given.is_a(defined):
+        return True
+    message = f"the {keyname} of requirement '{definition.name}' must be '{defined.name}' or derive from it, but is '{given.name}'"
+    is_wider = defined.is_a(given) and not workshop.dialect.refinement_rules
+    workshop.findings.add(
+        "loose-refinement" if is_wider else "illegal-refinement",
+        at,
+        message,
+        f"the definition is at {where(definition.at)}",
+    )
+    return is_wider
+
+
+class RelationshipBuilder:
+    def __init__(self, workshop: BuildContext, templates: Mapping[str, RelationshipTemplateSyntax | None]) -> None:
+        self._workshop = workshop
+        self._findings = workshop.findings
+        self._service = workshop.service
+        self._templates = templates
+        self._template_types: dict[str, Type | None] = {}
+        self._plain: dict[RelationshipDefinition, Relationship] = {}
+
+    def build_templates(self) -> None:
+        for name, syntax in self._templates.items():
+            self._template_types[name] = of_type = self._workshop.usable_type(
+                "relationship", syntax.type if syntax else None
+            )
+            if syntax is None or of_type is None:
+                self._service.broken.add(name)
+                continue
+            relationship = self._relationship(
+                retyped_relationship(RelationshipDefinition(), of_type), syntax, None, name
+            )
+            self._workshop.tie_to(Link(None, relationship))
+            self._service.relationship_templates[name] = relationship
+
+    def as_defined(self, definition: RequirementDefinition) -> Relationship:
+        return self._relationship(definition.relationship, _BARE, None, None)
+
+    def as_assigned(
+        self, definition: RequirementDefinition, syntax: RelationshipAssignmentSyntax | None, at: Span
+    ) -> Relationship | None:
+        base, named = definition.relationship, syntax.type if syntax else None
+        if syntax is None or named is None:
+            return self._relationship(base, syntax or _BARE, at, None)
+        # §8.5.2: a relationship type of that name comes before a relationship template.
+        unit = self._service.unit
+        is_template = named.text in self._templates and not (
+            unit.lookup("relationship", named.text).type and unit.normative is None
+        )
+        if (
+            not is_template
+            and self._templates
+            and not unit.lookup("relationship", named.text).type
+            and not unit.failed_import
+        ):
+            message = f"there is no relationship type or template '{named.text}'"
+            self._findings.unknown(
+                "unknown-type",
+                named.at,
+                message,
+                named.text,
+                JoinedNames(self._templates, unit.known_names["relationship"]),
+            )
+            return None
+        of_type = self._template_types[named.text] if is_template else self._workshop.usable_type("relationship", named)
+        if of_type is None or not derives(self._workshop, of_type, base.type, named.at, "relationship", definition):
+            return None
+        if base.type is None or of_type.is_a(base.type):
+            base = retyped_relationship(base, of_type)
+        if template := self._templates[named.text] if is_template else None:
+            merged = RelationshipAssignmentSyntax()
+            merged.properties = {**template.properties, **syntax.properties}
+            merged.attributes = {**template.attributes, **syntax.attributes}
+            merged.interfaces = {**template.interfaces, **syntax.interfaces}
+            syntax = merged
+        return self._relationship(base, syntax, at, named.text if is_template else None)
+
+    def _relationship(
+        self,
+        definition: RelationshipDefinition,
+        syntax: RelationshipAssignmentSyntax,
+        at: Span | None,
+        template: str | None,
+    ) -> Relationship:
+        """With `at`, required properties must be there. Relationships with nothing of their own are shared."""
+        workshop, assigner = self._workshop, self._workshop.assigner
+        is_bare = syntax is _BARE and (at is None or not definition.properties.needed)
+        if is_bare and definition in self._plain:
+            return self._plain[definition]
+        if definition.type is not None and definition.type.flaw:
+            syntax = _BARE
+        owner = f"relationship type '{definition.type.name}'" if definition.type else "a relationship with no type"
+        if at is None or syntax.broken or workshop.has_misplaced(syntax, properties=definition.properties):
+            properties = assigner.assign(definition.properties, syntax.properties, owner)
+        else:
+            properties = assigner.assign_all(definition.properties, syntax.properties, owner, "the relationship", at)
+        attributes = assigner.assign(
+            reflected(definition.properties, definition.attributes, syntax.attributes), syntax.attributes, owner
+        )
+        interfaces = (
+            workshop.interfaces.interfaces(definition.interfaces, syntax.interfaces)
+            if definition.interfaces or syntax.interfaces
+            else NOTHING
+        )
+        relationship = Relationship(definition.type, properties, attributes, interfaces, template)
+        if is_bare and not workshop.has_loose_ends:
+            self._plain[definition] = relationship
+        return relationship

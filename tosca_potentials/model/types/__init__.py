@@ -1,0 +1,1 @@
+"""Types, and the definitions that they hold once inheritance is applied."""

@@ -1,0 +1,199 @@
+"""Checks the types of a file and its imports, and decides which of their mistakes fail the service."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+from tosca_potentials.diagnostics.findings import Finding, Findings
+from tosca_potentials.diagnostics.wording import counted, quoted_list
+from tosca_potentials.grammar.definitions import FunctionSyntax
+from tosca_potentials.grammar.types import DataTypeSyntax
+from tosca_potentials.model.loader import check_repositories
+from tosca_potentials.model.namespaces import Module
+from tosca_potentials.model.types.definitions import Type
+from tosca_potentials.model.types.interfaces import check_implementation
+from tosca_potentials.model.types.refinement import Refiner
+from tosca_potentials.source.tree import Node, Scalar, Seq, flow_text
+from tosca_potentials.values.call_checks import stand_in
+from tosca_potentials.values.comparison import ORDERS, Incomparable, read_like
+from tosca_potentials.values.data import Dependency, Pending, Value, call_expression, describe
+from tosca_potentials.values.expressions import Call, NeedsContext, Scope, calls_in, evaluate, literal
+from tosca_potentials.values.functions import FUNCTIONS, QUERIES, misspelling
+from tosca_potentials.values.patterns import OverLimit, compiled
+from tosca_potentials.values.scalars import BadValue
+from tosca_potentials.values.schemas import Definition, Schema
+from tosca_potentials.values.type_checking import check_value
+
+_COMPARISONS = {"equal", "valid_values", "in_range", *ORDERS}
+_ORDERED = ("integer", "float", "scalar", "version", "timestamp")
+_UNKNOWN = (Dependency("context", ""),)
+
+
+class _NoService(Scope):
+    """For trying a clause that may read a service, where there is none."""
+
+    __slots__ = ()
+
+    def query(self, call: Call, arguments: tuple[Value, ...]) -> Value:
+        return Pending(call_expression(call.name, arguments), _UNKNOWN)
+
+
+def check_types(entry: Module) -> None:
+    """Leaves the findings with each type. Files that were checked for an earlier entry are not checked again."""
+    for unit in reversed(list(entry.closure())):
+        if not unit.is_checked and not unit.is_bundled:
+            unit.is_checked = True
+            for each in unit.own_types():
+                _check_type(each, unit)
+            check_functions(Refiner(unit, unit.function_findings), unit.document.syntax.functions.values())
+
+
+def _check_type(checked: Type, unit: Module) -> None:
+    syntax = checked.syntax
+    if checked.body is None or syntax is None:
+        return
+    for noun, definition in checked.own_definitions:
+        check_definition(noun, definition, checked.findings, checked)
+        _check_spelling(definition.schema.clauses, unit, checked.findings)
+    if isinstance(syntax, DataTypeSyntax):
+        _check_clauses(syntax.clauses, Schema(checked), checked.findings)
+        _check_spelling(syntax.clauses, unit, checked.findings)
+    if unit.normative and unit.normative.identities(checked.kind, checked.name):
+        message = f"'{checked.name}' is a normative type; this definition takes its place"
+        checked.findings.add("redefined-normative-type", syntax.at, message)
+    else:
+        for other in unit.importing(checked.kind, checked.name):
+            if flow_text(other.document.types[checked.kind][checked.name]) != flow_text(syntax.written):
+                message = (
+                    f"'{checked.name}' is also imported from '{other.location.name}'; this definition takes its place"
+                )
+                checked.findings.add("redefined-type", syntax.at, message)
+
+
+def check_definition(noun: str, definition: Definition, findings: Findings, owner: Type | None = None) -> None:
+    _check_clauses(definition.schema.clauses, definition.schema, findings)
+    default = definition.default
+    if default is None:
+        return
+    if default.is_null and definition.schema.base not in ("nil", "any"):
+        findings.add(
+            "null-value", default.key_at, f"the default of {noun} '{definition.name}' is empty, and is read as left out"
+        )
+        return
+    found = Findings()
+    with suppress(NeedsContext):
+        check_value(default, definition.schema, Scope(found), f"{noun} '{definition.name}'")
+    for finding in found:
+        if owner is not None and finding.code == "unknown-type":
+            owner.undefined.append(finding)
+        else:
+            findings.keep(finding)
+
+
+def _check_clauses(clauses: Sequence[Node], schema: Schema, findings: Findings) -> None:
+    """A clause that no value of the type could be tested against is wrong even if no value is ever given."""
+    for call in (call for clause in clauses for call in calls_in(clause)):
+        if len(call.arguments) != 2:
+            continue
+        subject, operand = call.arguments
+        try:
+            if call.name == "matches" and isinstance(operand, Scalar):
+                compiled(operand.text)
+            elif (
+                call.name in _COMPARISONS
+                and isinstance(subject, Call)
+                and subject.name == "value"
+                and not subject.arguments
+            ):
+                _check_operands(schema, operand.items if isinstance(operand, Seq) else [operand])
+        except BadValue as error:
+            findings.add("limit-exceeded" if isinstance(error, OverLimit) else "invalid-function", call.at, str(error))
+    for clause in clauses:
+        evaluate(clause, _NoService(findings), Pending(None, _UNKNOWN, schema))
+
+
+def _check_spelling(clauses: Sequence[Node], unit: Module, findings: Findings) -> None:
+    for call in (call for clause in clauses for call in calls_in(clause)):
+        is_own = call.at.name is unit.document.syntax.at.name
+        is_defined = call.name in FUNCTIONS or call.name in QUERIES or unit.function(call.name)
+        if is_own and not is_defined and (complaint := misspelling(call.name)):
+            findings.add("unknown-function", call.at, complaint)
+
+
+def _check_operands(schema: Schema, operands: list[Node]) -> None:
+    sample = stand_in(schema) if schema.base in _ORDERED else None
+    for operand in operands if sample is not None else ():
+        if isinstance(operand, Scalar) and operand.text != "UNBOUNDED":
+            try:
+                read_like(sample, literal(operand))
+            except Incomparable as error:
+                raise BadValue(
+                    f"a value of type '{schema.type.name}' cannot be compared with {describe(literal(operand))}: {error}"
+                ) from None
+
+
+def check_functions(refiner: Refiner, functions: Iterable[FunctionSyntax | None]) -> None:
+    for signature in (signature for function in functions if function for signature in function.signatures):
+        for schema in filter(None, (*signature.arguments, *signature.optional_arguments, signature.result)):
+            refiner.schema(schema, None, "an argument or result")
+        check_implementation(refiner, signature.implementation)
+
+
+def report_types(entry: Module, used: Iterable[Type], findings: Findings, strict: bool) -> None:
+    """Mistakes in imported types that nothing uses are only counted, unless `strict`."""
+    in_use = _with_their_uses([*used, *entry.own_types()])
+    check_repositories(entry.closure(prefixed=False), findings)
+    for unit in entry.closure():
+        if unit.is_bundled:
+            continue
+        findings.extend(unit.document.findings)
+        findings.extend(unit.findings)
+        is_own = strict or unit is entry
+        excused: dict[str, list[Finding]] = {"functions": []}
+        if is_own:
+            findings.extend(unit.function_findings)
+        else:
+            excused["functions"] = [finding for finding in unit.function_findings if finding.is_mistake]
+        for each in unit.faulty_types:
+            if is_own or each in in_use:
+                findings.extend(each.findings)
+            if is_own:
+                findings.extend(each.undefined)
+            else:
+                excused[each.name] = [finding for finding in (*each.findings, *each.undefined) if finding.is_mistake]
+        _report_excused(excused, findings)
+        service = unit.document.syntax.service_template
+        if unit is not entry and service and not unit.document.offers_substitution:
+            findings.add("imported-topology", service.key_at, "an imported file's own service template is ignored")
+
+
+def _with_their_uses(roots: list[Type]) -> set[Type]:
+    reached = set(roots)
+    waiting = list(reached)
+    while waiting:
+        for used in waiting.pop().uses:
+            if used not in reached:
+                reached.add(used)
+                waiting.append(used)
+    return reached
+
+
+def _report_excused(by_type: dict[str, list[Finding]], findings: Findings) -> None:
+    left = {
+        finding.identity: (name, finding)
+        for name, found in by_type.items()
+        for finding in found
+        if finding not in findings
+    }
+    if left:
+        first = next(iter(left.values()))[1]
+        names = quoted_list(dict.fromkeys(name for name, _ in left.values()), 5)
+        message = f"this file has {counted(len(left), 'mistake')} that the service does not depend on"
+        findings.add(
+            "unused-type-mistakes",
+            first.at,
+            message,
+            f"the first: {first.message}",
+            f"in {names}; validate the file itself to see all",
+        )

@@ -1,0 +1,1 @@
+"""The policies that plans must keep, as data."""

@@ -1,0 +1,1 @@
+"""Solves placement problems. It knows nothing of TOSCA."""

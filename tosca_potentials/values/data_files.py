@@ -1,0 +1,212 @@
+"""A JSON or YAML file as plain data. Positions in JSON are looked for only when a message needs one."""
+
+from __future__ import annotations
+
+import json
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from tosca_potentials.diagnostics.findings import FindingError
+from tosca_potentials.diagnostics.spans import FixedSpan, Source, Span
+from tosca_potentials.source.parsing import parse
+from tosca_potentials.source.tree import Map, Node, Scalar, Seq
+from tosca_potentials.source.yaml_tree import MAX_DEPTH
+from tosca_potentials.values.data import FrozenMap, Value, WrittenFloat
+from tosca_potentials.values.expressions import literal
+
+Path = tuple[str | int, ...]
+
+_STARTS_AS_JSON = re.compile(r'\s*\{\s*"')
+_BETWEEN_VALUES = re.compile(r"[\s,:]*")
+_WORTH_A_SECOND_TRY = 500_000
+
+
+class DataFile:
+    data: Any
+    """Dictionaries, lists and scalars."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+
+    def locate(self, path: Path) -> Span:
+        """Where the key or item at the end of the path starts, or the nearest one that is there."""
+        raise NotImplementedError
+
+
+class DataSpan(NamedTuple):
+    """A mark that is worked out when it is read."""
+
+    document: DataFile
+    path: Path = ()
+
+    @property
+    def name(self) -> Source:
+        return self.document.source
+
+    @property
+    def line(self) -> int:
+        return self.document.locate(self.path).line
+
+    @property
+    def column(self) -> int:
+        return self.document.locate(self.path).column
+
+    def inside(self, *steps: str | int) -> DataSpan:
+        return DataSpan(self.document, self.path + steps)
+
+    def value(self, data: Any) -> Value:
+        """The data that is written here, made immutable."""
+        return _frozen(data, MAX_DEPTH, self)
+
+
+def read_data_file(source: Source) -> DataFile:
+    """Raises Refusal."""
+    try:
+        text = source.data.decode(json.detect_encoding(source.data))
+    except UnicodeDecodeError:
+        return _Yaml(source)
+    if not _STARTS_AS_JSON.match(text):
+        return _Yaml(source)
+    try:
+        return _Json(source, text)
+    except FindingError as refusal:
+        if refusal.finding.code != "yaml-syntax" or len(text) > _WORTH_A_SECOND_TRY:
+            raise
+        try:
+            return _Yaml(source)
+        except FindingError:
+            raise refusal from None
+
+
+class _Yaml(DataFile):
+    def __init__(self, source: Source) -> None:
+        super().__init__(source)
+        self._root, flaws, _ = parse(source)
+        if mistake := next((flaw for _, flaw in flaws if flaw.is_mistake), None):
+            raise FindingError(mistake.code, mistake.at, mistake.message)
+        self.data = None if self._root is None else _plain(self._root)
+
+    def locate(self, path: Path) -> Span:
+        node = self._root
+        if node is None:
+            return FixedSpan(self.source)
+        for step in path:
+            if isinstance(node, Map) and step in node.entries:
+                node = node.entries[step]
+            elif isinstance(node, Seq) and isinstance(step, int) and step < len(node.items):
+                node = node.items[step]
+            else:
+                break
+        return node.key_at
+
+
+class _RepeatedKey(Exception):
+    pass
+
+
+class _Json(DataFile):
+    def __init__(self, source: Source, text: str) -> None:
+        super().__init__(source)
+        self._text = text
+        self._skip = json.JSONDecoder().raw_decode
+        self._parts: dict[int, dict[str | int, tuple[int, int]]] = {}
+        try:
+            self.data = json.loads(text, object_pairs_hook=_object, parse_float=_written_float)
+        except json.JSONDecodeError as error:
+            ends_early = error.pos >= len(text.rstrip()) or not text.rstrip().endswith("}")
+            message = "the JSON ends early; the file may be truncated" if ends_early else f"invalid JSON: {error.msg}"
+            raise FindingError("yaml-syntax", self._place(error.pos), message.removesuffix(" at")) from None
+        except _RepeatedKey:
+            raise self._repeated_key() from None
+        except RecursionError:
+            raise FindingError(
+                "limit-exceeded", FixedSpan(source), f"the nesting is deeper than {MAX_DEPTH} levels"
+            ) from None
+        except ValueError:
+            longest = max(re.finditer("[0-9]+", text), key=lambda digits: len(digits[0]))
+            raise FindingError(
+                "limit-exceeded", self._place(longest.start()), "this number has too many digits"
+            ) from None
+
+    def locate(self, path: Path) -> Span:
+        key_at = start = self._text.index("{")
+        for step in path:
+            if start not in self._parts:
+                self._parts[start] = {key: (at, value_at) for key, at, value_at in self._entries(start)}
+            if step not in self._parts[start]:
+                break
+            key_at, start = self._parts[start][step]
+        return self._place(key_at)
+
+    def _entries(self, start: int) -> Iterator[tuple[str | int, int, int]]:
+        """The keys or positions in the object or array at `start`, with the offsets of each and of its value."""
+        text, position = self._text, 0
+        if text[start] not in "{[":
+            return
+        at = self._next_value(start + 1)
+        while text[at] not in "}]":
+            key, end = self._skip(text, at) if text[start] == "{" else (position, at)
+            value_at = self._next_value(end)
+            yield key, at, value_at
+            at, position = self._next_value(self._skip(text, value_at)[1]), position + 1
+
+    def _next_value(self, offset: int) -> int:
+        gap = _BETWEEN_VALUES.match(self._text, offset)
+        return gap.end() if gap else offset
+
+    def _repeated_key(self) -> FindingError:
+        keys: list[dict[str, int]] = []
+        for token in re.finditer(r'[{}]|("(?:[^"\\]|\\.)*+")(\s*:)?', self._text):
+            if token[0] == "{":
+                keys.append({})
+            elif token[0] == "}":
+                keys.pop()
+            elif (
+                token[2] and (first := keys[-1].setdefault(key := json.loads(token[1]), token.start())) != token.start()
+            ):
+                message = f"'{key}' is already there, on line {self._place(first).line + 1}"
+                return FindingError("duplicate-key", self._place(token.start()), message)
+        raise AssertionError("the decoder met a repeated key")
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *(found.end() for found in re.finditer("\r\n?|\n", self._text))]
+
+    def _place(self, offset: int) -> FixedSpan:
+        line = bisect_right(self._line_starts, offset) - 1
+        return FixedSpan(self.source, line, offset - self._line_starts[line])
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    entries = dict(pairs)
+    if len(entries) < len(pairs):
+        raise _RepeatedKey
+    return entries
+
+
+def _written_float(text: str) -> float:
+    number = WrittenFloat(text)
+    number.text = text
+    return number
+
+
+def _plain(node: Node) -> Any:
+    if isinstance(node, Map):
+        return {key: _plain(item) for key, item in node.entries.items()}
+    if isinstance(node, Seq):
+        return [_plain(item) for item in node.items]
+    assert isinstance(node, Scalar)
+    return literal(node)
+
+
+def _frozen(data: Any, levels: int, at: Span) -> Value:
+    if not isinstance(data, dict | list):
+        return data
+    if not levels:
+        raise FindingError("limit-exceeded", at, f"the nesting is deeper than {MAX_DEPTH} levels")
+    if isinstance(data, list):
+        return tuple([_frozen(item, levels - 1, at) for item in data])
+    return FrozenMap({key: _frozen(item, levels - 1, at) for key, item in data.items()})
