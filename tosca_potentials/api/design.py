@@ -48,7 +48,7 @@ def load(file: Origin, **options: Unpack[Options]) -> Graph:
         analysis, offers, findings = session.run(file)
         diagnostics = session.diagnose(findings)
         if analysis is not None:
-            analysis.service.unit.document.forget_templates()
+            analysis.service.module.document.forget_templates()
     errors = [each for each in diagnostics if each.severity == "error"]
     has_graph = analysis is not None and all(each.code in UNSATISFIED for each in errors)
     graph = Graph(analysis, offers, diagnostics) if analysis and has_graph else None

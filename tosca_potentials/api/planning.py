@@ -50,7 +50,7 @@ def plan(
         raise ValueError("the time limit and the number of workers must be above 0")
     before = previous if previous is None or isinstance(previous, Plan) else read_plan(previous)
     if on_demand is None:
-        on_demand = graph.analysis.setting.on_demand or (before is not None and before.on_demand)
+        on_demand = graph.analysis.context.on_demand or (before is not None and before.on_demand)
     request = Request(Clock(time_limit), first, on_demand, workers or min(os.cpu_count() or 1, 8), progress)
     with room_to_work():
         try:

@@ -8,6 +8,8 @@ from contextlib import ExitStack
 from fnmatch import fnmatch
 from typing import Any, NamedTuple
 
+from attrs import evolve
+
 from tosca_potentials.api.options import Options, check_names, listed
 from tosca_potentials.diagnostics.findings import FindingError, Findings
 from tosca_potentials.diagnostics.grading import diagnose
@@ -16,7 +18,7 @@ from tosca_potentials.diagnostics.spans import FixedSpan, Source
 from tosca_potentials.model.loader import Loader
 from tosca_potentials.model.namespaces import Module
 from tosca_potentials.model.templates.inputs import read_inputs_file
-from tosca_potentials.potentials.analysis import Analysis, Setting, analyse
+from tosca_potentials.potentials.analysis import Analysis, AnalysisContext, analyse
 from tosca_potentials.potentials.catalog import Offer
 from tosca_potentials.potentials.matcher import Matcher
 from tosca_potentials.source.locations import YAML_SUFFIXES, Location, Web, files_below
@@ -104,7 +106,7 @@ class Session:
         unit = self._library.load(package.entry)
         if package.lacks_meta:
             unit.document.check_as_only_entry(findings)
-        setting = Setting(
+        setting = AnalysisContext(
             self._library.unit_of,
             None,
             options.get("show_inputs", False),
@@ -114,7 +116,7 @@ class Session:
             options.get("on_demand", False),
         )
         if self._lists["inventory"]:
-            setting = setting._replace(inventory=self._load_inventory(setting, unit, findings))
+            setting = evolve(setting, inventory=self._load_inventory(setting, unit, findings))
         self._library.index.entry = unit
         analysis = analyse(unit, setting, findings, inputs | dict(options.get("inputs", {})))
         if setting.inventory:
@@ -127,7 +129,7 @@ class Session:
             findings.extend(kept)
         return Outcome(analysis, offers, findings)
 
-    def _load_inventory(self, setting: Setting, entry: Module, findings: Findings) -> tuple[Analysis, ...]:
+    def _load_inventory(self, setting: AnalysisContext, entry: Module, findings: Findings) -> tuple[Analysis, ...]:
         """Kept for the next service, as long as the types are."""
         if self._inventory is None or self._inventory.types is not self._library.index:
             analyses, found, is_whole = [], Findings(), True
@@ -148,7 +150,7 @@ class Session:
 
     def _offers(self, package: Package, analysis: Analysis, findings: Findings) -> Iterator[Offer]:
         """What the service imports or its CSAR holds comes first, then the catalog in the order given."""
-        entry = analysis.service.unit
+        entry = analysis.service.module
         sources = [(unit, True) for unit in entry.closure() if unit.document.offers_substitution]
         sources += [(unit, True) for unit in self._offering(package.others, findings)]
         for given in self._lists["catalog"]:
@@ -168,7 +170,7 @@ class Session:
             if unit not in seen:
                 seen.add(unit)
                 self._library.index.entry = entry if unit in entry.qualifiers else unit
-                offered = analyse(unit, analysis.setting, findings, {})
+                offered = analyse(unit, analysis.context, findings, {})
                 if offered.service.substitution is not None:
                     yield Offer(
                         offered, offered.service.substitution, is_packaged and entry.dialect.substitutes_unasked
@@ -219,7 +221,7 @@ def _stem(name: str) -> str:
 
 def _check_names_differ(matcher: Matcher, findings: Findings) -> None:
     first = {node.name: node for node in matcher.service.nodes.values()}
-    for node in matcher.owners:
+    for node in matcher.inventory_nodes:
         if (other := first.setdefault(node.name, node)) is not node:
             findings.add(
                 "duplicate-name",

@@ -37,7 +37,7 @@ def audit(graph: Graph, plan: Plan) -> Audit:
     topology = BoundPlan(graph, plan)
     faults, objective, usages = topology.faults, Objective(), []
     if plan.status in ("infeasible", "unknown") and not plan.instances:
-        at = faults.at(graph.service.unit.document.syntax.at, None, "status")
+        at = faults.at(graph.service.module.document.syntax.at, None, "status")
         faults.add("invalid-plan", at, f"the plan holds no topology: its status is '{plan.status}'")
     # What follows from a name that is not there would only bury it.
     elif not faults.findings().has_mistakes:

@@ -57,7 +57,7 @@ class _Counts:
             lower = upper = max(0, lower - excluded)
         nodes, rules = self._level.nodes.get(template, []), self._service.counts.get(template, [])
         faults = self._topology.faults
-        if waits := [wait.name for rule in rules for wait in rule.waits]:
+        if waits := [wait.name for rule in rules for wait in rule.dependencies]:
             message = f"the count of '{template.name}' is not checked, as it depends on {quoted_list(waits)}"
             faults.add("unverified", rules[0].at, message)
         if len(nodes) >= lower and (upper is None or len(nodes) <= upper):
@@ -81,11 +81,11 @@ class _Counts:
         """In 1.x, the templates that get an instance on each instance of their host, with the assignment that names it."""
         counts = self._service.counts
         scaled = [node for node, rules in counts.items() if rules[0].origin in ("scalable", "vdu_profile")]
-        if not scaled or not self._service.unit.dialect.follows_scaled_host:
+        if not scaled or not self._service.module.dialect.follows_scaled_host:
             return {}
         guests: dict[object, list[tuple[NodeTemplate, Assignment]]] = {}
         for node in self._service.nodes.values():
-            for need in node.needs.values() if node not in counts else ():
+            for need in node.requirements.values() if node not in counts else ():
                 for assignment in filter(_is_host_or_binding, () if need.alternatives else need.assignments):
                     guests.setdefault(assignment.target, []).append((node, assignment))
         leaders: dict[NodeTemplate, Assignment] = {}

@@ -51,7 +51,7 @@ def created(topology: BoundPlan) -> int:
 
 
 def check_objective(topology: BoundPlan, objective: Objective) -> None:
-    design = topology.graph.service.unit.document.syntax.at
+    design = topology.graph.service.module.document.syntax.at
     for name, measured in objective.numbers().items():
         stated = topology.plan.objective.get(name)
         if stated is not None and not math.isclose(stated, measured, rel_tol=1e-9, abs_tol=1e-9):

@@ -40,7 +40,7 @@ def check_hosting(topology: BoundPlan) -> bool:
 
 def check_stages(topology: BoundPlan) -> None:
     """A topology from elsewhere need not have any."""
-    plan, faults, design = topology.plan, topology.faults, topology.graph.service.unit.document.syntax.at
+    plan, faults, design = topology.plan, topology.faults, topology.graph.service.module.document.syntax.at
     if not plan.stages:
         return
     stage_of: dict[str, int] = {}

@@ -7,7 +7,7 @@ from tosca_potentials.diagnostics.wording import counted, quoted_list
 from tosca_potentials.model.evaluation.evaluator import Evaluator
 from tosca_potentials.model.templates.entities import Assignment, Capability, NodeTemplate, TemplateRequirement
 from tosca_potentials.model.types.definitions import Type
-from tosca_potentials.potentials.conditions import verdict
+from tosca_potentials.potentials.conditions import passes_filter
 from tosca_potentials.potentials.misses import CandidateTester, clause_misses
 from tosca_potentials.topology.binding import BoundPlan
 from tosca_potentials.topology.bound_records import Level, LiveLink, LiveNode
@@ -24,7 +24,7 @@ class RelationshipChecker:
 
     def check(self, level: Level) -> None:
         for template, nodes in level.nodes.items():
-            for name, need in template.needs.items():
+            for name, need in template.requirements.items():
                 for node in nodes:
                     self._check_need(node, need, node.links.get(name, []))
         for link in level.links:
@@ -62,8 +62,8 @@ class RelationshipChecker:
             return True
         if self._attribution.is_in(match.targets, link.target.template, capability):
             return True
-        result = verdict(self._evaluator(link), assignment.filters, link.subject(assignment, capability))
-        waits = (*assignment.target_waits, *(result.waits if isinstance(result, Pending) else ()))
+        result = passes_filter(self._evaluator(link), assignment.filters, link.subject(assignment, capability))
+        waits = (*assignment.target_dependencies, *(result.waits if isinstance(result, Pending) else ()))
         label = f"requirement '{assignment.definition.name}' of '{link.source.template.name}'"
         if inputs := [wait.name for wait in waits if wait.kind == "input"]:
             message = f"the targets of {label} depend on the input {quoted_list(inputs)}, which has no value"
@@ -71,7 +71,7 @@ class RelationshipChecker:
         elif waits and not link.record.conditional:
             message = f"the filter of {label} is not checked, as it needs run-time state that the plan lacks"
             self._faults.add("unverified", assignment.at, message)
-        elif result is False and link.record.conditional and any(map(_changes_while_deploying, match.waits)):
+        elif result is False and link.record.conditional and any(map(_changes_while_deploying, match.dependencies)):
             message = f"the filter of {label} reads what changes while the service is deployed, and fails at the end"
             self._faults.add("unverified", assignment.at, message)
             return True
@@ -110,7 +110,7 @@ class RelationshipChecker:
         if len(links) + strays < lower or (upper is not None and len(made) > upper):
             is_short = len(made) < lower
             wanted = lower if is_short or lower == upper else f"at most {upper}"
-            alone = node.template.needs[definition.name].alternatives or assignment.target is None
+            alone = node.template.requirements[definition.name].alternatives or assignment.target is None
             to = "" if alone or assignment.target is None else f" to '{assignment.target.name}'"
             self._faults.add(
                 "relationship-count",
@@ -136,7 +136,7 @@ class RelationshipChecker:
 
     def _check_type(self, link: LiveLink, assignment: Assignment) -> None:
         stated, of_type = link.record.type, assignment.relationship.type
-        units = [level.service.unit for level in link.source.level.outwards()]
+        units = [level.service.module for level in link.source.level.outwards()]
         names = [unit.name_of(of_type) for unit in units] if of_type else []
         if stated is None or stated in names or (of_type and units[0].lookup("relationship", stated).type is of_type):
             self._type_names.add((stated, of_type))
@@ -147,7 +147,7 @@ class RelationshipChecker:
 
     def _report_stray(self, link: LiveLink) -> None:
         source, target = link.source, link.target
-        need = source.template.needs.get(link.record.requirement)
+        need = source.template.requirements.get(link.record.requirement)
         if need is None:
             self._report_miss(link, [f"'{source.template.name}' does not assign that requirement"])
             return

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tosca_potentials.model.templates.entities import NodeTemplate
-from tosca_potentials.potentials.selection import judge_candidate
+from tosca_potentials.potentials.selection import assess_candidate
 from tosca_potentials.topology.binding import BoundPlan
 from tosca_potentials.topology.bound_records import Level, LiveNode
 from tosca_potentials.values.scalars import Amount
@@ -41,10 +41,10 @@ def _check_template(topology: BoundPlan, level: Level, template: NodeTemplate, n
             refuse(node, f"'{node.name}' selects '{chosen.name}', which is not in the inventory")
         elif first.setdefault(chosen, node) is not node:
             refuse(node, f"'{node.name}' and '{first[chosen].name}' both select '{chosen.name}'")
-        elif (candidate := penalties.get(chosen.template)) and not candidate.waits:
+        elif (candidate := penalties.get(chosen.template)) and not candidate.dependencies:
             total += candidate.penalty
         else:
-            judgement, penalty = judge_candidate(level.analysis.matcher.new_evaluator(), template, chosen.template)
+            judgement, penalty = assess_candidate(level.analysis.matcher.new_evaluator(), template, chosen.template)
             total += penalty
             if judgement.misses:
                 notes = (f"'{chosen.template.name}' {miss.message}" for miss in judgement.misses)

@@ -7,8 +7,8 @@ from collections import Counter
 from tosca_potentials.diagnostics.wording import quoted_list
 from tosca_potentials.model.templates.entities import NodeTemplate
 from tosca_potentials.potentials.catalog import is_asked_for, substitution_clauses
-from tosca_potentials.potentials.conditions import verdict
-from tosca_potentials.potentials.expansion import handed_down
+from tosca_potentials.potentials.conditions import passes_filter
+from tosca_potentials.potentials.expansion import mapped_relationships
 from tosca_potentials.potentials.misses import clause_misses
 from tosca_potentials.topology.binding import BoundPlan
 from tosca_potentials.topology.bound_records import Level, LiveLink, LiveNode
@@ -23,7 +23,7 @@ def check_substitution(topology: BoundPlan, level: Level) -> None:
         target: [] for mapping in expansion.mappings.requirements for target in mapping.targets
     }
     for requirement, links in owner.links.items():
-        for link, template, name in handed_down(expansion.mappings, requirement, links):
+        for link, template, name in mapped_relationships(expansion.mappings, requirement, links):
             given[template, name].append(link.target)
     for (template, name), targets in given.items():
         nodes = level.nodes.get(template, [])
@@ -42,7 +42,7 @@ def _check_fit(topology: BoundPlan, owner: LiveNode) -> None:
         notes = [f"it substitutes nodes of type {offer.mappings.node_type.name}"]
     elif not is_asked_for(offer, owner.level.service, owner.template):
         notes = [f"'{owner.template.name}' has no directive 'substitute'"]
-    elif clauses and verdict(evaluator, clauses, owner.at) is False:
+    elif clauses and passes_filter(evaluator, clauses, owner.at) is False:
         notes = [f"'{owner.name}' {each.message}" for each in clause_misses(evaluator, "filter", clauses, owner.at)[0]]
     else:
         return
@@ -69,7 +69,7 @@ def _check_selected(topology: BoundPlan, owner: LiveNode, nodes: list[LiveNode],
 
 
 def _check_targets(topology: BoundPlan, owner: LiveNode, node: LiveNode, name: str, targets: list[LiveNode]) -> None:
-    need, matches = node.template.needs.get(name), node.level.analysis.matcher.matches
+    need, matches = node.template.requirements.get(name), node.level.analysis.matcher.matches
     if need is None or not any(matches[each].open for each in need.assignments):
         return
     links = [link for link in node.links.get(name, ()) if link.assignment is None or matches[link.assignment].open]

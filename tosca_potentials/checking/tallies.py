@@ -21,7 +21,7 @@ _PRECISION = 10**6
 def check_tallies(topology: BoundPlan, usages: Iterable[Usage]) -> None:
     """What a plan leaves out of them is not missed."""
     plan, faults = topology.plan, topology.faults
-    design = topology.graph.service.unit.document.syntax.at
+    design = topology.graph.service.module.document.syntax.at
     counts = Counter(each.template for each in plan.instances.values())
     for name, stated in plan.counts.items():
         if stated != counts[name]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from tosca_potentials.export.json_text import position_record
-from tosca_potentials.potentials.explanations import Answer, Explanation
+from tosca_potentials.potentials.explanations import Explanation, ExplanationAnswer
 from tosca_potentials.potentials.satisfies import Miss
 from tosca_potentials.values.data import to_plain
 
@@ -23,7 +23,7 @@ def explanation_document(explanation: Explanation) -> Record:
     }
 
 
-def _answer(answer: Answer) -> Record:
+def _answer(answer: ExplanationAnswer) -> Record:
     record: Record = {"kind": answer.kind, "position": position_record(answer.at)}
     if requirement := answer.requirement:
         record["requirement"] = requirement.name
@@ -33,7 +33,7 @@ def _answer(answer: Answer) -> Record:
             "node": each.node,
             "capability": each.capability,
             "conditional": each.conditional,
-            "waits_for": [wait._asdict() for wait in dict.fromkeys(each.waits)],
+            "waits_for": [wait._asdict() for wait in dict.fromkeys(each.dependencies)],
         }
         | ({"penalty": float(each.penalty)} if answer.kind == "selection" else {})
         for each in answer.potentials

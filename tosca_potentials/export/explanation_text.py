@@ -7,7 +7,13 @@ from collections.abc import Iterator
 from tosca_potentials.diagnostics.spans import where
 from tosca_potentials.export.terminal import Paint
 from tosca_potentials.export.wording import listed, many, requirement_remarks, waiting_for
-from tosca_potentials.potentials.explanations import Answer, Explanation, Fit, Misfit, alike
+from tosca_potentials.potentials.explanations import (
+    AcceptedCandidate,
+    Explanation,
+    ExplanationAnswer,
+    RejectedCandidate,
+    group_by_reasons,
+)
 from tosca_potentials.potentials.satisfies import Miss
 
 _NAMES_SHOWN = 3
@@ -28,7 +34,7 @@ def reason_text(reason: Miss) -> str:
     return reason.message if reason.message.endswith(place) else reason.message + place
 
 
-def _answer(explanation: Explanation, answer: Answer, paint: Paint) -> Iterator[str]:
+def _answer(explanation: Explanation, answer: ExplanationAnswer, paint: Paint) -> Iterator[str]:
     name, requirement = explanation.node.name, answer.requirement
     if requirement:
         name += f".{requirement.name}"
@@ -48,13 +54,13 @@ def _answer(explanation: Explanation, answer: Answer, paint: Paint) -> Iterator[
         yield paint(f"    and {len(fits) - len(shown):,} more; --limit all shows them", "faint")
     if explanation.target is None and (others := len(answer.misses) + answer.omitted):
         yield f"  {many(others, 'candidate')} ruled out{', the nearest first' * (others > 1)}:"
-    for group in alike(answer.misses):
+    for group in group_by_reasons(answer.misses):
         yield from _misfits(group, None if limit is None else _NAMES_SHOWN, paint)
     if answer.omitted:
         yield paint(f"    and {answer.omitted:,} more; --limit all shows them, and --target NODE any one", "faint")
 
 
-def _why_nothing_is_judged(explanation: Explanation, answer: Answer) -> str | None:
+def _why_nothing_is_judged(explanation: Explanation, answer: ExplanationAnswer) -> str | None:
     if answer.requirement and not answer.requirement.assignments:
         return "no potentials: it is not assigned, and nothing assigns it implicitly"
     if answer.kind == "selection" and explanation.node.candidates is None:
@@ -67,7 +73,7 @@ def _why_nothing_is_judged(explanation: Explanation, answer: Answer) -> str | No
     return None
 
 
-def _verdict(explanation: Explanation, answer: Answer, paint: Paint) -> str:
+def _verdict(explanation: Explanation, answer: ExplanationAnswer, paint: Paint) -> str:
     fits, requirement = answer.potentials, answer.requirement
     noun = "potential" if requirement else "candidate"
     if explanation.target is not None:
@@ -80,13 +86,15 @@ def _verdict(explanation: Explanation, answer: Answer, paint: Paint) -> str:
     return f"{state}{many(len(fits), noun)}:" if fits else f"{state}no {noun}s"
 
 
-def _fit(fit: Fit, paint: Paint) -> str:
+def _fit(fit: AcceptedCandidate, paint: Paint) -> str:
     text = paint(fit.node if fit.capability is None else f"{fit.node}.{fit.capability}", "good")
     text += f", penalty {float(fit.penalty):g}" if fit.penalty else ""
-    return text + (f", {paint('conditional', 'warning')}: {paint(waiting_for(fit.waits))}" if fit.waits else "")
+    return text + (
+        f", {paint('conditional', 'warning')}: {paint(waiting_for(fit.dependencies))}" if fit.dependencies else ""
+    )
 
 
-def _misfits(group: list[Misfit], most: int | None, paint: Paint) -> Iterator[str]:
+def _misfits(group: list[RejectedCandidate], most: int | None, paint: Paint) -> Iterator[str]:
     """The places are those of the first of the group."""
     lead = f"    {paint(listed([each.node for each in group], most), 'name')}"
     for reason in group[0].reasons:

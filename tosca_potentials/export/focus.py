@@ -34,7 +34,7 @@ class View(NamedTuple):
 def view_of(graph: Graph, focus: Sequence[str]) -> View:
     """With no focus, the whole graph."""
     assigned = {
-        node: [each for each in node.requirements.values() if each.assignments] if node.template.needs else []
+        node: [each for each in node.requirements.values() if each.assignments] if node.template.requirements else []
         for node in graph.nodes.values()
     }
     if not focus:

@@ -15,7 +15,7 @@ from tosca_potentials.model.templates.entities import (
     Interface,
     Operation,
     Policy,
-    Relationship,
+    RelationshipTemplate,
     Substitution,
     ValueMapping,
 )
@@ -45,14 +45,14 @@ class _Writer:
         self._graph = graph
         self._expand = expand
         self._sets = SetNames()
-        self._types = TypeRecords(graph.service.unit)
+        self._types = TypeRecords(graph.service.module)
         self._selections: dict[int, tuple[str, list[Record]]] = {}
         # Templates share what they do not assign, so its record is made once.
         self._shared: dict[int, Any] = {}
 
     def document(self) -> Record:
         graph, service = self._graph, self._graph.service
-        unit, types = service.unit, self._types
+        unit, types = service.module, self._types
         files = [each.document.syntax for each in reversed(list(unit.closure(prefixed=False)))]
         nodes = {name: self._node(node) for name, node in graph.nodes.items()}
         return {
@@ -116,7 +116,12 @@ class _Writer:
             directives=template.directives,
             existing=template.existing,
             instances=[
-                {"from": rule.origin, "min": rule.lower, "max": rule.upper, **sparse(waits_for=_waits(rule.waits))}
+                {
+                    "from": rule.origin,
+                    "min": rule.lower,
+                    "max": rule.upper,
+                    **sparse(waits_for=_waits(rule.dependencies)),
+                }
                 for rule in counts
             ],
             node_filter=_expression(template.filter),
@@ -129,19 +134,19 @@ class _Writer:
                 }
                 for name, each in template.artifacts.items()
             },
-            groups=[group.name for group in node.matcher.service.holders.get(template, ())],
+            groups=[group.name for group in node.matcher.service.groups_by_member.get(template, ())],
         )
         if (candidates := node.candidates) is not None:
             if id(candidates) not in self._selections:
                 listed = [
-                    {"node": each.node.name, "penalty": float(each.penalty), "conditional": bool(each.waits)}
+                    {"node": each.node.name, "penalty": float(each.penalty), "conditional": bool(each.dependencies)}
                     for each in candidates
                 ]
                 self._selections[id(candidates)] = f"c{len(self._selections)}", listed
             record["candidates"] = self._selections[id(candidates)][0]
         if (substitutes := node.substitutes) or "substitute" in template.directives:
             record["substitutions"] = [
-                {"file": each.offer.name, "conditional": bool(each.waits)} for each in substitutes
+                {"file": each.offer.name, "conditional": bool(each.dependencies)} for each in substitutes
             ]
             record["abstract"] = not substitutes
         return record
@@ -191,12 +196,12 @@ class _Writer:
                 directives=assignment.directives,
                 node_filters=[_expression(each) for each in assignment.filters],
                 allocation={name: _expression(amount) for name, amount in assignment.allocation.items()},
-                waits_for=_waits(match.waits) if match.conditional_targets else None,
+                waits_for=_waits(match.dependencies) if match.conditional_targets else None,
             )
             | ({"index": _expression(assignment.index)} if assignment.index else {})
         )
 
-    def _relationship(self, relationship: Relationship) -> Any:
+    def _relationship(self, relationship: RelationshipTemplate) -> Any:
         if id(relationship) not in self._shared:
             self._shared[id(relationship)] = {
                 "type": self._types.optional_name(relationship.type),

@@ -63,9 +63,9 @@ class _Writer:
         if node.candidates is not None:
             yield from self._selection(node.candidates)
         if substitutes := node.substitutes:
-            files = [paint(each.offer.name) + self._mark(each.waits) for each in substitutes]
+            files = [paint(each.offer.name) + self._mark(each.dependencies) for each in substitutes]
             yield f"  {paint('substituted by', 'name')} {listed(files, self._most)}"
-            yield from self._waits([wait for each in substitutes for wait in each.waits])
+            yield from self._waits([wait for each in substitutes for wait in each.dependencies])
         for requirement in requirements:
             matches = requirement.assignments
             for together in [matches] if requirement.alternatives else [(match,) for match in matches]:
@@ -76,13 +76,13 @@ class _Writer:
         if id(candidates) not in self._selections:
             names = [
                 paint(each.node.name)
-                + self._mark(each.waits)
+                + self._mark(each.dependencies)
                 + (paint(f" (penalty {float(each.penalty):g})", "faint") if each.penalty else "")
                 for each in sorted(candidates, key=lambda each: each.penalty)[: self._most]
             ]
             self._selections[id(candidates)] = [
                 f"  {paint('selected from', 'name')} {listed(names, None, len(candidates)) or paint('nothing', 'error')}",
-                *self._waits([wait for each in candidates for wait in each.waits]),
+                *self._waits([wait for each in candidates for wait in each.dependencies]),
             ]
         return self._selections[id(candidates)]
 
@@ -96,7 +96,7 @@ class _Writer:
             targets.append(paint("unsatisfied", "error") if is_fault else "nothing")
         remarks = self._aside(requirement_remarks(requirement, [match.assignment for match in matches]))
         yield f"  {paint(requirement.name, 'name')} -> {' or '.join(targets)}{remarks and f'  {remarks}'}"
-        yield from self._waits([wait for match in matches if match.conditional_targets for wait in match.waits])
+        yield from self._waits([wait for match in matches if match.conditional_targets for wait in match.dependencies])
 
     def _targets(self, source: NodeTemplate, match: Match) -> str:
         heads = self._head(match.targets, "")

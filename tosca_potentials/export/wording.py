@@ -53,7 +53,7 @@ def node_remarks(node: Node) -> Iterator[str]:
     if rules := node.matcher.service.counts.get(node.template):
         lower = max(rule.lower for rule in rules)
         upper = min((rule.upper for rule in rules if rule.upper is not None), default=None)
-        if waits := [wait for rule in rules for wait in rule.waits]:
+        if waits := [wait for rule in rules for wait in rule.dependencies]:
             yield f"its count {waiting_for(waits)}"
         elif lower != upper:
             yield f"{lower:,} {'or more' if upper is None else f'to {upper:,}'} instances"

@@ -81,7 +81,7 @@ def plan_service(
                 attempt = attempt_with(room, may_shortlist=False)
         plan = attempt.plan(graph)
     except TooManyInstances:
-        raise FindingError("limit-exceeded", graph.service.unit.document.syntax.at, TOO_MANY_INSTANCES) from None
+        raise FindingError("limit-exceeded", graph.service.module.document.syntax.at, TOO_MANY_INSTANCES) from None
     not_enforced = tuple(policy.name for policy in graph.analysis.rules.not_enforced)
     plan = evolve(plan, on_demand=request.on_demand, excluded=excluded, not_enforced=not_enforced, graph=graph)
     return evolve(plan, changes=changes(previous, plan)) if previous is not None and plan.objective else plan
@@ -92,7 +92,7 @@ def _contradicting(graph: Graph, on_demand: bool) -> Sequence[Policy]:
     analysis = graph.analysis
     if not analysis.rules.domains:
         return ()
-    found = find_contradictions(analysis._replace(setting=analysis.setting._replace(on_demand=on_demand)))
+    found = find_contradictions(evolve(analysis, context=evolve(analysis.context, on_demand=on_demand)))
     return found[0].policies if found else ()
 
 

@@ -15,7 +15,7 @@ _HOW = "a Cost policy of 'potentials:1.0' prices its targets; for an offer, it g
 
 def unpriced(graph: Graph, plan: Plan, first: Collection[str]) -> Iterator[Finding]:
     """`first` are the objectives that were asked for."""
-    files = (graph.analysis, *(graph.analysis.setting.inventory or ()))
+    files = (graph.analysis, *(graph.analysis.context.inventory or ()))
     costs = [rule for file in files for rule in file.rules.costs]
     for rule in costs:
         if not rule.members:
@@ -23,7 +23,7 @@ def unpriced(graph: Graph, plan: Plan, first: Collection[str]) -> Iterator[Findi
             yield Finding("unpriced", rule.policy.at, message, (_HOW,))
     if "cost" in first and not costs and not plan.objective["cost"]:
         message = "cost is to be minimised, but nothing has a price, so all plans cost 0"
-        yield Finding("unpriced", graph.service.unit.document.syntax.at, message, (_HOW,))
+        yield Finding("unpriced", graph.service.module.document.syntax.at, message, (_HOW,))
     if free := _free_among_priced(graph, plan, {member for rule in costs for member in rule.members}):
         message = f"the plan uses {quoted_list(each.name for each in free)} for free, though other offers have a price"
         yield Finding("unpriced", free[0].at, message, (_HOW,))

@@ -55,7 +55,10 @@ class Writer:
         for replica in (each for layout in layouts for each in layout.replicas if not each.kind.family.existing):
             self.replicas[replica.kind.family].append(replica)
         ordered = [each for listed in self.replicas.values() for each in sorted(listed, key=lambda one: one.index)]
-        place = {template: position for position, template in enumerate(design.analysis.matcher.owners if used else ())}
+        place = {
+            template: position
+            for position, template in enumerate(design.analysis.matcher.inventory_nodes if used else ())
+        }
         ordered += sorted(used, key=lambda each: (place[design.template(each.kind.family)], each.index))
         names = design.history.names
         self._names = {each: names.get((each.kind.family.name, each.index)) or each.name for each in ordered}
@@ -99,7 +102,7 @@ class Writer:
 
         @cache
         def place(demand: Demand) -> tuple[int, int]:
-            order = [SELECTION, *design.template(demand.source.family).needs]
+            order = [SELECTION, *design.template(demand.source.family).requirements]
             return order.index(demand.name), demand.assignment
 
         for replica, source in names.items():

@@ -133,7 +133,7 @@ class _RuleReader:
             )
         if "node_type" in values:
             at = _at(policy, "node_type")
-            node_type = self._service.unit.resolve("node", Scalar(values["node_type"], False, at, at), self._findings)
+            node_type = self._service.module.resolve("node", Scalar(values["node_type"], False, at, at), self._findings)
             if node_type.flaw:
                 self._findings.keep(node_type.flaw)
         if "property" in values:
@@ -184,7 +184,7 @@ class _RuleReader:
     def _named(self, policy: Policy, keyname: str, name: str) -> tuple[NodeTemplate, ...]:
         """A template, a group or a node of the inventory. An inventory's rule may name what only some services have."""
         if self._existing is None:
-            self._existing = {node.name: node for node in self._matcher.owners}
+            self._existing = {node.name: node for node in self._matcher.inventory_nodes}
         named = self._service.named(name) or self._existing.get(name)
         is_elsewhere = self._service.prefix is not None or ("/" in name and self._matcher.inventory is None)
         if named is None and name not in self._service.broken and not is_elsewhere:
@@ -197,7 +197,7 @@ class _RuleReader:
 
     def _check_declared(self, policy: Policy, keyname: str, noun: str, name: str) -> None:
         if not self._declared:
-            units = [self._service.unit, *(each.service.unit for each in self._matcher.inventory or ())]
+            units = [self._service.module, *(each.service.module for each in self._matcher.inventory or ())]
             bodies = {
                 each.body
                 for unit in units
@@ -206,7 +206,7 @@ class _RuleReader:
             }
             self._declared["property"] = {each for body in bodies for each in (*body.properties, *body.attributes)}
             self._declared["requirement"] = {each for body in bodies for each in body.requirements}
-        if name not in self._declared[noun] and not self._service.unit.failed_import:
+        if name not in self._declared[noun] and not self._service.module.failed_import:
             message = f"no type has a {noun} {describe(name)}"
             self._findings.unknown(
                 f"unknown-{noun}",

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from typing import Any, NamedTuple
+from typing import Any
+
+from attrs import frozen
 
 from tosca_potentials.diagnostics.findings import Findings
 from tosca_potentials.diagnostics.spans import Source
@@ -18,10 +20,11 @@ from tosca_potentials.potentials.unsatisfied import UnsatisfiedReporter
 from tosca_potentials.source.tree import Node
 
 
-class Setting(NamedTuple):
+@frozen(eq=False)
+class AnalysisContext:
     """What is the same for a service and for the templates that may substitute its nodes."""
 
-    units: Mapping[Source, Module]
+    modules: Mapping[Source, Module]
     inventory: tuple[Analysis, ...] | None = None
     """One for each file. None if no inventory is given."""
     show_inputs: bool = False
@@ -31,17 +34,18 @@ class Setting(NamedTuple):
     on_demand: bool = False
 
 
-class Analysis(NamedTuple):
+@frozen(eq=False)
+class Analysis:
     service: Service
     matcher: Matcher
     selections: Mapping[NodeTemplate, tuple[Candidate, ...]]
-    setting: Setting
+    context: AnalysisContext
     rules: Rules
 
 
 def analyse(
     unit: Module,
-    setting: Setting,
+    context: AnalysisContext,
     findings: Findings,
     inputs: Mapping[str, Any],
     prefix: str | None = None,
@@ -52,15 +56,15 @@ def analyse(
     `assigned` has values, by (template, property) or (template, capability, property), that replace the file's own.
     """
     check_types(unit)
-    builder = ServiceBuilder(unit, findings, setting.units, prefix)
+    builder = ServiceBuilder(unit, findings, context.modules, prefix)
     builder.overwrite(assigned or {})
-    service = builder.build(inputs, setting.show_inputs, setting.leave_open)
-    inventory = None if setting.inventory is None else [each.matcher for each in setting.inventory]
-    matcher = Matcher(service, findings, setting.units, inventory)
+    service = builder.build(inputs, context.show_inputs, context.leave_open)
+    inventory = None if context.inventory is None else [each.matcher for each in context.inventory]
+    matcher = Matcher(service, findings, context.modules, inventory)
     matcher.match_all()
     builder.settle(matcher.evaluator)
-    UnsatisfiedReporter(matcher, findings, setting.allow_dangling).give()
-    selections = Selector(matcher, findings, setting.allow_dangling).select_all()
+    UnsatisfiedReporter(matcher, findings, context.allow_dangling).give()
+    selections = Selector(matcher, findings, context.allow_dangling).select_all()
     rules = read_rules(matcher, findings)
-    report_types(unit, builder.used_types, findings, setting.strict)
-    return Analysis(service, matcher, selections, setting, rules)
+    report_types(unit, builder.used_types, findings, context.strict)
+    return Analysis(service, matcher, selections, context, rules)

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from attrs import field, frozen
 
 from tosca_potentials.model.evaluation.subjects import NodeAt
 from tosca_potentials.model.templates.entities import NodeTemplate, Service, Substitution
 from tosca_potentials.potentials.analysis import Analysis
-from tosca_potentials.potentials.conditions import verdict
+from tosca_potentials.potentials.conditions import passes_filter
 from tosca_potentials.source.tree import Node
 from tosca_potentials.values.data import Dependency, Pending
 from tosca_potentials.values.expressions import Call, Constant
@@ -22,19 +22,20 @@ class Offer:
 
     analysis: Analysis
     mappings: Substitution
-    unasked: bool
+    needs_no_directive: bool
     """It applies to nodes that have no `substitute` directive too."""
     expansions: dict[Hashable, Any] = field(factory=dict, init=False, repr=False)
     """Kept for potentials/expansion.py, by the values that are mapped into it."""
 
     @property
     def name(self) -> str:
-        return self.analysis.service.unit.location.name
+        return self.analysis.service.module.location.name
 
 
-class Substitute(NamedTuple):
+@frozen
+class Substitute:
     offer: Offer
-    waits: tuple[Dependency, ...] = ()
+    dependencies: tuple[Dependency, ...] = ()
     """If not empty, whether it fits is not known yet."""
 
 
@@ -44,14 +45,14 @@ def is_asked_for(offer: Offer, service: Service, node: NodeTemplate) -> bool:
         return not node.existing
     # An ETSI flavour holds a node of the very type that it substitutes.
     is_own = service.substitution is not None and node.type.is_a(service.substitution.node_type)
-    return offer.unasked and not node.directives and not is_own
+    return offer.needs_no_directive and not node.directives and not is_own
 
 
 def substitutes_of(analysis: Analysis, node: NodeTemplate, offers: Sequence[Offer]) -> tuple[Substitute, ...]:
     found = []
     for offer in offers:
         if node.type.is_a(offer.mappings.node_type) and is_asked_for(offer, analysis.service, node):
-            fits = verdict(analysis.matcher.new_evaluator(), substitution_clauses(offer.mappings), NodeAt(node))
+            fits = passes_filter(analysis.matcher.new_evaluator(), substitution_clauses(offer.mappings), NodeAt(node))
             if fits is not False:
                 found.append(Substitute(offer, fits.waits if isinstance(fits, Pending) else ()))
     return tuple(found)

@@ -181,7 +181,7 @@ def value_of(condition: Condition, read: Callable[[Column], Value], errors: list
         return False if FUNCTIONS[name].result == "boolean" else UNSET
 
 
-def verdict(evaluator: Evaluator, clauses: Sequence[Node], candidate: Subject) -> bool | Pending:
+def passes_filter(evaluator: Evaluator, clauses: Sequence[Node], candidate: Subject) -> bool | Pending:
     """Whether one candidate passes: a Link with its target, or the node of a selection or substitution."""
     calls: dict[Column, Call] = {}
     condition = Binder(evaluator, candidate if isinstance(candidate, Link) else None, calls).bind_all(clauses)

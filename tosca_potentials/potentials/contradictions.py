@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property
-from typing import NamedTuple
+
+from attrs import frozen
 
 from tosca_potentials.diagnostics.findings import Finding
 from tosca_potentials.diagnostics.spans import where
@@ -18,7 +19,8 @@ from tosca_potentials.values.data import describe
 _PLENTY = 2**128
 
 
-class Contradiction(NamedTuple):
+@frozen
+class Contradiction:
     policies: tuple[Policy, ...]
     """In file order."""
     finding: Finding
@@ -48,20 +50,22 @@ class _Counts:
 
     def of(self, node: NodeTemplate) -> tuple[int, int | None]:
         matcher = self._analysis.matcher
-        if rules := matcher.owners.get(node, matcher).service.counts.get(node):
+        if rules := matcher.inventory_nodes.get(node, matcher).service.counts.get(node):
             return max(each.lower for each in rules), min((e.upper for e in rules if e.upper is not None), default=None)
         if node.existing:
             return 1, 1
-        if self._analysis.setting.on_demand and node in self._targets:
+        if self._analysis.context.on_demand and node in self._targets:
             return 0, None
-        may_follow = self._scaled and any(each.target for need in node.needs.values() for each in need.assignments)
+        may_follow = self._scaled and any(
+            each.target for need in node.requirements.values() for each in need.assignments
+        )
         return (min(1, *self._scaled), None) if may_follow else (1, 1)
 
     @cached_property
     def _scaled(self) -> set[int]:
         """The lower bounds of the templates that others follow in 1.x."""
         service = self._analysis.service
-        stated = service.counts.values() if service.unit.dialect.follows_scaled_host else ()
+        stated = service.counts.values() if service.module.dialect.follows_scaled_host else ()
         return {rule.lower for rules in stated for rule in rules if rule.origin in ("scalable", "vdu_profile")}
 
     @cached_property

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
+
+from attrs import evolve, frozen
 
 from tosca_potentials.diagnostics.findings import Finding, Findings
 from tosca_potentials.model.evaluation.evaluator import Evaluator
@@ -20,14 +22,15 @@ from tosca_potentials.values.expressions import Constant
 T = TypeVar("T")
 
 
-class Expansion(NamedTuple):
+@frozen(eq=False)
+class ExpandedOffer:
     graph: Graph
     mappings: Substitution
     mistakes: tuple[Finding, ...]
     """What the mapped values break."""
 
 
-def expand(graph: Graph, offer: Offer, evaluator: Evaluator, node: NodeAt) -> Expansion:
+def expand_offer(graph: Graph, offer: Offer, evaluator: Evaluator, node: NodeAt) -> ExpandedOffer:
     """Instances that map the same values share one."""
     inputs: dict[str, Value] = {}
     assigned: dict[tuple[str, ...], Value] = {}
@@ -44,20 +47,20 @@ def expand(graph: Graph, offer: Offer, evaluator: Evaluator, node: NodeAt) -> Ex
         analysis, findings = offer.analysis, Findings()
         if question:
             # Values that are secret stay so; the others were written in a template.
-            setting = analysis.setting._replace(show_inputs=True)
+            setting = evolve(analysis.context, show_inputs=True)
             written = {path: Constant(value, offer.mappings.at) for path, value in assigned.items()}
-            analysis = analyse(analysis.service.unit, setting, findings, inputs, assigned=written)
+            analysis = analyse(analysis.service.module, setting, findings, inputs, assigned=written)
         mistakes = tuple(each for each in findings if each.is_mistake)
         mappings = analysis.service.substitution or offer.mappings
-        offer.expansions.setdefault(question, Expansion(Graph(analysis, graph.offers), mappings, mistakes))
-    expansion: Expansion = offer.expansions[question]
+        offer.expansions.setdefault(question, ExpandedOffer(Graph(analysis, graph.offers), mappings, mistakes))
+    expansion: ExpandedOffer = offer.expansions[question]
     return expansion
 
 
 def _value_routes(offer: Offer, outer: NodeTemplate) -> Iterator[tuple[tuple[str | int, ...], str | tuple[str, ...]]]:
     """From a path on the substituted node to an input, or to a property of an inner template. Later ones win."""
     service = offer.analysis.service
-    if service.unit.dialect.substitutes_unasked:
+    if service.module.dialect.substitutes_unasked:
         names = list(outer.properties)
         yield from (((name,), name) for name in names if name in service.inputs.definitions)
         for node in service.nodes.values():
@@ -70,7 +73,7 @@ def _value_routes(offer: Offer, outer: NodeTemplate) -> Iterator[tuple[tuple[str
             yield mapping.path, inner
 
 
-def handed_down(
+def mapped_relationships(
     mappings: Substitution, requirement: str, relationships: Sequence[T]
 ) -> Iterator[tuple[T, NodeTemplate, str | None]]:
     """§15.5: each relationship of the substituted node, with each inner requirement or `select` template that gets its target."""
@@ -91,6 +94,7 @@ def handed_down(
 
 def _is_mandatory(mapping: RequirementMapping) -> bool:
     return any(
-        name is None or (name in node.needs and any(each.is_required for each in node.needs[name].assignments))
+        name is None
+        or (name in node.requirements and any(each.is_required for each in node.requirements[name].assignments))
         for node, name in mapping.targets
     )

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
-from typing import Literal, NamedTuple
+from typing import Literal
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from tosca_potentials.diagnostics.spans import Span
 from tosca_potentials.diagnostics.wording import quoted_list
@@ -17,27 +17,29 @@ from tosca_potentials.potentials.catalog import Offer, substitution_clauses
 from tosca_potentials.potentials.graph import Graph, Node, Requirement
 from tosca_potentials.potentials.misses import CandidateResult, CandidateTester, clause_misses, distance, shortfall
 from tosca_potentials.potentials.satisfies import Miss
-from tosca_potentials.potentials.selection import judge_candidate
+from tosca_potentials.potentials.selection import assess_candidate
 from tosca_potentials.values.data import Dependency
 from tosca_potentials.values.scalars import Amount
 
 DECIDED_BY_TYPE = ("node-type", "capability")
 
 
-class Fit(NamedTuple):
+@frozen
+class AcceptedCandidate:
     """A candidate that passes every test. In a substitution, `node` is the file of a service template."""
 
     node: str
     capability: str | None = None
-    waits: tuple[Dependency, ...] = ()
+    dependencies: tuple[Dependency, ...] = ()
     penalty: Amount = 0
 
     @property
     def conditional(self) -> bool:
-        return bool(self.waits)
+        return bool(self.dependencies)
 
 
-class Misfit(NamedTuple):
+@frozen
+class RejectedCandidate:
     """A candidate that does not, with its capability that came nearest."""
 
     node: str
@@ -45,12 +47,13 @@ class Misfit(NamedTuple):
     reasons: tuple[Miss, ...]
 
 
-class Answer(NamedTuple):
+@frozen
+class ExplanationAnswer:
     kind: Literal["requirement", "selection", "substitution"]
     requirement: Requirement | None
     at: Span
-    potentials: tuple[Fit, ...]
-    misses: tuple[Misfit, ...]
+    potentials: tuple[AcceptedCandidate, ...]
+    misses: tuple[RejectedCandidate, ...]
     """The nearest first, with those that fail alike next to each other."""
     omitted: int = 0
     """How many farther misses the limit leaves out."""
@@ -59,23 +62,23 @@ class Answer(NamedTuple):
 @frozen
 class Explanation:
     node: Node
-    answers: tuple[Answer, ...]
+    answers: tuple[ExplanationAnswer, ...]
     target: str | None = None
     """The only candidate that was asked about."""
     limit: int | None = field(default=None, repr=False)
 
     @property
-    def potentials(self) -> tuple[Fit, ...]:
+    def potentials(self) -> tuple[AcceptedCandidate, ...]:
         return tuple(each for answer in self.answers for each in answer.potentials)
 
     @property
-    def misses(self) -> tuple[Misfit, ...]:
+    def misses(self) -> tuple[RejectedCandidate, ...]:
         return tuple(each for answer in self.answers for each in answer.misses)
 
 
-def alike(misfits: Iterable[Misfit]) -> list[list[Misfit]]:
+def group_by_reasons(misfits: Iterable[RejectedCandidate]) -> list[list[RejectedCandidate]]:
     """Those that fail in the same words, together."""
-    groups: dict[tuple[str, ...], list[Misfit]] = {}
+    groups: dict[tuple[str, ...], list[RejectedCandidate]] = {}
     for each in misfits:
         groups.setdefault(tuple([reason.message for reason in each.reasons]), []).append(each)
     return list(groups.values())
@@ -104,7 +107,7 @@ class Explainer:
                 answers.append(self._substitution(node))
         return Explanation(node, tuple(answers), self._target.name if self._target else None, self._limit)
 
-    def sample_misses(self, requirement: Requirement, effort: int) -> tuple[list[list[Misfit]], bool]:
+    def sample_misses(self, requirement: Requirement, effort: int) -> tuple[list[list[RejectedCandidate]], bool]:
         """The nearest among about `effort` candidates that are not potentials, and whether those were all."""
         panel, source = _Panel(requirement), requirement.source.template
         matched = {
@@ -125,20 +128,20 @@ class Explainer:
         misfits = [_misfit(each) for node in judged for each in panel.judge(node) if each.misses]
         return _ranked(misfits)[: self._limit], len({*judged, *matched, source}) >= len(self._candidates)
 
-    def sample_rejected(self, node: Node, effort: int) -> tuple[list[list[Misfit]], bool]:
+    def sample_rejected(self, node: Node, effort: int) -> tuple[list[list[RejectedCandidate]], bool]:
         """As `sample_misses`, for the existing nodes of its type that a `select` template cannot stand for."""
         evaluator, taken = node.matcher.new_evaluator(), {each.node for each in node.candidates or ()}
-        others = (each for each in node.matcher.owners if each not in taken and each.type.is_a(node.type))
-        judgements = [judge_candidate(evaluator, node.template, each)[0] for each in islice(others, effort)]
+        others = (each for each in node.matcher.inventory_nodes if each not in taken and each.type.is_a(node.type))
+        judgements = [assess_candidate(evaluator, node.template, each)[0] for each in islice(others, effort)]
         return _ranked([_misfit(each) for each in judgements if each.misses])[: self._limit], len(judgements) < effort
 
-    def _requirement(self, requirement: Requirement) -> Answer:
+    def _requirement(self, requirement: Requirement) -> ExplanationAnswer:
         if not requirement.assignments:
-            return Answer("requirement", requirement, requirement.definition.at, (), ())
+            return ExplanationAnswer("requirement", requirement, requirement.definition.at, (), ())
         panel = _Panel(requirement)
         judgements = [each for candidate in self._candidates for each in panel.judge(candidate)]
         fits = [
-            Fit(each.node.name, each.capability.name, each.waits)
+            AcceptedCandidate(each.node.name, each.capability.name, each.dependencies)
             for each in judgements
             if each.capability and not each.misses
         ]
@@ -150,47 +153,55 @@ class Explainer:
             if each.misses and not (each.node is source and each.misses[0].test in DECIDED_BY_TYPE)
         ]
         return self._limited(
-            Answer("requirement", requirement, requirement.assignments[0].assignment.at, tuple(fits), tuple(misfits))
+            ExplanationAnswer(
+                "requirement", requirement, requirement.assignments[0].assignment.at, tuple(fits), tuple(misfits)
+            )
         )
 
-    def _selection(self, node: Node) -> Answer:
+    def _selection(self, node: Node) -> ExplanationAnswer:
         evaluator, template = node.matcher.new_evaluator(), node.template
         fits, misfits = [], []
         for candidate in self._candidates if node.candidates is not None else ():
             if candidate.existing:
-                judgement, penalty = judge_candidate(evaluator, template, candidate)
+                judgement, penalty = assess_candidate(evaluator, template, candidate)
                 if judgement.misses:
                     misfits.append(_misfit(judgement))
                 else:
-                    fits.append(Fit(candidate.name, None, judgement.waits, penalty))
+                    fits.append(AcceptedCandidate(candidate.name, None, judgement.dependencies, penalty))
             elif self._target:
                 miss = Miss("directive", "is not in the inventory", actual_at=candidate.at, wanted_at=template.at)
-                misfits.append(Misfit(candidate.name, None, (miss,)))
+                misfits.append(RejectedCandidate(candidate.name, None, (miss,)))
         fits.sort(key=lambda each: each.penalty)
-        return self._limited(Answer("selection", None, template.at, tuple(fits), tuple(misfits)))
+        return self._limited(ExplanationAnswer("selection", None, template.at, tuple(fits), tuple(misfits)))
 
-    def _substitution(self, node: Node) -> Answer:
-        fits = tuple(Fit(each.offer.name, None, each.waits) for each in node.substitutes)
-        misfits = (Misfit(offer.name, None, tuple(_offer_misses(node, offer))) for offer in self._graph.offers)
+    def _substitution(self, node: Node) -> ExplanationAnswer:
+        fits = tuple(AcceptedCandidate(each.offer.name, None, each.dependencies) for each in node.substitutes)
+        misfits = (
+            RejectedCandidate(offer.name, None, tuple(_offer_misses(node, offer))) for offer in self._graph.offers
+        )
         return self._limited(
-            Answer("substitution", None, node.template.at, fits, tuple(each for each in misfits if each.reasons))
+            ExplanationAnswer(
+                "substitution", None, node.template.at, fits, tuple(each for each in misfits if each.reasons)
+            )
         )
 
-    def _limited(self, answer: Answer) -> Answer:
+    def _limited(self, answer: ExplanationAnswer) -> ExplanationAnswer:
         kept = tuple(each for group in _ranked(answer.misses)[: self._limit] for each in group)
-        return answer._replace(misses=kept, omitted=len(answer.misses) - len(kept))
+        return evolve(answer, misses=kept, omitted=len(answer.misses) - len(kept))
 
 
-def _ranked(misfits: Collection[Misfit]) -> list[list[Misfit]]:
-    return sorted(alike(misfits), key=lambda group: (distance(group[0].reasons), shortfall(group[0].reasons)))
+def _ranked(misfits: Collection[RejectedCandidate]) -> list[list[RejectedCandidate]]:
+    return sorted(
+        group_by_reasons(misfits), key=lambda group: (distance(group[0].reasons), shortfall(group[0].reasons))
+    )
 
 
-def _misfit(judgement: CandidateResult) -> Misfit:
+def _misfit(judgement: CandidateResult) -> RejectedCandidate:
     node, capability = judgement.node, judgement.capability
     if judgement.misses[0].test == "capability":
-        return Misfit(node.name, None, (judgement.misses[0]._replace(actual_at=node.at),))
-    reasons = tuple([miss if miss.actual_at else miss._replace(actual_at=node.at) for miss in judgement.misses])
-    return Misfit(node.name, capability.name if capability else None, reasons)
+        return RejectedCandidate(node.name, None, (evolve(judgement.misses[0], actual_at=node.at),))
+    reasons = tuple([miss if miss.actual_at else evolve(miss, actual_at=node.at) for miss in judgement.misses])
+    return RejectedCandidate(node.name, capability.name if capability else None, reasons)
 
 
 def _offer_misses(node: Node, offer: Offer) -> Iterator[Miss]:
@@ -198,7 +209,7 @@ def _offer_misses(node: Node, offer: Offer) -> Iterator[Miss]:
     if node.type.is_a(mappings.node_type):
         clauses = substitution_clauses(mappings)
         for miss in clause_misses(node.matcher.new_evaluator(), "filter", clauses, NodeAt(node.template))[0]:
-            yield miss._replace(message=f"does not take '{node.name}', which {miss.message}")
+            yield evolve(miss, message=f"does not take '{node.name}', which {miss.message}")
     else:
         offered, wanted = mappings.node_type.name, node.type.name
         yield Miss("node-type", f"substitutes {offered}, not {wanted}", offered, wanted, mappings.at, node.template.at)
@@ -230,7 +241,7 @@ class _Panel:
         if node.type not in self._by_type:
             first = self._best(node, self._for_unnamed)[0]
             is_far = first.misses and first.misses[0].test in DECIDED_BY_TYPE
-            self._by_type[node.type] = first._replace(misses=first.misses[:1]) if is_far else None
+            self._by_type[node.type] = evolve(first, misses=first.misses[:1]) if is_far else None
         return self._by_type[node.type]
 
     def judge(self, node: NodeTemplate) -> list[CandidateResult]:
@@ -242,19 +253,20 @@ class _Panel:
         if node in self.named:
             return self._best(node, self.named[node] + self._open_to_all)
         if far := self.fails_by_type(node):
-            return [far._replace(node=node)]
+            return [evolve(far, node=node)]
         return [self._reworded(each) for each in self._best(node, self._for_unnamed)]
 
     def _reworded(self, judgement: CandidateResult) -> CandidateResult:
         if not (words := self._not_named):
             return judgement
-        misses = (each._replace(message=words) if each.test == "not-named" else each for each in judgement.misses)
-        return judgement._replace(misses=tuple(misses))
+        misses = (evolve(each, message=words) if each.test == "not-named" else each for each in judgement.misses)
+        return evolve(judgement, misses=tuple(misses))
 
     @staticmethod
     def _best(node: NodeTemplate, judges: list[CandidateTester]) -> list[CandidateResult]:
         judgements = sorted(
-            (each for judge in judges for each in judge.node(node)), key=lambda each: (each.distance, bool(each.waits))
+            (each for judge in judges for each in judge.node(node)),
+            key=lambda each: (each.distance, bool(each.dependencies)),
         )
         passed = {each.capability: each for each in reversed(judgements) if not each.misses}
         return [passed[each] for each in node.capabilities.values() if each in passed] or judgements[:1]

@@ -30,7 +30,7 @@ class FilterChecker:
         self._allocated: dict[tuple[Type | None, str], Definition | None] = {}
 
     def _types(self, kind: str) -> list[Type]:
-        return list(dict.fromkeys(each for service in self._services for each in service.unit.visible_types(kind)))
+        return list(dict.fromkeys(each for service in self._services for each in service.module.visible_types(kind)))
 
     @cached_property
     def _declared_names(self) -> set[str]:

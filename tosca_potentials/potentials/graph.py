@@ -173,7 +173,7 @@ class Node:
     @cached_property
     def requirements(self) -> Mapping[str, Requirement]:
         """All that its type defines, assigned or not."""
-        needs, matches = self.template.needs, self.matcher.matches
+        needs, matches = self.template.requirements, self.matcher.matches
         requirements = {}
         for name, definition in self.template.type.body.requirements.items():
             need = needs.get(name)
@@ -199,7 +199,7 @@ class Graph:
     @property
     def name(self) -> str:
         """The entry file."""
-        return self.service.unit.location.name
+        return self.service.module.location.name
 
     @cached_property
     def nodes(self) -> Mapping[str, Node]:
@@ -235,7 +235,7 @@ class Graph:
         return MappingProxyType(self.service.workflows)
 
     def type_name(self, type: Type) -> str:
-        return self.service.unit.name_of(type)
+        return self.service.module.name_of(type)
 
     def __repr__(self) -> str:
         return f"<graph of {self.name}>"

@@ -11,7 +11,7 @@ from tosca_potentials.values.expressions import Call
 
 def read_value(evaluator: Evaluator, subject: Subject, function: str, *steps: Value) -> Value:
     """What the function gives for the steps after SELF. UNSET for a name that the subject lacks."""
-    at = evaluator.service.unit.document.syntax.at
+    at = evaluator.service.module.document.syntax.at
     return cell_value(
         read_column(evaluator, Column(function, ("SELF", *steps), at.name), Call(function, (), at), subject)
     )

@@ -7,6 +7,8 @@ from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
+from attrs import evolve, frozen
+
 from tosca_potentials.diagnostics.findings import Findings
 from tosca_potentials.diagnostics.spans import Source
 from tosca_potentials.model.evaluation.evaluator import Evaluator
@@ -25,7 +27,8 @@ from tosca_potentials.values.expressions import Call
 _MOST_LINKS = 1000
 
 
-class Match(NamedTuple):
+@frozen
+class Match:
     """The potentials of one assignment."""
 
     assignment: Assignment
@@ -34,7 +37,7 @@ class Match(NamedTuple):
     size: int = 0
     """How many potentials there are, without the source itself where that is excluded."""
     excludes_self: bool = False
-    waits: tuple[Dependency, ...] = ()
+    dependencies: tuple[Dependency, ...] = ()
     """What the conditional targets wait for."""
     open: bool = False
     """Someone else is to fill it."""
@@ -78,7 +81,7 @@ class Matcher(Wiring):
         return Evaluator(self.service, self, Findings(), self._units)
 
     @cached_property
-    def owners(self) -> dict[NodeTemplate, Matcher]:
+    def inventory_nodes(self) -> dict[NodeTemplate, Matcher]:
         """Each node of the inventory, with the matcher of its file."""
         return {node: matcher for matcher in self.inventory or () for node in matcher.service.nodes.values()}
 
@@ -86,7 +89,7 @@ class Matcher(Wiring):
         """Filters may read each other's relationships. What one round settles is known from the start of the next."""
         while True:
             for node in self.service.nodes.values():
-                for need in node.needs.values():
+                for need in node.requirements.values():
                     for assignment in need.assignments:
                         self.match(node, assignment)
             choices = {each: self._choice(node, self.matches[each]) for each, node in self._met_again.items()}
@@ -125,8 +128,8 @@ class Matcher(Wiring):
             )
         if (
             assignment.target is None
-            and not assignment.target_waits
-            and source.needs[assignment.definition.name].delegated
+            and not assignment.target_dependencies
+            and source.requirements[assignment.definition.name].delegated
         ):
             return Match(assignment, open=True)
         match = Match(assignment)
@@ -135,7 +138,7 @@ class Matcher(Wiring):
             match = self._without_source(source, assignment, answer)
             if match.size:
                 return match
-        return match._replace(open=self.inventory is None and "external" in assignment.directives)
+        return evolve(match, open=self.inventory is None and "external" in assignment.directives)
 
     def scopes(self, assignment: Assignment) -> list[tuple[bool, bool]]:
         """Where to look, as (in the service, in the inventory). A later scope counts only if the earlier ones have nothing."""
@@ -175,7 +178,7 @@ class Matcher(Wiring):
             if isinstance(scope, Group):
                 self._markets[scope] = TypeIndex(scope.nodes, self._exists)
             else:
-                nodes = chain(self.service.nodes.values() if scope[0] else (), self.owners if scope[1] else ())
+                nodes = chain(self.service.nodes.values() if scope[0] else (), self.inventory_nodes if scope[1] else ())
                 self._markets[scope] = TypeIndex(nodes, self._exists)
         return self._markets[scope]
 
@@ -205,11 +208,11 @@ class Matcher(Wiring):
 
     def _without_source(self, source: NodeTemplate, assignment: Assignment, answer: _Answer) -> Match:
         targets, conditional, waits, silent = answer
-        if assignment.target_waits:
+        if assignment.target_dependencies:
             both = targets if not conditional else conditional if not targets else _union(targets, conditional)
-            targets, conditional, waits = NO_TARGETS, both, assignment.target_waits + waits
+            targets, conditional, waits = NO_TARGETS, both, assignment.target_dependencies + waits
         own = 0
-        if not isinstance(assignment.target, NodeTemplate) and not self.service.may_repeat(source):
+        if not isinstance(assignment.target, NodeTemplate) and not self.service.may_have_several_instances(source):
             own = targets.count_on(source) + conditional.count_on(source)
         return Match(
             assignment, targets, conditional, len(targets) + len(conditional) - own, own > 0, waits, False, silent
@@ -217,12 +220,12 @@ class Matcher(Wiring):
 
     def outgoing(self, node: NodeAt, requirement: str) -> Sequence[Link] | None:
         template = node.template
-        need = template.needs.get(requirement)
+        need = template.requirements.get(requirement)
         if need is None:
             return None if "select" in template.directives else ()
         assignments = need.assignments
         if need.alternatives:
-            matcher = self.owners.get(template, self)
+            matcher = self.inventory_nodes.get(template, self)
             matches = [matcher.match(template, each) for each in assignments]
             possible = [
                 each
@@ -242,7 +245,7 @@ class Matcher(Wiring):
         if link.source is None or link.assignment is None:
             return Choice(())
         source = link.source.template
-        match = self.owners.get(source, self).match(source, link.assignment)
+        match = self.inventory_nodes.get(source, self).match(source, link.assignment)
         return self._known_choices.get(link.assignment, Choice(())) if match is None else self._choice(source, match)
 
     def _choice(self, source: NodeTemplate, match: Match) -> Choice:
@@ -250,7 +253,7 @@ class Matcher(Wiring):
         if len(sets[0]) + len(sets[1]) > 16:
             return Choice([target.at for each in sets for target in self._samples_of(each)])
         targets = [target for each in sets for target in each if not (match.excludes_self and target.node is source)]
-        is_named = not match.assignment.target_waits
+        is_named = not match.assignment.target_dependencies
         same_node = is_named and len({target.node for target in targets}) == 1
         return Choice([target.at for target in targets], same_node and len(targets) == 1, same_node)
 

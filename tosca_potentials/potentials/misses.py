@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple, get_args
+from typing import get_args
+
+from attrs import evolve, frozen
 
 from tosca_potentials.diagnostics.spans import Span, where
 from tosca_potentials.diagnostics.suggestions import closest
@@ -21,8 +23,8 @@ from tosca_potentials.potentials.conditions import (
     cell_value,
     columns_of,
     conjuncts,
+    passes_filter,
     read_column,
-    verdict,
 )
 from tosca_potentials.potentials.matcher import Matcher
 from tosca_potentials.potentials.satisfies import Miss, Test, TypeQuery, scope_miss, source_miss, type_misses
@@ -36,13 +38,14 @@ _DISTANCE = {test: distance for distance, test in enumerate(get_args(Test))}
 _KEYWORDS = {"SELF", "TARGET", "CAPABILITY", "RELATIONSHIP"}
 
 
-class CandidateResult(NamedTuple):
+@frozen
+class CandidateResult:
     """It is a potential exactly when there are no misses."""
 
     node: NodeTemplate
     capability: Capability | None
     misses: tuple[Miss, ...]
-    waits: tuple[Dependency, ...] = ()
+    dependencies: tuple[Dependency, ...] = ()
 
     @property
     def distance(self) -> tuple[int, int]:
@@ -105,7 +108,7 @@ class CandidateTester:
         if misses and misses[0].test == "capability":
             return CandidateResult(node, capability, (misses[0],))
         misses += filter(None, (scope_miss(node, capability, source.existing), self._place_miss(node)))
-        waits = assignment.target_waits
+        waits = assignment.target_dependencies
         if (assignment.filters or assignment.allocation) and not any(miss.test == "node-type" for miss in misses):
             link = Link(NodeAt(source), assignment.relationship, assignment, CapabilityAt(NodeAt(node), capability))
             groups: list[tuple[Test, Sequence[Node]]] = [
@@ -132,7 +135,7 @@ class CandidateTester:
         assignment = self._assignment
         types = filter(None, (assignment.node_type, assignment.capability_type))
         asked = assignment.capability_name, *(each.name for each in types)
-        return miss._replace(wanted_at=assignment.at) if miss.wanted and miss.wanted in asked else miss
+        return evolve(miss, wanted_at=assignment.at) if miss.wanted and miss.wanted in asked else miss
 
     def _place_miss(self, node: NodeTemplate) -> Miss | None:
         """Whether the assignment looks where the node is."""
@@ -141,14 +144,14 @@ class CandidateTester:
         if self._named is not None and target is not None and node not in self._named:
             words = "is not in the group" if isinstance(target, Group) else "is not the named target,"
             return Miss("not-named", f"{words} '{target.name}'", node.name, target.name, node.at, at)
-        if node is self._source and target is not node and not matcher.service.may_repeat(node):
+        if node is self._source and target is not node and not matcher.service.may_have_several_instances(node):
             return Miss("self", "is the source itself, and has one instance", wanted_at=at)
         match = matcher.matches.get(assignment)
-        if match and match.open and target is None and self._source.needs[assignment.definition.name].delegated:
+        if match and match.open and target is None and self._source.requirements[assignment.definition.name].delegated:
             return Miss(
                 "directive", "is not considered: the requirement is left open, for someone else to fill", wanted_at=at
             )
-        outside = node in matcher.owners
+        outside = node in matcher.inventory_nodes
         scopes = matcher.scopes(assignment)
         if not any(scope[outside] for scope in scopes) and not (target is node and "select" in node.directives):
             message = f"is {'in the inventory' if outside else 'inside the service'}, but the directives ask for {' or '.join(assignment.directives)}"
@@ -173,7 +176,7 @@ def clause_misses(
     misses = []
     waits: tuple[Dependency, ...] = ()
     for clause in conjuncts(clauses):
-        result = verdict(evaluator, [clause], candidate)
+        result = passes_filter(evaluator, [clause], candidate)
         if isinstance(result, Pending):
             waits += result.waits
         elif not result:

@@ -86,12 +86,12 @@ class PossibleDomains:
             self._reservations = []
 
     def matcher_of(self, node: NodeTemplate) -> Matcher:
-        return self._matcher.owners.get(node, self._matcher)
+        return self._matcher.inventory_nodes.get(node, self._matcher)
 
     def footing(self, node: NodeTemplate) -> PossibleHosts:
         matches, hosts = self.matcher_of(node).matches, []
         is_hosted, is_unknown = False, "select" in node.directives
-        for need in node.needs.values():
+        for need in node.requirements.values():
             followed = [each for each in need.assignments if self._follows(each)]
             certain = [each for each in followed if each.is_required and isinstance(each.count, int)]
             is_hosted |= len(certain) == len(need.assignments) if need.alternatives else bool(certain)

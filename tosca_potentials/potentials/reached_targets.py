@@ -13,7 +13,7 @@ from tosca_potentials.potentials.pools import Pool, TargetSet
 def potential_targets(analysis: Analysis) -> set[NodeTemplate]:
     askers: dict[TargetSet, set[NodeTemplate | None]] = defaultdict(set)
     for template in analysis.service.nodes.values():
-        for assignment in (each for need in template.needs.values() for each in need.assignments):
+        for assignment in (each for need in template.requirements.values() for each in need.assignments):
             match = analysis.matcher.matches[assignment]
             for targets in filter(None, (match.targets, match.conditional_targets)):
                 askers[targets].add(template if match.excludes_self else None)

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from attrs import frozen
+
 from tosca_potentials.diagnostics.spans import Span, where
 from tosca_potentials.model.templates.entities import Assignment, Capability, NodeTemplate
 from tosca_potentials.model.types.definitions import CapabilityDefinition, RequirementDefinition, Type, ValidTypes
@@ -25,7 +27,8 @@ Test = Literal[
 """From the nearest kind of miss to the farthest."""
 
 
-class Miss(NamedTuple):
+@frozen
+class Miss:
     """Why a candidate is not a potential."""
 
     test: Test

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
+from attrs import frozen
+
 from tosca_potentials.diagnostics.findings import Finding, Findings
 from tosca_potentials.diagnostics.spans import where
 from tosca_potentials.model.evaluation.evaluator import Evaluator
@@ -24,10 +26,11 @@ from tosca_potentials.values.expressions import Call
 from tosca_potentials.values.scalars import Amount, exact
 
 
-class Candidate(NamedTuple):
+@frozen
+class Candidate:
     node: NodeTemplate
     penalty: Amount
-    waits: tuple[Dependency, ...] = ()
+    dependencies: tuple[Dependency, ...] = ()
     """If not empty, it is conditional."""
 
 
@@ -80,7 +83,9 @@ def wishes_of(node: NodeTemplate) -> list[Wish]:
     return wishes
 
 
-def judge_candidate(evaluator: Evaluator, template: NodeTemplate, node: NodeTemplate) -> tuple[CandidateResult, Amount]:
+def assess_candidate(
+    evaluator: Evaluator, template: NodeTemplate, node: NodeTemplate
+) -> tuple[CandidateResult, Amount]:
     """One existing node, with the penalty of its wishes."""
     if not node.type.is_a(template.type):
         miss = Miss(
@@ -172,7 +177,7 @@ class Selector:
     def _candidates(self, template: NodeTemplate) -> tuple[Candidate, ...] | None:
         matcher, wishes = self._matcher, wishes_of(template)
         if template.type not in self._sieves:
-            nodes = [node for node in matcher.owners if node.type.is_a(template.type)]
+            nodes = [node for node in matcher.inventory_nodes if node.type.is_a(template.type)]
             self._sieves[template.type] = nodes, FilterIndex([NodeAt(node) for node in nodes])
         nodes, sieve = self._sieves[template.type]
         condition = Binder(matcher.evaluator, None, matcher.calls).bind_all(
@@ -202,7 +207,7 @@ class Selector:
     def _report(self, template: NodeTemplate) -> None:
         evaluator = self._matcher.new_evaluator()
         judgements = nearest(
-            judge_candidate(evaluator, template, node)[0] for node in self._sieves[template.type][0][:200]
+            assess_candidate(evaluator, template, node)[0] for node in self._sieves[template.type][0][:200]
         )
         notes = tuple(miss_notes(judgements)) or (f"the inventory has no node of type {template.type.name}",)
         message = f"no existing node can be selected for '{template.name}'"

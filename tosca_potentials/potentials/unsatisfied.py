@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from itertools import islice
 
+from attrs import evolve
+
 from tosca_potentials.diagnostics.findings import Finding, Findings
 from tosca_potentials.diagnostics.spans import where
 from tosca_potentials.model.templates.entities import Assignment, NodeTemplate, TemplateRequirement, nodes_of
@@ -25,7 +27,7 @@ class UnsatisfiedReporter:
     def give(self) -> None:
         matches = self._matcher.matches
         for node in self._matcher.service.nodes.values():
-            for need in node.needs.values():
+            for need in node.requirements.values():
                 for assignment in need.assignments:
                     if not matches[assignment].size:
                         self._judge(node, need)
@@ -59,7 +61,7 @@ class UnsatisfiedReporter:
             for each in assignments
         )
         if not required:
-            which = "this alternative for" if node.needs[first.definition.name].alternatives else "the optional"
+            which = "this alternative for" if node.requirements[first.definition.name].alternatives else "the optional"
             self._findings.add(
                 "unfit-target" if unfit else "unsatisfied-optional",
                 first.at,
@@ -83,7 +85,7 @@ class UnsatisfiedReporter:
             )
         )
         for match in matches if excused else ():
-            self._matcher.matches[match.assignment] = match._replace(open=True)
+            self._matcher.matches[match.assignment] = evolve(match, open=True)
 
     def _notes(self, node: NodeTemplate, assignment: Assignment) -> list[str]:
         matcher = self._matcher

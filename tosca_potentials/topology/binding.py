@@ -16,7 +16,7 @@ from tosca_potentials.model.evaluation.evaluator import Evaluator
 from tosca_potentials.model.evaluation.subjects import Link, NodeAt
 from tosca_potentials.model.templates.entities import Assignment, Capability, NodeTemplate
 from tosca_potentials.potentials.catalog import substitutes_of
-from tosca_potentials.potentials.expansion import Expansion, expand, handed_down
+from tosca_potentials.potentials.expansion import ExpandedOffer, expand_offer, mapped_relationships
 from tosca_potentials.potentials.graph import Graph
 from tosca_potentials.topology.attribution import Attribution
 from tosca_potentials.topology.bound_records import End, Level, LiveLink, LiveNode
@@ -43,7 +43,7 @@ class BoundPlan:
         self.value_findings = Findings()
         """What is wrong with the stored values that have been read."""
         self.attribution = Attribution()
-        self.inventory = Inventory(graph.analysis.setting.inventory or (), self.attribution)
+        self.inventory = Inventory(graph.analysis.context.inventory or (), self.attribution)
         self.nodes: dict[str, LiveNode] = {}
         self.levels: list[Level] = []
         self.nesting = Nesting(plan, graph.offers)
@@ -126,8 +126,8 @@ class BoundPlan:
         sources = self.nodes.values() if level.owner is None else level.all_nodes()
         for source in sources:
             for requirement, links in source.links.items():
-                if requirement in source.template.needs:
-                    attribute(source.template.needs[requirement], links, is_potential)
+                if requirement in source.template.requirements:
+                    attribute(source.template.requirements[requirement], links, is_potential)
         if level.owner is None:
             self.inventory.add_all_sources()
         self.inventory.wire()
@@ -139,9 +139,9 @@ class BoundPlan:
             node = self.nodes[record.name] = LiveNode(record, template, level)
             level.nodes.setdefault(template, []).append(node)
             return
-        at = self.faults.at(level.service.unit.document.syntax.at, record.name, "template")
+        at = self.faults.at(level.service.module.document.syntax.at, record.name, "template")
         if level.owner is not None or name not in self.inventory.templates:
-            message = f"'{record.name}' is of the template '{name}', which '{level.service.unit.location.name}' lacks"
+            message = f"'{record.name}' is of the template '{name}', which '{level.service.module.location.name}' lacks"
             if record.existing or ("/" in name and level.owner is None):
                 message += " (its inventory is given with --inventory)"
             self.faults.unknown(
@@ -182,12 +182,12 @@ class BoundPlan:
         pair = node.template, real.template
         if pair not in self._stand_ins:
             # Paths see the type and values of the selected node, under the name and index of the selecting one.
-            needs = {**real.template.needs, **node.template.needs}
-            self._stand_ins[pair] = evolve(real.template, name=node.template.name, needs=needs)
+            needs = {**real.template.requirements, **node.template.requirements}
+            self._stand_ins[pair] = evolve(real.template, name=node.template.name, requirements=needs)
         node.at = NodeAt(self._stand_ins[pair], node.record.index)
 
     def _add_relationship(self, level: Level, position: int, record: Relationship) -> None:
-        nodes, design = self.nodes, level.service.unit.document.syntax.at
+        nodes, design = self.nodes, level.service.module.document.syntax.at
         name, stated = record.target, None
         if name in self.nesting.owners:
             name, stated = self.nesting.lifted(record)
@@ -220,9 +220,9 @@ class BoundPlan:
         target.real.incoming.append(link)
         level.links.append(link)
 
-    def _trace_origins(self, level: Level, owner: LiveNode, expansion: Expansion) -> None:
+    def _trace_origins(self, level: Level, owner: LiveNode, expansion: ExpandedOffer) -> None:
         for requirement, outer_links in owner.links.items():
-            for outer, template, name in handed_down(expansion.mappings, requirement, outer_links):
+            for outer, template, name in mapped_relationships(expansion.mappings, requirement, outer_links):
                 for node in level.nodes.get(template, ()) if name else ():
                     copies = (each for each in node.links.get(name or "", ()) if each.target is outer.target)
                     if copy := next((each for each in copies if each.origin is None), None):
@@ -240,7 +240,7 @@ class BoundPlan:
                     )
                     waiting.append(level)
 
-    def _expansion(self, node: LiveNode) -> Expansion | None:
+    def _expansion(self, node: LiveNode) -> ExpandedOffer | None:
         file, at = node.record.substitution, self.node_at(node, "substitution")
         offer = self.nesting.offer(node.name)
         if offer is None:
@@ -253,7 +253,7 @@ class BoundPlan:
             note = f"{quoted_list(fitting)} may substitute it" if fitting else "a catalog is given with --catalog"
             self.faults.add("plan-mismatch", at, message, note)
             return None
-        expansion = expand(self.graph, offer, self.wiring(node.level).evaluator, node.at)
+        expansion = expand_offer(self.graph, offer, self.wiring(node.level).evaluator, node.at)
         for mistake in expansion.mistakes:
             self.faults.keep(mistake, [node.name])
         return None if expansion.mistakes else expansion

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tosca_potentials.model.evaluation.subjects import CapabilityAt, Link, NodeAt
 from tosca_potentials.model.templates.entities import Assignment, Capability, NodeTemplate
 from tosca_potentials.potentials.analysis import Analysis
-from tosca_potentials.potentials.expansion import Expansion
+from tosca_potentials.potentials.expansion import ExpandedOffer
 from tosca_potentials.topology.plans import Instance, Relationship
 from tosca_potentials.values.schemas import NOTHING
 
@@ -17,7 +17,9 @@ from tosca_potentials.values.schemas import NOTHING
 class Level:
     """The instances of one service: the outermost, one that substitutes an instance, or a file of the inventory."""
 
-    def __init__(self, analysis: Analysis, owner: LiveNode | None = None, expansion: Expansion | None = None) -> None:
+    def __init__(
+        self, analysis: Analysis, owner: LiveNode | None = None, expansion: ExpandedOffer | None = None
+    ) -> None:
         self.analysis = analysis
         self.service = analysis.service
         self.owner = owner
@@ -54,7 +56,7 @@ class LiveNode:
         self.at = NodeAt(template, record.index)
         self.real = self
         """The node that it is: for a selected instance, the one that it stands for."""
-        self.links: Mapping[str, list[LiveLink]] = {} if template.needs else NOTHING
+        self.links: Mapping[str, list[LiveLink]] = {} if template.requirements else NOTHING
         self.incoming: list[LiveLink] = []
         """Also those that lead to instances that stand for it."""
         self.inner: Level | None = None

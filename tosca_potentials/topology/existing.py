@@ -40,7 +40,7 @@ class Inventory:
         template, level = self.templates[record.template]
         node = self.nodes[f"{record.template}_{record.index}"] = LiveNode(record, template, level)
         level.nodes.setdefault(template, []).append(node)
-        if template.needs:
+        if template.requirements:
             self._unwired.append(node)
         return node
 
@@ -57,7 +57,7 @@ class Inventory:
     def add_all_sources(self) -> None:
         """They use capacity whether or not the plan has anything to do with them."""
         for name, (template, _) in self.templates.items():
-            for index in range(self.stock(template)[0] if template.needs else 0):
+            for index in range(self.stock(template)[0] if template.requirements else 0):
                 self.named(f"{name}_{index}")
 
     def wire(self) -> None:
@@ -66,7 +66,7 @@ class Inventory:
             nodes, self._unwired = self._unwired, []
             for node in sorted(nodes, key=lambda each: (each.template.position, each.record.index)):
                 matches = node.level.analysis.matcher.matches
-                for name, need in node.template.needs.items():
+                for name, need in node.template.requirements.items():
                     possible = [each for each in need.assignments if matches[each].size]
                     if possible and name not in node.links:
                         node.links = {**node.links, name: []}

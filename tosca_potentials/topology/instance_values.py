@@ -27,7 +27,7 @@ def _left_open(values: Values) -> list[str]:
 
 def _has_any(template: NodeTemplate) -> bool:
     holders = [template.properties, *[each.properties for each in template.capabilities.values()]]
-    holders += [each.relationship.properties for need in template.needs.values() for each in need.assignments]
+    holders += [each.relationship.properties for need in template.requirements.values() for each in need.assignments]
     return any(values.computed and _left_open(values) for values in holders)
 
 

@@ -34,7 +34,7 @@ class Query:
 
     def _enter(self, topology: BoundPlan, instance: str | None) -> None:
         self.findings.extend(topology.faults.findings())
-        level, design = topology.levels[0], topology.graph.service.unit.document.syntax.at
+        level, design = topology.levels[0], topology.graph.service.module.document.syntax.at
         if topology.plan.status in ("infeasible", "unknown"):
             message = f"the plan holds no topology: its status is '{topology.plan.status}'"
             self.findings.add("invalid-plan", topology.faults.at(design, None, "status"), message)

@@ -72,7 +72,7 @@ class LiveWiring(Wiring):
         key = live, requirement
         if key not in self._outgoing:
             links = [link.subject() for link in live.links_of(requirement)]
-            need, matches = live.template.needs.get(requirement), live.level.analysis.matcher.matches
+            need, matches = live.template.requirements.get(requirement), live.level.analysis.matcher.matches
             if not links and need and any(matches[each].open for each in need.assignments):
                 return None
             self._outgoing[key] = links
@@ -88,7 +88,7 @@ class LiveWiring(Wiring):
 
     def choice(self, link: Link) -> Choice:
         source = link.source.template if link.source else None
-        is_known = link.assignment in self._design.matches or source in self._design.owners
+        is_known = link.assignment in self._design.matches or source in self._design.inventory_nodes
         return self._design.choice(link) if is_known else Choice(())
 
     def allocated(self, capability: CapabilityAt, name: str) -> Amount | None:
@@ -164,7 +164,7 @@ class LiveWiring(Wiring):
     def _namesakes(inner: Level, outer: LiveNode) -> list[ValueMapping]:
         """Before 1.3 there are no attribute mappings: an output gives the attribute of its name."""
         service = inner.service
-        names = service.outputs.definitions if service.unit.dialect.substitutes_unasked else ()
+        names = service.outputs.definitions if service.module.dialect.substitutes_unasked else ()
         return [ValueMapping((name,), name) for name in names if name in outer.template.attributes.definitions]
 
     def _map(self, state: dict[str, Value], inner: Level, mapping: ValueMapping, subject: Subject) -> None:
@@ -195,7 +195,7 @@ class _LiveEvaluator(Evaluator):
     wiring: LiveWiring
 
     def __init__(self, wiring: LiveWiring, level: Level) -> None:
-        super().__init__(level.service, wiring, Findings(), level.analysis.setting.units)
+        super().__init__(level.service, wiring, Findings(), level.analysis.context.modules)
         self._level = level
 
     def read(self, subject: Subject, values: Values, name: str) -> Value:

@@ -15,7 +15,7 @@ from tosca_potentials.export.pictures.of_graph import SELECTION
 from tosca_potentials.export.type_records import sparse
 from tosca_potentials.export.wording import last_name, node_remarks, requirement_remarks, waiting_for
 from tosca_potentials.model.templates.entities import Capability
-from tosca_potentials.potentials.explanations import DECIDED_BY_TYPE, Explainer, Misfit
+from tosca_potentials.potentials.explanations import DECIDED_BY_TYPE, Explainer, RejectedCandidate
 from tosca_potentials.potentials.graph import Node, Requirement
 from tosca_potentials.potentials.pools import TargetSet
 from tosca_potentials.topology.plans import Relationship
@@ -57,7 +57,8 @@ class TemplateCards:
             questions.append(self._selection(node, SELECTION in unexplained))
         unexplained.difference_update(each["name"] for each in questions)
         substitutes = [
-            (each.offer.name, waiting_for(each.waits) if each.waits else "fits") for each in node.substitutes
+            (each.offer.name, waiting_for(each.dependencies) if each.dependencies else "fits")
+            for each in node.substitutes
         ]
         tables = sparse(
             Properties=rows(template.properties),
@@ -65,7 +66,7 @@ class TemplateCards:
             Capabilities=[row for each in template.capabilities.values() for row in self._capability(each)],
             Substitutes=substitutes,
         )
-        groups = node.matcher.service.holders.get(template, ())
+        groups = node.matcher.service.groups_by_member.get(template, ())
         return {"name": node.name, "box": box, "type": node.type_name, "position": where(template.at)} | sparse(
             description=template.description,
             remarks=[*node_remarks(node), *(f"in the group {each.name}" for each in groups)],
@@ -88,7 +89,7 @@ class TemplateCards:
     def _requirement(self, requirement: Requirement, explained: bool) -> Record:
         matches = requirement.assignments
         sets = [
-            (self._list(targets), conditional and waiting_for(match.waits), match.excludes_self)
+            (self._list(targets), conditional and waiting_for(match.dependencies), match.excludes_self)
             for match in matches
             for targets, conditional in ((match.targets, False), (match.conditional_targets, True))
             if targets and match.size
@@ -107,7 +108,7 @@ class TemplateCards:
         if id(candidates) not in self._numbers:
             self._numbers[id(candidates)] = len(self.lists)
             best = sorted(candidates, key=lambda each: each.penalty)[:_MOST_LISTED]
-            notes = [f" ({waiting_for(each.waits)})" if each.waits else "" for each in best]
+            notes = [f" ({waiting_for(each.dependencies)})" if each.dependencies else "" for each in best]
             members = [
                 (each.node.name, f" (penalty {float(each.penalty):g})" * bool(each.penalty) + note)
                 for each, note in zip(best, notes, strict=True)
@@ -124,10 +125,10 @@ class TemplateCards:
             self.lists.append({"size": len(targets), "members": members})
         return self._numbers[targets]
 
-    def _misses(self, groups: list[list[Misfit]], is_complete: bool) -> Record:
+    def _misses(self, groups: list[list[RejectedCandidate]], is_complete: bool) -> Record:
         return {"misses": [self._miss(group) for group in groups], "sampled": not is_complete}
 
-    def _miss(self, group: list[Misfit]) -> Record:
+    def _miss(self, group: list[RejectedCandidate]) -> Record:
         return {
             "nodes": [each.node for each in group[:_NAMES_OF_A_MISS]],
             "size": len(group),

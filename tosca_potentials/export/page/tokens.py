@@ -10,7 +10,7 @@ from tosca_potentials.diagnostics.spans import where
 from tosca_potentials.export.explanation_text import reason_text
 from tosca_potentials.export.wording import shortened
 from tosca_potentials.model.templates.assigned_values import Values
-from tosca_potentials.model.templates.entities import Capability, Relationship
+from tosca_potentials.model.templates.entities import Capability, RelationshipTemplate
 from tosca_potentials.potentials.graph import Graph
 from tosca_potentials.potentials.satisfies import Miss
 from tosca_potentials.values.data import Value, to_plain
@@ -62,12 +62,12 @@ def _all_values(graph: Graph | None) -> Iterator[Values]:
         return
     yield graph.service.inputs
     yield from (group.properties for group in graph.groups.values())
-    parts: set[Capability | Relationship] = set()
+    parts: set[Capability | RelationshipTemplate] = set()
     for node in graph.nodes.values():
         template = node.template
         yield from (template.properties, template.attributes)
         parts.update(template.capabilities.values())
-        parts.update(each.relationship for need in template.needs.values() for each in need.assignments)
+        parts.update(each.relationship for need in template.requirements.values() for each in need.assignments)
     yield from (values for part in parts for values in (part.properties, part.attributes))
 
 

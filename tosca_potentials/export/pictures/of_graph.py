@@ -98,7 +98,7 @@ class GraphSubject:
             return
 
         def members(conditional: bool) -> Iterator[_Member]:
-            return ((each.node, None) for each in candidates if bool(each.waits) == conditional)
+            return ((each.node, None) for each in candidates if bool(each.dependencies) == conditional)
 
         fans = [self._fan(id(candidates), members(conditional), conditional, node) for conditional in (False, True)]
         if candidates:
@@ -180,7 +180,7 @@ class GraphSubject:
         if len(group) == 1:
             title, type_name, remarks = first.name, first.type_name, list(node_remarks(first))
             if substitutes := first.substitutes:
-                files = [each.offer.name.rpartition("/")[2] + "?" * bool(each.waits) for each in substitutes]
+                files = [each.offer.name.rpartition("/")[2] + "?" * bool(each.dependencies) for each in substitutes]
                 remarks.append(f"substituted by {listed(files, 2)}")
         else:
             types = {node.type for node in group}

@@ -15,7 +15,7 @@ from tosca_potentials.model.evaluation.paths import Walk
 from tosca_potentials.model.evaluation.subjects import CapabilityAt, Link, NodeAt, Subject, Wiring, name_of, node_of
 from tosca_potentials.model.memo import Memo
 from tosca_potentials.model.namespaces import Module
-from tosca_potentials.model.templates.assigned_values import NO_INPUTS, UNSETTLED, Definitions, Values
+from tosca_potentials.model.templates.assigned_values import DEFERRED, NO_INPUTS, Definitions, Values
 from tosca_potentials.model.templates.entities import Service
 from tosca_potentials.model.types.refinement import Refiner
 from tosca_potentials.source.tree import Node, Scalar
@@ -58,7 +58,7 @@ class Evaluator:
 
     def unit_of(self, node: Node) -> Module:
         """The file whose names an expression uses."""
-        return self.units.get(node.at.name, self.service.unit)
+        return self.units.get(node.at.name, self.service.module)
 
     def scope(
         self, subject: Subject, parameters: Definitions = NO_INPUTS, every_instance: bool = False
@@ -79,10 +79,10 @@ class Evaluator:
         """
         value = values.resolved.get(name, UNSET)
         if not values.computed or (
-            value is not UNSETTLED and (name not in values.computed or not dependencies_of(value))
+            value is not DEFERRED and (name not in values.computed or not dependencies_of(value))
         ):
             return value
-        if isinstance(subject, NodeAt) and subject.template.existing and value is not UNSETTLED:
+        if isinstance(subject, NodeAt) and subject.template.existing and value is not DEFERRED:
             return value
         return self.memo.get(Slot(subject, id(values), name), lambda: self._compute(subject, values, name), self._cycle)
 
@@ -207,7 +207,7 @@ class ServiceScope(Scope):
     def _custom(self, call: Call, arguments: tuple[Value, ...]) -> Value:
         """§10.4: a custom function needs no definition, but must fit one that it has."""
         unit, service = self.evaluator.unit_of(call), self.evaluator.service
-        definitions = [unit.function(call.name), (service.unit, service.functions.get(call.name))]
+        definitions = [unit.function(call.name), (service.module, service.functions.get(call.name))]
         signatures = [
             (owner, each) for owner, function in filter(None, definitions) if function for each in function.signatures
         ]

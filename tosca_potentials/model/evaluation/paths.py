@@ -217,7 +217,7 @@ class Walk:
         index, rest = _split_index(steps)
         links = self._wiring.outgoing(node, requirement)
         if links is None:
-            need = node.template.needs.get(requirement)
+            need = node.template.requirements.get(requirement)
             samples = [Link(node, each.relationship, each) for each in need.assignments] if need else []
             found = self._undecided(
                 samples, index, rest, Dependency("choice", f"{node.template.name}.{requirement}"), then
@@ -231,7 +231,7 @@ class Walk:
 
     def _up_the_hosts(self, node: NodeAt, steps: Steps, levels: int) -> Found:
         """1.x's HOST: the nearest host that has the name."""
-        needs = node.template.needs
+        needs = node.template.requirements
         name = next((name for name, need in needs.items() if any(each.is_hosting for each in need.assignments)), None)
         if name is None or not levels:
             raise self._end.wrong("invalid-path", f"'{node.template.name}' has no host")

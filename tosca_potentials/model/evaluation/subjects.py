@@ -5,7 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tosca_potentials.model.templates.entities import Assignment, Capability, Group, NodeTemplate, Policy, Relationship
+from tosca_potentials.model.templates.entities import (
+    Assignment,
+    Capability,
+    Group,
+    NodeTemplate,
+    Policy,
+    RelationshipTemplate,
+)
 from tosca_potentials.values.data import Value
 from tosca_potentials.values.scalars import Amount
 
@@ -26,7 +33,7 @@ class Link(NamedTuple):
     """A relationship. Its ends may be undecided."""
 
     source: NodeAt | None
-    relationship: Relationship | None
+    relationship: RelationshipTemplate | None
     assignment: Assignment | None = None
     target: CapabilityAt | None = None
     number: int | None = None
@@ -79,7 +86,7 @@ def node_of(subject: Subject) -> Subject:
     return subject.source if isinstance(subject, Link) else subject
 
 
-def holder_of(subject: Subject) -> NodeTemplate | Capability | Relationship | Group | Policy | None:
+def holder_of(subject: Subject) -> NodeTemplate | Capability | RelationshipTemplate | Group | Policy | None:
     if isinstance(subject, NodeAt):
         return subject.template
     if isinstance(subject, CapabilityAt):

@@ -13,7 +13,7 @@ from tosca_potentials.values.expressions import Call, NeedsContext, Scope
 from tosca_potentials.values.schemas import ANY, NOTHING, Definition
 from tosca_potentials.values.type_checking import assignable, check_value, missing_code, misspelt_names
 
-UNSETTLED = Pending(None, (Dependency("context", ""),))
+DEFERRED = Pending(None, (Dependency("context", ""),))
 """Holds the place of a value that reads the service, until the evaluator gets to it."""
 
 
@@ -32,11 +32,11 @@ class Definitions(Mapping[str, Definition]):
             if definition.default is not None and not (definition.default.is_null and definition.schema.base != "nil"):
                 findings = Findings()
                 value = _now(definition.default, definition, Scope(findings), self.noun)
-                resolved[name] = UNSETTLED if findings.has_mistakes else value
-        return Values(self, NOTHING, resolved, tuple(name for name, value in resolved.items() if value is UNSETTLED))
+                resolved[name] = DEFERRED if findings.has_mistakes else value
+        return Values(self, NOTHING, resolved, tuple(name for name, value in resolved.items() if value is DEFERRED))
 
     @cached_property
-    def needed(self) -> tuple[str, ...]:
+    def mandatory(self) -> tuple[str, ...]:
         """The required ones that have no default."""
         defaults = self.defaults.resolved
         return tuple(name for name, each in self.by_name.items() if each.required and name not in defaults)
@@ -101,20 +101,20 @@ NO_OUTPUTS = Definitions("output")
 
 def _now(node: Node, definition: Definition, scope: Scope, noun: str) -> Value:
     if type(node) is Call:
-        return UNSETTLED
+        return DEFERRED
     try:
         return check_value(node, definition.schema, scope, f"{noun} '{definition.name}'")
     except NeedsContext:
-        return UNSETTLED
+        return DEFERRED
 
 
 class Assigner:
-    """Checks assignments against definitions. Values that read the service are set aside in `unsettled`."""
+    """Checks assignments against definitions. Values that read the service are set aside in `deferred`."""
 
     def __init__(self, findings: Findings) -> None:
         self.findings = findings
         self._scope = Scope(findings)
-        self.unsettled: list[Values] = []
+        self.deferred: list[Values] = []
 
     def assign(self, definitions: Definitions, written: Mapping[str, Node], owner: str) -> Values:
         defaults = definitions.defaults
@@ -126,23 +126,23 @@ class Assigner:
         waiting = bool(defaults.computed)
         for name, node in standing.items():
             resolved[name] = value = _now(node, by_name[name], self._scope, noun)
-            if value is UNSETTLED:
+            if value is DEFERRED:
                 waiting = True
             elif value is UNSET:
                 del resolved[name]
         if standing is not written:
             resolved |= dict.fromkeys(misspelt_names(written, by_name), INVALID)
-        computed = tuple([name for name, value in resolved.items() if value is UNSETTLED]) if waiting else ()
+        computed = tuple([name for name, value in resolved.items() if value is DEFERRED]) if waiting else ()
         values = Values(definitions, standing, resolved, computed)
         if computed:
-            self.unsettled.append(values)
+            self.deferred.append(values)
         return values
 
     def assign_all(
         self, definitions: Definitions, written: Mapping[str, Node], owner: str, holder: str, at: Span
     ) -> Values:
         """As `assign`, where required values must be there. `owner` defines them, and `holder` lacks them."""
-        for name in definitions.needed:
+        for name in definitions.mandatory:
             # The normative BlockStorage needs no size if it names a volume that exists.
             is_excused = name in written or definitions[name].metadata.get("required_unless") in written
             if not is_excused and name not in misspelt_names(written, definitions.by_name):

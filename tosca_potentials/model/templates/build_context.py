@@ -28,24 +28,24 @@ class BuildContext:
     def __init__(self, service: Service, findings: Findings, units: Mapping[Source, Module]) -> None:
         self.service = service
         self.findings = findings
-        self.dialect = service.unit.dialect
-        self.refiner = Refiner(service.unit, findings)
+        self.dialect = service.module.dialect
+        self.refiner = Refiner(service.module, findings)
         self.assigner = Assigner(findings)
         self.interfaces = InterfaceAssigner(self.refiner, self.assigner)
         self.early = Evaluator(service, Wiring(), findings, units)
         """For the values that matching itself depends on: counts, and the names of targets."""
-        self.unsettled: list[tuple[Subject, Values]] = []
+        self.deferred: list[tuple[Subject, Values]] = []
         self.mappings: list[tuple[Subject, Node, Schema]] = []
 
     @property
-    def has_loose_ends(self) -> bool:
-        return bool(self.assigner.unsettled or self.interfaces.mappings)
+    def has_deferred(self) -> bool:
+        return bool(self.assigner.deferred or self.interfaces.mappings)
 
-    def tie_to(self, subject: Subject) -> None:
+    def bind_deferred(self, subject: Subject) -> None:
         """Says what SELF is for the values and mappings that were set aside since the last call."""
-        self.unsettled += [(subject, values) for values in self.assigner.unsettled]
+        self.deferred += [(subject, values) for values in self.assigner.deferred]
         self.mappings += [(subject, *mapping) for mapping in self.interfaces.mappings]
-        self.assigner.unsettled.clear()
+        self.assigner.deferred.clear()
         self.interfaces.mappings.clear()
 
     def has_misplaced(self, syntax: Syntax, **sections: Collection[str]) -> bool:

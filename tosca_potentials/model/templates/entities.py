@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from attrs import field, frozen
 
@@ -20,14 +20,16 @@ from tosca_potentials.values.schemas import NOTHING
 HOSTED_ON = ("tosca.relationships.HostedOn", "simple/HostedOn")
 
 
-class Artifact(NamedTuple):
+@frozen
+class Artifact:
     type: Type | None
     fields: Values
     """`file`, and those of `deploy_path`, `repository`, `artifact_version` and the checksum that are given."""
     properties: Values
 
 
-class Operation(NamedTuple):
+@frozen
+class Operation:
     """Or a notification."""
 
     implementation: Value
@@ -37,7 +39,8 @@ class Operation(NamedTuple):
     """Each with the attribute that it is stored in, as a call of get_attribute."""
 
 
-class Interface(NamedTuple):
+@frozen
+class Interface:
     type: Type | None
     inputs: Values
     operations: Mapping[str, Operation]
@@ -59,7 +62,7 @@ class Capability:
 
 
 @frozen(eq=False)
-class Relationship:
+class RelationshipTemplate:
     """What each relationship made for an assignment will be. A plain one has no type."""
 
     type: Type | None
@@ -73,7 +76,7 @@ class Relationship:
 class Assignment:
     definition: RequirementDefinition
     at: Span = field(repr=False)
-    relationship: Relationship = field(repr=False)
+    relationship: RelationshipTemplate = field(repr=False)
     target: NodeTemplate | Group | None = None
     """The template or group that it names."""
     node_type: Type | None = None
@@ -88,7 +91,7 @@ class Assignment:
     directives: tuple[str, ...] = ()
     optional: bool = False
     implicit: bool = False
-    target_waits: tuple[Dependency, ...] = ()
+    target_dependencies: tuple[Dependency, ...] = ()
     """Why the name of its target is not known yet."""
     broken: bool = False
     """It has a mistake that is already reported, so nothing is said of its potentials."""
@@ -108,7 +111,8 @@ class Assignment:
         return not (self.optional or self.count == 0 or (definition.uses_required and definition.count.lower == 0))
 
 
-class TemplateRequirement(NamedTuple):
+@frozen
+class TemplateRequirement:
     """The assignments, written or implicit, of one requirement of one template."""
 
     definition: RequirementDefinition
@@ -128,7 +132,7 @@ class NodeTemplate:
     properties: Values = field(repr=False)
     attributes: Values = field(repr=False)
     capabilities: Mapping[str, Capability] = field(repr=False)
-    needs: Mapping[str, TemplateRequirement] = field(repr=False)
+    requirements: Mapping[str, TemplateRequirement] = field(repr=False)
     interfaces: Mapping[str, Interface] = field(repr=False)
     artifacts: Mapping[str, Artifact] = field(repr=False)
     directives: tuple[str, ...] = field(repr=False)
@@ -186,19 +190,21 @@ class Policy:
         return tuple(dict.fromkeys(node for target in self.targets for node in nodes_of(target)))
 
 
-class CountRule(NamedTuple):
+@frozen
+class CountRule:
     """One statement of how many instances a template has. Where there are several, all hold."""
 
     origin: Literal["count", "occurrences", "scalable", "vdu_profile", "policy"]
     lower: int
     upper: int | None
     at: Span
-    waits: tuple[Dependency, ...] = ()
+    dependencies: tuple[Dependency, ...] = ()
     """If not empty, the bounds are not known yet, and are the widest."""
     policy: Policy | None = None
 
 
-class ValueMapping(NamedTuple):
+@frozen
+class ValueMapping:
     """Ties a property or attribute of the substituted node to something of this service."""
 
     path: tuple[str | int, ...]
@@ -211,14 +217,16 @@ class ValueMapping(NamedTuple):
     """In 1.x, a value that the substituted node must have."""
 
 
-class RequirementMapping(NamedTuple):
+@frozen
+class RequirementMapping:
     name: str
-    count: int | Literal["UNBOUNDED"] | None  # type: ignore[assignment]
+    count: int | Literal["UNBOUNDED"] | None
     targets: tuple[tuple[NodeTemplate, str | None], ...]
     """A template and its requirement, or a `select` template alone."""
 
 
-class Substitution(NamedTuple):
+@frozen
+class Substitution:
     node_type: Type
     at: Span
     filter: Node | None
@@ -235,17 +243,17 @@ class Service:
     inputs: Values
     outputs: Values
 
-    def __init__(self, unit: Module, prefix: str | None) -> None:
-        self.unit = unit
+    def __init__(self, module: Module, prefix: str | None) -> None:
+        self.module = module
         self.prefix = prefix
         """For an inventory, what the names of its nodes start with."""
-        self.description: str | None = unit.document.syntax.description
+        self.description: str | None = module.document.syntax.description
         self.nodes: dict[str, NodeTemplate] = {}
         """By the names that its own file uses."""
         self.groups: dict[str, Group] = {}
-        self.holders: dict[NodeTemplate | Group, list[Group]] = {}
+        self.groups_by_member: dict[NodeTemplate | Group, list[Group]] = {}
         """The groups that list each member."""
-        self.relationship_templates: dict[str, Relationship] = {}
+        self.relationship_templates: dict[str, RelationshipTemplate] = {}
         self.policies: list[Policy] = []
         self.workflows: dict[str, Value] = {}
         self.functions: Mapping[str, FunctionSyntax | None] = NOTHING
@@ -264,15 +272,15 @@ class Service:
 
     def groups_of(self, node: NodeTemplate) -> list[Group]:
         """Those that hold it, directly or through other groups."""
-        found = dict.fromkeys(self.holders.get(node, ()))
+        found = dict.fromkeys(self.groups_by_member.get(node, ()))
         waiting = list(found)
         while waiting:
-            fresh = [group for group in self.holders.get(waiting.pop(), ()) if group not in found]
+            fresh = [group for group in self.groups_by_member.get(waiting.pop(), ()) if group not in found]
             found |= dict.fromkeys(fresh)
             waiting += fresh
         return list(found)
 
-    def may_repeat(self, node: NodeTemplate) -> bool:
+    def may_have_several_instances(self, node: NodeTemplate) -> bool:
         """Whether it states a count that can exceed one."""
         rules = self.counts.get(node, ())
         return bool(rules) and all(rule.upper is None or rule.upper > 1 for rule in rules)

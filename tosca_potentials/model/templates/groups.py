@@ -16,11 +16,11 @@ from tosca_potentials.source.tree import Scalar
 from tosca_potentials.values.data import Value
 
 
-def build_groups(workshop: BuildContext, written: Mapping[str, GroupSyntax | None]) -> None:
-    service, findings = workshop.service, workshop.findings
+def build_groups(context: BuildContext, written: Mapping[str, GroupSyntax | None]) -> None:
+    service, findings = context.service, context.findings
     built = []
     for name, syntax in written.items():
-        of_type = workshop.usable_type("group", syntax.type if syntax else None)
+        of_type = context.usable_type("group", syntax.type if syntax else None)
         if syntax is None or of_type is None:
             service.broken.add(name)
             continue
@@ -30,15 +30,15 @@ def build_groups(workshop: BuildContext, written: Mapping[str, GroupSyntax | Non
             of_type,
             syntax.at,
             [],
-            workshop.assigner.assign_all(body.properties, syntax.properties, owner, f"group '{name}'", syntax.at),
-            workshop.assigner.assign(
+            context.assigner.assign_all(body.properties, syntax.properties, owner, f"group '{name}'", syntax.at),
+            context.assigner.assign(
                 reflected(body.properties, body.attributes, syntax.attributes), syntax.attributes, owner
             ),
-            workshop.interfaces.interfaces(body.interfaces, syntax.interfaces),
+            context.interfaces.interfaces(body.interfaces, syntax.interfaces),
             syntax.description,
             syntax.metadata,
         )
-        workshop.tie_to(group)
+        context.bind_deferred(group)
         built.append((group, syntax))
         if name in service.nodes:
             findings.add(
@@ -46,23 +46,23 @@ def build_groups(workshop: BuildContext, written: Mapping[str, GroupSyntax | Non
             )
     for group, syntax in built:
         for member_name in syntax.members:
-            member = workshop.named(member_name)
-            if member is not None and group not in service.holders.setdefault(member, [])[-1:]:
+            member = context.named(member_name)
+            if member is not None and group not in service.groups_by_member.setdefault(member, [])[-1:]:
                 group.members.append(member)
-                service.holders[member].append(group)
+                service.groups_by_member[member].append(group)
                 if isinstance(member, Group):
                     findings.add("extension", member_name.at, "a group inside a group is an extension")
     nested = {group.name: [each.name for each in group.members if isinstance(each, Group)] for group, _ in built}
     for cycle in find_cycles(nested):
         findings.add("cycle", service.groups[cycle[-1]].at, f"a group contains itself: {cycle_text(cycle)}")
     for group, syntax in built:
-        _check_members(workshop, syntax.members, group.type, group.type.body.limits.get("members"))
+        _check_members(context, syntax.members, group.type, group.type.body.limits.get("members"))
 
 
-def _check_members(workshop: BuildContext, names: tuple[Scalar, ...], of_type: Type, limit: ValidTypes | None) -> None:
+def _check_members(context: BuildContext, names: tuple[Scalar, ...], of_type: Type, limit: ValidTypes | None) -> None:
     for name in names if limit and not any(each.flaw for each in limit.types) else ():
         assert limit is not None
-        named = workshop.service.named(name.text)
+        named = context.service.named(name.text)
         if named is None or limit.admits(named.type):
             continue
         # A group stands for its templates, unless the list asks for groups of some type.
@@ -71,26 +71,26 @@ def _check_members(workshop: BuildContext, names: tuple[Scalar, ...], of_type: T
         if misfit := next((member for member in members if not limit.admits(member.type)), None):
             allowed = quoted_list(each.name for each in limit.types)
             message = f"'{misfit.name}' is of type '{misfit.type.name}', but '{of_type.name}' applies only to {allowed}"
-            workshop.findings.add("invalid-member", name.at, message, f"the list is at {where(limit.at)}")
+            context.findings.add("invalid-member", name.at, message, f"the list is at {where(limit.at)}")
 
 
-def build_policy(workshop: BuildContext, name: str, syntax: PolicySyntax, triggers: dict[str, Value]) -> Policy | None:
+def build_policy(context: BuildContext, name: str, syntax: PolicySyntax, triggers: dict[str, Value]) -> Policy | None:
     """`triggers` is filled later, when conditions can be evaluated."""
-    of_type = workshop.usable_type("policy", syntax.type)
-    targets = tuple(dict.fromkeys(filter(None, map(workshop.named, syntax.targets))))
+    of_type = context.usable_type("policy", syntax.type)
+    targets = tuple(dict.fromkeys(filter(None, map(context.named, syntax.targets))))
     if of_type is None:
         return None
-    _check_members(workshop, syntax.targets, of_type, of_type.body.limits.get("targets"))
-    workshop.has_misplaced(syntax, properties=of_type.body.properties)
+    _check_members(context, syntax.targets, of_type, of_type.body.limits.get("targets"))
+    context.has_misplaced(syntax, properties=of_type.body.properties)
     definitions, owner = of_type.body.properties, f"policy type '{of_type.name}'"
     if definitions or not syntax.properties or of_type.unit is None or not of_type.unit.is_bundled:
-        properties = workshop.assigner.assign_all(definitions, syntax.properties, owner, f"policy '{name}'", syntax.at)
+        properties = context.assigner.assign_all(definitions, syntax.properties, owner, f"policy '{name}'", syntax.at)
     else:
         message = f"{owner} defines no properties; these are kept as they are, unchecked"
-        workshop.findings.add("vendor-form", syntax.at_of("properties"), message)
-        properties = workshop.assigner.assign_freely(definitions, syntax.properties, owner)
+        context.findings.add("vendor-form", syntax.at_of("properties"), message)
+        properties = context.assigner.assign_freely(definitions, syntax.properties, owner)
     policy = Policy(
         name, of_type, syntax.at, targets, properties, MappingProxyType(triggers), syntax.description, syntax.metadata
     )
-    workshop.tie_to(policy)
+    context.bind_deferred(policy)
     return policy

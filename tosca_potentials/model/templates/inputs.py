@@ -49,7 +49,7 @@ def assign_inputs(definitions: Definitions, given: Mapping[str, Any], show: bool
     values = quiet.assign(definitions, written, "the service template")
     # What is passed in is not a TOSCA file, so it has no standard to depart from.
     assigner.findings.extend(finding for finding in findings if finding.is_mistake)
-    assigner.unsettled += quiet.unsettled
+    assigner.deferred += quiet.deferred
     return values
 
 

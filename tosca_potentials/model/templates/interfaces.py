@@ -130,7 +130,7 @@ class InterfaceAssigner:
         else:
             properties = self._assigner.assign(definitions, syntax.properties, owner)
             # Before 1.3 an artifact could not assign properties at all.
-            for missing in definitions.needed if definition.unit.dialect.refinement_rules else ():
+            for missing in definitions.mandatory if definition.unit.dialect.refinement_rules else ():
                 if missing not in syntax.properties:
                     self._refiner.findings.add(
                         "missing-property", syntax.at, f"artifact '{name}' lacks the required property '{missing}'"

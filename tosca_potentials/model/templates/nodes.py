@@ -31,10 +31,10 @@ class _Shared(NamedTuple):
 
 
 class NodeBuilder:
-    def __init__(self, workshop: BuildContext, substituted: Type | None) -> None:
-        self._workshop = workshop
-        self._assigner = workshop.assigner
-        self._substituted = substituted if workshop.dialect.substitutes_unasked else None
+    def __init__(self, context: BuildContext, substituted: Type | None) -> None:
+        self._context = context
+        self._assigner = context.assigner
+        self._substituted = substituted if context.dialect.substitutes_unasked else None
         self._types: dict[str, Type] = {}
         self._shared: dict[Type, _Shared] = {}
 
@@ -42,10 +42,10 @@ class NodeBuilder:
         self, name: str, syntax: NodeTemplateSyntax, needs: dict[str, TemplateRequirement]
     ) -> NodeTemplate | None:
         """`needs` is filled later, when every template has its name."""
-        workshop, prefix = self._workshop, self._workshop.service.prefix
+        context, prefix = self._context, self._context.service.prefix
         of_type = self._types.get(syntax.type.text) if syntax.type else None
         if of_type is None:
-            of_type = workshop.usable_type("node", syntax.type)
+            of_type = context.usable_type("node", syntax.type)
             if of_type is None or syntax.type is None:
                 return None
             self._types[syntax.type.text] = of_type
@@ -53,11 +53,11 @@ class NodeBuilder:
         shared = self._shared.get(of_type) or self._share(of_type)
         # A selected node exists already, and an inner node of the substituted type gets the outer one's values.
         complete = "select" not in syntax.directives and of_type is not self._substituted
-        if syntax.strays and workshop.has_misplaced(
+        if syntax.strays and context.has_misplaced(
             syntax, properties=body.properties, capabilities=body.capabilities, requirements=body.requirements
         ):
             complete = False
-        if complete and body.properties.needed and "properties" not in syntax.broken:
+        if complete and body.properties.mandatory and "properties" not in syntax.broken:
             properties = self._assigner.assign_all(
                 body.properties, syntax.properties, shared.owner, f"'{name}'", syntax.at
             )
@@ -68,14 +68,14 @@ class NodeBuilder:
         )
         interfaces, artifacts = shared.interfaces, shared.artifacts
         if interfaces is None or syntax.interfaces:
-            interfaces = workshop.interfaces.interfaces(body.interfaces, syntax.interfaces)
+            interfaces = context.interfaces.interfaces(body.interfaces, syntax.interfaces)
         if artifacts is None or syntax.artifacts:
-            artifacts = workshop.interfaces.artifacts(body.artifacts, syntax.artifacts)
+            artifacts = context.interfaces.artifacts(body.artifacts, syntax.artifacts)
         template = NodeTemplate(
             name if prefix is None else f"{prefix}/{name}",
             of_type,
             syntax.written.key_at,
-            len(workshop.service.nodes),
+            len(context.service.nodes),
             properties,
             self._assigner.assign(attributes, syntax.attributes, shared.owner),
             self._capabilities(name, syntax, of_type, shared, complete and "capabilities" not in syntax.broken),
@@ -87,32 +87,32 @@ class NodeBuilder:
             syntax.description,
             syntax.metadata,
             prefix is not None,
-            workshop.service,
+            context.service,
         )
-        if workshop.has_loose_ends:
-            workshop.tie_to(NodeAt(template))
+        if context.has_deferred:
+            context.bind_deferred(NodeAt(template))
         return template
 
     def _share(self, of_type: Type) -> _Shared:
         body = of_type.body
-        trial = BuildContext(self._workshop.service, Findings(), {})
+        trial = BuildContext(self._context.service, Findings(), {})
         capabilities, unshared = {}, []
         for name, definition in body.capabilities.items():
             properties, attributes = definition.properties.defaults, definition.attributes.defaults
             capabilities[name] = Capability(name, definition, properties, attributes, (), definition.occurrences)
-            if properties.computed or attributes.computed or definition.properties.needed:
+            if properties.computed or attributes.computed or definition.properties.mandatory:
                 unshared.append(name)
         interfaces = trial.interfaces.interfaces(body.interfaces, NOTHING)
-        shares_interfaces = not trial.has_loose_ends
-        trial.tie_to(None)
+        shares_interfaces = not trial.has_deferred
+        trial.bind_deferred(None)
         artifacts = trial.interfaces.artifacts(body.artifacts, NOTHING)
-        self._workshop.findings.extend(trial.findings)
+        self._context.findings.extend(trial.findings)
         self._shared[of_type] = shared = _Shared(
             f"node type '{of_type.name}'",
             MappingProxyType(capabilities),
             tuple(unshared),
             interfaces if shares_interfaces else None,
-            None if trial.has_loose_ends else artifacts,
+            None if trial.has_deferred else artifacts,
         )
         return shared
 
@@ -131,7 +131,7 @@ class NodeBuilder:
             elif given is not None:
                 complete = False
                 message = f"{shared.owner} has no capability '{name}'"
-                self._workshop.findings.unknown("unknown-capability", given.at, message, name, definitions)
+                self._context.findings.unknown("unknown-capability", given.at, message, name, definitions)
         for name in shared.unshared_capabilities:
             if syntax.capabilities.get(name) is None:
                 capabilities[name] = self._capability(
@@ -154,11 +154,11 @@ class NodeBuilder:
         name, label = definition.name, f"capability type '{definition.type.name}'"
         properties: Values
         if flaw := definition.type.flaw:
-            self._workshop.findings.keep(flaw)
+            self._context.findings.keep(flaw)
             syntax = _UNASSIGNED
-        if syntax.strays and self._workshop.has_misplaced(syntax, properties=definition.properties):
+        if syntax.strays and self._context.has_misplaced(syntax, properties=definition.properties):
             complete = False
-        if complete and definition.properties.needed:
+        if complete and definition.properties.mandatory:
             at = owner.at if syntax is _UNASSIGNED else syntax.at
             properties = self._assigner.assign_all(
                 definition.properties, syntax.properties, label, f"capability '{name}' of '{node}'", at

@@ -12,7 +12,7 @@ from tosca_potentials.grammar.templates import (
 )
 from tosca_potentials.model.evaluation.subjects import Link
 from tosca_potentials.model.templates.build_context import BuildContext
-from tosca_potentials.model.templates.entities import Relationship
+from tosca_potentials.model.templates.entities import RelationshipTemplate
 from tosca_potentials.model.types.bodies import retyped_relationship
 from tosca_potentials.model.types.definitions import RelationshipDefinition, RequirementDefinition, Type, reflected
 from tosca_potentials.values.schemas import NOTHING
@@ -21,17 +21,17 @@ _BARE = RelationshipAssignmentSyntax()
 
 
 def derives(
-    workshop: BuildContext, given: Type, defined: Type | None, at: Span, keyname: str, definition: RequirementDefinition
+    context: BuildContext, given: Type, defined: Type | None, at: Span, keyname: str, definition: RequirementDefinition
 ) -> bool:
     """Whether the assignment can go on. Before 1.3 it may name a wider type than its definition, and both apply."""
     if given.flaw:
-        workshop.findings.keep(given.flaw)
+        context.findings.keep(given.flaw)
         return False
     if defined is None or defined.flaw or given.is_a(defined):
         return True
     message = f"the {keyname} of requirement '{definition.name}' must be '{defined.name}' or derive from it, but is '{given.name}'"
-    is_wider = defined.is_a(given) and not workshop.dialect.refinement_rules
-    workshop.findings.add(
+    is_wider = defined.is_a(given) and not context.dialect.refinement_rules
+    context.findings.add(
         "loose-refinement" if is_wider else "illegal-refinement",
         at,
         message,
@@ -41,17 +41,17 @@ def derives(
 
 
 class RelationshipBuilder:
-    def __init__(self, workshop: BuildContext, templates: Mapping[str, RelationshipTemplateSyntax | None]) -> None:
-        self._workshop = workshop
-        self._findings = workshop.findings
-        self._service = workshop.service
+    def __init__(self, context: BuildContext, templates: Mapping[str, RelationshipTemplateSyntax | None]) -> None:
+        self._context = context
+        self._findings = context.findings
+        self._service = context.service
         self._templates = templates
         self._template_types: dict[str, Type | None] = {}
-        self._plain: dict[RelationshipDefinition, Relationship] = {}
+        self._plain: dict[RelationshipDefinition, RelationshipTemplate] = {}
 
     def build_templates(self) -> None:
         for name, syntax in self._templates.items():
-            self._template_types[name] = of_type = self._workshop.usable_type(
+            self._template_types[name] = of_type = self._context.usable_type(
                 "relationship", syntax.type if syntax else None
             )
             if syntax is None or of_type is None:
@@ -60,20 +60,20 @@ class RelationshipBuilder:
             relationship = self._relationship(
                 retyped_relationship(RelationshipDefinition(), of_type), syntax, None, name
             )
-            self._workshop.tie_to(Link(None, relationship))
+            self._context.bind_deferred(Link(None, relationship))
             self._service.relationship_templates[name] = relationship
 
-    def as_defined(self, definition: RequirementDefinition) -> Relationship:
+    def as_defined(self, definition: RequirementDefinition) -> RelationshipTemplate:
         return self._relationship(definition.relationship, _BARE, None, None)
 
     def as_assigned(
         self, definition: RequirementDefinition, syntax: RelationshipAssignmentSyntax | None, at: Span
-    ) -> Relationship | None:
+    ) -> RelationshipTemplate | None:
         base, named = definition.relationship, syntax.type if syntax else None
         if syntax is None or named is None:
             return self._relationship(base, syntax or _BARE, at, None)
         # §8.5.2: a relationship type of that name comes before a relationship template.
-        unit = self._service.unit
+        unit = self._service.module
         is_template = named.text in self._templates and not (
             unit.lookup("relationship", named.text).type and unit.normative is None
         )
@@ -92,8 +92,8 @@ class RelationshipBuilder:
                 JoinedNames(self._templates, unit.known_names["relationship"]),
             )
             return None
-        of_type = self._template_types[named.text] if is_template else self._workshop.usable_type("relationship", named)
-        if of_type is None or not derives(self._workshop, of_type, base.type, named.at, "relationship", definition):
+        of_type = self._template_types[named.text] if is_template else self._context.usable_type("relationship", named)
+        if of_type is None or not derives(self._context, of_type, base.type, named.at, "relationship", definition):
             return None
         if base.type is None or of_type.is_a(base.type):
             base = retyped_relationship(base, of_type)
@@ -111,16 +111,16 @@ class RelationshipBuilder:
         syntax: RelationshipAssignmentSyntax,
         at: Span | None,
         template: str | None,
-    ) -> Relationship:
+    ) -> RelationshipTemplate:
         """With `at`, required properties must be there. Relationships with nothing of their own are shared."""
-        workshop, assigner = self._workshop, self._workshop.assigner
-        is_bare = syntax is _BARE and (at is None or not definition.properties.needed)
+        context, assigner = self._context, self._context.assigner
+        is_bare = syntax is _BARE and (at is None or not definition.properties.mandatory)
         if is_bare and definition in self._plain:
             return self._plain[definition]
         if definition.type is not None and definition.type.flaw:
             syntax = _BARE
         owner = f"relationship type '{definition.type.name}'" if definition.type else "a relationship with no type"
-        if at is None or syntax.broken or workshop.has_misplaced(syntax, properties=definition.properties):
+        if at is None or syntax.broken or context.has_misplaced(syntax, properties=definition.properties):
             properties = assigner.assign(definition.properties, syntax.properties, owner)
         else:
             properties = assigner.assign_all(definition.properties, syntax.properties, owner, "the relationship", at)
@@ -128,11 +128,11 @@ class RelationshipBuilder:
             reflected(definition.properties, definition.attributes, syntax.attributes), syntax.attributes, owner
         )
         interfaces = (
-            workshop.interfaces.interfaces(definition.interfaces, syntax.interfaces)
+            context.interfaces.interfaces(definition.interfaces, syntax.interfaces)
             if definition.interfaces or syntax.interfaces
             else NOTHING
         )
-        relationship = Relationship(definition.type, properties, attributes, interfaces, template)
-        if is_bare and not workshop.has_loose_ends:
+        relationship = RelationshipTemplate(definition.type, properties, attributes, interfaces, template)
+        if is_bare and not context.has_deferred:
             self._plain[definition] = relationship
         return relationship

@@ -30,14 +30,14 @@ _ETSI_VNF = "tosca.nodes.nfv.VNF"
 class RequirementBuilder:
     def __init__(
         self,
-        workshop: BuildContext,
+        context: BuildContext,
         relationships: RelationshipBuilder,
         mapped: Collection[tuple[str, str]],
         left_open: Collection[str],
     ) -> None:
-        self._workshop = workshop
-        self._findings = workshop.findings
-        self._service = workshop.service
+        self._context = context
+        self._findings = context.findings
+        self._service = context.service
         self._relationships = relationships
         self._mapped = mapped
         self._left_open = left_open
@@ -95,8 +95,8 @@ class RequirementBuilder:
         if assignment.is_hosting and not is_mapped:
             others = (other for need in needs.values() for other in need.assignments)
             if any(other.is_hosting and not other.implicit for other in others):
-                self._workshop.assigner.unsettled.clear()
-                self._workshop.interfaces.mappings.clear()
+                self._context.assigner.deferred.clear()
+                self._context.interfaces.mappings.clear()
                 return
         self._tie(node, assignment)
         needs[definition.name] = TemplateRequirement(definition, (assignment,), False, delegated)
@@ -118,8 +118,8 @@ class RequirementBuilder:
         )
 
     def _tie(self, node: NodeTemplate, assignment: Assignment) -> Assignment:
-        if self._workshop.has_loose_ends:
-            self._workshop.tie_to(Link(NodeAt(node), assignment.relationship, assignment))
+        if self._context.has_deferred:
+            self._context.bind_deferred(Link(NodeAt(node), assignment.relationship, assignment))
         return assignment
 
     def _need(
@@ -142,7 +142,7 @@ class RequirementBuilder:
             alternatives = self._exceeded(label, definition, assignments, total) or alternatives
         firm = sum(each.count for each in assignments if isinstance(each.count, int) and not each.optional)
         if firm < lower and len(counts) == len(assignments) and not is_partial and not is_mapped:
-            if not self._workshop.dialect.tops_up_requirements:
+            if not self._context.dialect.tops_up_requirements:
                 message = (
                     f"{label} needs at least {counted(lower, 'relationship')}, but its assignments make sure of {firm}"
                 )
@@ -189,7 +189,7 @@ class RequirementBuilder:
         target = self._service.nodes.get(syntax.node.text) if isinstance(syntax.node, Scalar) else None
         broken = bool(syntax.broken or definition.flaw or relationship is None)
         if syntax.strays:
-            broken |= self._workshop.has_misplaced(
+            broken |= self._context.has_misplaced(
                 syntax, node_filter=("capabilities",), relationship=("type", "properties", "interfaces")
             )
         relationship = relationship or self._relationships.as_defined(definition)
@@ -212,7 +212,7 @@ class RequirementBuilder:
             changes |= self._capability(evolve(assignment, **changes), syntax.capability)
         if syntax.count is not None:
             changes |= {
-                "count": count_of(self._workshop, node, syntax.count, "count"),
+                "count": count_of(self._context, node, syntax.count, "count"),
                 "count_expression": syntax.count,
             }
         if syntax.index is not None:
@@ -221,7 +221,7 @@ class RequirementBuilder:
 
     def _check_index(self, node: NodeTemplate, assignment: Assignment, index: Node) -> None:
         link = Link(NodeAt(node), assignment.relationship, assignment)
-        value = self._workshop.early.typed(index, SCHEMAS["integer"], link, "the index of the target")
+        value = self._context.early.typed(index, SCHEMAS["integer"], link, "the index of the target")
         if type(value) is int and value < 0:
             self._findings.add("invalid-value", index.at, "the index of the target cannot be negative")
 
@@ -230,13 +230,15 @@ class RequirementBuilder:
         name = (
             written.text
             if isinstance(written, Scalar)
-            else self._workshop.early.typed(written, SCHEMAS["string"], NodeAt(node), "'node'")
+            else self._context.early.typed(written, SCHEMAS["string"], NodeAt(node), "'node'")
         )
         if not isinstance(name, str):
             return (
-                {"target_waits": name.waits} if isinstance(name, Pending) and not is_invalid(name) else {"broken": True}
+                {"target_dependencies": name.waits}
+                if isinstance(name, Pending) and not is_invalid(name)
+                else {"broken": True}
             )
-        service, unit = self._service, self._service.unit
+        service, unit = self._service, self._service.module
         if named := service.named(name):
             if name in service.groups:
                 self._findings.add("extension", written.at, "a group as the target of a requirement is an extension")
@@ -255,23 +257,23 @@ class RequirementBuilder:
                     *inventory_notes(name, "pick it with a 'node_filter', or rank it with a Prefer policy"),
                 )
             return {"broken": True}
-        node_type = self._workshop.refiner.refer("node", Scalar(str(name), False, written.at, written.at), uses=False)
+        node_type = self._context.refiner.refer("node", Scalar(str(name), False, written.at, written.at), uses=False)
         return {
             "node_type": node_type,
-            "broken": not derives(self._workshop, node_type, definition.node_type, written.at, "node", definition),
+            "broken": not derives(self._context, node_type, definition.node_type, written.at, "node", definition),
         }
 
     def _capability(self, assignment: Assignment, named: Scalar) -> dict[str, Any]:
         """The name of a capability of the target, or a capability type."""
-        definition, name, unit = assignment.definition, named.text, self._service.unit
+        definition, name, unit = assignment.definition, named.text, self._service.module
         if assignment.target is not None:
             holders = list(dict.fromkeys(each.type for each in nodes_of(assignment.target)))
         else:
             holders = list(filter(None, (assignment.node_type, definition.node_type)))
         known = {each: None for holder in holders for each in holder.body.capabilities}
         if name not in known and unit.lookup("capability", name).type:
-            wanted = self._workshop.refiner.refer("capability", named)
-            fits = derives(self._workshop, wanted, definition.capability_type, named.at, "capability", definition)
+            wanted = self._context.refiner.refer("capability", named)
+            fits = derives(self._context, wanted, definition.capability_type, named.at, "capability", definition)
             return {"capability_type": wanted} if fits else {"broken": True}
         if definition.capability_name not in (None, name):
             message = f"requirement '{definition.name}' names the capability '{definition.capability_name}', which cannot be changed"

@@ -43,13 +43,13 @@ class ServiceBuilder:
         self, unit: Module, findings: Findings, units: Mapping[Source, Module], prefix: str | None = None
     ) -> None:
         self.service = Service(unit, prefix)
-        self._workshop = BuildContext(self.service, findings, units)
+        self._context = BuildContext(self.service, findings, units)
         self._syntax = unit.document.read_service(findings) or ServiceSyntax()
         self._triggers: list[tuple[Policy, PolicySyntax, dict[str, Value]]] = []
 
     @property
     def used_types(self) -> list[Type]:
-        return self._workshop.refiner.uses
+        return self._context.refiner.uses
 
     def overwrite(self, assigned: Mapping[tuple[str, ...], Node]) -> None:
         """Properties that count as written on a template or its capability, as a substituted node passes them in."""
@@ -64,15 +64,15 @@ class ServiceBuilder:
                 holder.properties = {**holder.properties, property_name: value}
 
     def build(self, inputs: Mapping[str, Any], show_inputs: bool, left_open: Collection[str]) -> Service:
-        workshop, service, syntax = self._workshop, self.service, self._syntax
+        context, service, syntax = self._context, self.service, self._syntax
         service.description = syntax.description or service.description
         service.functions = syntax.functions
-        check_functions(workshop.refiner, syntax.functions.values())
+        check_functions(context.refiner, syntax.functions.values())
         self._build_parameters(inputs, show_inputs)
         mappings = syntax.substitution_mappings
-        substituted = workshop.usable_type("node", mappings.node_type) if mappings else None
+        substituted = context.usable_type("node", mappings.node_type) if mappings else None
 
-        nodes = NodeBuilder(workshop, substituted)
+        nodes = NodeBuilder(context, substituted)
         built = []
         for name, written in syntax.node_templates.items():
             needs: dict[str, TemplateRequirement] = {}
@@ -82,66 +82,66 @@ class ServiceBuilder:
             else:
                 service.nodes[name] = node
                 built.append((name, node, written, needs))
-        build_groups(workshop, syntax.groups)
+        build_groups(context, syntax.groups)
 
-        relationships = RelationshipBuilder(workshop, syntax.relationship_templates)
+        relationships = RelationshipBuilder(context, syntax.relationship_templates)
         relationships.build_templates()
-        requirements = RequirementBuilder(workshop, relationships, mapped_requirements(mappings), left_open)
+        requirements = RequirementBuilder(context, relationships, mapped_requirements(mappings), left_open)
         for name, node, written, needs in built:
             requirements.build(name, node, written, needs)
-            if rules := count_rules(workshop, node, written):
+            if rules := count_rules(context, node, written):
                 service.counts[node] = rules
         self._build_policies()
         if mappings and substituted:
-            service.substitution = SubstitutionBuilder(workshop, mappings, substituted, syntax.workflows).build()
+            service.substitution = SubstitutionBuilder(context, mappings, substituted, syntax.workflows).build()
         return service
 
     def _build_parameters(self, given: Mapping[str, Any], show: bool) -> None:
-        workshop, service = self._workshop, self.service
-        inputs = workshop.refiner.definitions(self._syntax.inputs, NO_INPUTS)
-        outputs = workshop.refiner.definitions(self._syntax.outputs, NO_OUTPUTS)
+        context, service = self._context, self.service
+        inputs = context.refiner.definitions(self._syntax.inputs, NO_INPUTS)
+        outputs = context.refiner.definitions(self._syntax.outputs, NO_OUTPUTS)
         for definition in inputs.values():
-            check_definition("input", definition, workshop.findings)
+            check_definition("input", definition, context.findings)
         for definition in outputs.values():
-            check_definition("output", evolve(definition, default=None), workshop.findings)
-        service.inputs = assign_inputs(inputs, given, show, workshop.assigner)
+            check_definition("output", evolve(definition, default=None), context.findings)
+        service.inputs = assign_inputs(inputs, given, show, context.assigner)
         # An output's value is written in its definition, but is checked as an assignment is.
         values = {name: each.default or each.mapping for name, each in outputs.items()}
         bare = Definitions("output", {name: evolve(each, default=None, fixed=False) for name, each in outputs.items()})
-        service.outputs = workshop.assigner.assign(
+        service.outputs = context.assigner.assign(
             bare, {name: node for name, node in values.items() if node}, "the service template"
         )
-        workshop.tie_to(None)
+        context.bind_deferred(None)
 
     def _build_policies(self) -> None:
-        workshop, service = self._workshop, self.service
+        context, service = self._context, self.service
         first: dict[str, PolicySyntax] = {}
         for name, syntax in self._syntax.policies:
             if syntax is None:
                 continue
             if first.setdefault(name, syntax) is not syntax:
-                workshop.findings.add(
+                context.findings.add(
                     "shadowed-name",
                     syntax.at,
                     f"there is already a policy '{name}', on line {first[name].at.line + 1}; both apply",
                 )
             triggers: dict[str, Value] = {}
-            if policy := build_policy(workshop, name, syntax, triggers):
+            if policy := build_policy(context, name, syntax, triggers):
                 service.policies.append(policy)
                 self._triggers.append((policy, syntax, triggers))
-                for node, rule in scale_rules(workshop, policy):
+                for node, rule in scale_rules(context, policy):
                     service.counts.setdefault(node, []).append(rule)
 
     def settle(self, evaluator: Evaluator) -> None:
         """Evaluates every value that reads the service, and checks what acts on it."""
-        workshop = self._workshop
-        for subject, values in workshop.unsettled:
+        context = self._context
+        for subject, values in context.deferred:
             evaluator.settle(subject, values)
-        for subject, mapping, schema in workshop.mappings:
+        for subject, mapping, schema in context.mappings:
             stored = evaluator.evaluate(mapping, subject)
             if type(stored) is Pending and stored.schema:
-                check_fit(schema, stored.schema, mapping.at, "the attribute", workshop.findings, "the output")
-        checker = WorkflowChecker(workshop, evaluator, self._syntax.workflows)
+                check_fit(schema, stored.schema, mapping.at, "the attribute", context.findings, "the output")
+        checker = WorkflowChecker(context, evaluator, self._syntax.workflows)
         self.service.workflows.update(checker.workflows())
         for policy, syntax, triggers in self._triggers:
             written = {**policy.type.body.triggers, **syntax.triggers}

@@ -34,11 +34,11 @@ def mapped_requirements(syntax: SubstitutionSyntax | None) -> set[tuple[str, str
 
 class SubstitutionBuilder:
     def __init__(
-        self, workshop: BuildContext, syntax: SubstitutionSyntax, node_type: Type, workflows: Collection[str]
+        self, context: BuildContext, syntax: SubstitutionSyntax, node_type: Type, workflows: Collection[str]
     ) -> None:
-        self._workshop = workshop
-        self._findings = workshop.findings
-        self._service = workshop.service
+        self._context = context
+        self._findings = context.findings
+        self._service = context.service
         self._syntax = syntax
         self._type = node_type
         self._workflows = workflows
@@ -49,7 +49,7 @@ class SubstitutionBuilder:
         requirements = tuple(filter(None, map(self._requirement, syntax.requirements)))
         if syntax.substitution_filter:
             self._check_filter(syntax.substitution_filter)
-        if self._workshop.dialect.checks_mapping_counts and len(properties) == len(syntax.properties):
+        if self._context.dialect.checks_mapping_counts and len(properties) == len(syntax.properties):
             self._check_inputs_are_mapped(properties)
             self._check_counts(requirements)
         return Substitution(
@@ -73,7 +73,7 @@ class SubstitutionBuilder:
         """Real packages expose more than their node type declares. A near miss is a misspelling."""
         if name.text not in known:
             message = f"node type '{self._type.name}' has no {noun} '{name.text}'"
-            if not self._workshop.dialect.substitutes_unasked:
+            if not self._context.dialect.substitutes_unasked:
                 self._findings.unknown(f"unknown-{noun}", name.at, message, name.text, known)
             else:
                 hint = closest(name.text, known)
@@ -86,7 +86,7 @@ class SubstitutionBuilder:
 
     def _check_filter(self, clause: Node) -> None:
         """A filter on a name that the substituted node cannot have would pass over this template without a word."""
-        types = [each for each in self._service.unit.visible_types("node") if each.is_a(self._type)]
+        types = [each for each in self._service.module.visible_types("node") if each.is_a(self._type)]
         bodies = [each.body for each in (self._type, *types)]
         for call in calls_in(clause):
             match call.name, call.arguments:
@@ -100,7 +100,7 @@ class SubstitutionBuilder:
                     Scalar() as name,
                 ]:
                     offered = [body.capabilities[held.text] for body in bodies if held.text in body.capabilities]
-                    if not offered and not self._service.unit.lookup("capability", held.text).type:
+                    if not offered and not self._service.module.lookup("capability", held.text).type:
                         self._declared("capability", held, self._type.body.capabilities)
                     holders = [(each.properties, each.attributes) for each in offered if not each.type.flaw]
                     owner = f"capability '{held.text}'"
@@ -112,7 +112,7 @@ class SubstitutionBuilder:
                 self._findings.unknown("unknown-property", name.at, message, name.text, known)
 
     def _node(self, name: Scalar) -> NodeTemplate | None:
-        named = self._workshop.named(name)
+        named = self._context.named(name)
         if named is not None and not isinstance(named, NodeTemplate):
             self._findings.add(
                 "invalid-mapping", name.at, f"'{name.text}' is a group, but a mapping needs a node template"
@@ -185,7 +185,7 @@ class SubstitutionBuilder:
     ) -> ValueMapping:
         constant = mapping.constant
         assert constant is not None
-        self._workshop.early.typed(constant, schema, None, label)
+        self._context.early.typed(constant, schema, None, label)
         match constant:
             case Call(name="get_input", arguments=[Scalar(text=name)]):
                 return ValueMapping(path, name)
@@ -244,7 +244,7 @@ class SubstitutionBuilder:
         if len(inners) == 1 and len(inners[0]) > 1 and all(self._is_selectable(each) for each in inners[0]):
             inners = [(each,) for each in inners[0]]
         targets = tuple(filter(None, (self._requirement_target(each, is_declared) for each in inners)))
-        if is_declared and self._workshop.dialect.checks_mapping_counts:
+        if is_declared and self._context.dialect.checks_mapping_counts:
             for node, name in targets:
                 self._check_same_need(outer, node, name)
         count: int | Literal["UNBOUNDED"] | None = (
@@ -288,7 +288,7 @@ class SubstitutionBuilder:
     def _check_inputs_are_mapped(self, properties: tuple[ValueMapping, ...]) -> None:
         """§15.2. Inputs can still be given by hand, so this does not stop the template from being used."""
         mapped = {mapping.parameter for mapping in properties}
-        for name in self._service.inputs.definitions.needed:
+        for name in self._service.inputs.definitions.mandatory:
             if name not in mapped:
                 message = f"input '{name}' is required and has no default, but no property is mapped to it"
                 self._findings.add("undeclared-mapping", self._service.inputs.definitions[name].at, message)

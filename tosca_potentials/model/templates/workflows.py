@@ -42,16 +42,16 @@ def _present(data: Mapping[str, Value]) -> Value:
 
 class WorkflowChecker:
     def __init__(
-        self, workshop: BuildContext, evaluator: Evaluator, workflows: Mapping[str, WorkflowSyntax | None]
+        self, context: BuildContext, evaluator: Evaluator, workflows: Mapping[str, WorkflowSyntax | None]
     ) -> None:
-        self._workshop = workshop
-        self._findings = workshop.findings
+        self._context = context
+        self._findings = context.findings
         self._evaluator = evaluator
         self._workflows = workflows
         self._inputs = {name: self._parameters(each) for name, each in workflows.items() if each}
 
     def _parameters(self, syntax: WorkflowSyntax) -> Definitions:
-        inputs = self._workshop.refiner.definitions(syntax.inputs, NO_INPUTS)
+        inputs = self._context.refiner.definitions(syntax.inputs, NO_INPUTS)
         for definition in inputs.values():
             check_definition("input", definition, self._findings)
         return inputs
@@ -73,8 +73,8 @@ class WorkflowChecker:
         return {name: self._workflow(syntax, self._inputs[name]) for name, syntax in readable.items()}
 
     def _workflow(self, syntax: WorkflowSyntax, inputs: Definitions) -> Value:
-        check_implementation(self._workshop.refiner, syntax.implementation)
-        outputs = self._workshop.refiner.definitions(syntax.outputs, NO_OUTPUTS)
+        check_implementation(self._context.refiner, syntax.implementation)
+        outputs = self._context.refiner.definitions(syntax.outputs, NO_OUTPUTS)
         for output in outputs.values():
             self._condition(output.mapping, [None], inputs)
         preconditions = (
@@ -122,14 +122,14 @@ class WorkflowChecker:
         )
 
     def _subjects(self, target: Scalar | None, requirement: Scalar | None) -> list[Subject]:
-        named = self._workshop.named(target) if target else None
+        named = self._context.named(target) if target else None
         if named is None or requirement is None:
             return _nodes([named] if named else [])
         definitions = named.type.body.requirements
         if requirement.text not in definitions:
             message = f"'{named.name}' has no requirement '{requirement.text}'"
             self._findings.unknown("unknown-requirement", requirement.at, message, requirement.text, definitions)
-        need = named.needs.get(requirement.text) if isinstance(named, NodeTemplate) else None
+        need = named.requirements.get(requirement.text) if isinstance(named, NodeTemplate) else None
         return (
             [Link(NodeAt(named), each.relationship, each) for each in need.assignments]
             if need and isinstance(named, NodeTemplate)
@@ -228,7 +228,7 @@ class WorkflowChecker:
         target = syntax.target_filter
         service = self._evaluator.service
         if target and target.node and not self._evaluator.unit_of(target.node).lookup("node", target.node.text).type:
-            is_own = target.node.at.name is service.unit.document.source
+            is_own = target.node.at.name is service.module.document.source
             subjects = self._subjects(target.node, None) if is_own or service.named(target.node.text) else []
         return _present(
             {

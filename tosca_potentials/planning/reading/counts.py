@@ -23,7 +23,7 @@ _DECIDED_BY_A_PLAN = ("choice", "selection", "index")
 
 def is_coupled(match: Match) -> bool:
     """Its filter reads what the plan decides."""
-    return bool(match.assignment.filters) and any(wait.kind in _DECIDED_BY_A_PLAN for wait in match.waits)
+    return bool(match.assignment.filters) and any(wait.kind in _DECIDED_BY_A_PLAN for wait in match.dependencies)
 
 
 def _binds(assignment: Assignment) -> bool:
@@ -57,11 +57,11 @@ class Counts:
         leaders = [
             each for each, rules in counts.items() if any(one.origin in ("scalable", "vdu_profile") for one in rules)
         ]
-        if not leaders or not self._service.unit.document.dialect.follows_scaled_host:
+        if not leaders or not self._service.module.document.dialect.follows_scaled_host:
             return
         guests: dict[object, list[tuple[NodeTemplate, Assignment]]] = {}
         for template in self._service.nodes.values():
-            for need in () if counts.get(template) else template.needs.values():
+            for need in () if counts.get(template) else template.requirements.values():
                 for each in () if need.alternatives else need.assignments:
                     if (
                         each.target
@@ -96,8 +96,10 @@ class Counts:
         return family
 
     def _range(self, template: NodeTemplate, rule: CountRule) -> Range:
-        if rule.waits:
-            report_unknown(self._values.findings, f"the number of instances of '{template.name}'", rule.at, rule.waits)
+        if rule.dependencies:
+            report_unknown(
+                self._values.findings, f"the number of instances of '{template.name}'", rule.at, rule.dependencies
+            )
         if rule.policy is None:
             return Range(rule.lower, rule.upper, Cause("count", template.name, rule.at))
         cause = self._causes.setdefault(rule.policy, Cause("policy", rule.policy.name, rule.at))
@@ -147,11 +149,11 @@ class Counts:
 
     def _differing(self, decisive: Collection[str]) -> Iterator[NodeTemplate]:
         matches = self._analysis.matcher.matches
-        has_filters = any(match.waits and is_coupled(match) for match in matches.values())
+        has_filters = any(match.dependencies and is_coupled(match) for match in matches.values())
         for template in self.families:
             if any(has_filters or name in decisive for _, name in indexed_values(template)):
                 yield template
-            for assignment in (each for need in template.needs.values() for each in need.assignments):
+            for assignment in (each for need in template.requirements.values() for each in need.assignments):
                 if assignment.index is not None:
                     yield from (
                         nodes_of(assignment.target) if assignment.target else self._potentials(matches[assignment])
@@ -165,7 +167,7 @@ class Counts:
     def _asks_by_index(self, template: NodeTemplate, assignment: Assignment) -> bool:
         if type(assignment.count) is not int and NODE_INDEX in dependencies_of(assignment.count):
             return True
-        if self._analysis.matcher.matches[assignment].waits and any(
+        if self._analysis.matcher.matches[assignment].dependencies and any(
             call.name == "node_index" for each in assignment.filters for call in calls_in(each)
         ):
             return True

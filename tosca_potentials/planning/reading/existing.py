@@ -42,7 +42,7 @@ class Existing:
         self._values = values
         self._history = history
         self._room = room
-        files = analysis.setting.inventory or ()
+        files = analysis.context.inventory or ()
         self._inventory = Inventory(files, Attribution())
         self._inventory.add_all_sources()
         self._inventory.wire()
@@ -89,7 +89,7 @@ class Existing:
         families, upper = self.families(template), self._inventory.stock(template)[1]
         if identity in self._singles:
             return self._singles[identity].family
-        is_pooled = not template.needs and (upper is None or index < upper)
+        is_pooled = not template.requirements and (upper is None or index < upper)
         return next((each for each in families if each.kinds[0].index is None and is_pooled), None)
 
     def _make(self, template: NodeTemplate) -> Iterator[Family]:
@@ -97,13 +97,13 @@ class Existing:
         barred = {index for index in self._history.barred.get(name, ()) if upper is None or index < upper}
         listed = [index for index in self._history.indexes.get(name, ()) if upper is None or index < upper]
         special = self._special.get(name, set())
-        if template.needs:
+        if template.requirements:
             most = max(lower, self._room) if upper is None else min(upper, max(lower, self._room))
             special = {*special, *listed, *range(most)}
         singles = [self._single((name, index)).family for index in sorted(special - barred)]
         yield from singles
         left = None if upper is None else upper - len(special | barred)
-        if left != 0 and template.needs:
+        if left != 0 and template.requirements:
             self.cramped += singles[-1:]
         elif left != 0:
             rules = self._inventory.templates[name][1].service.counts.get(template)

@@ -15,7 +15,7 @@ from tosca_potentials.model.templates.entities import Assignment, NodeTemplate
 from tosca_potentials.planning.reading.design import Design
 from tosca_potentials.planning.reading.values import CannotPlan, report_unknown
 from tosca_potentials.planning.search.problem import SELECTION, Family, Outgoing, Question, Replica, Tie, Verdict
-from tosca_potentials.potentials.conditions import verdict
+from tosca_potentials.potentials.conditions import passes_filter
 from tosca_potentials.source.tree import Node, Scalar
 from tosca_potentials.values.data import Pending, dependencies_of
 from tosca_potentials.values.expressions import Constant, parts
@@ -95,8 +95,8 @@ class CoupledFilter:
         wiring = _TieWiring(self._design, outgoing)
         try:
             link = Link(wiring.node(tie.source), assignment.relationship, assignment, wiring.end(tie), self._number)
-            evaluator = Evaluator(analysis.service, wiring, Findings(), analysis.setting.units)
-            result = verdict(evaluator, assignment.filters, link)
+            evaluator = Evaluator(analysis.service, wiring, Findings(), analysis.context.modules)
+            result = passes_filter(evaluator, assignment.filters, link)
         except _Undecided as undecided:
             return undecided.question
         if not isinstance(result, Pending):
@@ -164,7 +164,7 @@ class _TieWiring(Wiring):
         links = []
         for number, tie in enumerate(self._ties(replica, requirement)):
             assignment = (
-                self._design.template(replica.kind.family).needs[requirement].assignments[tie.demand.assignment]
+                self._design.template(replica.kind.family).requirements[requirement].assignments[tie.demand.assignment]
             )
             links.append(Link(node, assignment.relationship, assignment, self.end(tie), number))
         return links

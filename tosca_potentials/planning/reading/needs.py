@@ -48,8 +48,8 @@ class NeedReader:
                 if kind.selects:
                     kind.needs.append(Need(kind, SELECTION, [self._selection(template, kind)]))
         for template, family in families.items():
-            for kind in family.kinds if template.needs and family.range().upper != 0 else ():
-                for name, assigned in template.needs.items():
+            for kind in family.kinds if template.requirements and family.range().upper != 0 else ():
+                for name, assigned in template.requirements.items():
                     kind.needs += self._needs(template, kind, name, assigned)
         for family in families.values() if self._read else ():
             for need in (need for kind in family.kinds for need in kind.needs):
@@ -113,8 +113,10 @@ class NeedReader:
             if type(count) is not int or count < 0:
                 self._values.findings.add("invalid-value", assignment.count_expression.at, "'count' must be 0 or more")
                 return []
-        if match.waits and any(wait.kind == "input" for wait in (*match.waits, *assignment.target_waits)):
-            report_unknown(self._values.findings, label, assignment.at, match.waits)
+        if match.dependencies and any(
+            wait.kind == "input" for wait in (*match.dependencies, *assignment.target_dependencies)
+        ):
+            report_unknown(self._values.findings, label, assignment.at, match.dependencies)
             return []
         if 1 < count <= MOST_RELATIONSHIPS and self._differs_by_number(source, match):
             return [self._demand(source, kind, position, match, number, 1) for number in range(first, first + count)]
@@ -122,14 +124,14 @@ class NeedReader:
 
     def _differs_by_number(self, source: NodeAt, match: Match) -> bool:
         assignment = match.assignment
-        if match.waits and any(
+        if match.dependencies and any(
             call.name == "relationship_index" for each in assignment.filters for call in calls_in(each)
         ):
             return True
         link = Link(source, assignment.relationship, assignment)
         written = filter(None, (assignment.index, *assignment.allocation.values()))
         waits = [wait for each in written for wait in dependencies_of(self._values.evaluator.evaluate(each, link))]
-        return RELATIONSHIP_INDEX in (*match.waits, *waits)
+        return RELATIONSHIP_INDEX in (*match.dependencies, *waits)
 
     def _demand(self, source: NodeAt, kind: Kind, position: int, match: Match, number: int, count: int) -> Demand:
         assignment, template = match.assignment, source.template
@@ -143,7 +145,7 @@ class NeedReader:
             demand.exclusive = kind.family
         else:
             demand.cause, demand.is_optional = self._cause(template, name, assignment), not assignment.is_required
-        if match.waits and is_coupled(match):
+        if match.dependencies and is_coupled(match):
             words = dict.fromkeys([*words_in(assignment.filters), *self._words_behind])
             self._read.update(words)
             named = [self._design.analysis.service.nodes.get(word) for word in words]

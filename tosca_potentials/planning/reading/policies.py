@@ -37,7 +37,7 @@ from tosca_potentials.values.scalars import Amount
 
 
 def _files(design: Design) -> list[Analysis]:
-    return [design.analysis, *(design.analysis.setting.inventory or ())]
+    return [design.analysis, *(design.analysis.context.inventory or ())]
 
 
 class Prices:

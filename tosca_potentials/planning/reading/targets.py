@@ -55,7 +55,8 @@ class TargetReader:
         key = id(candidates), self._prices.selection_key(template)
         if key not in self._targets:
             penalties = {}
-            for node, penalty, waits in candidates:
+            for candidate in candidates:
+                node, penalty, waits = candidate.node, candidate.penalty, candidate.dependencies
                 if any(wait.kind == "input" for wait in waits):
                     report_unknown(self._values.findings, f"the selection of '{template.name}'", template.at, waits)
                 cost = self._prices.of_selecting(template, node)
@@ -71,10 +72,11 @@ class TargetReader:
         assignment = match.assignment
         later = [each for each in assignment.directives if each in ("internal", "external")][1:2]
         is_conditional = (
-            bool(match.waits)
+            bool(match.dependencies)
             and not is_coupled(match)
             and any(
-                wait.kind not in ("selection", "index", "choice") or assignment.target_waits for wait in match.waits
+                wait.kind not in ("selection", "index", "choice") or assignment.target_dependencies
+                for wait in match.dependencies
             )
         )
         if self._is_too_much(match):
@@ -105,7 +107,7 @@ class TargetReader:
     def _is_too_much(self, match: Match) -> bool:
         """Thousands of sources that each have a large choice of their own would make sources times targets."""
         assignment = match.assignment
-        is_plain = not (match.waits or assignment.directives or assignment.index or not assignment.is_required)
+        is_plain = not (match.dependencies or assignment.directives or assignment.index or not assignment.is_required)
         return self._may_shortlist and self._listed > _MOST_LISTED and match.size > _WORTH_A_COPY and is_plain
 
     def _shortlist(self, match: Match, source: NodeTemplate) -> Targets:

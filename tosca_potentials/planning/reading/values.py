@@ -65,7 +65,7 @@ class ValueReader:
         return self._evaluators.get(matcher) or self._evaluators.setdefault(matcher, matcher.new_evaluator())
 
     def evaluator_for(self, template: NodeTemplate) -> Evaluator:
-        return self._evaluator(self._matcher.owners[template]) if template.existing else self.evaluator
+        return self._evaluator(self._matcher.inventory_nodes[template]) if template.existing else self.evaluator
 
     def property(self, subject: NodeAt | CapabilityAt, name: str) -> Value:
         """With what groups add and, for an existing node, what its attributes override."""

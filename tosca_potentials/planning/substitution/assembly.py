@@ -14,7 +14,7 @@ from tosca_potentials.planning.substitution.rejections import Rejection, Rejecti
 from tosca_potentials.planning.substitution.solving import LevelSolver
 from tosca_potentials.planning.substitution.stitching import stitched
 from tosca_potentials.potentials.catalog import Offer
-from tosca_potentials.potentials.expansion import expand
+from tosca_potentials.potentials.expansion import expand_offer
 from tosca_potentials.potentials.graph import Graph
 from tosca_potentials.topology.binding import BoundPlan
 from tosca_potentials.topology.bound_records import Level, LiveNode
@@ -92,7 +92,7 @@ class Assembly:
         if offer in self._rejections.of(node):
             return False
         topology = self.topology
-        expansion = expand(topology.graph, offer, topology.wiring(node.level).evaluator, node.at)
+        expansion = expand_offer(topology.graph, offer, topology.wiring(node.level).evaluator, node.at)
         if expansion.mistakes:
             self._rejections.of(node)[offer] = Rejection(tuple(map(_reason, expansion.mistakes)))
             return False

@@ -51,15 +51,15 @@ def charged(graph: Graph, charges: Charges) -> Graph:
     for assignment, amounts in charges.items():
         written = {name: Constant(amount, assignment.at) for name, amount in amounts.items()}
         twin = evolve(assignment, allocation={**assignment.allocation, **written})
-        matcher.matches[assignment] = matcher.matches[twin] = matcher.matches[assignment]._replace(assignment=twin)
-    return evolve(graph, analysis=graph.analysis._replace(matcher=matcher))
+        matcher.matches[assignment] = matcher.matches[twin] = evolve(matcher.matches[assignment], assignment=twin)
+    return evolve(graph, analysis=evolve(graph.analysis, matcher=matcher))
 
 
 def uncharged(plan: Plan, graph: Graph, charges: Charges) -> Plan:
     """A plan for the charged graph as one for the design, where the inner relationships state those allocations."""
 
     def own(record: Relationship) -> Relationship:
-        need = graph.service.nodes[plan.instances[record.source].template].needs[record.requirement]
+        need = graph.service.nodes[plan.instances[record.source].template].requirements[record.requirement]
         names = charges.get(need.assignments[record.assignment or 0], ())
         return record._replace(allocation={name: each for name, each in record.allocation.items() if name not in names})
 

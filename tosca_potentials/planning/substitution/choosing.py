@@ -8,7 +8,7 @@ from tosca_potentials.diagnostics.findings import FindingError, Findings
 from tosca_potentials.diagnostics.wording import quoted_list
 from tosca_potentials.model.templates.entities import NodeTemplate
 from tosca_potentials.potentials.catalog import Offer, Substitute, is_asked_for, substitutes_of, substitution_clauses
-from tosca_potentials.potentials.conditions import verdict
+from tosca_potentials.potentials.conditions import passes_filter
 from tosca_potentials.potentials.misses import clause_misses
 from tosca_potentials.topology.binding import BoundPlan
 from tosca_potentials.topology.bound_records import LiveNode
@@ -35,14 +35,16 @@ class Chooser:
             offers = [offer for _, offer in of_type if is_asked_for(offer, node.level.service, template)]
             self._known[template] = offers, substitutes_of(node.level.analysis, template, offers)
         offers, substitutes = self._known[template]
-        fitting = [each.offer for each in substitutes if not each.waits or self._fits(node, each.offer, substitutes)]
+        fitting = [
+            each.offer for each in substitutes if not each.dependencies or self._fits(node, each.offer, substitutes)
+        ]
         if offers and not fitting and template not in self.unfitted:
             self.unfitted.add(template)
             self._warn(node, offers)
         return fitting
 
     def _fits(self, node: LiveNode, offer: Offer, substitutes: Sequence[Substitute]) -> bool:
-        fits = verdict(self._topology.wiring(node.level).evaluator, substitution_clauses(offer.mappings), node.at)
+        fits = passes_filter(self._topology.wiring(node.level).evaluator, substitution_clauses(offer.mappings), node.at)
         if not isinstance(fits, Pending):
             return fits
         if inputs := [wait.name for wait in fits.waits if wait.kind == "input"]:

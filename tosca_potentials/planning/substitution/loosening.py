@@ -22,7 +22,7 @@ def loosened(graph: Graph) -> Graph:
     preferences = [_loose_preference(analysis, each) for each in rules.preferences]
     if domains == rules.domains and preferences == rules.preferences:
         return graph
-    return evolve(graph, analysis=analysis._replace(rules=rules._replace(domains=domains, preferences=preferences)))
+    return evolve(graph, analysis=evolve(analysis, rules=rules._replace(domains=domains, preferences=preferences)))
 
 
 def _loose_domains(analysis: Analysis, rule: DomainRule) -> DomainRule:
@@ -57,7 +57,7 @@ def _leaving(analysis: Analysis, via: Via, ends_at: Callable[[NodeTemplate], boo
     leaving = {template for template, name in mapped if name is None}
     guests: dict[NodeTemplate, list[NodeTemplate]] = {}
     for template in service.nodes.values() if mapped else ():
-        for name, need in template.needs.items():
+        for name, need in template.requirements.items():
             followed = [each for each in need.assignments if (each.is_hosting if via is None else name in via)]
             for match in map(
                 analysis.matcher.matches.__getitem__, followed if followed and not ends_at(template) else ()

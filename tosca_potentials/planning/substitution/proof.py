@@ -20,7 +20,7 @@ class Proof(NamedTuple):
 def proof_of(assembly: Assembly) -> Proof:
     """A level is proven if it does as well as it would with the inventory to itself and its loosest rules."""
     parts = assembly.parts
-    inventory = assembly.topology.graph.analysis.setting.inventory or ()
+    inventory = assembly.topology.graph.analysis.context.inventory or ()
     # An existing node is paid once, so levels may gain by sharing one that none would choose alone.
     may_share = len(parts) > 1 and any(file.rules.costs for file in inventory) and _rivals(parts) > 1
     if may_share or any(_score(each.plan) != _score(each.ideal) for each in parts.values()):

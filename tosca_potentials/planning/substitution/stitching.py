@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from tosca_potentials.model.templates.entities import Assignment, NodeTemplate
-from tosca_potentials.potentials.expansion import Expansion, handed_down
+from tosca_potentials.potentials.expansion import ExpandedOffer, mapped_relationships
 from tosca_potentials.topology.bound_records import Level, LiveLink, LiveNode
 from tosca_potentials.topology.plans import Instance, Plan, Relationship
 
@@ -16,11 +16,11 @@ def _full_name(plan: Plan, level: Level, name: str) -> str:
 
 
 def stitched(
-    plan: Plan, level: Level, owner: LiveNode, expansion: Expansion
+    plan: Plan, level: Level, owner: LiveNode, expansion: ExpandedOffer
 ) -> tuple[list[Instance], list[Relationship]]:
     given: dict[str, dict[str | None, list[LiveLink]]] = {}
     for requirement, links in owner.links.items():
-        for link, template, name in handed_down(expansion.mappings, requirement, links):
+        for link, template, name in mapped_relationships(expansion.mappings, requirement, links):
             given.setdefault(template.name, {}).setdefault(name, []).append(link)
     instances: list[Instance] = []
     relationships = [
@@ -45,7 +45,7 @@ def _copies(
     level: Level, source: Instance, template: NodeTemplate, requirement: str, links: list[LiveLink]
 ) -> Iterator[Relationship]:
     """The open assignments take the targets in order, and the last takes what is left."""
-    need, matches = template.needs.get(requirement), level.analysis.matcher.matches
+    need, matches = template.requirements.get(requirement), level.analysis.matcher.matches
     slots = [
         (position, each)
         for position, each in enumerate(need.assignments if need else ())
@@ -60,7 +60,7 @@ def _copies(
             requirement,
             link.target.name,
             _capability(assignment, link),
-            level.service.unit.name_of(of_type) if of_type else None,
+            level.service.module.name_of(of_type) if of_type else None,
             position,
             assignment.implicit,
         )
