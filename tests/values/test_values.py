@@ -188,7 +188,7 @@ def test_values_are_python_objects_that_compare_by_meaning():
     memory = graph.nodes["box"].capabilities["host"].properties["mem_size"]
     assert (str(memory), memory.amount, memory == memory.like("2000 MB")) == ("2 GB", 2_000_000_000, True)
     assert isinstance(graph.inputs["release"], tp.Version)
-    assert graph.outputs["result"].waits == (("input", "later"),)
+    assert graph.outputs["result"].waits[0].name == "later"
 
 
 @pytest.mark.parametrize(("entry", "complaints"), [("string", []), ("Address", ["an entry of output 'all'"])])

@@ -11,7 +11,7 @@ from tosca_potentials.potentials.conditions import passes_filter
 from tosca_potentials.potentials.misses import CandidateTester, clause_misses
 from tosca_potentials.topology.binding import BoundPlan
 from tosca_potentials.topology.bound_records import Level, LiveLink, LiveNode
-from tosca_potentials.values.data import Dependency, Pending
+from tosca_potentials.values.data import DependencyKind, Pending
 
 
 class RelationshipChecker:
@@ -65,13 +65,17 @@ class RelationshipChecker:
         result = passes_filter(self._evaluator(link), assignment.filters, link.subject(assignment, capability))
         waits = (*assignment.target_dependencies, *(result.waits if isinstance(result, Pending) else ()))
         label = f"requirement '{assignment.definition.name}' of '{link.source.template.name}'"
-        if inputs := [wait.name for wait in waits if wait.kind == "input"]:
+        if inputs := [wait.name for wait in waits if wait.kind is DependencyKind.INPUT]:
             message = f"the targets of {label} depend on the input {quoted_list(inputs)}, which has no value"
             self._faults.add("missing-input", assignment.at, message, about=[link.source.name])
         elif waits and not link.record.conditional:
             message = f"the filter of {label} is not checked, as it needs run-time state that the plan lacks"
             self._faults.add("unverified", assignment.at, message)
-        elif result is False and link.record.conditional and any(map(_changes_while_deploying, match.dependencies)):
+        elif (
+            result is False
+            and link.record.conditional
+            and any(wait.changes_while_deploying for wait in match.dependencies)
+        ):
             message = f"the filter of {label} reads what changes while the service is deployed, and fails at the end"
             self._faults.add("unverified", assignment.at, message)
             return True
@@ -180,10 +184,3 @@ class RelationshipChecker:
         message = f"{link.label} cannot lead to capability '{link.capability.name}' of '{link.target.name}'"
         at = self._topology.link_at(link, "target")
         self._faults.add("not-a-potential", at, message, *notes, about=[link.source.name])
-
-
-def _changes_while_deploying(wait: Dependency) -> bool:
-    """Free capacity, the relationships into a capability, or all instances of a template."""
-    if wait.kind == "index":
-        return wait.name not in ("node_index", "relationship_index")
-    return wait.kind == "allocation" or wait.name.startswith("what connects to")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator
 from functools import cache, partial
+from typing import cast
 
 from tosca_potentials.checking.chains import Fold, Hosting, NodeValues, Tangled
 from tosca_potentials.checking.objective import Objective, in_use
@@ -14,7 +15,10 @@ from tosca_potentials.model.types.definitions import Type
 from tosca_potentials.policies.rules import DomainRule, PreferRule, ReserveRule, Via
 from tosca_potentials.topology.binding import BoundPlan
 from tosca_potentials.topology.bound_records import Level, LiveLink, LiveNode
-from tosca_potentials.values.data import UNSET, Pending, dependencies_of, describe
+from tosca_potentials.values.data import UNSET, Pending, Value, dependencies_of, describe
+from tosca_potentials.values.narrowing import (
+    as_strings,
+)
 
 
 class RuleChecker:
@@ -160,7 +164,8 @@ class RuleChecker:
                 lacking = [each for each in rule.traits if not isinstance(traits, tuple) or each not in traits]
                 if not self._is_admitted(level, rule, guest):
                     reason = (
-                        quoted_list(describe(each).strip("'") for each in rule.policy.properties["for"]) or "nobody"
+                        quoted_list(describe(each).strip("'") for each in as_strings(rule.policy.properties["for"]))
+                        or "nobody"
                     )
                 elif lacking and not dependencies_of(traits):
                     reason = f"instances with the traits {describe(rule.traits)}"
@@ -175,7 +180,7 @@ class RuleChecker:
         if rule.admitted is None:
             return True
         for node in (guest, *filter(None, (each.owner for each in guest.level.outwards()))):
-            names = rule.policy.properties["for"] if level.service.prefix is not None else ()
+            names = as_strings(rule.policy.properties["for"]) if level.service.prefix is not None else ()
             named = filter(None, map(node.level.service.named, names))
             if node.template in rule.admitted or any(node.template in nodes_of(each) for each in named):
                 return True
@@ -187,4 +192,4 @@ def _names(nodes: list[LiveNode]) -> str:
 
 
 def _shown(domain: Hashable) -> str:
-    return f"'{domain.name}'" if isinstance(domain, LiveNode) else describe(domain)
+    return f"'{domain.name}'" if isinstance(domain, LiveNode) else describe(cast(Value, domain))

@@ -33,7 +33,7 @@ def _answer(answer: ExplanationAnswer) -> Record:
             "node": each.node,
             "capability": each.capability,
             "conditional": each.conditional,
-            "waits_for": [wait._asdict() for wait in dict.fromkeys(each.dependencies)],
+            "waits_for": [{"kind": wait.kind.value, "name": wait.name} for wait in dict.fromkeys(each.dependencies)],
         }
         | ({"penalty": float(each.penalty)} if answer.kind == "selection" else {})
         for each in answer.potentials

@@ -23,7 +23,7 @@ from tosca_potentials.potentials.graph import Graph, Node, Requirement
 from tosca_potentials.potentials.matcher import Match
 from tosca_potentials.source import tree
 from tosca_potentials.values.data import Dependency, to_plain
-from tosca_potentials.values.expressions import Call, spelled
+from tosca_potentials.values.expressions import Call, expression_data
 
 Record = dict[str, Any]
 
@@ -33,11 +33,11 @@ def graph_document(graph: Graph, expand: bool = False) -> Record:
 
 
 def _expression(node: tree.Node | None) -> Any:
-    return None if node is None else to_plain(spelled(node))
+    return None if node is None else to_plain(expression_data(node))
 
 
 def _waits(waits: tuple[Dependency, ...]) -> list[Record]:
-    return [wait._asdict() for wait in dict.fromkeys(waits)]
+    return [{"kind": wait.kind.value, "name": wait.name} for wait in dict.fromkeys(waits)]
 
 
 class _Writer:
@@ -284,5 +284,5 @@ class _Writer:
                 {"name": each.name, "count": each.count, "targets": [[node.name, name] for node, name in each.targets]}
                 for each in mappings.requirements
             ],
-            "interfaces": to_plain(mappings.interfaces),
+            "interfaces": to_plain(dict(mappings.interfaces)),
         }

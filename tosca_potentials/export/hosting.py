@@ -12,6 +12,9 @@ from tosca_potentials.export.wording import last_name
 from tosca_potentials.model.templates.entities import HOSTED_ON, Service
 from tosca_potentials.topology.plans import Instance, Load, Plan, Relationship
 from tosca_potentials.values.data import Value, describe
+from tosca_potentials.values.narrowing import (
+    as_number,
+)
 from tosca_potentials.values.scalars import Quantity
 
 # A longer chain of hosts goes on in a stack of its own, or its indentation and frames would swamp it.
@@ -180,7 +183,9 @@ class Hosting:
 
 def _size(amount: Value) -> float:
     try:
-        return float(amount.amount if isinstance(amount, Quantity) else amount)
+        return float(
+            amount.amount if isinstance(amount, Quantity) else amount if isinstance(amount, str) else as_number(amount)
+        )
     except (TypeError, ValueError, OverflowError):
         return 0.0
 

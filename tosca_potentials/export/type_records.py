@@ -8,7 +8,7 @@ from tosca_potentials.grammar.types import TypeSyntax
 from tosca_potentials.model.namespaces import Module
 from tosca_potentials.model.types.definitions import Body, RequirementDefinition, Type
 from tosca_potentials.values.data import to_plain
-from tosca_potentials.values.expressions import spelled
+from tosca_potentials.values.expressions import expression_data
 from tosca_potentials.values.schemas import ANY, Definition, Schema
 
 Record = dict[str, Any]
@@ -57,7 +57,7 @@ class TypeRecords:
             interfaces={name: self.optional_name(body.interfaces[name].type) for name in syntax.interfaces},
             operations=[name for name in body.interface.operations if name not in base.interface.operations],
             notifications=[name for name in body.interface.notifications if name not in base.interface.notifications],
-            validation=[to_plain(spelled(clause)) for clause in shape.clauses[len(base.shape.clauses) :]],
+            validation=[to_plain(expression_data(clause)) for clause in shape.clauses[len(base.shape.clauses) :]],
             key_schema=shape.key and self._schema(shape.key),
             entry_schema=shape.entry and self._schema(shape.entry),
             units=shape.units
@@ -83,7 +83,7 @@ class TypeRecords:
 
     def definition(self, definition: Definition) -> Record:
         default = (
-            {"value" if definition.fixed else "default": to_plain(spelled(definition.default))}
+            {"value" if definition.fixed else "default": to_plain(expression_data(definition.default))}
             if definition.default
             else {}
         )
@@ -95,7 +95,7 @@ class TypeRecords:
         return {
             "type": self.name(of_type) if isinstance(of_type, Type) else None if of_type is ANY.type else of_type.name
         } | sparse(
-            validation=[to_plain(spelled(clause)) for clause in schema.clauses],
+            validation=[to_plain(expression_data(clause)) for clause in schema.clauses],
             key_schema=schema.key and self._schema(schema.key),
             entry_schema=schema.entry and self._schema(schema.entry),
         )

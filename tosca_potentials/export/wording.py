@@ -41,7 +41,7 @@ def last_name(type_name: str) -> str:
 
 
 def waiting_for(waits: Iterable[Dependency]) -> str:
-    reasons = list(dict.fromkeys(_WAITS.get(kind, "{}").format(name) for kind, name in waits if name))
+    reasons = list(dict.fromkeys(_WAITS.get(wait.kind, "{}").format(wait.name) for wait in waits if wait.name))
     return f"waits for {listed(reasons, 3) or 'a value that is not known yet'}"
 
 

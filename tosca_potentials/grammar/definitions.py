@@ -25,9 +25,9 @@ from tosca_potentials.grammar.reader import (
 )
 from tosca_potentials.source.tree import Map, Node, Scalar, Seq
 from tosca_potentials.values.data import FrozenMap, Value
-from tosca_potentials.values.expressions import Call, spelled
+from tosca_potentials.values.expressions import Call, expression_data
 from tosca_potentials.values.scalars import Version
-from tosca_potentials.values.schemas import NOTHING
+from tosca_potentials.values.schemas import EMPTY_MAP
 
 Names = tuple[Scalar, ...]
 names = list_of(name)
@@ -40,7 +40,7 @@ def version(reader: Reader, node: Node, label: str) -> Version | None:
     return literal_of("version")(reader, node, label)
 
 
-class Bounds(NamedTuple):
+class CountRange(NamedTuple):
     lower: int
     upper: int | None
     """None is UNBOUNDED."""
@@ -49,7 +49,7 @@ class Bounds(NamedTuple):
         return f"[{self.lower}, {'UNBOUNDED' if self.upper is None else self.upper}]"
 
 
-def bounds(reader: Reader, node: Node, label: str) -> Bounds | None:
+def bounds(reader: Reader, node: Node, label: str) -> CountRange | None:
     if isinstance(node, Scalar) and node.kind == "integer":
         if label != "occurrences":
             reader.findings.add("single-for-list", node.at, f"'{label}' must be a range, and is read as exactly that")
@@ -68,7 +68,7 @@ def bounds(reader: Reader, node: Node, label: str) -> Bounds | None:
     if pair[0] < 0:
         reader.findings.add("invalid-value", node.at, f"'{label}' cannot be negative")
         return None
-    return Bounds(pair[0], None if pair[1] == "UNBOUNDED" else pair[1])
+    return CountRange(pair[0], None if pair[1] == "UNBOUNDED" else pair[1])
 
 
 def metadata(reader: Reader, node: Node, label: str) -> Mapping[str, Value] | None:
@@ -86,13 +86,13 @@ def metadata(reader: Reader, node: Node, label: str) -> Mapping[str, Value] | No
                 "non-string-metadata", entry.at, f"metadata '{each}' must be a string, not {entry.noun}"
             )
         is_text = isinstance(entry, Scalar) and not entry.is_null and (reader.legacy or each == "template_version")
-        data[each] = entry.text if is_text and isinstance(entry, Scalar) else spelled(entry)
+        data[each] = entry.text if is_text and isinstance(entry, Scalar) else expression_data(entry)
     return FrozenMap(data)
 
 
 class Described(Syntax):
     description: str | None = key(text)
-    metadata: Mapping[str, Value] = key(metadata, ALL, NOTHING)
+    metadata: Mapping[str, Value] = key(metadata, ALL, EMPTY_MAP)
 
 
 def _schema(reader: Reader, node: Node, label: str) -> SchemaSyntax | None:
@@ -210,7 +210,7 @@ class ArtifactSyntax(Described):
     artifact_version: str | None = key(text, FROM_1_3, version=FROM_1_3)
     checksum: str | None = key(text, FROM_1_3)
     checksum_algorithm: str | None = key(text, FROM_1_3)
-    properties: Mapping[str, Node] = key(values, FROM_1_3, NOTHING)
+    properties: Mapping[str, Node] = key(values, FROM_1_3, EMPTY_MAP)
 
     def lower(self, reader: Reader, label: str) -> None:
         if isinstance(self.written, Map) and self.file and self.type is None and "type" not in self.broken:
@@ -233,8 +233,8 @@ class OperationSyntax(Described):
     short = "implementation"
     may_be_empty = ALL
     implementation: ImplementationSyntax | None = key(ImplementationSyntax.read)
-    inputs: Any = key(parameters, ALL, NOTHING)
-    outputs: Properties = key(map_of(OutputSyntax.read), FROM_1_3, NOTHING)
+    inputs: Any = key(parameters, ALL, EMPTY_MAP)
+    outputs: Properties = key(map_of(OutputSyntax.read), FROM_1_3, EMPTY_MAP)
 
     @classmethod
     def read(cls, reader: Reader, node: Node, label: str) -> Self | None:
@@ -250,10 +250,10 @@ class InterfaceSyntax(Described):
     noun = "interface definition"
     operation: ClassVar[type[OperationSyntax]] = OperationSyntax
     may_be_empty = ALL
-    inputs: Any = key(parameters, ALL, NOTHING)
-    operations: Mapping[str, OperationSyntax | None] = key(map_of(OperationSyntax.read), FROM_1_3, NOTHING)
-    notifications: Mapping[str, OperationSyntax | None] = key(map_of(OperationSyntax.read), FROM_1_3, NOTHING)
-    inline_operations: Mapping[str, OperationSyntax | None] = NOTHING
+    inputs: Any = key(parameters, ALL, EMPTY_MAP)
+    operations: Mapping[str, OperationSyntax | None] = key(map_of(OperationSyntax.read), FROM_1_3, EMPTY_MAP)
+    notifications: Mapping[str, OperationSyntax | None] = key(map_of(OperationSyntax.read), FROM_1_3, EMPTY_MAP)
+    inline_operations: Mapping[str, OperationSyntax | None] = EMPTY_MAP
 
     def read_other(self, reader: Reader, name: str, node: Node) -> bool:
         """Until 1.3, operations stand among the keynames."""
@@ -285,20 +285,20 @@ class CapabilitySyntax(Described):
     noun = "capability definition"
     short = "type"
     type: Scalar | None = key(name)
-    properties: Properties = key(properties, ALL, NOTHING)
-    attributes: Properties = key(attributes, ALL, NOTHING)
+    properties: Properties = key(properties, ALL, EMPTY_MAP)
+    attributes: Properties = key(attributes, ALL, EMPTY_MAP)
     valid_source_node_types: Names | None = key(names, V2, valid_source_types=V1)
     valid_relationship_types: Names | None = key(names, V2)
-    occurrences: Bounds | None = key(bounds, V1)
+    occurrences: CountRange | None = key(bounds, V1)
 
 
 class RelationshipSyntax(Described):
     noun = "relationship definition"
     short = "type"
     type: Scalar | None = key(name)
-    properties: Properties = key(properties, V2, NOTHING)
-    attributes: Properties = key(attributes, V2, NOTHING)
-    interfaces: Interfaces = key(interfaces, ALL, NOTHING)
+    properties: Properties = key(properties, V2, EMPTY_MAP)
+    attributes: Properties = key(attributes, V2, EMPTY_MAP)
+    interfaces: Interfaces = key(interfaces, ALL, EMPTY_MAP)
 
 
 class RequirementSyntax(Described):
@@ -308,7 +308,7 @@ class RequirementSyntax(Described):
     node: Scalar | None = key(name)
     relationship: RelationshipSyntax | None = key(RelationshipSyntax.read)
     node_filter: Node | None = key(requirement_filter, V2)
-    count_range: Bounds | None = key(bounds, V2, occurrences=V1)
+    count_range: CountRange | None = key(bounds, V2, occurrences=V1)
     required: bool | None = key(boolean, NEVER, extension=True)
 
     def lower(self, reader: Reader, label: str) -> None:
@@ -317,7 +317,7 @@ class RequirementSyntax(Described):
         if self.count_range:
             message = f"requirement '{label}' has both 'required' and a range; give one of them"
             reader.findings.add("conflicting-keynames", self.at_of("required"), message)
-        self.count_range = Bounds(int(self.required), 1)
+        self.count_range = CountRange(int(self.required), 1)
 
 
 class SignatureSyntax(Described):

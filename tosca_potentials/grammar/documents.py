@@ -19,7 +19,7 @@ from tosca_potentials.source.parsing import parse
 from tosca_potentials.source.tree import Map, Node, Scalar, Seq
 from tosca_potentials.source.yaml_tree import Tree
 from tosca_potentials.values.scalars import BadValue, Version
-from tosca_potentials.values.schemas import NOTHING
+from tosca_potentials.values.schemas import EMPTY_MAP
 
 _VERSION = "tosca_definitions_version"
 _SERVICE = ("service_template", "topology_template")
@@ -75,7 +75,7 @@ def _imports(reader: Reader, node: Node, label: str) -> tuple[ImportSyntax | Non
     return tuple(ImportSyntax.read(reader, item, label) for item in items)
 
 
-_types = key(names_of, ALL, NOTHING)
+_types = key(names_of, ALL, EMPTY_MAP)
 
 
 class FileSyntax(Described):
@@ -83,10 +83,10 @@ class FileSyntax(Described):
     tosca_definitions_version: Node | None = key(anything)
     profile: str | None = key(text, V2, extension=True)
     namespace: str | None = key(text, FROM_1_2 & V1, tosca_default_namespace=V1)
-    dsl_definitions: Mapping[str, Node] = key(names_of, ALL, NOTHING)
-    repositories: Mapping[str, RepositorySyntax | None] = key(map_of(RepositorySyntax.read), ALL, NOTHING)
+    dsl_definitions: Mapping[str, Node] = key(names_of, ALL, EMPTY_MAP)
+    repositories: Mapping[str, RepositorySyntax | None] = key(map_of(RepositorySyntax.read), ALL, EMPTY_MAP)
     imports: tuple[ImportSyntax | None, ...] = key(_imports, ALL, ())
-    functions: Mapping[str, FunctionSyntax | None] = key(map_of(FunctionSyntax.read), V2, NOTHING)
+    functions: Mapping[str, FunctionSyntax | None] = key(map_of(FunctionSyntax.read), V2, EMPTY_MAP)
     service_template: Node | None = key(anything, V2, topology_template=V1)
     artifact_types: Mapping[str, Node] = _types
     data_types: Mapping[str, Node] = _types

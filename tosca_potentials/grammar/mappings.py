@@ -11,7 +11,7 @@ from tosca_potentials.grammar.dialects import ALL, FROM_1_2, FROM_1_3
 from tosca_potentials.grammar.functions import value
 from tosca_potentials.grammar.reader import Reader, entries_of, key, name
 from tosca_potentials.source.tree import Map, Node, Scalar, Seq
-from tosca_potentials.values.schemas import NOTHING
+from tosca_potentials.values.schemas import EMPTY_MAP
 
 
 class MappingSyntax(NamedTuple):
@@ -95,4 +95,4 @@ class SubstitutionSyntax(Described):
     attributes: tuple[MappingSyntax, ...] = key(_value_mappings, FROM_1_3, ())
     capabilities: tuple[MappingSyntax, ...] = key(_node_mappings, ALL, ())
     requirements: tuple[MappingSyntax, ...] = key(_node_mappings, ALL, ())
-    interfaces: Mapping[str, Node] = key(entries_of, FROM_1_2, NOTHING)
+    interfaces: Mapping[str, Node] = key(entries_of, FROM_1_2, EMPTY_MAP)

@@ -12,7 +12,7 @@ from tosca_potentials.grammar.dialects import ALL, Dialect, Versions
 from tosca_potentials.source.tree import Map, Node, Scalar, Seq, kind_of
 from tosca_potentials.values.data import Pending
 from tosca_potentials.values.expressions import Scope
-from tosca_potentials.values.schemas import NOTHING, SCHEMAS
+from tosca_potentials.values.schemas import EMPTY_MAP, SCHEMAS
 from tosca_potentials.values.type_checking import check_value
 
 T = TypeVar("T")
@@ -47,7 +47,7 @@ class Keyname(NamedTuple):
     required: bool = False
     extension: bool = False
     nullable: bool = False
-    synonyms: Mapping[str, Versions] = NOTHING
+    synonyms: Mapping[str, Versions] = EMPTY_MAP
 
 
 def key(
@@ -96,7 +96,7 @@ class Syntax:
 
     def at_of(self, *spellings: str) -> Span:
         """Where one of these keynames is written, or else the entity."""
-        entries = self.written.entries if isinstance(self.written, Map) else NOTHING
+        entries = self.written.entries if isinstance(self.written, Map) else EMPTY_MAP
         return next((entries[name].key_at for name in spellings if name in entries), self.at)
 
     @classmethod
@@ -269,8 +269,8 @@ def entries_of(reader: Reader, node: Node, label: str) -> Mapping[str, Node] | N
 def names_of(reader: Reader, node: Node, label: str) -> Mapping[str, Node] | None:
     """A map's entries, unread, where the keys name what the entries define."""
     entries = entries_of(reader, node, label)
-    quoted = (node.odd_keys if isinstance(node, Map) else None) or NOTHING
-    for entry_name, entry in (entries or NOTHING).items():
+    quoted = (node.odd_keys if isinstance(node, Map) else None) or EMPTY_MAP
+    for entry_name, entry in (entries or EMPTY_MAP).items():
         if not entry_name:
             reader.findings.add("wrong-shape", entry.key_at, f"a name in '{label}' is empty")
         elif entry_name[0] in "0123456789" and entry_name not in quoted and kind_of(entry_name) != "string":

@@ -8,7 +8,7 @@ from tosca_potentials.diagnostics.wording import cycle_text
 from tosca_potentials.grammar import clauses
 from tosca_potentials.grammar.definitions import (
     ArtifactSyntax,
-    Bounds,
+    CountRange,
     Described,
     FunctionSyntax,
     Interfaces,
@@ -37,7 +37,7 @@ from tosca_potentials.grammar.reader import (
 from tosca_potentials.grammar.workflows import Triggers, WorkflowSyntax, triggers
 from tosca_potentials.source.tree import Map, Node, Scalar, Seq
 from tosca_potentials.values.expressions import Call, Constant
-from tosca_potentials.values.schemas import NOTHING
+from tosca_potentials.values.schemas import EMPTY_MAP
 
 Assigned = Mapping[str, Node]
 _ONLY_1_3 = between("1.3", "1.3")
@@ -89,39 +89,39 @@ def _parameter_values(reader: Reader, node: Node, label: str) -> Assigned | None
 
 
 class OperationAssignmentSyntax(OperationSyntax):
-    inputs = key(_parameter_values, ALL, NOTHING)
+    inputs = key(_parameter_values, ALL, EMPTY_MAP)
 
 
 class InterfaceAssignmentSyntax(InterfaceSyntax):
     noun = "interface assignment"
     operation = OperationAssignmentSyntax
     type: Scalar | None = key(name, NEVER)
-    inputs = key(_parameter_values, ALL, NOTHING)
-    operations = key(map_of(OperationAssignmentSyntax.read), FROM_1_3, NOTHING)
-    notifications = key(map_of(OperationAssignmentSyntax.read), FROM_1_3, NOTHING)
+    inputs = key(_parameter_values, ALL, EMPTY_MAP)
+    operations = key(map_of(OperationAssignmentSyntax.read), FROM_1_3, EMPTY_MAP)
+    notifications = key(map_of(OperationAssignmentSyntax.read), FROM_1_3, EMPTY_MAP)
 
 
 _interfaces = map_of(InterfaceAssignmentSyntax.read)
 
 
-class Valued(Described):
-    properties: Assigned = key(values, ALL, NOTHING)
-    attributes: Assigned = key(_attribute_values, ALL, NOTHING)
+class AssignedValuesSyntax(Described):
+    properties: Assigned = key(values, ALL, EMPTY_MAP)
+    attributes: Assigned = key(_attribute_values, ALL, EMPTY_MAP)
 
 
-class CapabilityAssignmentSyntax(Valued):
+class CapabilityAssignmentSyntax(AssignedValuesSyntax):
     noun = "capability assignment"
     directives: tuple[str, ...] = key(_directives("internal", "external"), V2, ())
-    occurrences: Bounds | None = key(bounds, _ONLY_1_3)
+    occurrences: CountRange | None = key(bounds, _ONLY_1_3)
 
 
-class RelationshipAssignmentSyntax(Valued):
+class RelationshipAssignmentSyntax(AssignedValuesSyntax):
     """Also a relationship template. `type` may name one of those."""
 
     noun = "relationship"
     short = "type"
     type: Scalar | None = key(name)
-    interfaces: Interfaces = key(_interfaces, ALL, NOTHING)
+    interfaces: Interfaces = key(_interfaces, ALL, EMPTY_MAP)
 
 
 class RelationshipTemplateSyntax(RelationshipAssignmentSyntax):
@@ -150,10 +150,10 @@ class AssignmentSyntax(Described):
     capability: Scalar | None = key(name)
     relationship: RelationshipAssignmentSyntax | None = key(RelationshipAssignmentSyntax.read)
     node_filter: Node | None = key(clauses.requirement_filter)
-    occurrences: Bounds | None = key(bounds, _ONLY_1_3)
+    occurrences: CountRange | None = key(bounds, _ONLY_1_3)
     count: Node | None = key(value, V2, extension=True)
     optional: bool = key(boolean, V2, False, extension=True)
-    allocation: Assigned = key(values, V2, NOTHING, extension=True)
+    allocation: Assigned = key(values, V2, EMPTY_MAP, extension=True)
     directives: tuple[str, ...] = key(_directives("internal", "external"), V2, (), extension=True)
     index: Node | None = None
 
@@ -172,18 +172,18 @@ class AssignmentSyntax(Described):
             self.count = Constant(lower or int(upper != 0), self.at_of("occurrences"))
 
 
-class NodeTemplateSyntax(Valued):
+class NodeTemplateSyntax(AssignedValuesSyntax):
     noun = "node template"
     type: Scalar | None = key(name)
     directives: tuple[str, ...] = key(_directives("create", "select", "substitute"), ALL, ())
     requirements: list[tuple[str, AssignmentSyntax | None]] = key(named_list_of(AssignmentSyntax.read), ALL, ())
     capabilities: Mapping[str, CapabilityAssignmentSyntax | None] = key(
-        map_of(CapabilityAssignmentSyntax.read), ALL, NOTHING
+        map_of(CapabilityAssignmentSyntax.read), ALL, EMPTY_MAP
     )
-    interfaces: Interfaces = key(_interfaces, ALL, NOTHING)
-    artifacts: Mapping[str, ArtifactSyntax | None] = key(map_of(ArtifactSyntax.read), ALL, NOTHING)
+    interfaces: Interfaces = key(_interfaces, ALL, EMPTY_MAP)
+    artifacts: Mapping[str, ArtifactSyntax | None] = key(map_of(ArtifactSyntax.read), ALL, EMPTY_MAP)
     count: Node | None = key(value, V2, extension=True, instance_count=_ONLY_1_3)
-    occurrences: Bounds | None = key(bounds, _ONLY_1_3)
+    occurrences: CountRange | None = key(bounds, _ONLY_1_3)
     node_filter: Node | None = key(clauses.node_filter)
     copy: Scalar | None = key(name)
 
@@ -194,19 +194,19 @@ class NodeTemplateSyntax(Valued):
             self.directives = ("select",)
 
 
-class GroupSyntax(Valued):
+class GroupSyntax(AssignedValuesSyntax):
     noun = "group"
     type: Scalar | None = key(name, required=True)
     members: Names = key(names, ALL, (), targets=between("1.0", "1.0"))
-    interfaces: Interfaces = key(_interfaces, between("1.0", "1.2"), NOTHING, extension=True)
+    interfaces: Interfaces = key(_interfaces, between("1.0", "1.2"), EMPTY_MAP, extension=True)
 
 
 class PolicySyntax(Described):
     noun = "policy"
     type: Scalar | None = key(name, required=True)
-    properties: Assigned = key(values, ALL, NOTHING)
+    properties: Assigned = key(values, ALL, EMPTY_MAP)
     targets: Names = key(names, ALL, ())
-    triggers: Triggers = key(triggers, ALL, NOTHING)
+    triggers: Triggers = key(triggers, ALL, EMPTY_MAP)
 
 
 def _templates_of(syntax: type[NodeTemplateSyntax | RelationshipTemplateSyntax]) -> Read[dict[str, Syntax | None]]:
@@ -278,21 +278,21 @@ def _overlaid(reader: Reader, base: Node, top: Node) -> Node:
 
 class ServiceSyntax(Described):
     noun = "service template"
-    inputs: Properties = key(parameters, ALL, NOTHING)
-    outputs: Properties = key(parameters, ALL, NOTHING)
-    node_templates: Mapping[str, NodeTemplateSyntax | None] = key(_templates_of(NodeTemplateSyntax), ALL, NOTHING)
+    inputs: Properties = key(parameters, ALL, EMPTY_MAP)
+    outputs: Properties = key(parameters, ALL, EMPTY_MAP)
+    node_templates: Mapping[str, NodeTemplateSyntax | None] = key(_templates_of(NodeTemplateSyntax), ALL, EMPTY_MAP)
     relationship_templates: Mapping[str, RelationshipTemplateSyntax | None] = key(
-        _templates_of(RelationshipTemplateSyntax), ALL, NOTHING
+        _templates_of(RelationshipTemplateSyntax), ALL, EMPTY_MAP
     )
-    groups: Mapping[str, GroupSyntax | None] = key(map_of(GroupSyntax.read), ALL, NOTHING)
+    groups: Mapping[str, GroupSyntax | None] = key(map_of(GroupSyntax.read), ALL, EMPTY_MAP)
     policies: list[tuple[str, PolicySyntax | None]] = key(
         named_list_of(PolicySyntax.read, between("1.0", "1.0")), ALL, ()
     )
-    workflows: Mapping[str, WorkflowSyntax | None] = key(map_of(WorkflowSyntax.read), FROM_1_1, NOTHING)
+    workflows: Mapping[str, WorkflowSyntax | None] = key(map_of(WorkflowSyntax.read), FROM_1_1, EMPTY_MAP)
     substitution_mappings: SubstitutionSyntax | None = key(SubstitutionSyntax.read)
-    functions: Mapping[str, FunctionSyntax | None] = key(map_of(FunctionSyntax.read), V2, NOTHING)
+    functions: Mapping[str, FunctionSyntax | None] = key(map_of(FunctionSyntax.read), V2, EMPTY_MAP)
 
     def lower(self, reader: Reader, label: str) -> None:
-        written = self.written.entries if isinstance(self.written, Map) else NOTHING
+        written = self.written.entries if isinstance(self.written, Map) else EMPTY_MAP
         if not reader.legacy and "node_templates" not in written and not self.node_templates:
             self.report_missing(reader, label, "node_templates")

@@ -22,11 +22,11 @@ from tosca_potentials.grammar.reader import Reader, entries_of, key, list_of, ma
 from tosca_potentials.grammar.workflows import Triggers, triggers
 from tosca_potentials.source.tree import Node, Scalar
 from tosca_potentials.values.scalars import Version
-from tosca_potentials.values.schemas import NOTHING
+from tosca_potentials.values.schemas import EMPTY_MAP
 
-_properties = key(definitions.properties, ALL, NOTHING)
-_attributes = key(definitions.attributes, ALL, NOTHING)
-_interfaces = key(definitions.interfaces, ALL, NOTHING)
+_properties = key(definitions.properties, ALL, EMPTY_MAP)
+_attributes = key(definitions.attributes, ALL, EMPTY_MAP)
+_interfaces = key(definitions.interfaces, ALL, EMPTY_MAP)
 _capabilities = map_of(CapabilitySyntax.read)
 _requirements = named_list_of(RequirementSyntax.read)
 
@@ -38,13 +38,13 @@ class TypeSyntax(Described):
     derived_from: Scalar | None = key(name)
     version: Version | None = key(definitions.version)
 
-    properties: Properties = NOTHING
-    attributes: Properties = NOTHING
-    capabilities: Mapping[str, CapabilitySyntax | None] = NOTHING
+    properties: Properties = EMPTY_MAP
+    attributes: Properties = EMPTY_MAP
+    capabilities: Mapping[str, CapabilitySyntax | None] = EMPTY_MAP
     requirements: list[tuple[str, RequirementSyntax | None]] | tuple[()] = ()
-    interfaces: Interfaces = NOTHING
-    artifacts: Mapping[str, ArtifactSyntax | None] = NOTHING
-    triggers: Triggers = NOTHING
+    interfaces: Interfaces = EMPTY_MAP
+    artifacts: Mapping[str, ArtifactSyntax | None] = EMPTY_MAP
+    triggers: Triggers = EMPTY_MAP
     mime_type: str | None = None
     file_ext: tuple[str, ...] | None = None
 
@@ -100,17 +100,17 @@ class NodeTypeSyntax(TypeSyntax):
     properties = _properties
     attributes = _attributes
     interfaces = _interfaces
-    capabilities = key(_capabilities, ALL, NOTHING)
+    capabilities = key(_capabilities, ALL, EMPTY_MAP)
     requirements = key(_requirements, ALL, ())
-    artifacts = key(map_of(ArtifactSyntax.read), ALL, NOTHING)
+    artifacts = key(map_of(ArtifactSyntax.read), ALL, EMPTY_MAP)
 
 
 class GroupTypeSyntax(TypeSyntax):
     noun = "group type"
     properties = _properties
     attributes = _attributes
-    interfaces = key(definitions.interfaces, between("1.0", "1.2"), NOTHING, extension=True)
-    capabilities = key(_capabilities, between("1.1", "1.2"), NOTHING)
+    interfaces = key(definitions.interfaces, between("1.0", "1.2"), EMPTY_MAP, extension=True)
+    capabilities = key(_capabilities, between("1.1", "1.2"), EMPTY_MAP)
     requirements = key(_requirements, between("1.1", "1.2"), ())
     members: Names | None = key(names, targets=V1)
 
@@ -118,7 +118,7 @@ class GroupTypeSyntax(TypeSyntax):
 class PolicyTypeSyntax(TypeSyntax):
     noun = "policy type"
     properties = _properties
-    triggers = key(triggers, ALL, NOTHING)
+    triggers = key(triggers, ALL, EMPTY_MAP)
     targets: Names | None = key(names)
 
 

@@ -17,7 +17,7 @@ from tosca_potentials.grammar.dialects import ALL, FROM_1_3, NEVER, V1, V2, betw
 from tosca_potentials.grammar.functions import values
 from tosca_potentials.grammar.reader import Reader, Syntax, anything, key, list_of, map_of, name, text
 from tosca_potentials.source.tree import Map, Node, Scalar, Seq
-from tosca_potentials.values.schemas import NOTHING
+from tosca_potentials.values.schemas import EMPTY_MAP
 
 _ACTIVITIES = ("delegate", "set_state", "call_operation", "inline")
 
@@ -28,7 +28,7 @@ class ActivitySyntax(Syntax):
     kind: str
     workflow: Scalar | None = key(name, required=True, operation=ALL)
     """What the activity names: a workflow, an operation or a state."""
-    inputs: Mapping[str, Node] = key(values, FROM_1_3, NOTHING)
+    inputs: Mapping[str, Node] = key(values, FROM_1_3, EMPTY_MAP)
 
 
 def activity(reader: Reader, node: Node, label: str) -> ActivitySyntax | None:
@@ -69,11 +69,11 @@ class PreconditionSyntax(Syntax):
 
 class WorkflowSyntax(Described):
     noun = "workflow"
-    inputs: Properties = key(parameters, ALL, NOTHING)
-    outputs: Properties = key(map_of(OutputSyntax.read), FROM_1_3, NOTHING)
+    inputs: Properties = key(parameters, ALL, EMPTY_MAP)
+    outputs: Properties = key(map_of(OutputSyntax.read), FROM_1_3, EMPTY_MAP)
     precondition: Node | None = key(condition, V2)
     preconditions: tuple[PreconditionSyntax, ...] = key(list_of(PreconditionSyntax.read), V1, ())
-    steps: Mapping[str, StepSyntax | None] = key(map_of(StepSyntax.read), ALL, NOTHING)
+    steps: Mapping[str, StepSyntax | None] = key(map_of(StepSyntax.read), ALL, EMPTY_MAP)
     implementation: ImplementationSyntax | None = key(ImplementationSyntax.read, FROM_1_3)
 
     def lower(self, reader: Reader, label: str) -> None:
@@ -102,7 +102,7 @@ class TriggerSyntax(Described):
     metric: Node | None = key(anything, NEVER)
 
     activities: Activities = ()
-    details: Mapping[str, Node] = NOTHING
+    details: Mapping[str, Node] = EMPTY_MAP
     """What 1.x leaves to the orchestrator, kept as written."""
 
     def lower(self, reader: Reader, label: str) -> None:

@@ -12,7 +12,16 @@ from tosca_potentials.model.templates.entities import NodeTemplate, Policy, node
 from tosca_potentials.model.types.definitions import Type
 from tosca_potentials.potentials.matcher import Matcher
 from tosca_potentials.source.tree import Map, Scalar
-from tosca_potentials.values.data import dependencies_of, describe, is_invalid
+from tosca_potentials.values.data import FrozenMap, dependencies_of, describe, is_invalid
+from tosca_potentials.values.narrowing import (
+    as_boolean,
+    as_integer,
+    as_map,
+    as_number,
+    as_optional_string,
+    as_string,
+    as_strings,
+)
 from tosca_potentials.values.scalars import Amount, BadValue, exact
 
 _ETSI_AFFINITY, _ETSI_ANTI_AFFINITY = "tosca.policies.nfv.AffinityRule", "tosca.policies.nfv.AntiAffinityRule"
@@ -103,7 +112,7 @@ class _RuleReader:
     def read(self, policy: Policy) -> None:
         is_a, values = policy.type.is_standard, policy.properties
         if is_a(_ETSI_AFFINITY, _ETSI_ANTI_AFFINITY):
-            scope = values.get("scope", "nfvi_node")
+            scope = as_string(values.get("scope", "nfvi_node"))
             named = None if scope == "nfvi_node" else scope
             self._rules.domains.append(
                 DomainRule(policy, policy.nodes, is_a(_ETSI_AFFINITY), property=named, scope=scope)
@@ -117,10 +126,10 @@ class _RuleReader:
             admitted = (
                 None
                 if listed is None
-                else frozenset(node for name in listed for node in self._named(policy, "for", name))
+                else frozenset(node for name in as_strings(listed) for node in self._named(policy, "for", name))
             )
             self._rules.reservations.append(
-                ReserveRule(policy, policy.nodes, admitted, values.get("traits", ()), self._via(policy))
+                ReserveRule(policy, policy.nodes, admitted, as_strings(values.get("traits", ())), self._via(policy))
             )
         else:
             self._domain(policy)
@@ -133,20 +142,22 @@ class _RuleReader:
             )
         if "node_type" in values:
             at = _at(policy, "node_type")
-            node_type = self._service.module.resolve("node", Scalar(values["node_type"], False, at, at), self._findings)
+            node_type = self._service.module.resolve(
+                "node", Scalar(as_string(values["node_type"]), False, at, at), self._findings
+            )
             if node_type.flaw:
                 self._findings.keep(node_type.flaw)
         if "property" in values:
-            self._check_declared(policy, "property", "property", values["property"])
+            self._check_declared(policy, "property", "property", as_string(values["property"]))
         together = policy.type.is_standard("potentials/Colocate")
-        limit = values.get("max_per_domain", 1)
+        limit = as_integer(values.get("max_per_domain", 1))
         self._rules.domains.append(
             DomainRule(
                 policy,
                 policy.nodes,
                 together,
-                values["strict"],
-                values.get("property"),
+                as_boolean(values["strict"]),
+                as_optional_string(values.get("property")),
                 node_type,
                 self._via(policy),
                 limit,
@@ -154,29 +165,33 @@ class _RuleReader:
         )
 
     def _prefer(self, policy: Policy) -> None:
-        listed = policy.properties.get("nodes", {})
+        listed = {name: as_integer(rank) for name, rank in as_map(policy.properties.get("nodes", FrozenMap())).items()}
         ranks: dict[NodeTemplate, int] = {}
         for name, rank in listed.items():
             for node in self._named(policy, "nodes", name):
                 ranks[node] = min(rank, ranks.get(node, rank))
         unlisted = max(listed.values(), default=0) + 1
         self._rules.preferences.append(
-            PreferRule(policy, policy.nodes, ranks, unlisted, policy.properties["strict"], self._via(policy))
+            PreferRule(
+                policy, policy.nodes, ranks, unlisted, as_boolean(policy.properties["strict"]), self._via(policy)
+            )
         )
 
     def _cost(self, policy: Policy) -> None:
-        amount, name = policy.properties.get("per_instance"), policy.properties.get("property")
+        amount, name = policy.properties.get("per_instance"), as_optional_string(policy.properties.get("property"))
         try:
             if (amount is None) == (name is None):
                 raise BadValue("it needs either 'per_instance' or 'property'")
-            self._rules.costs.append(CostRule(policy, policy.nodes, None if amount is None else exact(amount), name))
+            self._rules.costs.append(
+                CostRule(policy, policy.nodes, None if amount is None else exact(as_number(amount)), name)
+            )
         except BadValue as error:
             self._findings.add("invalid-policy", policy.at, f"policy '{policy.name}' gives no cost: {error}")
         if name is not None:
             self._check_declared(policy, "property", "property", name)
 
     def _via(self, policy: Policy) -> Via:
-        via: Via = policy.properties.get("via")
+        via = as_strings(policy.properties["via"]) if "via" in policy.properties else None
         for name in via or ():
             self._check_declared(policy, "via", "requirement", name)
         return via

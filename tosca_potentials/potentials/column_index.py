@@ -11,7 +11,10 @@ from typing import Any
 from tosca_potentials.potentials.bit_sets import bits_of
 from tosca_potentials.values.comparison import ORDERS, Incomparable, family, read_like
 from tosca_potentials.values.data import UNSET, Dependency, Value, dependencies_of
-from tosca_potentials.values.scalars import Measured
+from tosca_potentials.values.narrowing import (
+    as_list,
+)
+from tosca_potentials.values.scalars import ParsedText
 
 _PAIRS = [
     ("equal", "equal"),
@@ -26,7 +29,7 @@ _CHECKPOINTS = 1024
 
 
 def _key(value: Value) -> Any:
-    return value.order if isinstance(value, Measured) else value
+    return value.order if isinstance(value, ParsedText) else value
 
 
 class _Sorted:
@@ -114,7 +117,9 @@ class ColumnIndex:
     def _entries(self) -> list[_Sorted] | None:
         if not all(isinstance(value, tuple) for value, _ in self._known):
             return None
-        return self._by_family([(entry, position) for value, position in self._known for entry in value], repeats=True)
+        return self._by_family(
+            [(entry, position) for value, position in self._known for entry in as_list(value)], repeats=True
+        )
 
     def _by_family(self, entries: list[tuple[Value, int]], repeats: bool) -> list[_Sorted] | None:
         families: dict[object, list[tuple[Value, int]]] = {}
@@ -161,10 +166,10 @@ class ColumnIndex:
         bits = 0
         for members in families:
             # Where the evaluator would convert the values and not the constant, their order here does not help.
-            converts_values = isinstance(constant, Measured) or (
+            converts_values = isinstance(constant, ParsedText) or (
                 mirrored and family(constant) != family(members.sample)
             )
-            if (converts_values and not isinstance(members.sample, Measured)) or (
+            if (converts_values and not isinstance(members.sample, ParsedText)) or (
                 name in ORDERS and type(members.sample) is bool
             ):
                 return None

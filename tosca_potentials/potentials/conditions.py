@@ -8,15 +8,16 @@ from typing import NamedTuple
 
 from tosca_potentials.diagnostics.spans import Source
 from tosca_potentials.model.evaluation.evaluator import Evaluator
-from tosca_potentials.model.evaluation.path_ends import Found, NoSuchThing
-from tosca_potentials.model.evaluation.paths import Walk
-from tosca_potentials.model.evaluation.subjects import Link, Subject
+from tosca_potentials.model.evaluation.path_ends import PathError, PathResult
+from tosca_potentials.model.evaluation.paths import PathWalker
+from tosca_potentials.model.evaluation.subjects import RelationshipAt, Subject
 from tosca_potentials.model.templates.entities import Assignment
 from tosca_potentials.source.tree import Map, Node, Scalar, Seq
 from tosca_potentials.values.data import (
     INVALID,
     UNSET,
     Dependency,
+    DependencyKind,
     FrozenMap,
     Pending,
     SecretInt,
@@ -24,8 +25,11 @@ from tosca_potentials.values.data import (
     WrittenFloat,
     leaves,
 )
-from tosca_potentials.values.expressions import Call, Constant, Scope, apply, entry_at, evaluate, literal, parts
+from tosca_potentials.values.expressions import Call, Constant, Scope, apply, children, entry_at, evaluate, literal
 from tosca_potentials.values.functions import FUNCTIONS, QUERIES
+from tosca_potentials.values.narrowing import (
+    as_strings,
+)
 from tosca_potentials.values.patterns import OverLimit
 from tosca_potentials.values.scalars import BadValue
 
@@ -61,7 +65,7 @@ def known(value: Value) -> Known:
     if kind is str or kind is int:
         return Known(value)
     return Known(
-        value, tuple(leaf.text if type(leaf) in (WrittenFloat, SecretInt) else type(leaf) for leaf in leaves(value))
+        value, tuple(leaf.text if isinstance(leaf, WrittenFloat | SecretInt) else type(leaf) for leaf in leaves(value))
     )
 
 
@@ -86,7 +90,7 @@ def allocation_clauses(assignment: Assignment) -> list[Node]:
 class Binder:
     """`subject` is SELF: a relationship with no target yet or, for a selection or substitution, None for the node itself."""
 
-    def __init__(self, evaluator: Evaluator, subject: Link | None, calls: dict[Column, Call]) -> None:
+    def __init__(self, evaluator: Evaluator, subject: RelationshipAt | None, calls: dict[Column, Call]) -> None:
         self._scope: Scope = evaluator.scope(subject)
         self._is_link = subject is not None
         self._calls = calls
@@ -112,7 +116,7 @@ class Binder:
                 self._calls.setdefault(column, node)
                 return column
             return known(self._scope.query(node, steps))
-        arguments = tuple([self.bind(part) for part in parts(node)])
+        arguments = tuple([self.bind(part) for part in children(node)])
         if all(type(argument) is Known for argument in arguments):
             return known(evaluate(node, self._scope))
         if isinstance(node, Seq):
@@ -126,7 +130,7 @@ class Binder:
         """A function that reads the service, or a custom one, with an argument that depends on the candidate."""
         if call.name == "get_input" and type(name := arguments[0]) is Known:
             return Apply(_ENTRY, (known(self._scope.query(call, (name.value,))), *arguments[1:]))
-        result = Pending(None, (Dependency("function", call.name),))
+        result = Pending(None, (Dependency(DependencyKind.FUNCTION, call.name),))
         if call.name not in QUERIES:
             given = tuple([each.value if type(each) is Known else result for each in arguments])
             if self._scope.query(call, given) is INVALID:
@@ -143,16 +147,16 @@ def columns_of(condition: Condition) -> Iterator[Column]:
             yield from columns_of(argument)
 
 
-def read_column(evaluator: Evaluator, column: Column, call: Call, candidate: Subject) -> Found | NoSuchThing:
+def read_column(evaluator: Evaluator, column: Column, call: Call, candidate: Subject) -> PathResult | PathError:
     try:
-        return Walk(evaluator, call).follow(candidate, column.steps)
-    except NoSuchThing as failure:
+        return PathWalker(evaluator, call).follow(candidate, column.steps)
+    except PathError as failure:
         return failure
 
 
-def cell_value(cell: Found | NoSuchThing) -> Value:
+def cell_value(cell: PathResult | PathError) -> Value:
     """A name that a candidate lacks is simply unset."""
-    return UNSET if isinstance(cell, NoSuchThing) else cell.value
+    return UNSET if isinstance(cell, PathError) else cell.value
 
 
 def value_of(condition: Condition, read: Callable[[Column], Value], errors: list[BadValue]) -> Value:
@@ -167,7 +171,7 @@ def value_of(condition: Condition, read: Callable[[Column], Value], errors: list
     if name == _LIST:
         return arguments
     if name == _MAP:
-        return FrozenMap(zip(arguments[0], arguments[1:], strict=True))
+        return FrozenMap(zip(as_strings(arguments[0]), arguments[1:], strict=True))
     if name == _ENTRY:
         return reduce(entry_at, arguments)
     if name == _FIRST:
@@ -184,7 +188,7 @@ def value_of(condition: Condition, read: Callable[[Column], Value], errors: list
 def passes_filter(evaluator: Evaluator, clauses: Sequence[Node], candidate: Subject) -> bool | Pending:
     """Whether one candidate passes: a Link with its target, or the node of a selection or substitution."""
     calls: dict[Column, Call] = {}
-    condition = Binder(evaluator, candidate if isinstance(candidate, Link) else None, calls).bind_all(clauses)
+    condition = Binder(evaluator, candidate if isinstance(candidate, RelationshipAt) else None, calls).bind_all(clauses)
     try:
         value = value_of(
             condition, lambda column: cell_value(read_column(evaluator, column, calls[column], candidate)), []

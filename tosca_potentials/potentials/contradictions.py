@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property
+from typing import cast
 
 from attrs import frozen
 
@@ -14,7 +15,7 @@ from tosca_potentials.model.templates.entities import NodeTemplate, Policy
 from tosca_potentials.policies.rules import DomainRule
 from tosca_potentials.potentials.analysis import Analysis
 from tosca_potentials.potentials.possible_domains import ANYWHERE, DomainKind, DomainSet, PossibleDomains
-from tosca_potentials.values.data import describe
+from tosca_potentials.values.data import Value, describe
 
 _PLENTY = 2**128
 
@@ -261,5 +262,8 @@ def _names(nodes: Iterable[NodeTemplate]) -> str:
 
 
 def _listed(domains: frozenset[Hashable] | None) -> str:
-    names = (each.name if isinstance(each, NodeTemplate) else describe(each).strip("'") for each in domains or ())
+    names = (
+        each.name if isinstance(each, NodeTemplate) else describe(cast(Value, each)).strip("'")
+        for each in domains or ()
+    )
     return quoted_list(sorted(names)) or "none"

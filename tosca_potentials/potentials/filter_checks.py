@@ -10,12 +10,12 @@ from functools import cached_property
 from tosca_potentials.diagnostics.findings import Finding, Findings
 from tosca_potentials.diagnostics.spans import Span
 from tosca_potentials.model.evaluation.evaluator import Evaluator
-from tosca_potentials.model.evaluation.subjects import Link
+from tosca_potentials.model.evaluation.subjects import RelationshipAt
 from tosca_potentials.model.templates.entities import Assignment, Service, nodes_of
 from tosca_potentials.model.types.definitions import Type
 from tosca_potentials.potentials.conditions import Column, Condition, columns_of
 from tosca_potentials.potentials.pools import FilterIndex, FilterResult
-from tosca_potentials.values.data import INVALID, describe, is_invalid
+from tosca_potentials.values.data import INVALID, Value, describe, is_invalid
 from tosca_potentials.values.expressions import Call
 from tosca_potentials.values.patterns import OverLimit
 from tosca_potentials.values.schemas import Builtin, Definition, Schema, Shape
@@ -65,16 +65,16 @@ class FilterChecker:
 
     def _exists_somewhere(self, finding: Finding, column: Column, evaluator: Evaluator, call: Call) -> bool:
         name = finding.misspelt[0] if finding.misspelt else None
-        if finding.code == "unknown-capability" and name and evaluator.unit_of(call).lookup("capability", name).type:
+        if finding.code == "unknown-capability" and name and evaluator.module_of(call).lookup("capability", name).type:
             return True
         return name in self._declared_names if name else finding.code == "invalid-path" and "HOST" in column.steps
 
-    def allocation_is_sound(self, assignment: Assignment, evaluator: Evaluator, link: Link) -> bool:
+    def allocation_is_sound(self, assignment: Assignment, evaluator: Evaluator, link: RelationshipAt) -> bool:
         """§8.5.5: each name is a numeric property of the capability, and each amount is of that property's type."""
         sound = True
         for name, written in assignment.allocation.items():
             definition = self._allocated_property(assignment, name)
-            amount = INVALID
+            amount: Value = INVALID
             if definition is None:
                 wanted = _capability_type(assignment)
                 message = f"'{name}' cannot be allocated: {f'capability type {wanted.name!r}' if wanted else 'the capability'} has no such property"

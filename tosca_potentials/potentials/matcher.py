@@ -12,7 +12,7 @@ from attrs import evolve, frozen
 from tosca_potentials.diagnostics.findings import Findings
 from tosca_potentials.diagnostics.spans import Source
 from tosca_potentials.model.evaluation.evaluator import Evaluator
-from tosca_potentials.model.evaluation.subjects import Choice, Link, NodeAt, Wiring
+from tosca_potentials.model.evaluation.subjects import NodeAt, PossibleTargets, RelationshipAt, Wiring
 from tosca_potentials.model.namespaces import Module
 from tosca_potentials.model.templates.entities import Assignment, Group, NodeTemplate, Service
 from tosca_potentials.model.types.definitions import Type
@@ -61,7 +61,7 @@ class Matcher(Wiring):
         self._findings = findings
         self._units = units
         self._exists = service.prefix is not None
-        self._known_choices: dict[Assignment, Choice] = {}
+        self._known_choices: dict[Assignment, PossibleTargets] = {}
         self._names: dict[tuple[TypeQuery, Type, Type], tuple[tuple[str, ...], bool]] = {}
         self.calls: dict[Column, Call] = {}
         self.checker = FilterChecker([service, *(each.service for each in inventory or ())], findings)
@@ -120,7 +120,7 @@ class Matcher(Wiring):
             return Match(assignment, silent=True)
         condition = None
         if assignment.filter or assignment.definition.filters or assignment.allocation:
-            link = Link(NodeAt(source), assignment.relationship, assignment)
+            link = RelationshipAt(NodeAt(source), assignment.relationship, assignment)
             if not self.checker.allocation_is_sound(assignment, self.evaluator, link):
                 return Match(assignment, silent=True)
             condition = Binder(self.evaluator, link, self.calls).bind_all(
@@ -218,7 +218,7 @@ class Matcher(Wiring):
             assignment, targets, conditional, len(targets) + len(conditional) - own, own > 0, waits, False, silent
         )
 
-    def outgoing(self, node: NodeAt, requirement: str) -> Sequence[Link] | None:
+    def outgoing(self, node: NodeAt, requirement: str) -> Sequence[RelationshipAt] | None:
         template = node.template
         need = template.requirements.get(requirement)
         if need is None:
@@ -239,23 +239,27 @@ class Matcher(Wiring):
         if len(counts) < len(assignments) or sum(counts) > _MOST_LINKS:
             return None
         each_made = (each for each, count in zip(assignments, counts, strict=True) for _ in range(count))
-        return [Link(node, each.relationship, each, None, number) for number, each in enumerate(each_made)]
+        return [RelationshipAt(node, each.relationship, each, None, number) for number, each in enumerate(each_made)]
 
-    def choice(self, link: Link) -> Choice:
+    def choice(self, link: RelationshipAt) -> PossibleTargets:
         if link.source is None or link.assignment is None:
-            return Choice(())
+            return PossibleTargets(())
         source = link.source.template
         match = self.inventory_nodes.get(source, self).match(source, link.assignment)
-        return self._known_choices.get(link.assignment, Choice(())) if match is None else self._choice(source, match)
+        return (
+            self._known_choices.get(link.assignment, PossibleTargets(()))
+            if match is None
+            else self._choice(source, match)
+        )
 
-    def _choice(self, source: NodeTemplate, match: Match) -> Choice:
+    def _choice(self, source: NodeTemplate, match: Match) -> PossibleTargets:
         sets = match.targets, match.conditional_targets
         if len(sets[0]) + len(sets[1]) > 16:
-            return Choice([target.at for each in sets for target in self._samples_of(each)])
+            return PossibleTargets([target.at for each in sets for target in self._samples_of(each)])
         targets = [target for each in sets for target in each if not (match.excludes_self and target.node is source)]
         is_named = not match.assignment.target_dependencies
         same_node = is_named and len({target.node for target in targets}) == 1
-        return Choice([target.at for target in targets], same_node and len(targets) == 1, same_node)
+        return PossibleTargets([target.at for target in targets], same_node and len(targets) == 1, same_node)
 
     def _samples_of(self, targets: TargetSet) -> list[Target]:
         """One target of each kind in its pool."""

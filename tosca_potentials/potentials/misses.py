@@ -11,8 +11,8 @@ from attrs import evolve, frozen
 from tosca_potentials.diagnostics.spans import Span, where
 from tosca_potentials.diagnostics.suggestions import closest
 from tosca_potentials.model.evaluation.evaluator import Evaluator
-from tosca_potentials.model.evaluation.path_ends import NoSuchThing, capability_with
-from tosca_potentials.model.evaluation.subjects import CapabilityAt, Link, NodeAt, Subject
+from tosca_potentials.model.evaluation.path_ends import PathError, capability_with
+from tosca_potentials.model.evaluation.subjects import CapabilityAt, NodeAt, RelationshipAt, Subject
 from tosca_potentials.model.templates.entities import Assignment, Capability, Group, NodeTemplate
 from tosca_potentials.potentials.conditions import (
     Apply,
@@ -29,9 +29,12 @@ from tosca_potentials.potentials.conditions import (
 from tosca_potentials.potentials.matcher import Matcher
 from tosca_potentials.potentials.satisfies import Miss, Test, TypeQuery, scope_miss, source_miss, type_misses
 from tosca_potentials.source.tree import Node
-from tosca_potentials.values.data import UNSET, Dependency, Pending, describe
-from tosca_potentials.values.expressions import Call, spelled
-from tosca_potentials.values.scalars import BadValue, Quantity
+from tosca_potentials.values.data import UNSET, Dependency, Pending, Value, describe
+from tosca_potentials.values.expressions import Call, expression_data
+from tosca_potentials.values.narrowing import (
+    as_number,
+)
+from tosca_potentials.values.scalars import BadValue, Quantity, exact
 from tosca_potentials.values.wording import PHRASES, operand_text
 
 _DISTANCE = {test: distance for distance, test in enumerate(get_args(Test))}
@@ -63,12 +66,15 @@ def shortfall(misses: Sequence[Miss]) -> float:
 
 
 def _gap(miss: Miss) -> float:
-    actual, wanted = miss.actual, miss.wanted
     try:
-        if isinstance(actual, Quantity):
-            wanted = actual.like(wanted) if type(wanted) is str else wanted
-            actual, wanted = actual.amount, wanted.amount if isinstance(wanted, Quantity) else None
-        return min(1.0, float(abs(actual - wanted) / (abs(actual) + abs(wanted) or 1)))
+        if isinstance(miss.actual, Quantity):
+            quantity = miss.actual.like(miss.wanted) if type(miss.wanted) is str else miss.wanted
+            if not isinstance(quantity, Quantity):
+                return 1.0
+            actual, wanted = miss.actual.amount, quantity.amount
+        else:
+            actual, wanted = exact(as_number(miss.actual)), exact(as_number(miss.wanted))
+        return min(1.0, abs(float(actual - wanted)) / (abs(float(actual)) + abs(float(wanted)) or 1))
     except (BadValue, TypeError, OverflowError):
         return 1.0
 
@@ -110,7 +116,9 @@ class CandidateTester:
         misses += filter(None, (scope_miss(node, capability, source.existing), self._place_miss(node)))
         waits = assignment.target_dependencies
         if (assignment.filters or assignment.allocation) and not any(miss.test == "node-type" for miss in misses):
-            link = Link(NodeAt(source), assignment.relationship, assignment, CapabilityAt(NodeAt(node), capability))
+            link = RelationshipAt(
+                NodeAt(source), assignment.relationship, assignment, CapabilityAt(NodeAt(node), capability)
+            )
             groups: list[tuple[Test, Sequence[Node]]] = [
                 ("filter", assignment.filters),
                 ("allocation", allocation_clauses(assignment)),
@@ -186,11 +194,11 @@ def clause_misses(
 
 def _clause_miss(evaluator: Evaluator, test: Test, clause: Node, candidate: Subject) -> Miss:
     calls: dict[Column, Call] = {}
-    condition = Binder(evaluator, candidate if isinstance(candidate, Link) else None, calls).bind(clause)
+    condition = Binder(evaluator, candidate if isinstance(candidate, RelationshipAt) else None, calls).bind(clause)
     columns = list(dict.fromkeys(columns_of(condition)))
     cells = [read_column(evaluator, column, calls[column], candidate) for column in columns]
     facts = [_fact(column, cell, candidate) for column, cell in zip(columns, cells, strict=True)]
-    wanted = spelled(clause)
+    wanted = expression_data(clause)
     asks = describe(wanted, 200)
     negated = type(condition) is Apply and condition.name == "not"
     inner = condition.arguments[0] if negated and type(condition) is Apply else condition
@@ -217,15 +225,21 @@ def _clause_miss(evaluator: Evaluator, test: Test, clause: Node, candidate: Subj
 
 def _capability_of(
     column: Column, candidate: Subject
-) -> tuple[NodeTemplate | None, Capability | None, Sequence[object]]:
+) -> tuple[NodeTemplate | None, Capability | None, tuple[Value, ...]]:
     """The node and capability that a simple path reads, and the steps that are left."""
-    target = candidate.target if isinstance(candidate, Link) else None
+    target = candidate.target if isinstance(candidate, RelationshipAt) else None
     node = target.node.template if target else candidate.template if isinstance(candidate, NodeAt) else None
     steps = column.steps[1:]
     if target and steps[0] == "CAPABILITY":
         return node, target.capability, steps[1:]
     steps = steps[1:] if target else steps
-    if node and len(steps) > 2 and steps[0] == "CAPABILITY" and steps[1] in node.capabilities:
+    if (
+        node
+        and len(steps) > 2
+        and steps[0] == "CAPABILITY"
+        and isinstance(steps[1], str)
+        and steps[1] in node.capabilities
+    ):
         return node, node.capabilities[steps[1]], steps[2:]
     return node, None, steps
 
@@ -238,7 +252,7 @@ def _fact(column: Column, cell: object, candidate: Subject) -> str:
             *(describe(step).strip("'") for step in steps if step not in _KEYWORDS),
         ]
     )
-    if isinstance(cell, NoSuchThing):
+    if isinstance(cell, PathError):
         if node and steps and not capability and (holder := capability_with(node, steps[0])):
             return f"has no {name} (but its capability '{holder.name}' has: {_how_to_read(column, candidate, holder, name)})"
         hint = closest(*cell.finding.misspelt) if cell.finding.misspelt else None
@@ -250,9 +264,9 @@ def _fact(column: Column, cell: object, candidate: Subject) -> str:
 def _how_to_read(column: Column, candidate: Subject, capability: Capability, name: str) -> str:
     if column.file.yaml_literals:
         return "put the test under 'capabilities'"
-    if isinstance(candidate, Link) and candidate.target and candidate.target.capability is capability:
+    if isinstance(candidate, RelationshipAt) and candidate.target and candidate.target.capability is capability:
         return f"write [SELF, CAPABILITY, {name}]"
-    return f"write [SELF, {'TARGET, ' * isinstance(candidate, Link)}CAPABILITY, {capability.name}, {name}]"
+    return f"write [SELF, {'TARGET, ' * isinstance(candidate, RelationshipAt)}CAPABILITY, {capability.name}, {name}]"
 
 
 def _written_at(column: Column, candidate: Subject) -> Span | None:

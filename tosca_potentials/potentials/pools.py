@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from tosca_potentials.diagnostics.findings import Finding
 from tosca_potentials.model.evaluation.evaluator import Evaluator
-from tosca_potentials.model.evaluation.path_ends import NoSuchThing
-from tosca_potentials.model.evaluation.subjects import CapabilityAt, Link, NodeAt, Subject
+from tosca_potentials.model.evaluation.path_ends import PathError
+from tosca_potentials.model.evaluation.subjects import CapabilityAt, NodeAt, RelationshipAt, Subject
 from tosca_potentials.model.templates.entities import Capability, NodeTemplate
 from tosca_potentials.potentials.bit_sets import bits_of, compact, expand, positions_of
 from tosca_potentials.potentials.column_index import MOST_WAITS, ColumnIndex
@@ -73,7 +73,7 @@ class FilterIndex:
             if column not in self._columns:
                 cells = [read_column(evaluator, column, calls[column], subject) for subject in self._subjects]
                 self._columns[column] = [cell_value(cell) for cell in cells]
-                if cells and isinstance(cells[0], NoSuchThing) and all(isinstance(cell, NoSuchThing) for cell in cells):
+                if cells and isinstance(cells[0], PathError) and all(isinstance(cell, PathError) for cell in cells):
                     self.absent[column] = cells[0].finding
 
     def sift(self, condition: Condition) -> FilterResult:
@@ -159,7 +159,7 @@ class Pool:
 
     @cached_property
     def sieve(self) -> FilterIndex:
-        return FilterIndex([Link(None, None, None, target.at) for target in self.targets])
+        return FilterIndex([RelationshipAt(None, None, None, target.at) for target in self.targets])
 
     @cached_property
     def positions(self) -> dict[NodeTemplate, list[int]]:

@@ -145,7 +145,7 @@ class PossibleDomains:
             rule
             for rule in self._reservations
             if (rule.admitted is not None and node not in rule.admitted)
-            or (is_known and not set(rule.traits) <= set(() if traits is UNSET else traits))
+            or (is_known and not set(rule.traits) <= set(traits if isinstance(traits, tuple) else ()))
         )
 
     def _on(self, hosts: TargetSet, barring: tuple[ReserveRule, ...]) -> DomainSet:

@@ -156,5 +156,10 @@ def _limits(capability: CapabilityDefinition, keyname: str) -> tuple[ValidTypes,
 def _limited(test: Test, words: str, actual: Type | None, limit: ValidTypes) -> Miss:
     names = tuple(each.name for each in limit.types)
     return Miss(
-        test, f"{words} {' or '.join(names)} ({where(limit.at)})", actual and actual.name, names, None, limit.at
+        test,
+        f"{words} {' or '.join(names)} ({where(limit.at)})",
+        actual.name if actual else None,
+        names,
+        None,
+        limit.at,
     )

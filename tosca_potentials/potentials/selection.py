@@ -23,6 +23,11 @@ from tosca_potentials.source.tree import Node
 from tosca_potentials.values.comparison import Incomparable, ordered, same
 from tosca_potentials.values.data import UNSET, Dependency, Value, dependencies_of, describe
 from tosca_potentials.values.expressions import Call
+from tosca_potentials.values.narrowing import (
+    as_integer,
+    as_map,
+    as_number,
+)
 from tosca_potentials.values.scalars import Amount, exact
 
 
@@ -45,7 +50,11 @@ class Wish(NamedTuple):
 
 
 def _ranked(ranks: Value, actual: Value) -> Amount | None:
-    return None if actual is UNSET else next((rank - 1 for value, rank in ranks.items() if same(actual, value)), None)
+    return (
+        None
+        if actual is UNSET
+        else next((as_integer(rank) - 1 for value, rank in as_map(ranks).items() if same(actual, value)), None)
+    )
 
 
 def _reaches(actual: Value, minimum: Value) -> bool:
@@ -57,15 +66,19 @@ def _reaches(actual: Value, minimum: Value) -> bool:
 
 def _at_least(minimums: Value, actual: Value) -> Amount | None:
     return (
-        int(not _reaches(actual, minimums.get("preferred_min")))
-        if _reaches(actual, minimums.get("acceptable_min"))
+        int(not _reaches(actual, as_map(minimums).get("preferred_min")))
+        if _reaches(actual, as_map(minimums).get("acceptable_min"))
         else None
     )
 
 
 def _features(degrees: Value, actual: Value) -> Amount | None:
     present = actual if isinstance(actual, tuple | dict) else () if actual is UNSET else (actual,)
-    missing = [exact(degree) for feature, degree in degrees.items() if not any(same(each, feature) for each in present)]
+    missing = [
+        exact(as_number(degree))
+        for feature, degree in as_map(degrees).items()
+        if not any(same(each, feature) for each in present)
+    ]
     return None if 1 in missing else sum(missing)
 
 

@@ -6,12 +6,13 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 
 from tosca_potentials.model.evaluation.evaluator import Evaluator
-from tosca_potentials.model.evaluation.subjects import Link, NodeAt
+from tosca_potentials.model.evaluation.subjects import NodeAt, RelationshipAt
 from tosca_potentials.model.templates.entities import Assignment, Capability, NodeTemplate, TemplateRequirement
 from tosca_potentials.potentials.matcher import Matcher
 from tosca_potentials.potentials.pools import Target, TargetSet
 from tosca_potentials.potentials.satisfies import TypeQuery, source_miss, type_misses
 from tosca_potentials.topology.bound_records import LiveLink, LiveNode
+from tosca_potentials.values.data import Value
 from tosca_potentials.values.schemas import SCHEMAS
 
 Test = Callable[[LiveLink, Assignment, Capability], bool]
@@ -46,7 +47,7 @@ class Attribution:
 
     def count(self, node: LiveNode, assignment: Assignment) -> int | None:
         """None if it is not known."""
-        count = assignment.count
+        count: Value = assignment.count
         if not isinstance(count, int) and assignment.count_expression is not None:
             subject = NodeAt(node.template, node.record.index)
             count = self._evaluator(node).typed(assignment.count_expression, SCHEMAS["integer"], subject, "'count'")
@@ -56,7 +57,9 @@ class Attribution:
         """Which instance the relationship of that number must lead to. None if any will do, or it is not known."""
         if assignment.index is None:
             return None
-        link = Link(NodeAt(node.template, node.record.index), assignment.relationship, assignment, None, number)
+        link = RelationshipAt(
+            NodeAt(node.template, node.record.index), assignment.relationship, assignment, None, number
+        )
         index = self._evaluator(node).typed(assignment.index, SCHEMAS["integer"], link, "the index of the target")
         return index if isinstance(index, int) else None
 

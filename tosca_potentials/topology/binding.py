@@ -13,7 +13,7 @@ from tosca_potentials.diagnostics.spans import Span
 from tosca_potentials.diagnostics.suggestions import JoinedNames
 from tosca_potentials.diagnostics.wording import counted, quoted_list
 from tosca_potentials.model.evaluation.evaluator import Evaluator
-from tosca_potentials.model.evaluation.subjects import Link, NodeAt
+from tosca_potentials.model.evaluation.subjects import NodeAt, RelationshipAt
 from tosca_potentials.model.templates.entities import Assignment, Capability, NodeTemplate
 from tosca_potentials.potentials.catalog import substitutes_of
 from tosca_potentials.potentials.expansion import ExpandedOffer, expand_offer, mapped_relationships
@@ -26,7 +26,7 @@ from tosca_potentials.topology.plan_findings import Faults
 from tosca_potentials.topology.plans import Instance, Plan, Relationship
 from tosca_potentials.topology.wiring import LiveWiring
 from tosca_potentials.values.data import Value, dependencies_of
-from tosca_potentials.values.schemas import NOTHING
+from tosca_potentials.values.schemas import EMPTY_MAP
 
 
 class BoundPlan:
@@ -77,12 +77,12 @@ class BoundPlan:
         """What its assignment has it take."""
         assignment = link.assignment
         if assignment is None or not assignment.allocation:
-            return NOTHING
+            return EMPTY_MAP
         if assignment not in self._allocations:
             evaluator = link.source.level.analysis.matcher.new_evaluator()
-            every = Link(NodeAt(link.source.template), assignment.relationship, assignment)
+            every = RelationshipAt(NodeAt(link.source.template), assignment.relationship, assignment)
             amounts = {name: evaluator.evaluate(amount, every) for name, amount in assignment.allocation.items()}
-            self._allocations[assignment] = NOTHING if dependencies_of(amounts) else amounts
+            self._allocations[assignment] = EMPTY_MAP if dependencies_of(amounts) else amounts
         if shared := self._allocations[assignment]:
             return shared
         evaluator, subject = self.wiring(link.source.level).evaluator, link.subject()

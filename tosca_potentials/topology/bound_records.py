@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from tosca_potentials.model.evaluation.subjects import CapabilityAt, Link, NodeAt
+from tosca_potentials.model.evaluation.subjects import CapabilityAt, NodeAt, RelationshipAt
 from tosca_potentials.model.templates.entities import Assignment, Capability, NodeTemplate
 from tosca_potentials.potentials.analysis import Analysis
 from tosca_potentials.potentials.expansion import ExpandedOffer
 from tosca_potentials.topology.plans import Instance, Relationship
-from tosca_potentials.values.schemas import NOTHING
+from tosca_potentials.values.schemas import EMPTY_MAP
 
 
 class Level:
@@ -56,7 +56,7 @@ class LiveNode:
         self.at = NodeAt(template, record.index)
         self.real = self
         """The node that it is: for a selected instance, the one that it stands for."""
-        self.links: Mapping[str, list[LiveLink]] = {} if template.requirements else NOTHING
+        self.links: Mapping[str, list[LiveLink]] = {} if template.requirements else EMPTY_MAP
         self.incoming: list[LiveLink] = []
         """Also those that lead to instances that stand for it."""
         self.inner: Level | None = None
@@ -105,9 +105,11 @@ class LiveLink:
     def label(self) -> str:
         return f"requirement '{self.record.requirement}' of '{self.source.name}'"
 
-    def subject(self, assignment: Assignment | None = None, capability: Capability | None = None) -> Link:
+    def subject(self, assignment: Assignment | None = None, capability: Capability | None = None) -> RelationshipAt:
         """As paths see it, or as they would if it were made for that assignment."""
         assignment, target = assignment or self.assignment, self.target
         capability = capability or self.capability
         end = CapabilityAt(target.at, target.at.template.capabilities.get(capability.name, capability))
-        return Link(self.source.at, assignment.relationship if assignment else None, assignment, end, self.number)
+        return RelationshipAt(
+            self.source.at, assignment.relationship if assignment else None, assignment, end, self.number
+        )

@@ -11,7 +11,7 @@ from tosca_potentials.diagnostics.reports import Diagnostic
 from tosca_potentials.diagnostics.spans import Span
 from tosca_potentials.potentials.graph import Graph
 from tosca_potentials.values.data import Value
-from tosca_potentials.values.schemas import NOTHING
+from tosca_potentials.values.schemas import EMPTY_MAP
 
 Status = Literal["optimal", "feasible", "infeasible", "unknown"]
 OBJECTIVES = ("preference", "broken_rules", "moves", "cost", "instances")
@@ -23,11 +23,11 @@ class Instance(NamedTuple):
     name: str
     template: str
     index: int  # type: ignore[assignment]
-    attributes: Mapping[str, Value] = NOTHING
+    attributes: Mapping[str, Value] = EMPTY_MAP
     """Run-time state, which the orchestrator fills in."""
-    capabilities: Mapping[str, Mapping[str, Mapping[str, Value]]] = NOTHING
+    capabilities: Mapping[str, Mapping[str, Mapping[str, Value]]] = EMPTY_MAP
     """For each capability, `attributes` and `properties` in the same sense as the instance's own."""
-    properties: Mapping[str, Value] = NOTHING
+    properties: Mapping[str, Value] = EMPTY_MAP
     """Only those that the template leaves to be worked out for each instance."""
     existing: bool = False
     selected: str | None = None
@@ -49,10 +49,10 @@ class Relationship(NamedTuple):
     implicit: bool = False
     conditional: bool = False
     """Its filter needs run-time state."""
-    allocation: Mapping[str, Value] = NOTHING
-    properties: Mapping[str, Value] = NOTHING
+    allocation: Mapping[str, Value] = EMPTY_MAP
+    properties: Mapping[str, Value] = EMPTY_MAP
     """Only those that the assignment leaves to be worked out for each relationship."""
-    attributes: Mapping[str, Value] = NOTHING
+    attributes: Mapping[str, Value] = EMPTY_MAP
 
 
 class ConflictEntry(NamedTuple):
@@ -103,15 +103,15 @@ class Plan:
     instances: Mapping[str, Instance]
     relationships: tuple[Relationship, ...]
     status: Status | None = None
-    objective: Mapping[str, float] = NOTHING
-    bounds: Mapping[str, float] = NOTHING
+    objective: Mapping[str, float] = EMPTY_MAP
+    bounds: Mapping[str, float] = EMPTY_MAP
     """Where the status is not optimal, the best known lower bounds."""
     cut_short: bool = False
     """The time limit or an interrupt ended the search, so another run may give another plan."""
     stages: tuple[tuple[str, ...], ...] = ()
     conflict: tuple[ConflictEntry, ...] = ()
     conflict_is_minimal: bool = True
-    counts: Mapping[str, int] = NOTHING
+    counts: Mapping[str, int] = EMPTY_MAP
     """For every template of the service, also those with no instances."""
     loads: tuple[Load, ...] = ()
     open: tuple[tuple[str, str], ...] = ()

@@ -12,7 +12,15 @@ from tosca_potentials.potentials.graph import Graph
 from tosca_potentials.source.tree import Map, Node, Seq
 from tosca_potentials.topology.binding import BoundPlan
 from tosca_potentials.topology.plans import Plan
-from tosca_potentials.values.data import UNSET, Dependency, FrozenMap, Value, dependencies_of, is_invalid
+from tosca_potentials.values.data import (
+    UNSET,
+    Dependency,
+    DependencyKind,
+    FrozenMap,
+    Value,
+    dependencies_of,
+    is_invalid,
+)
 from tosca_potentials.values.expressions import Call, evaluate
 
 _NEEDS = {
@@ -56,7 +64,7 @@ class Query:
             return None
         result = self._settled(evaluate(node, self._evaluator.scope(self._subject, every_instance=True)))
         if not self.findings.has_mistakes and (waits := dependencies_of(result)):
-            code = "missing-input" if waits[0].kind == "input" else "invalid-function"
+            code = "missing-input" if waits[0].kind is DependencyKind.INPUT else "invalid-function"
             self.findings.add(code, written.at, f"the expression needs {self._needed(waits)}")
         return result
 

@@ -7,14 +7,22 @@ from typing import TYPE_CHECKING
 
 from tosca_potentials.diagnostics.findings import Findings
 from tosca_potentials.model.evaluation.evaluator import Evaluator
-from tosca_potentials.model.evaluation.subjects import CapabilityAt, Choice, Link, NodeAt, Subject, Wiring, holder_of
+from tosca_potentials.model.evaluation.subjects import (
+    CapabilityAt,
+    NodeAt,
+    PossibleTargets,
+    RelationshipAt,
+    Subject,
+    Wiring,
+    holder_of,
+)
 from tosca_potentials.model.templates.assigned_values import Definitions, Values
 from tosca_potentials.model.templates.entities import NodeTemplate, ValueMapping
 from tosca_potentials.potentials.lookup import read_value
 from tosca_potentials.topology.bound_records import Level, LiveLink, LiveNode
 from tosca_potentials.topology.stored import typed_state
 from tosca_potentials.values.comparison import Incomparable, read_like
-from tosca_potentials.values.data import UNSET, Dependency, Pending, Value
+from tosca_potentials.values.data import UNSET, Dependency, DependencyKind, Pending, Value
 from tosca_potentials.values.scalars import Amount, BadValue, Quantity, exact
 
 if TYPE_CHECKING:
@@ -41,7 +49,7 @@ class LiveWiring(Wiring):
         self._level = level
         self._design = level.analysis.matcher
         self._instances: dict[NodeTemplate, list[NodeAt]] = {}
-        self._outgoing: dict[tuple[LiveNode, str], list[Link]] = {}
+        self._outgoing: dict[tuple[LiveNode, str], list[RelationshipAt]] = {}
         self._states: dict[Subject, dict[str, Value]] = {}
         self._allocated: dict[tuple[CapabilityAt, str], Amount] = {}
         self.evaluator = _LiveEvaluator(self, level)
@@ -65,7 +73,7 @@ class LiveWiring(Wiring):
             self._instances[template] = [node.at for node in self._level.nodes.get(template, ())]
         return self._instances[template]
 
-    def outgoing(self, node: NodeAt, requirement: str) -> Sequence[Link] | None:
+    def outgoing(self, node: NodeAt, requirement: str) -> Sequence[RelationshipAt] | None:
         live = self.find(node)
         if live is None:
             return self._design.outgoing(node, requirement)
@@ -78,7 +86,7 @@ class LiveWiring(Wiring):
             self._outgoing[key] = links
         return self._outgoing[key]
 
-    def incoming(self, capability: CapabilityAt) -> Sequence[Link] | None:
+    def incoming(self, capability: CapabilityAt) -> Sequence[RelationshipAt] | None:
         links = self._links_into(capability)
         return None if links is None else [link.subject() for link in links]
 
@@ -86,10 +94,10 @@ class LiveWiring(Wiring):
         live, name = self.find(capability.node), capability.capability.name
         return None if live is None else [link for link in live.real.incoming if link.capability.name == name]
 
-    def choice(self, link: Link) -> Choice:
+    def choice(self, link: RelationshipAt) -> PossibleTargets:
         source = link.source.template if link.source else None
         is_known = link.assignment in self._design.matches or source in self._design.inventory_nodes
-        return self._design.choice(link) if is_known else Choice(())
+        return self._design.choice(link) if is_known else PossibleTargets(())
 
     def allocated(self, capability: CapabilityAt, name: str) -> Amount | None:
         """While a plan is judged, a filter sees what was free before it."""
@@ -106,7 +114,7 @@ class LiveWiring(Wiring):
     def state(self, subject: Subject) -> dict[str, Value] | None:
         if subject not in self._states:
             end = subject.node if isinstance(subject, CapabilityAt) else subject
-            end = end.source if isinstance(end, Link) else end
+            end = end.source if isinstance(end, RelationshipAt) else end
             live = self.find(end) if isinstance(end, NodeAt) else None
             if live is None:
                 return super().state(subject)
@@ -119,13 +127,15 @@ class LiveWiring(Wiring):
         return self._states[subject]
 
     def _fill(self, state: dict[str, Value], live: LiveNode, subject: Subject) -> None:
-        if live.real is not live and not isinstance(subject, Link):
+        if live.real is not live and not isinstance(subject, RelationshipAt):
             real = live.real.at
             twin = CapabilityAt(real, subject.capability) if isinstance(subject, CapabilityAt) else real
             state |= self.wiring_of(live.real).state(twin) or {}
         elif not (self._topology.is_deployed or live.template.existing):
             names = (name for each in self._definitions(live, subject) for name in each)
-            state |= {name: Pending(None, (Dependency("attribute", f"{live.name}.{name}"),)) for name in names}
+            state |= {
+                name: Pending(None, (Dependency(DependencyKind.ATTRIBUTE, f"{live.name}.{name}"),)) for name in names
+            }
         stored = self.stored(live, subject, self._topology.value_findings)
         state |= stored
         if live.inner is not None and live.inner.expansion is not None:
@@ -147,7 +157,7 @@ class LiveWiring(Wiring):
             name = subject.capability.name
             stored, steps = live.record.capabilities.get(name, {}).get("attributes"), ("capabilities", name)
             owner = f"capability '{name}' of '{live.name}'"
-        elif isinstance(subject, Link):
+        elif isinstance(subject, RelationshipAt):
             links = live.links.get(subject.assignment.definition.name, ()) if subject.assignment else ()
             if subject.number is None or subject.number >= len(links):
                 return {}
@@ -173,7 +183,7 @@ class LiveWiring(Wiring):
         wanted: list[list[str | int | None]] = [[]]
         if isinstance(subject, CapabilityAt):
             wanted = [["CAPABILITY", subject.capability.name]]
-        elif isinstance(subject, Link) and subject.assignment:
+        elif isinstance(subject, RelationshipAt) and subject.assignment:
             wanted = [["RELATIONSHIP", subject.assignment.definition.name, each] for each in (subject.number, "ALL")]
         if holder not in wanted:
             return
@@ -183,7 +193,7 @@ class LiveWiring(Wiring):
         else:
             nodes = wiring.instances(inner.service.nodes[mapping.inner[0]]) if mapping.inner else ()
             value = wiring.read(nodes[0], "get_attribute", *mapping.inner[1:]) if nodes else UNSET
-        if "ALL" in holder and isinstance(subject, Link) and isinstance(value, tuple):
+        if "ALL" in holder and isinstance(subject, RelationshipAt) and isinstance(value, tuple):
             value = dict(enumerate(value)).get(subject.number or 0, UNSET)
         if value is not UNSET and value is not None:
             state[str(name)] = value
@@ -202,7 +212,7 @@ class _LiveEvaluator(Evaluator):
         if not values.computed and name in values.resolved:
             return values.resolved[name]
         live = self.wiring.find(
-            subject.source if isinstance(subject, Link) else subject if isinstance(subject, NodeAt) else None
+            subject.source if isinstance(subject, RelationshipAt) else subject if isinstance(subject, NodeAt) else None
         )
         if live is not None and live.real is not live and isinstance(subject, NodeAt):
             value = self.wiring.wiring_of(live.real).evaluator.read(live.real.at, values, name)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 from tosca_potentials.values.comparison import Incomparable
 from tosca_potentials.values.data import UNSET, FrozenMap, Pending, Value, text_of
-from tosca_potentials.values.scalars import BadValue, Measured, Timestamp, Version
+from tosca_potentials.values.scalars import BadValue, ParsedText, Timestamp, Version
 from tosca_potentials.values.schemas import ANY, Schema
 
 _STAND_INS: dict[str, Value] = {
@@ -26,7 +26,7 @@ class _Untyped(Exception):
     pass
 
 
-def stand_in(schema: Schema) -> Value:
+def sample_value(schema: Schema) -> Value:
     """Some value of a type. None for a string, which may be read as whatever it meets, and for no type."""
     units = schema.type.shape.units
     return units.quantity(1) if units else _STAND_INS.get(schema.base)
@@ -51,8 +51,8 @@ def _texts(arguments: tuple[Value, ...]) -> Iterator[str]:
     """What a string may hold: a number, a size, a Boolean, or the like of another argument."""
     yield from ("1", "1 B", "true")
     for argument in arguments[:2]:
-        other = stand_in(argument.schema) if type(argument) is Pending and argument.schema else argument
-        if isinstance(other, str | Measured):
+        other = sample_value(argument.schema) if type(argument) is Pending and argument.schema else argument
+        if isinstance(other, str | ParsedText):
             yield text_of(other)
     yield from ("1 s", "1 Hz", "1 bps", "1.0", "2000-01-01")
 
@@ -65,6 +65,6 @@ def _filled(value: Value, text: str) -> Value:
     if type(value) is not Pending:
         return value
     schema = value.schema or ANY
-    if (filled := text if schema.base == "string" else stand_in(schema)) is None:
+    if (filled := text if schema.base == "string" else sample_value(schema)) is None:
         raise _Untyped
     return filled

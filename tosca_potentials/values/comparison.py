@@ -8,7 +8,7 @@ from typing import Any
 
 from tosca_potentials.source.tree import kind_of
 from tosca_potentials.values.data import Value, text_of
-from tosca_potentials.values.scalars import BadValue, Measured, Quantity
+from tosca_potentials.values.scalars import BadValue, ParsedText, Quantity
 
 ORDERS: dict[str, Callable[[Any, Any], bool]] = {
     "greater_than": operator.gt,
@@ -27,7 +27,7 @@ def family(value: Value) -> str:
     """Values of one family compare with each other."""
     if type(value) in _FAMILIES:
         return _FAMILIES[type(value)]
-    if isinstance(value, Measured):
+    if isinstance(value, ParsedText):
         return value.family
     return "string" if isinstance(value, str) else "number" if isinstance(value, int | float) else "map"
 
@@ -48,7 +48,7 @@ def read_like(model: Value, value: Value) -> Value:
         return model.units.quantity(0)
     if given not in ("list", "map", "null"):
         text = text_of(value)
-        if isinstance(model, Measured):
+        if isinstance(model, ParsedText):
             try:
                 return model.like(text)
             except BadValue as error:
@@ -63,7 +63,7 @@ def read_like(model: Value, value: Value) -> Value:
 
 
 def aligned(left: Value, right: Value) -> tuple[Value, Value]:
-    if isinstance(right, Measured) and not isinstance(left, Measured):
+    if isinstance(right, ParsedText) and not isinstance(left, ParsedText):
         return read_like(right, left), right
     return left, read_like(left, right)
 

@@ -6,20 +6,20 @@ import enum
 import json
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn, Self
+from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeAlias
 
 from attrs import field, frozen
 
-from tosca_potentials.values.scalars import Measured
+from tosca_potentials.values.scalars import ParsedText
 
 if TYPE_CHECKING:
     from tosca_potentials.values.schemas import Schema
 
-Value = Any
+Value: TypeAlias = "bool | int | float | str | ParsedText | Pending | Unset | tuple[Value, ...] | FrozenMap | None"
 """None, bool, int, float, str, Quantity, Version, Timestamp, Pending, or a tuple or FrozenMap of these."""
 
 
-class FrozenMap(dict[Any, Value]):
+class FrozenMap(dict[str, Value]):
     __slots__ = ()
 
     def _refuse(self, *args: object, **kwargs: object) -> NoReturn:
@@ -30,7 +30,7 @@ class FrozenMap(dict[Any, Value]):
     def __hash__(self) -> int:  # type: ignore[override]
         return hash(frozenset(self.items()))
 
-    def __reduce__(self) -> tuple[type[Self], tuple[dict[Any, Value]]]:
+    def __reduce__(self) -> tuple[type[Self], tuple[dict[str, Value]]]:
         return type(self), (dict(self),)
 
 
@@ -42,11 +42,42 @@ UNSET = Unset.UNSET
 """An optional property that has no value. Comparisons with it are false."""
 
 
-class Dependency(NamedTuple):
+class DependencyKind(enum.StrEnum):
+    """What a value may wait for. The values are those of `waits_for` in the JSON formats."""
+
+    INPUT = "input"
+    """An input that has no value."""
+    ATTRIBUTE = "attribute"
+    """An attribute, which only a running instance has."""
+    CHOICE = "choice"
+    """The choice of a relationship's target, which a plan makes."""
+    SELECTION = "selection"
+    """The choice of the existing node that a `select` template stands for."""
+    INDEX = "index"
+    """The index of an instance or relationship, or the number of a template's instances."""
+    ALLOCATION = "allocation"
+    """How much of a capability is allocated."""
+    FUNCTION = "function"
+    """A function that only an orchestrator can evaluate."""
+    CONTEXT = "context"
+    """The place where the expression is used, such as the source of a relationship template."""
+    MISTAKE = "mistake"
+    """Nothing: the value is wrong, and that is already reported."""
+
+
+@frozen(cache_hash=True)
+class Dependency:
     """One reason why a value is not known yet."""
 
-    kind: Literal["input", "attribute", "choice", "selection", "index", "allocation", "function", "context", "mistake"]
+    kind: DependencyKind
     name: str
+    """What is waited for, as messages and the JSON formats show it."""
+    changes_while_deploying: bool = False
+    """True for free capacity, the relationships into a capability, and all the instances of a template."""
+
+
+NODE_INDEX = Dependency(DependencyKind.INDEX, "node_index")
+RELATIONSHIP_INDEX = Dependency(DependencyKind.INDEX, "relationship_index")
 
 
 @frozen
@@ -58,7 +89,7 @@ class Pending:
     schema: Schema | None = field(default=None, eq=False, repr=False)
 
 
-INVALID = Pending(None, (Dependency("mistake", ""),))
+INVALID = Pending(None, (Dependency(DependencyKind.MISTAKE, ""),))
 """Stands for a value whose mistake is already reported, and silences what would follow from it."""
 
 
@@ -97,7 +128,7 @@ def call_expression(name: str, arguments: Value) -> Value:
     return FrozenMap({f"${name}": arguments})
 
 
-def leaves(value: Value) -> Iterator[Value]:
+def leaves(value: Value | dict[str, Value]) -> Iterator[Value]:
     if isinstance(value, tuple | dict):
         for part in value.values() if isinstance(value, dict) else value:
             yield from leaves(part)
@@ -105,7 +136,7 @@ def leaves(value: Value) -> Iterator[Value]:
         yield value
 
 
-def dependencies_of(value: Value) -> tuple[Dependency, ...]:
+def dependencies_of(value: Value | dict[str, Value]) -> tuple[Dependency, ...]:
     """Why a value, or any part of it, is not known. Empty if it is."""
     if isinstance(value, tuple | dict):
         if _MAY_WAIT.isdisjoint(map(type, value.values() if isinstance(value, dict) else value)):
@@ -132,14 +163,14 @@ def text_of(value: Value) -> str:
     """A scalar value as YAML would write it."""
     if isinstance(value, str):
         return value
-    if isinstance(value, Measured | WrittenFloat | SecretInt):
+    if isinstance(value, ParsedText | WrittenFloat | SecretInt):
         return value.text
     if isinstance(value, float) and not math.isfinite(value):
         return ".nan" if math.isnan(value) else ".inf" if value > 0 else "-.inf"
     return json.dumps(value)
 
 
-def to_plain(value: Value, reveal: bool = False) -> Any:
+def to_plain(value: Value | dict[str, Value], reveal: bool = False) -> Any:
     """JSON data. Secrets become the expression that gave them, unless `reveal`."""
     kind = type(value)
     if kind is str or kind is int or kind is bool or value is None:
@@ -154,7 +185,7 @@ def to_plain(value: Value, reveal: bool = False) -> Any:
         return int(value)
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else text_of(float(value))
-    if isinstance(value, Measured):
+    if isinstance(value, ParsedText):
         return to_plain(value.text, reveal)
     if kind is Pending or (kind is Secret and not reveal):
         return to_plain(value.expression, reveal)
@@ -173,7 +204,7 @@ def describe(value: Value, most: int = 80) -> str:
         return "no value"
     if type(value) is str:
         text = f"'{value}'"
-    elif isinstance(value, float | Measured) and not is_secret(value):
+    elif isinstance(value, float | ParsedText) and not is_secret(value):
         text = text_of(value)
     else:
         text = json.dumps(to_plain(value), ensure_ascii=False)

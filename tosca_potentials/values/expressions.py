@@ -231,7 +231,7 @@ def entry_at(value: Value, step: Value) -> Value:
     return value if type(value) is Pending else UNSET
 
 
-def parts(node: Node) -> Sequence[Node]:
+def children(node: Node) -> Sequence[Node]:
     if isinstance(node, Call):
         return node.arguments
     return node.items if isinstance(node, Seq) else list(node.entries.values()) if isinstance(node, Map) else ()
@@ -240,17 +240,17 @@ def parts(node: Node) -> Sequence[Node]:
 def calls_in(node: Node) -> Iterator[Call]:
     if isinstance(node, Call):
         yield node
-    for part in parts(node):
+    for part in children(node):
         yield from calls_in(part)
 
 
-def spelled(node: Node) -> Value:
+def expression_data(node: Node) -> Value:
     """An expression as data in TOSCA 2.0 spelling, with nothing evaluated."""
     if isinstance(node, Call):
-        return call_expression(node.name, tuple(map(spelled, node.arguments)))
+        return call_expression(node.name, tuple(map(expression_data, node.arguments)))
     if isinstance(node, Seq):
-        return tuple(map(spelled, node.items))
+        return tuple(map(expression_data, node.items))
     if isinstance(node, Map):
-        return FrozenMap({key: spelled(item) for key, item in node.entries.items()})
+        return FrozenMap({key: expression_data(item) for key, item in node.entries.items()})
     assert isinstance(node, Scalar | Constant)
     return literal(node) if isinstance(node, Scalar) else node.value

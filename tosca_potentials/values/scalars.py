@@ -16,7 +16,7 @@ class BadValue(Exception):
 
 
 @total_ordering
-class Measured:
+class ParsedText:
     """Prints as the user wrote it, and compares by `order` with others of its `family`."""
 
     __slots__ = ("order", "text")
@@ -39,7 +39,7 @@ class Measured:
         raise AttributeError(f"a {type(self).__name__} cannot be changed")
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Measured) and self.order == other.order and self.family == other.family
+        return isinstance(other, ParsedText) and self.order == other.order and self.family == other.family
 
     def __lt__(self, other: Self) -> bool:
         return bool(self.order < other.order) if self.family == getattr(other, "family", None) else NotImplemented
@@ -119,7 +119,7 @@ def _parsed(units: Units, text: str) -> Quantity:
     return Quantity(text, whole((int(number) if number.isdigit() else exact(number)) * factor), units)
 
 
-class Quantity(Measured):
+class Quantity(ParsedText):
     """A number with a unit. `amount` is exact, in the canonical unit."""
 
     __slots__ = ("units",)
@@ -145,7 +145,7 @@ class Quantity(Measured):
 _VERSION = re.compile(r"(\d{1,20})(?:\.(\d{1,20})(?:\.(\d{1,20})(?:([.-])(\w+)(?:-(\d{1,20}))?)?)?)?", re.ASCII)
 
 
-class Version(Measured):
+class Version(ParsedText):
     """TOSCA 2.0 §9.1.2.3. A version with a qualifier is older than the same one without."""
 
     __slots__ = ()
@@ -170,7 +170,7 @@ _TIMESTAMP = (
 )
 
 
-class Timestamp(Measured):
+class Timestamp(ParsedText):
     """TOSCA 2.0 §9.1.2.1. Without an offset it is in UTC."""
 
     __slots__ = ()

@@ -13,7 +13,7 @@ from tosca_potentials.diagnostics.spans import Span
 from tosca_potentials.source.tree import Node
 from tosca_potentials.values.scalars import Units
 
-NOTHING: Mapping[str, Any] = MappingProxyType({})
+EMPTY_MAP: Mapping[str, Any] = MappingProxyType({})
 PRIMITIVES = ("string", "integer", "float", "boolean", "bytes", "nil", "timestamp", "version")
 COLLECTIONS = ("list", "map")
 
@@ -34,7 +34,7 @@ class Shape:
     base: str
     """A built-in type's name, "complex", or "any"."""
     clauses: tuple[Node, ...] = ()
-    fields: Mapping[str, Definition] = NOTHING
+    fields: Mapping[str, Definition] = EMPTY_MAP
     key: Schema | None = None
     entry: Schema | None = None
     units: Units | None = None
@@ -89,7 +89,7 @@ class Definition:
     """The default is a `value`, which nothing may replace."""
     mapping: Node | None = field(default=None, repr=False)
     description: str | None = None
-    metadata: Mapping[str, Any] = NOTHING
+    metadata: Mapping[str, Any] = EMPTY_MAP
 
 
 SCHEMAS = {name: Schema(Builtin(name, Shape(name))) for name in (*PRIMITIVES, *COLLECTIONS, "range", "any")}

@@ -33,7 +33,7 @@ from tosca_potentials.values.expressions import (
 from tosca_potentials.values.functions import FUNCTIONS, QUERIES
 from tosca_potentials.values.literals import LITERALS, WrongType
 from tosca_potentials.values.patterns import OverLimit
-from tosca_potentials.values.scalars import BadValue, Measured, Quantity
+from tosca_potentials.values.scalars import BadValue, ParsedText, Quantity
 from tosca_potentials.values.schemas import COLLECTIONS, SCHEMAS, Definition, Schema, Shape
 from tosca_potentials.values.wording import demand, failing_clause
 
@@ -120,7 +120,7 @@ def as_tree(value: Value, at: Span, levels: int = -1) -> Node:
     if isinstance(value, Mapping):
         keys = {text_of(key): as_tree(key, at) for key in value}
         return Map({text_of(key): as_tree(item, at, levels - 1) for key, item in value.items()}, at, at, keys)
-    if isinstance(value, Pending | Measured) or value is UNSET:
+    if isinstance(value, Pending | ParsedText) or value is UNSET:
         return Constant(value, at)
     return Scalar(text_of(value), not isinstance(value, str), at, at)
 
@@ -138,7 +138,7 @@ def _computed(node: Node, schema: Schema, scope: Scope, label: str, depth: int) 
     except OverLimit as error:
         scope.findings.add("limit-exceeded", node.at, f"cannot evaluate {label}: {error}")
         return INVALID
-    if isinstance(value, Measured):
+    if isinstance(value, ParsedText):
         units = schema.type.shape.units
         if schema.base == "any" or (isinstance(value, Quantity) and units and units.canonical == value.units.canonical):
             fits = all(check_clause(clause, value, node, label, scope) for clause in schema.all_clauses)

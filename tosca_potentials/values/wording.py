@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tosca_potentials.source.tree import Node
 from tosca_potentials.values.data import Value, describe
-from tosca_potentials.values.expressions import Call, Scope, evaluate, spelled
+from tosca_potentials.values.expressions import Call, Scope, evaluate, expression_data
 
 PHRASES = {
     "equal": "be",
@@ -47,7 +47,7 @@ def demand(clause: Node, scope: Scope, current: Value) -> str:
             return phrase
         if isinstance(subject, Call) and subject.name == "length" and _is_value(subject.arguments[0]):
             return f"have a length of {phrase.removeprefix('be ')}"
-    return f"satisfy {describe(spelled(clause), 160)}"
+    return f"satisfy {describe(expression_data(clause), 160)}"
 
 
 def operand_text(value: Value) -> str:

@@ -71,7 +71,7 @@ def _all_values(graph: Graph | None) -> Iterator[Values]:
     yield from (values for part in parts for values in (part.properties, part.attributes))
 
 
-def _tokens_in(value: Value) -> Iterable[str]:
+def _tokens_in(value: Value | dict[str, Value]) -> Iterable[str]:
     if isinstance(value, dict):
         if isinstance(token := value.get("token"), str):
             yield token

@@ -10,9 +10,17 @@ from tosca_potentials.diagnostics.spans import Source
 from tosca_potentials.diagnostics.suggestions import JoinedNames
 from tosca_potentials.diagnostics.wording import counted, cycle_text
 from tosca_potentials.grammar.definitions import SignatureSyntax
-from tosca_potentials.model.evaluation.path_ends import NoSuchThing
-from tosca_potentials.model.evaluation.paths import Walk
-from tosca_potentials.model.evaluation.subjects import CapabilityAt, Link, NodeAt, Subject, Wiring, name_of, node_of
+from tosca_potentials.model.evaluation.path_ends import PathError
+from tosca_potentials.model.evaluation.paths import PathWalker
+from tosca_potentials.model.evaluation.subjects import (
+    CapabilityAt,
+    NodeAt,
+    RelationshipAt,
+    Subject,
+    Wiring,
+    name_of,
+    node_of,
+)
 from tosca_potentials.model.memo import Memo
 from tosca_potentials.model.namespaces import Module
 from tosca_potentials.model.templates.assigned_values import DEFERRED, NO_INPUTS, Definitions, Values
@@ -23,6 +31,7 @@ from tosca_potentials.values.data import (
     INVALID,
     UNSET,
     Dependency,
+    DependencyKind,
     Pending,
     Secret,
     Value,
@@ -56,7 +65,7 @@ class Evaluator:
         self.memo = Memo()
         self.late_checks: list[tuple[Subject, Node, Value, Node, str]] = []
 
-    def unit_of(self, node: Node) -> Module:
+    def module_of(self, node: Node) -> Module:
         """The file whose names an expression uses."""
         return self.units.get(node.at.name, self.service.module)
 
@@ -103,7 +112,7 @@ class Evaluator:
         slots = [key for key in keys if isinstance(key, Slot)]
         if len(slots) < len(keys):
             # It passes through a choice of target, which a plan can still make.
-            return Pending(None, (Dependency("choice", f"{name_of(slots[0].subject)}.{slots[0].name}"),))
+            return Pending(None, (Dependency(DependencyKind.CHOICE, f"{name_of(slots[0].subject)}.{slots[0].name}"),))
         names = [f"{name_of(slot.subject)}.{slot.name}" for slot in slots]
         raise ValueCycle(f"these values depend on each other: {cycle_text(names)}")
 
@@ -150,8 +159,8 @@ class ServiceScope(Scope):
                 return self._nodes_of_type(call, arguments)
             if call.name not in QUERIES:
                 return self._custom(call, arguments)
-            found = Walk(self.evaluator, call, self.every_instance).follow(self.subject, arguments)
-        except NoSuchThing as failure:
+            found = PathWalker(self.evaluator, call, self.every_instance).follow(self.subject, arguments)
+        except PathError as failure:
             self.findings.keep(failure.finding)
             return INVALID
         except ValueCycle as cycle:
@@ -172,7 +181,7 @@ class ServiceScope(Scope):
             return INVALID
         value = UNSET if definitions is self.parameters else self.evaluator.read(None, inputs, name)
         if value is UNSET:
-            value = Pending(None, (Dependency("input", name),))
+            value = Pending(None, (Dependency(DependencyKind.INPUT, name),))
         value, schema = dig(value, arguments[1:], definitions[name].schema, call, self.findings)
         return _as_result(value, call.name, arguments if len(arguments) > 1 else name, schema)
 
@@ -181,32 +190,36 @@ class ServiceScope(Scope):
         if call.name == "node_index":
             subject = node_of(subject)
         fits = (
-            isinstance(subject, Link)
+            isinstance(subject, RelationshipAt)
             if call.name == "relationship_index"
-            else isinstance(self.subject, NodeAt | CapabilityAt | Link)
+            else isinstance(self.subject, NodeAt | CapabilityAt | RelationshipAt)
         )
         if not fits:
             owner = "a node template" if call.name == "node_index" else "a requirement or relationship"
             self.findings.add("invalid-function", call.at, f"{call.name} has a meaning only inside {owner}")
             return INVALID
-        if isinstance(subject, NodeAt | Link) and subject.number is not None:
+        if isinstance(subject, NodeAt | RelationshipAt) and subject.number is not None:
             return subject.number
-        return Pending(call_expression(call.name, ()), (Dependency("index", call.name),), SCHEMAS["integer"])
+        return Pending(
+            call_expression(call.name, ()), (Dependency(DependencyKind.INDEX, call.name),), SCHEMAS["integer"]
+        )
 
     def _nodes_of_type(self, call: Call, arguments: tuple[Value, ...]) -> Value:
         name = Scalar(describe(arguments[0], 999).strip("'"), False, call.at, call.at)
-        wanted = self.evaluator.unit_of(call).resolve("node", name, self.findings)
+        wanted = self.evaluator.module_of(call).resolve("node", name, self.findings)
         if wanted.flaw:
-            raise NoSuchThing(wanted.flaw)
+            raise PathError(wanted.flaw)
         templates = [node for node in self.evaluator.service.nodes.values() if node.type.is_a(wanted)]
         instances = [self.evaluator.wiring.instances(template) for template in templates]
         if None in instances or not templates:
-            return Pending(call_expression(call.name, arguments), (Dependency("function", call.name),), ANY)
+            return Pending(
+                call_expression(call.name, arguments), (Dependency(DependencyKind.FUNCTION, call.name),), ANY
+            )
         return tuple(f"{node.template.name}_{node.number}" for listed in instances for node in listed or ())
 
     def _custom(self, call: Call, arguments: tuple[Value, ...]) -> Value:
         """§10.4: a custom function needs no definition, but must fit one that it has."""
-        unit, service = self.evaluator.unit_of(call), self.evaluator.service
+        unit, service = self.evaluator.module_of(call), self.evaluator.service
         definitions = [unit.function(call.name), (service.module, service.functions.get(call.name))]
         signatures = [
             (owner, each) for owner, function in filter(None, definitions) if function for each in function.signatures
@@ -225,7 +238,7 @@ class ServiceScope(Scope):
         elif complaint := misspelling(call.name):
             self.findings.add("unknown-function", call.at, complaint)
             return INVALID
-        return Pending(call_expression(call.name, arguments), (Dependency("function", call.name),), schema)
+        return Pending(call_expression(call.name, arguments), (Dependency(DependencyKind.FUNCTION, call.name),), schema)
 
 
 def _fits(

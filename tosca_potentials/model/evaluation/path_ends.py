@@ -7,9 +7,17 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tosca_potentials.diagnostics.findings import Finding, Findings
 from tosca_potentials.diagnostics.wording import quoted_list
-from tosca_potentials.model.evaluation.subjects import CapabilityAt, Link, NodeAt, Subject, holder_of, label_of, name_of
+from tosca_potentials.model.evaluation.subjects import (
+    CapabilityAt,
+    NodeAt,
+    RelationshipAt,
+    Subject,
+    holder_of,
+    label_of,
+    name_of,
+)
 from tosca_potentials.model.templates.entities import Capability, NodeTemplate, Policy
-from tosca_potentials.values.data import INVALID, UNSET, Dependency, Pending, Value, describe
+from tosca_potentials.values.data import INVALID, UNSET, Dependency, DependencyKind, Pending, Value, describe
 from tosca_potentials.values.expressions import Call, dig
 from tosca_potentials.values.scalars import Quantity, exact
 from tosca_potentials.values.schemas import ANY, SCHEMAS, Schema
@@ -20,7 +28,7 @@ if TYPE_CHECKING:
 Steps = tuple[Value, ...]
 
 
-class Found(NamedTuple):
+class PathResult(NamedTuple):
     value: Value
     schema: Schema
     path: Steps
@@ -29,13 +37,13 @@ class Found(NamedTuple):
     """The value lists one result for each instance or relationship."""
 
 
-class NoSuchThing(Exception):
+class PathError(Exception):
     def __init__(self, finding: Finding) -> None:
         self.finding = finding
 
 
-def waiting(wait: Dependency, schema: Schema, path: Steps) -> Found:
-    return Found(Pending(None, (wait,)), schema, path)
+def waiting(wait: Dependency, schema: Schema, path: Steps) -> PathResult:
+    return PathResult(Pending(None, (wait,)), schema, path)
 
 
 def capability_with(node: NodeTemplate, name: Value) -> Capability | None:
@@ -53,12 +61,10 @@ class PathEnd:
         self.probing = False
         """Names are checked, but no value is read."""
 
-    def wrong(
-        self, code: str, message: str, name: Value = None, known: Collection[str] = (), *notes: str
-    ) -> NoSuchThing:
-        return NoSuchThing(Finding(code, self._call.at, message, notes, (name, known) if type(name) is str else None))
+    def wrong(self, code: str, message: str, name: Value = None, known: Collection[str] = (), *notes: str) -> PathError:
+        return PathError(Finding(code, self._call.at, message, notes, (name, known) if type(name) is str else None))
 
-    def read(self, subject: Subject, steps: Steps) -> Found:
+    def read(self, subject: Subject, steps: Steps) -> PathResult:
         function, holder = self._call.name, holder_of(subject)
         if function == "get_artifact":
             artifacts = holder.artifacts if isinstance(holder, NodeTemplate) else {}
@@ -66,7 +72,7 @@ class PathEnd:
                 raise self.wrong(
                     "unknown-artifact", f"{label_of(subject)} has no artifact {describe(steps[0])}", steps[0], artifacts
                 )
-            return waiting(Dependency("function", function), SCHEMAS["string"], steps)
+            return waiting(Dependency(DependencyKind.FUNCTION, function), SCHEMAS["string"], steps)
         if function == "get_operation_output":
             return self._operation_output(subject, holder, steps)
         found = self._value(subject, steps[0])
@@ -74,11 +80,11 @@ class PathEnd:
             findings = Findings()
             value, schema = dig(found.value, steps[1:], found.schema, self._call, findings)
             if findings:
-                raise NoSuchThing(next(iter(findings)))
-            found = Found(value, schema, steps)
+                raise PathError(next(iter(findings)))
+            found = PathResult(value, schema, steps)
         return self._remaining(subject, found) if function == "available_allocation" else found
 
-    def _operation_output(self, subject: Subject, holder: object, steps: Steps) -> Found:
+    def _operation_output(self, subject: Subject, holder: object, steps: Steps) -> PathResult:
         interfaces = getattr(holder, "interfaces", {})
         if steps[0] not in interfaces:
             raise self.wrong(
@@ -90,22 +96,26 @@ class PathEnd:
                 f"interface '{steps[0]}' of {label_of(subject)} has no operation {describe(steps[1:2] and steps[1])}"
             )
             raise self.wrong("unknown-operation", message, steps[1:2] and steps[1], operations)
-        return waiting(Dependency("attribute", ".".join(map(str, steps))), ANY, steps)
+        return waiting(Dependency(DependencyKind.ATTRIBUTE, ".".join(map(str, steps))), ANY, steps)
 
-    def _remaining(self, subject: Subject, capacity: Found) -> Found:
+    def _remaining(self, subject: Subject, capacity: PathResult) -> PathResult:
         name, total = capacity.path[0], capacity.value
         if not isinstance(subject, CapabilityAt) or capacity.schema.base not in ("integer", "float", "scalar", "any"):
             raise self.wrong("invalid-path", "available_allocation reads a number or scalar of a capability")
         taken = self._wiring.allocated(subject, name)
         if taken is None:
             return waiting(
-                Dependency("allocation", f"{subject.node.template.name}.{name}"), capacity.schema, capacity.path
+                Dependency(
+                    DependencyKind.ALLOCATION, f"{subject.node.template.name}.{name}", changes_while_deploying=True
+                ),
+                capacity.schema,
+                capacity.path,
             )
         if isinstance(total, Quantity):
             return capacity._replace(value=total.units.quantity(total.amount - taken, total))
         return capacity._replace(value=type(total)(exact(total) - taken)) if type(total) in (int, float) else capacity
 
-    def _value(self, subject: Subject, name: Value) -> Found:
+    def _value(self, subject: Subject, name: Value) -> PathResult:
         """A node's own type is asked first, then its groups."""
         if found := self._own_value(subject, subject, name):
             return found
@@ -121,9 +131,9 @@ class PathEnd:
             return next(iter(given.values()))
         holder, noun = holder_of(subject), "attribute" if self._call.name == "get_attribute" else "property"
         if holder is None:
-            return Found(INVALID, ANY, (name,))
+            return PathResult(INVALID, ANY, (name,))
         if holder.type and (flaw := holder.type.flaw):
-            raise NoSuchThing(flaw)
+            raise PathError(flaw)
         attributes = () if isinstance(holder, Policy) else holder.attributes.definitions
         known = [*holder.properties.definitions, *(attributes if noun == "attribute" else ())]
         message = f"{label_of(subject)} has no {noun} {describe(name)}"
@@ -136,12 +146,12 @@ class PathEnd:
             return
         if isinstance(subject, NodeAt) and (capability := capability_with(subject.template, name)):
             yield f"its capability '{capability.name}' has one"
-        elif isinstance(subject, Link) and self._call.at.name.yaml_literals:
+        elif isinstance(subject, RelationshipAt) and self._call.at.name.yaml_literals:
             yield f"the ends of a relationship are read as [TARGET, {name}] and [SOURCE, {name}]"
-        elif isinstance(subject, Link):
+        elif isinstance(subject, RelationshipAt):
             yield f"the ends of a relationship are read as [SELF, TARGET, {name}], [SELF, CAPABILITY, {name}] and [SELF, SOURCE, {name}]"
 
-    def _own_value(self, subject: Subject, owner: Subject, name: Value) -> Found | None:
+    def _own_value(self, subject: Subject, owner: Subject, name: Value) -> PathResult | None:
         holder = holder_of(owner)
         if holder is None:
             return None
@@ -160,10 +170,12 @@ class PathEnd:
         if wants_state:
             state = self._wiring.state(subject)
             if state is None:
-                return waiting(Dependency("attribute", f"{name_of(subject)}.{name}"), definition.schema, (name,))
+                return waiting(
+                    Dependency(DependencyKind.ATTRIBUTE, f"{name_of(subject)}.{name}"), definition.schema, (name,)
+                )
             value = state.get(name, UNSET)
         if self.probing:
-            return Found(UNSET, definition.schema, (name,))
+            return PathResult(UNSET, definition.schema, (name,))
         owner = owner.node if isinstance(owner, CapabilityAt) else owner
         if value is UNSET and wants_state and attributes is not None:
             value = self._evaluator.read(owner, attributes, name)
@@ -172,8 +184,8 @@ class PathEnd:
         # A default says nothing of the node that will be selected.
         is_stated = name in properties.written or definition.fixed or holder_of(subject) is not holder
         if template and "select" in template.directives and not is_stated and self._wiring.state(subject) is None:
-            return waiting(Dependency("selection", template.name), definition.schema, (name,))
+            return waiting(Dependency(DependencyKind.SELECTION, template.name), definition.schema, (name,))
         if value is UNSET and definition.required and self._call.name == "get_property":
             # Either its absence is already reported, or a substituted node is to pass it in.
-            return waiting(Dependency("context", f"{name_of(subject)}.{name}"), definition.schema, (name,))
-        return Found(value, definition.schema, (name,))
+            return waiting(Dependency(DependencyKind.CONTEXT, f"{name_of(subject)}.{name}"), definition.schema, (name,))
+        return PathResult(value, definition.schema, (name,))

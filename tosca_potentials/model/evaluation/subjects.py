@@ -29,7 +29,7 @@ class CapabilityAt(NamedTuple):
     capability: Capability
 
 
-class Link(NamedTuple):
+class RelationshipAt(NamedTuple):
     """A relationship. Its ends may be undecided."""
 
     source: NodeAt | None
@@ -39,10 +39,10 @@ class Link(NamedTuple):
     number: int | None = None
 
 
-Subject = NodeAt | CapabilityAt | Link | Group | Policy | None
+Subject = NodeAt | CapabilityAt | RelationshipAt | Group | Policy | None
 
 
-class Choice(NamedTuple):
+class PossibleTargets(NamedTuple):
     """Where a relationship may lead. If it is not certain, one candidate of each type is enough to check names on."""
 
     candidates: Sequence[CapabilityAt]
@@ -58,16 +58,16 @@ class Wiring:
         """In the order of their numbers. None while they are not known."""
         return None
 
-    def outgoing(self, node: NodeAt, requirement: str) -> Sequence[Link] | None:
+    def outgoing(self, node: NodeAt, requirement: str) -> Sequence[RelationshipAt] | None:
         """One link for each relationship, in order. None while their number is not known."""
         return None
 
-    def incoming(self, capability: CapabilityAt) -> Sequence[Link] | None:
+    def incoming(self, capability: CapabilityAt) -> Sequence[RelationshipAt] | None:
         return None
 
-    def choice(self, link: Link) -> Choice:
+    def choice(self, link: RelationshipAt) -> PossibleTargets:
         """For a link with no target."""
-        return Choice(())
+        return PossibleTargets(())
 
     def state(self, subject: Subject) -> dict[str, Value] | None:
         """The attribute values stored for a node, capability or relationship. None while it does not exist."""
@@ -83,7 +83,7 @@ def node_of(subject: Subject) -> Subject:
     """The node that has a capability, or that a relationship starts from. Any other subject stands for itself."""
     if isinstance(subject, CapabilityAt):
         return subject.node
-    return subject.source if isinstance(subject, Link) else subject
+    return subject.source if isinstance(subject, RelationshipAt) else subject
 
 
 def holder_of(subject: Subject) -> NodeTemplate | Capability | RelationshipTemplate | Group | Policy | None:
@@ -91,7 +91,7 @@ def holder_of(subject: Subject) -> NodeTemplate | Capability | RelationshipTempl
         return subject.template
     if isinstance(subject, CapabilityAt):
         return subject.capability
-    return subject.relationship if isinstance(subject, Link) else subject
+    return subject.relationship if isinstance(subject, RelationshipAt) else subject
 
 
 def name_of(subject: Subject) -> str:
@@ -99,7 +99,7 @@ def name_of(subject: Subject) -> str:
         return subject.template.name
     if isinstance(subject, CapabilityAt):
         return f"{subject.node.template.name}.{subject.capability.name}"
-    if isinstance(subject, Link):
+    if isinstance(subject, RelationshipAt):
         if subject.source and subject.assignment:
             return f"{subject.source.template.name}.{subject.assignment.definition.name}"
         return (subject.relationship and subject.relationship.template) or "relationship"
@@ -108,6 +108,10 @@ def name_of(subject: Subject) -> str:
 
 def label_of(subject: Subject) -> str:
     kind = (
-        "capability " if isinstance(subject, CapabilityAt) else "the relationship " if isinstance(subject, Link) else ""
+        "capability "
+        if isinstance(subject, CapabilityAt)
+        else "the relationship "
+        if isinstance(subject, RelationshipAt)
+        else ""
     )
     return f"{kind}'{name_of(subject)}'"

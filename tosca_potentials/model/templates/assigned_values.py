@@ -8,19 +8,19 @@ from functools import cached_property
 from tosca_potentials.diagnostics.findings import Findings
 from tosca_potentials.diagnostics.spans import Span
 from tosca_potentials.source.tree import Node
-from tosca_potentials.values.data import INVALID, UNSET, Dependency, Pending, Value
+from tosca_potentials.values.data import INVALID, UNSET, Dependency, DependencyKind, Pending, Value
 from tosca_potentials.values.expressions import Call, NeedsContext, Scope
-from tosca_potentials.values.schemas import ANY, NOTHING, Definition
+from tosca_potentials.values.schemas import ANY, EMPTY_MAP, Definition
 from tosca_potentials.values.type_checking import assignable, check_value, missing_code, misspelt_names
 
-DEFERRED = Pending(None, (Dependency("context", ""),))
+DEFERRED = Pending(None, (Dependency(DependencyKind.CONTEXT, ""),))
 """Holds the place of a value that reads the service, until the evaluator gets to it."""
 
 
 class Definitions(Mapping[str, Definition]):
     """The property, attribute or parameter definitions of one type or operation."""
 
-    def __init__(self, noun: str, by_name: Mapping[str, Definition] = NOTHING) -> None:
+    def __init__(self, noun: str, by_name: Mapping[str, Definition] = EMPTY_MAP) -> None:
         self.noun = noun
         self.by_name = by_name
 
@@ -33,7 +33,7 @@ class Definitions(Mapping[str, Definition]):
                 findings = Findings()
                 value = _now(definition.default, definition, Scope(findings), self.noun)
                 resolved[name] = DEFERRED if findings.has_mistakes else value
-        return Values(self, NOTHING, resolved, tuple(name for name, value in resolved.items() if value is DEFERRED))
+        return Values(self, EMPTY_MAP, resolved, tuple(name for name, value in resolved.items() if value is DEFERRED))
 
     @cached_property
     def mandatory(self) -> tuple[str, ...]:

@@ -9,13 +9,13 @@ from typing import Literal
 from attrs import field, frozen
 
 from tosca_potentials.diagnostics.spans import Span
-from tosca_potentials.grammar.definitions import Bounds, FunctionSyntax
+from tosca_potentials.grammar.definitions import CountRange, FunctionSyntax
 from tosca_potentials.model.namespaces import Module
 from tosca_potentials.model.templates.assigned_values import Values
 from tosca_potentials.model.types.definitions import CapabilityDefinition, RequirementDefinition, Type
 from tosca_potentials.source.tree import Node
 from tosca_potentials.values.data import Dependency, Pending, Value
-from tosca_potentials.values.schemas import NOTHING
+from tosca_potentials.values.schemas import EMPTY_MAP
 
 HOSTED_ON = ("tosca.relationships.HostedOn", "simple/HostedOn")
 
@@ -54,7 +54,7 @@ class Capability:
     properties: Values
     attributes: Values = field(repr=False)
     directives: tuple[str, ...] = ()
-    occurrences: Bounds | None = None
+    occurrences: CountRange | None = None
 
     @property
     def type(self) -> Type:
@@ -83,7 +83,7 @@ class Assignment:
     capability_type: Type | None = None
     capability_name: str | None = None
     filter: Node | None = field(default=None, repr=False)
-    allocation: Mapping[str, Node] = field(default=NOTHING, repr=False)
+    allocation: Mapping[str, Node] = field(default=EMPTY_MAP, repr=False)
     count: int | Pending = 1
     count_expression: Node | None = field(default=None, repr=False)
     index: Node | None = field(default=None, repr=False)
@@ -256,7 +256,7 @@ class Service:
         self.relationship_templates: dict[str, RelationshipTemplate] = {}
         self.policies: list[Policy] = []
         self.workflows: dict[str, Value] = {}
-        self.functions: Mapping[str, FunctionSyntax | None] = NOTHING
+        self.functions: Mapping[str, FunctionSyntax | None] = EMPTY_MAP
         self.counts: dict[NodeTemplate, list[CountRule]] = {}
         """Only for the templates that state something."""
         self.substitution: Substitution | None = None

@@ -75,7 +75,7 @@ def _as_node(name: str, value: Any, schema: Schema, findings: Findings) -> Node 
     return Scalar(str(value), bool(value) and schema.base in ("integer", "float", "boolean", "any"), at, at)
 
 
-def _plain(value: Any) -> Value:
+def _plain(value: Any) -> Any:
     """Dates and paths are natural in Python, and are text in TOSCA."""
     if hasattr(value, "isoformat"):
         return value.isoformat()

@@ -13,8 +13,8 @@ from tosca_potentials.model.types.interfaces import artifact_definition, check_i
 from tosca_potentials.model.types.refinement import Refiner
 from tosca_potentials.source.tree import Map, Node, Scalar
 from tosca_potentials.values.data import FrozenMap, Value
-from tosca_potentials.values.expressions import spelled
-from tosca_potentials.values.schemas import ANY, NOTHING, Schema
+from tosca_potentials.values.expressions import expression_data
+from tosca_potentials.values.schemas import ANY, EMPTY_MAP, Schema
 
 _ARTIFACT_FIELDS = Definitions("keyname")
 _ARTIFACT_TEXTS = ("artifact_version", "checksum", "checksum_algorithm", "description")
@@ -46,17 +46,17 @@ class InterfaceAssigner:
             interfaces[name] = Interface(
                 definition.type,
                 self._assigner.assign_freely(
-                    definition.inputs, syntax.inputs if syntax else NOTHING, f"interface '{name}'"
+                    definition.inputs, syntax.inputs if syntax else EMPTY_MAP, f"interface '{name}'"
                 ),
                 self._operations(
-                    name, definition, "operation", definition.operations, syntax.operations if syntax else NOTHING
+                    name, definition, "operation", definition.operations, syntax.operations if syntax else EMPTY_MAP
                 ),
                 self._operations(
                     name,
                     definition,
                     "notification",
                     definition.notifications,
-                    syntax.notifications if syntax else NOTHING,
+                    syntax.notifications if syntax else EMPTY_MAP,
                 ),
             )
         return MappingProxyType(interfaces)
@@ -93,7 +93,7 @@ class InterfaceAssigner:
                 declared = definition.outputs.get(output)
                 self.mappings.append((mapping, declared.schema if declared else ANY))
         inputs = self._assigner.assign_freely(
-            definition.inputs, syntax.inputs if syntax else NOTHING, f"operation '{name}'"
+            definition.inputs, syntax.inputs if syntax else EMPTY_MAP, f"operation '{name}'"
         )
         implementation = implementation_data((syntax and syntax.implementation) or definition.implementation)
         return Operation(implementation, inputs, MappingProxyType(outputs))
@@ -153,4 +153,4 @@ def implementation_data(syntax: ImplementationSyntax | None) -> Value:
 
 def _artifact_data(syntax: ArtifactSyntax) -> Value:
     """An artifact's name or path, or the definition that stands in its place."""
-    return spelled(syntax.written if isinstance(syntax.written, Map) or syntax.file is None else syntax.file)
+    return expression_data(syntax.written if isinstance(syntax.written, Map) or syntax.file is None else syntax.file)

@@ -16,7 +16,7 @@ from tosca_potentials.model.templates.build_context import BuildContext
 from tosca_potentials.model.templates.entities import Artifact, Capability, Interface, NodeTemplate, TemplateRequirement
 from tosca_potentials.model.types.definitions import CapabilityDefinition, Type, reflected
 from tosca_potentials.values.data import INVALID
-from tosca_potentials.values.schemas import NOTHING
+from tosca_potentials.values.schemas import EMPTY_MAP
 from tosca_potentials.values.type_checking import misspelt_names
 
 
@@ -102,10 +102,10 @@ class NodeBuilder:
             capabilities[name] = Capability(name, definition, properties, attributes, (), definition.occurrences)
             if properties.computed or attributes.computed or definition.properties.mandatory:
                 unshared.append(name)
-        interfaces = trial.interfaces.interfaces(body.interfaces, NOTHING)
+        interfaces = trial.interfaces.interfaces(body.interfaces, EMPTY_MAP)
         shares_interfaces = not trial.has_deferred
         trial.bind_deferred(None)
-        artifacts = trial.interfaces.artifacts(body.artifacts, NOTHING)
+        artifacts = trial.interfaces.artifacts(body.artifacts, EMPTY_MAP)
         self._context.findings.extend(trial.findings)
         self._shared[of_type] = shared = _Shared(
             f"node type '{of_type.name}'",
@@ -139,7 +139,7 @@ class NodeBuilder:
                 )
         for name in () if complete else misspelt_names(syntax.capabilities, definitions):
             meant = definitions[name].properties
-            unread = Values(meant, NOTHING, dict.fromkeys(meant, INVALID), ())
+            unread = Values(meant, EMPTY_MAP, dict.fromkeys(meant, INVALID), ())
             capabilities[name] = evolve(capabilities[name], properties=unread)
         return MappingProxyType(capabilities)
 

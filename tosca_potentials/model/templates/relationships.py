@@ -10,12 +10,12 @@ from tosca_potentials.grammar.templates import (
     RelationshipAssignmentSyntax,
     RelationshipTemplateSyntax,
 )
-from tosca_potentials.model.evaluation.subjects import Link
+from tosca_potentials.model.evaluation.subjects import RelationshipAt
 from tosca_potentials.model.templates.build_context import BuildContext
 from tosca_potentials.model.templates.entities import RelationshipTemplate
 from tosca_potentials.model.types.bodies import retyped_relationship
 from tosca_potentials.model.types.definitions import RelationshipDefinition, RequirementDefinition, Type, reflected
-from tosca_potentials.values.schemas import NOTHING
+from tosca_potentials.values.schemas import EMPTY_MAP
 
 _BARE = RelationshipAssignmentSyntax()
 
@@ -60,7 +60,7 @@ class RelationshipBuilder:
             relationship = self._relationship(
                 retyped_relationship(RelationshipDefinition(), of_type), syntax, None, name
             )
-            self._context.bind_deferred(Link(None, relationship))
+            self._context.bind_deferred(RelationshipAt(None, relationship))
             self._service.relationship_templates[name] = relationship
 
     def as_defined(self, definition: RequirementDefinition) -> RelationshipTemplate:
@@ -130,7 +130,7 @@ class RelationshipBuilder:
         interfaces = (
             context.interfaces.interfaces(definition.interfaces, syntax.interfaces)
             if definition.interfaces or syntax.interfaces
-            else NOTHING
+            else EMPTY_MAP
         )
         relationship = RelationshipTemplate(definition.type, properties, attributes, interfaces, template)
         if is_bare and not context.has_deferred:

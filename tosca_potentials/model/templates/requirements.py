@@ -14,7 +14,7 @@ from tosca_potentials.grammar.templates import (
     AssignmentSyntax,
     NodeTemplateSyntax,
 )
-from tosca_potentials.model.evaluation.subjects import Link, NodeAt
+from tosca_potentials.model.evaluation.subjects import NodeAt, RelationshipAt
 from tosca_potentials.model.templates.build_context import BuildContext, inventory_notes
 from tosca_potentials.model.templates.counts import count_of
 from tosca_potentials.model.templates.entities import Assignment, NodeTemplate, TemplateRequirement, nodes_of
@@ -119,7 +119,7 @@ class RequirementBuilder:
 
     def _tie(self, node: NodeTemplate, assignment: Assignment) -> Assignment:
         if self._context.has_deferred:
-            self._context.bind_deferred(Link(NodeAt(node), assignment.relationship, assignment))
+            self._context.bind_deferred(RelationshipAt(NodeAt(node), assignment.relationship, assignment))
         return assignment
 
     def _need(
@@ -220,7 +220,7 @@ class RequirementBuilder:
         return self._tie(node, evolve(assignment, **changes) if changes else assignment)
 
     def _check_index(self, node: NodeTemplate, assignment: Assignment, index: Node) -> None:
-        link = Link(NodeAt(node), assignment.relationship, assignment)
+        link = RelationshipAt(NodeAt(node), assignment.relationship, assignment)
         value = self._context.early.typed(index, SCHEMAS["integer"], link, "the index of the target")
         if type(value) is int and value < 0:
             self._findings.add("invalid-value", index.at, "the index of the target cannot be negative")

@@ -10,11 +10,11 @@ from attrs import evolve
 from tosca_potentials.diagnostics.findings import Findings
 from tosca_potentials.diagnostics.spans import Source
 from tosca_potentials.grammar.templates import (
+    AssignedValuesSyntax,
     CapabilityAssignmentSyntax,
     NodeTemplateSyntax,
     PolicySyntax,
     ServiceSyntax,
-    Valued,
 )
 from tosca_potentials.model.evaluation.evaluator import Evaluator
 from tosca_potentials.model.namespaces import Module
@@ -54,7 +54,7 @@ class ServiceBuilder:
     def overwrite(self, assigned: Mapping[tuple[str, ...], Node]) -> None:
         """Properties that count as written on a template or its capability, as a substituted node passes them in."""
         for (name, *capability, property_name), value in assigned.items():
-            holder: Valued | None = self._syntax.node_templates.get(name)
+            holder: AssignedValuesSyntax | None = self._syntax.node_templates.get(name)
             if capability and isinstance(holder, NodeTemplateSyntax):
                 given = holder.capabilities.get(capability[0]) or CapabilityAssignmentSyntax()
                 given.written = getattr(given, "written", holder.written)

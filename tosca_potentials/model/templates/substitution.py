@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from types import MappingProxyType
 from typing import Literal
 
 from tosca_potentials.diagnostics.suggestions import JoinedNames, closest
@@ -21,7 +22,7 @@ from tosca_potentials.model.templates.entities import (
 from tosca_potentials.model.types.definitions import Type
 from tosca_potentials.source.tree import Map, Node, Scalar, Seq
 from tosca_potentials.values.data import FrozenMap, Value
-from tosca_potentials.values.expressions import Call, calls_in, spelled
+from tosca_potentials.values.expressions import Call, calls_in, expression_data
 from tosca_potentials.values.schemas import ANY, Definition, Schema
 from tosca_potentials.values.type_checking import check_fit
 
@@ -58,7 +59,7 @@ class SubstitutionBuilder:
             syntax.substitution_filter,
             properties,
             tuple(filter(None, (self._value(mapping, "attribute") for mapping in syntax.attributes))),
-            FrozenMap(
+            MappingProxyType(
                 {
                     mapping.outer[0].text: found
                     for mapping in syntax.capabilities
@@ -314,4 +315,4 @@ class SubstitutionBuilder:
                 elif isinstance(workflow, Scalar) and workflow.text not in self._workflows:
                     message = f"there is no workflow '{workflow.text}'"
                     self._findings.unknown("unknown-workflow", workflow.at, message, workflow.text, self._workflows)
-        return spelled(node)
+        return expression_data(node)

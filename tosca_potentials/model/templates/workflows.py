@@ -9,7 +9,7 @@ from tosca_potentials.diagnostics.wording import cycle_text
 from tosca_potentials.grammar.workflows import ActivitySyntax, StepSyntax, TriggerSyntax, WorkflowSyntax
 from tosca_potentials.model.cycles import find_cycles
 from tosca_potentials.model.evaluation.evaluator import Evaluator
-from tosca_potentials.model.evaluation.subjects import Link, NodeAt, Subject, holder_of, label_of
+from tosca_potentials.model.evaluation.subjects import NodeAt, RelationshipAt, Subject, holder_of, label_of
 from tosca_potentials.model.templates.assigned_values import NO_INPUTS, NO_OUTPUTS, Definitions, Values
 from tosca_potentials.model.templates.build_context import BuildContext
 from tosca_potentials.model.templates.entities import Group, Interface, NodeTemplate, Policy, nodes_of
@@ -18,7 +18,7 @@ from tosca_potentials.model.types.checks import check_definition
 from tosca_potentials.model.types.interfaces import check_implementation
 from tosca_potentials.source.tree import Node, Scalar
 from tosca_potentials.values.data import FrozenMap, Value
-from tosca_potentials.values.expressions import Call, spelled
+from tosca_potentials.values.expressions import Call, expression_data
 from tosca_potentials.values.schemas import ANY, Definition, Schema
 from tosca_potentials.values.type_checking import check_value
 
@@ -29,8 +29,8 @@ def definition_data(definition: Definition) -> Value:
         {
             "type": None if definition.schema.type is ANY.type else definition.schema.type.name,
             "required": definition.required,
-            "default": definition.default and spelled(definition.default),
-            "mapping": tuple(map(spelled, mapping.arguments)) if isinstance(mapping, Call) else None,
+            "default": expression_data(definition.default) if definition.default else None,
+            "mapping": tuple(map(expression_data, mapping.arguments)) if isinstance(mapping, Call) else None,
             "description": definition.description,
         }
     )
@@ -84,7 +84,9 @@ class WorkflowChecker:
         )
         for each in syntax.preconditions:
             condition = self._condition(each.condition, self._subjects(each.target, each.target_relationship), inputs)
-            preconditions.append(_present({"target": each.target and each.target.text, "condition": condition}))
+            preconditions.append(
+                _present({"target": each.target.text if each.target else None, "condition": condition})
+            )
         steps = {name: step for name, step in syntax.steps.items() if step}
         # Going back after a failure is a retry; going back after success never ends.
         for cycle in find_cycles({name: [each.text for each in step.on_success] for name, step in steps.items()}):
@@ -94,7 +96,7 @@ class WorkflowChecker:
         return _present(
             {
                 "description": syntax.description,
-                "metadata": syntax.metadata or None,
+                "metadata": FrozenMap(syntax.metadata),
                 "inputs": FrozenMap({name: definition_data(each) for name, each in inputs.items()}),
                 "outputs": FrozenMap({name: definition_data(each) for name, each in outputs.items()}),
                 "preconditions": tuple(preconditions),
@@ -111,8 +113,8 @@ class WorkflowChecker:
         subjects = self._subjects(step.target, step.target_relationship)
         return _present(
             {
-                "target": step.target and step.target.text,
-                "target_relationship": step.target_relationship and step.target_relationship.text,
+                "target": step.target.text if step.target else None,
+                "target_relationship": step.target_relationship.text if step.target_relationship else None,
                 "operation_host": step.operation_host,
                 "filter": self._condition(step.filter, subjects, inputs),
                 "activities": tuple(self._activity(each, subjects, inputs) for each in step.activities),
@@ -131,7 +133,7 @@ class WorkflowChecker:
             self._findings.unknown("unknown-requirement", requirement.at, message, requirement.text, definitions)
         need = named.requirements.get(requirement.text) if isinstance(named, NodeTemplate) else None
         return (
-            [Link(NodeAt(named), each.relationship, each) for each in need.assignments]
+            [RelationshipAt(NodeAt(named), each.relationship, each) for each in need.assignments]
             if need and isinstance(named, NodeTemplate)
             else []
         )
@@ -140,7 +142,7 @@ class WorkflowChecker:
         if condition is None:
             return None
         self._check(condition, ANY, "the condition", subjects, inputs)
-        return spelled(condition)
+        return expression_data(condition)
 
     def _check(self, node: Node, schema: Schema, label: str, subjects: Sequence[Subject], inputs: Definitions) -> None:
         """An expression must make sense with one of the subjects as SELF, at least."""
@@ -179,7 +181,7 @@ class WorkflowChecker:
             self._check(
                 node, schema, f"input '{name}'", [policy, *subjects] if policy and subjects else subjects, inputs
             )
-            given[name] = spelled(node)
+            given[name] = expression_data(node)
         for name, definition in definitions.items() if every else ():
             is_there = (
                 name in given
@@ -196,7 +198,7 @@ class WorkflowChecker:
     def _operation_inputs(self, named: Scalar, subjects: Sequence[Subject], every: bool) -> list[Values]:
         """A step calls the operation on every subject; a trigger on those that have it."""
         interface_name, _, operation = named.text.rpartition(".")
-        of_type = self._evaluator.unit_of(named).lookup("interface", interface_name).type
+        of_type = self._evaluator.module_of(named).lookup("interface", interface_name).type
         expected: list[Values] = []
         lacking: list[tuple[Subject, Mapping[str, Interface]]] = []
         for subject in subjects:
@@ -227,19 +229,19 @@ class WorkflowChecker:
         subjects = _nodes(policy.targets)
         target = syntax.target_filter
         service = self._evaluator.service
-        if target and target.node and not self._evaluator.unit_of(target.node).lookup("node", target.node.text).type:
+        if target and target.node and not self._evaluator.module_of(target.node).lookup("node", target.node.text).type:
             is_own = target.node.at.name is service.module.document.source
             subjects = self._subjects(target.node, None) if is_own or service.named(target.node.text) else []
         return _present(
             {
                 "description": syntax.description,
-                "event": syntax.event and spelled(syntax.event),
-                "target_filter": target and spelled(target.written),
+                "event": expression_data(syntax.event) if syntax.event else None,
+                "target_filter": expression_data(target.written) if target else None,
                 "condition": self._condition(
                     syntax.condition, [*subjects, policy][::-1] if subjects else [], NO_INPUTS
                 ),
                 "action": tuple(self._activity(each, subjects, NO_INPUTS, policy) for each in syntax.activities),
-                **{name: spelled(node) for name, node in syntax.details.items()},
+                **{name: expression_data(node) for name, node in syntax.details.items()},
             }
         )
 

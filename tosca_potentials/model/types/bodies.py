@@ -8,7 +8,7 @@ from typing import TypeVar
 from attrs import evolve
 
 from tosca_potentials.diagnostics.findings import Finding
-from tosca_potentials.grammar.definitions import Bounds, CapabilitySyntax, RelationshipSyntax, RequirementSyntax
+from tosca_potentials.grammar.definitions import CapabilitySyntax, CountRange, RelationshipSyntax, RequirementSyntax
 from tosca_potentials.grammar.reader import Syntax
 from tosca_potentials.grammar.types import DataTypeSyntax, InterfaceTypeSyntax, TypeSyntax
 from tosca_potentials.model.types.data_types import build_shape
@@ -24,7 +24,7 @@ from tosca_potentials.model.types.inherited_map import extended
 from tosca_potentials.model.types.interfaces import artifact_definition, interface_definitions, interface_of_type
 from tosca_potentials.model.types.refinement import Refiner, carried_over
 from tosca_potentials.source.tree import Scalar
-from tosca_potentials.values.schemas import NOTHING, Shape
+from tosca_potentials.values.schemas import EMPTY_MAP, Shape
 
 _S = TypeVar("_S", bound=Syntax)
 _EMPTY = Body()
@@ -132,7 +132,7 @@ def _capability(
     if not of_type.flaw:
         properties = refiner.definitions(syntax.properties, properties, f"capability type '{of_type.name}'")
         attributes = refiner.definitions(syntax.attributes, attributes, f"capability type '{of_type.name}'")
-    limits = _limits(refiner, syntax, old.limits if old else NOTHING, body.limits)
+    limits = _limits(refiner, syntax, old.limits if old else EMPTY_MAP, body.limits)
     if refiner.unit.is_bundled and syntax.metadata.get("named_sources") == "any":
         limits = {name: evolve(limit, yields_to_names=True) for name, limit in limits.items()}
     occurrences = syntax.occurrences or (old.occurrences if old else None)
@@ -158,7 +158,7 @@ def _requirement(
     refiner: Refiner, name: str, syntax: RequirementSyntax, old: RequirementDefinition | None
 ) -> RequirementDefinition:
     label = f"requirement '{name}'"
-    base = old or RequirementDefinition(name, syntax.at, count=Bounds(*refiner.unit.dialect.default_count))
+    base = old or RequirementDefinition(name, syntax.at, count=CountRange(*refiner.unit.dialect.default_count))
     node_type = base.node_type
     if syntax.node is not None:
         node_type = refiner.refer("node", syntax.node, uses=False)

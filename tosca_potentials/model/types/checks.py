@@ -15,9 +15,9 @@ from tosca_potentials.model.types.definitions import Type
 from tosca_potentials.model.types.interfaces import check_implementation
 from tosca_potentials.model.types.refinement import Refiner
 from tosca_potentials.source.tree import Node, Scalar, Seq, flow_text
-from tosca_potentials.values.call_checks import stand_in
+from tosca_potentials.values.call_checks import sample_value
 from tosca_potentials.values.comparison import ORDERS, Incomparable, read_like
-from tosca_potentials.values.data import Dependency, Pending, Value, call_expression, describe
+from tosca_potentials.values.data import Dependency, DependencyKind, Pending, Value, call_expression, describe
 from tosca_potentials.values.expressions import Call, NeedsContext, Scope, calls_in, evaluate, literal
 from tosca_potentials.values.functions import FUNCTIONS, QUERIES, misspelling
 from tosca_potentials.values.patterns import OverLimit, compiled
@@ -27,7 +27,7 @@ from tosca_potentials.values.type_checking import check_value
 
 _COMPARISONS = {"equal", "valid_values", "in_range", *ORDERS}
 _ORDERED = ("integer", "float", "scalar", "version", "timestamp")
-_UNKNOWN = (Dependency("context", ""),)
+_UNKNOWN = (Dependency(DependencyKind.CONTEXT, ""),)
 
 
 class _NoService(Scope):
@@ -122,7 +122,7 @@ def _check_spelling(clauses: Sequence[Node], unit: Module, findings: Findings) -
 
 
 def _check_operands(schema: Schema, operands: list[Node]) -> None:
-    sample = stand_in(schema) if schema.base in _ORDERED else None
+    sample = sample_value(schema) if schema.base in _ORDERED else None
     for operand in operands if sample is not None else ():
         if isinstance(operand, Scalar) and operand.text != "UNBOUNDED":
             try:

@@ -13,6 +13,9 @@ from tosca_potentials.model.types.refinement import Refiner
 from tosca_potentials.source.tree import Node, Scalar
 from tosca_potentials.values.data import Pending
 from tosca_potentials.values.expressions import NeedsContext, Scope
+from tosca_potentials.values.narrowing import (
+    as_number,
+)
 from tosca_potentials.values.scalars import Amount, BadValue, Units, exact, whole
 from tosca_potentials.values.schemas import COLLECTIONS, PRIMITIVES, SCHEMAS, Schema, Shape
 from tosca_potentials.values.type_checking import check_value
@@ -114,7 +117,7 @@ class _ScalarType:
                 )
                 if isinstance(value, Pending) or not isinstance(node, Scalar):
                     raise _Invalid(node.at, "")
-                multipliers[name] = exact(int(node.text) if node.text.isdigit() else value)
+                multipliers[name] = exact(int(node.text) if node.text.isdigit() else as_number(value))
             except (BadValue, NeedsContext):
                 multipliers[name] = 0
             if multipliers[name] <= 0 or any(character.isspace() for character in name):

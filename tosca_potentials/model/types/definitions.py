@@ -11,7 +11,7 @@ from attrs import evolve, field, frozen
 from tosca_potentials.diagnostics.findings import Finding, Findings
 from tosca_potentials.diagnostics.spans import Span
 from tosca_potentials.diagnostics.wording import cycle_text
-from tosca_potentials.grammar.definitions import ArtifactSyntax, Bounds, ImplementationSyntax
+from tosca_potentials.grammar.definitions import ArtifactSyntax, CountRange, ImplementationSyntax
 from tosca_potentials.grammar.types import TypeSyntax
 from tosca_potentials.grammar.workflows import Triggers
 from tosca_potentials.model.templates.assigned_values import (
@@ -23,7 +23,7 @@ from tosca_potentials.model.templates.assigned_values import (
 )
 from tosca_potentials.source.tree import Node
 from tosca_potentials.values.scalars import SCALAR_UNITS
-from tosca_potentials.values.schemas import NOTHING, SCHEMAS, Definition, Shape
+from tosca_potentials.values.schemas import EMPTY_MAP, SCHEMAS, Definition, Shape
 
 if TYPE_CHECKING:
     from tosca_potentials.model.namespaces import Module
@@ -195,8 +195,8 @@ class OperationDefinition:
 class InterfaceDefinition:
     type: Type | None = None
     inputs: Definitions = NO_INPUTS
-    operations: Mapping[str, OperationDefinition] = NOTHING
-    notifications: Mapping[str, OperationDefinition] = NOTHING
+    operations: Mapping[str, OperationDefinition] = EMPTY_MAP
+    notifications: Mapping[str, OperationDefinition] = EMPTY_MAP
 
 
 @frozen(eq=False)
@@ -208,7 +208,7 @@ class CapabilityDefinition:
     attributes: Definitions = field(repr=False)
     limits: Mapping[str, ValidTypes] = field(repr=False)
     """Its own; those of its type apply too."""
-    occurrences: Bounds | None
+    occurrences: CountRange | None
 
 
 @frozen(eq=False)
@@ -216,7 +216,7 @@ class RelationshipDefinition:
     type: Type | None = None
     properties: Definitions = NO_PROPERTIES
     attributes: Definitions = NO_ATTRIBUTES
-    interfaces: Mapping[str, InterfaceDefinition] = NOTHING
+    interfaces: Mapping[str, InterfaceDefinition] = EMPTY_MAP
 
 
 @frozen(eq=False)
@@ -228,7 +228,7 @@ class RequirementDefinition:
     node_type: Type | None = None
     relationship: RelationshipDefinition = field(default=RelationshipDefinition(), repr=False)
     filters: tuple[Node, ...] = field(default=(), repr=False)
-    count: Bounds = Bounds(0, None)
+    count: CountRange = CountRange(0, None)
     count_is_stated: bool = False
     uses_required: bool = False
     """It is written with the `required` keyname, so repeated assignments are alternatives."""
@@ -241,13 +241,13 @@ class Body:
 
     properties: Definitions = NO_PROPERTIES
     attributes: Definitions = NO_ATTRIBUTES
-    capabilities: Mapping[str, CapabilityDefinition] = NOTHING
-    requirements: Mapping[str, RequirementDefinition] = NOTHING
-    interfaces: Mapping[str, InterfaceDefinition] = NOTHING
-    artifacts: Mapping[str, ArtifactDefinition] = NOTHING
-    limits: Mapping[str, ValidTypes] = NOTHING
+    capabilities: Mapping[str, CapabilityDefinition] = EMPTY_MAP
+    requirements: Mapping[str, RequirementDefinition] = EMPTY_MAP
+    interfaces: Mapping[str, InterfaceDefinition] = EMPTY_MAP
+    artifacts: Mapping[str, ArtifactDefinition] = EMPTY_MAP
+    limits: Mapping[str, ValidTypes] = EMPTY_MAP
     """By their TOSCA 2.0 keyname."""
-    triggers: Triggers = NOTHING
+    triggers: Triggers = EMPTY_MAP
     interface: InterfaceDefinition = InterfaceDefinition()
     shape: Shape = Shape("complex")
     mime_type: str | None = None

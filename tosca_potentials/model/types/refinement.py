@@ -16,7 +16,7 @@ from tosca_potentials.model.types.definitions import BUILTIN_TYPES, Type, ValidT
 from tosca_potentials.model.types.inherited_map import extended
 from tosca_potentials.source.tree import Node, Scalar, flow_text
 from tosca_potentials.values.data import to_plain
-from tosca_potentials.values.expressions import Call, NeedsContext, Scope, evaluate, spelled
+from tosca_potentials.values.expressions import Call, NeedsContext, Scope, evaluate, expression_data
 from tosca_potentials.values.schemas import ANY, COLLECTIONS, Definition, Schema
 
 
@@ -163,7 +163,12 @@ class Refiner:
         if old is not None:
             if old.required and syntax.required is False:
                 self.illegal(syntax.at, f"{label} is required, and cannot be made optional", old.at, lenient=True)
-            if old.fixed and old.default and given and to_plain(spelled(given)) != to_plain(spelled(old.default)):
+            if (
+                old.fixed
+                and old.default
+                and given
+                and to_plain(expression_data(given)) != to_plain(expression_data(old.default))
+            ):
                 self.illegal(given.key_at, f"{label} has a fixed value, which cannot be changed", old.default.at)
             if given is None and schema.type is not old.schema.type and not _keeps_values(schema, old.schema):
                 old = None

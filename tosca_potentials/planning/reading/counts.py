@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from itertools import islice
 
 from tosca_potentials.diagnostics.findings import FindingError
-from tosca_potentials.model.evaluation.subjects import Link, NodeAt
+from tosca_potentials.model.evaluation.subjects import NodeAt, RelationshipAt
 from tosca_potentials.model.templates.entities import Assignment, CountRule, NodeTemplate, Policy, nodes_of
 from tosca_potentials.planning.reading.history import History
 from tosca_potentials.planning.reading.values import NODE_INDEX, ValueReader, indexed_values, report_unknown
@@ -173,6 +173,6 @@ class Counts:
             return True
         if assignment.index is None and not assignment.allocation:
             return False
-        link = Link(NodeAt(template), assignment.relationship, assignment)
+        link = RelationshipAt(NodeAt(template), assignment.relationship, assignment)
         written = filter(None, (assignment.index, *assignment.allocation.values()))
         return any(NODE_INDEX in dependencies_of(self._values.evaluator.evaluate(each, link)) for each in written)

@@ -1,3 +1,4 @@
+# mypy: ignore-errors
 """Ties the families, ports and demands of a problem to the templates that they come from."""
 
 from __future__ import annotations

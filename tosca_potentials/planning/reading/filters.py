@@ -10,15 +10,15 @@ from attrs import evolve
 
 from tosca_potentials.diagnostics.findings import Findings
 from tosca_potentials.model.evaluation.evaluator import Evaluator
-from tosca_potentials.model.evaluation.subjects import CapabilityAt, Link, NodeAt, Wiring
+from tosca_potentials.model.evaluation.subjects import CapabilityAt, NodeAt, RelationshipAt, Wiring
 from tosca_potentials.model.templates.entities import Assignment, NodeTemplate
 from tosca_potentials.planning.reading.design import Design
 from tosca_potentials.planning.reading.values import CannotPlan, report_unknown
 from tosca_potentials.planning.search.problem import SELECTION, Family, Outgoing, Question, Replica, Tie, Verdict
 from tosca_potentials.potentials.conditions import passes_filter
 from tosca_potentials.source.tree import Node, Scalar
-from tosca_potentials.values.data import Pending, dependencies_of
-from tosca_potentials.values.expressions import Constant, parts
+from tosca_potentials.values.data import DependencyKind, Pending, dependencies_of
+from tosca_potentials.values.expressions import Constant, children
 
 
 def words_in(expressions: Iterable[Node]) -> Iterator[str]:
@@ -30,7 +30,7 @@ def words_in(expressions: Iterable[Node]) -> Iterator[str]:
         elif isinstance(node, Constant):
             yield str(node.value)
         else:
-            waiting += parts(node)
+            waiting += children(node)
 
 
 def undecided_values(design: Design) -> Iterator[Node]:
@@ -94,14 +94,16 @@ class CoupledFilter:
         analysis, assignment = self._design.analysis, self._assignment
         wiring = _TieWiring(self._design, outgoing)
         try:
-            link = Link(wiring.node(tie.source), assignment.relationship, assignment, wiring.end(tie), self._number)
+            link = RelationshipAt(
+                wiring.node(tie.source), assignment.relationship, assignment, wiring.end(tie), self._number
+            )
             evaluator = Evaluator(analysis.service, wiring, Findings(), analysis.context.modules)
             result = passes_filter(evaluator, assignment.filters, link)
         except _Undecided as undecided:
             return undecided.question
         if not isinstance(result, Pending):
             return Verdict.PASSES if result else Verdict.FAILS
-        if any(wait.kind == "input" for wait in result.waits):
+        if any(wait.kind is DependencyKind.INPUT for wait in result.waits):
             findings = Findings()
             label = f"the filter of requirement '{tie.demand.name}' of '{tie.source.kind.family.name}'"
             report_unknown(findings, label, assignment.at, result.waits)
@@ -153,7 +155,7 @@ class _TieWiring(Wiring):
         indexes = sorted(islice(family.indexes(), span.lower))
         return [self.node(Replica(family.kinds_at(index)[0], index)) for index in indexes]
 
-    def outgoing(self, node: NodeAt, requirement: str) -> Sequence[Link] | None:
+    def outgoing(self, node: NodeAt, requirement: str) -> Sequence[RelationshipAt] | None:
         replica = self._replicas.get(node)
         if replica is None:
             return None
@@ -166,5 +168,5 @@ class _TieWiring(Wiring):
             assignment = (
                 self._design.template(replica.kind.family).requirements[requirement].assignments[tie.demand.assignment]
             )
-            links.append(Link(node, assignment.relationship, assignment, self.end(tie), number))
+            links.append(RelationshipAt(node, assignment.relationship, assignment, self.end(tie), number))
         return links

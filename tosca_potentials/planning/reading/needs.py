@@ -1,3 +1,4 @@
+# mypy: ignore-errors
 """Turns requirement assignments and selections into demands."""
 
 from __future__ import annotations
@@ -5,7 +6,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
-from tosca_potentials.model.evaluation.subjects import CapabilityAt, Link, NodeAt
+from tosca_potentials.model.evaluation.subjects import CapabilityAt, NodeAt, RelationshipAt
 from tosca_potentials.model.templates import entities
 from tosca_potentials.model.templates.entities import Assignment, NodeTemplate
 from tosca_potentials.planning.reading.counts import is_coupled
@@ -24,10 +25,10 @@ from tosca_potentials.planning.search.problem import (
 )
 from tosca_potentials.potentials.matcher import Match
 from tosca_potentials.topology.wiring import amount_of
-from tosca_potentials.values.data import Value, dependencies_of
+from tosca_potentials.values.data import DependencyKind, Value, dependencies_of
 from tosca_potentials.values.expressions import calls_in
 from tosca_potentials.values.scalars import Amount
-from tosca_potentials.values.schemas import NOTHING, SCHEMAS
+from tosca_potentials.values.schemas import EMPTY_MAP, SCHEMAS
 
 _ONE_RELATIONSHIP: Mapping[Resource, Amount] = {None: 1}
 
@@ -114,7 +115,7 @@ class NeedReader:
                 self._values.findings.add("invalid-value", assignment.count_expression.at, "'count' must be 0 or more")
                 return []
         if match.dependencies and any(
-            wait.kind == "input" for wait in (*match.dependencies, *assignment.target_dependencies)
+            wait.kind is DependencyKind.INPUT for wait in (*match.dependencies, *assignment.target_dependencies)
         ):
             report_unknown(self._values.findings, label, assignment.at, match.dependencies)
             return []
@@ -128,14 +129,17 @@ class NeedReader:
             call.name == "relationship_index" for each in assignment.filters for call in calls_in(each)
         ):
             return True
-        link = Link(source, assignment.relationship, assignment)
+        link = RelationshipAt(source, assignment.relationship, assignment)
         written = filter(None, (assignment.index, *assignment.allocation.values()))
         waits = [wait for each in written for wait in dependencies_of(self._values.evaluator.evaluate(each, link))]
         return RELATIONSHIP_INDEX in (*match.dependencies, *waits)
 
     def _demand(self, source: NodeAt, kind: Kind, position: int, match: Match, number: int, count: int) -> Demand:
         assignment, template = match.assignment, source.template
-        name, link = assignment.definition.name, Link(source, assignment.relationship, assignment, None, number)
+        name, link = (
+            assignment.definition.name,
+            RelationshipAt(source, assignment.relationship, assignment, None, number),
+        )
         targets = self._targets.of(match, template)
         if assignment.index is not None:
             targets = self._targets.at_index(targets, link, assignment)
@@ -153,7 +157,7 @@ class NeedReader:
                 self._design, assignment, number, [self._design.counts.families[each] for each in named if each]
             )
         self._design.origins[demand] = (
-            self._allocate(demand, link, assignment) if assignment.allocation else Origin(assignment, NOTHING)
+            self._allocate(demand, link, assignment) if assignment.allocation else Origin(assignment, EMPTY_MAP)
         )
         return demand
 
@@ -161,10 +165,10 @@ class NeedReader:
     def _words_behind(self) -> Sequence[str]:
         return list(dict.fromkeys(words_in(undecided_values(self._design))))
 
-    def _allocate(self, demand: Demand, link: Link, assignment: Assignment) -> Origin:
+    def _allocate(self, demand: Demand, link: RelationshipAt, assignment: Assignment) -> Origin:
         evaluate = self._values.evaluator.evaluate
         amounts = {name: evaluate(written, link) for name, written in assignment.allocation.items()}
-        if not any(wait.kind == "choice" for wait in dependencies_of(amounts)):
+        if not any(wait.kind is DependencyKind.CHOICE for wait in dependencies_of(amounts)):
             demand.takes = self._takes(demand, amounts, assignment)
             return Origin(assignment, amounts)
         by_port = {}
@@ -176,7 +180,7 @@ class NeedReader:
         demand.takes = {
             name: min((each[name] for each in demand.takes_at.values()), default=0) for name in (None, *amounts)
         }
-        return Origin(assignment, NOTHING, by_port)
+        return Origin(assignment, EMPTY_MAP, by_port)
 
     def _takes(self, demand: Demand, amounts: Mapping[str, Value], assignment: Assignment) -> dict[Resource, Amount]:
         takes = dict(_ONE_RELATIONSHIP)

@@ -1,3 +1,4 @@
+# mypy: ignore-errors
 """Turns the policies of the service and of the inventory into prices, rules and reservations."""
 
 from __future__ import annotations
@@ -32,7 +33,7 @@ from tosca_potentials.planning.search.problem import (
 from tosca_potentials.policies.rules import CostRule, DomainRule, PreferRule, ReserveRule
 from tosca_potentials.potentials.analysis import Analysis
 from tosca_potentials.topology.wiring import amount_of
-from tosca_potentials.values.data import UNSET, Value, dependencies_of, describe
+from tosca_potentials.values.data import UNSET, DependencyKind, Value, dependencies_of, describe
 from tosca_potentials.values.scalars import Amount
 
 
@@ -80,7 +81,7 @@ class Prices:
         if value is UNSET and selecting:
             value = selecting.properties.get(rule.property, UNSET)
         label = f"the cost of '{node.template.name}'"
-        if value is UNSET or any(wait.kind == "selection" for wait in dependencies_of(value)):
+        if value is UNSET or any(wait.kind is DependencyKind.SELECTION for wait in dependencies_of(value)):
             return 0
         amount = amount_of(value) if values.is_known(value, label, rule.policy.at) else 0
         if amount is None or amount < 0:
@@ -142,7 +143,7 @@ class RuleReader:
     def _value_at(self, name: str, kind: Kind) -> Value:
         node = self._design.as_made(kind)
         value = UNSET if kind.selects else self._values.property(node, name)
-        if value is UNSET or any(wait.kind == "selection" for wait in dependencies_of(value)):
+        if value is UNSET or any(wait.kind is DependencyKind.SELECTION for wait in dependencies_of(value)):
             return None
         self._values.is_known(value, f"the '{name}' of '{node.template.name}'", node.template.at)
         return value

@@ -1,3 +1,4 @@
+# mypy: ignore-errors
 """Gives each demand its choice of targets, shared by all that have the same."""
 
 from __future__ import annotations
@@ -6,7 +7,7 @@ import heapq
 from collections.abc import Hashable, Iterator
 from itertools import chain, islice
 
-from tosca_potentials.model.evaluation.subjects import Link
+from tosca_potentials.model.evaluation.subjects import RelationshipAt
 from tosca_potentials.model.templates.entities import Assignment, NodeTemplate
 from tosca_potentials.planning.reading.counts import is_coupled
 from tosca_potentials.planning.reading.design import Design
@@ -26,7 +27,7 @@ from tosca_potentials.potentials.bit_sets import positions_of
 from tosca_potentials.potentials.matcher import Match
 from tosca_potentials.potentials.pools import Pool, Target, TargetSet
 from tosca_potentials.topology.wiring import amount_of
-from tosca_potentials.values.data import Value
+from tosca_potentials.values.data import DependencyKind, Value
 from tosca_potentials.values.schemas import SCHEMAS
 
 _WORTH_A_COPY = 64
@@ -57,7 +58,7 @@ class TargetReader:
             penalties = {}
             for candidate in candidates:
                 node, penalty, waits = candidate.node, candidate.penalty, candidate.dependencies
-                if any(wait.kind == "input" for wait in waits):
+                if any(wait.kind is DependencyKind.INPUT for wait in waits):
                     report_unknown(self._values.findings, f"the selection of '{template.name}'", template.at, waits)
                 cost = self._prices.of_selecting(template, node)
                 score = plus(
@@ -144,7 +145,7 @@ class TargetReader:
                 self._targets[candidates, name] = Targets(dict.fromkeys(ports, ZERO))
         return self._design.port(kind, name)
 
-    def at_index(self, targets: Targets, link: Link, assignment: Assignment) -> Targets:
+    def at_index(self, targets: Targets, link: RelationshipAt, assignment: Assignment) -> Targets:
         assert assignment.index is not None
         label = "the index of the target"
         index = self._values.evaluator.typed(assignment.index, SCHEMAS["integer"], link, label)

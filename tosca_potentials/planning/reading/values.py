@@ -14,11 +14,12 @@ from tosca_potentials.model.templates.entities import NodeTemplate
 from tosca_potentials.potentials.analysis import Analysis
 from tosca_potentials.potentials.conditions import Column, cell_value, read_column
 from tosca_potentials.potentials.matcher import Matcher
-from tosca_potentials.values.data import Dependency, Value, dependencies_of
+from tosca_potentials.values import data
+from tosca_potentials.values.data import Dependency, DependencyKind, Value, dependencies_of
 from tosca_potentials.values.expressions import Call
 
-NODE_INDEX = Dependency("index", "node_index")
-RELATIONSHIP_INDEX = Dependency("index", "relationship_index")
+NODE_INDEX = data.NODE_INDEX
+RELATIONSHIP_INDEX = data.RELATIONSHIP_INDEX
 
 _REASONS = {
     "attribute": "the attribute {}, which has a value only at run time",
@@ -37,7 +38,7 @@ class CannotPlan(Exception):
 
 def report_unknown(findings: Findings, label: str, at: Span, waits: Iterable[Dependency]) -> None:
     listed = list(waits)
-    if inputs := list(dict.fromkeys(wait.name for wait in listed if wait.kind == "input")):
+    if inputs := list(dict.fromkeys(wait.name for wait in listed if wait.kind is DependencyKind.INPUT)):
         message = f"cannot plan: {label} depends on the input {quoted_list(inputs)}, which has no value"
         findings.add("cannot-plan", at, message, f"give it with -i {inputs[0]}=VALUE")
     else:
@@ -77,7 +78,7 @@ class ValueReader:
     def is_known(self, value: Value, label: str, at: Span) -> bool:
         """Reports it if it is not."""
         waits = dependencies_of(value)
-        if waits and all(wait.kind != "mistake" for wait in waits):
+        if waits and all(wait.kind is not DependencyKind.MISTAKE for wait in waits):
             report_unknown(self.findings, label, at, waits)
         return not waits
 

@@ -12,7 +12,7 @@ from tosca_potentials.potentials.conditions import passes_filter
 from tosca_potentials.potentials.misses import clause_misses
 from tosca_potentials.topology.binding import BoundPlan
 from tosca_potentials.topology.bound_records import LiveNode
-from tosca_potentials.values.data import Pending
+from tosca_potentials.values.data import DependencyKind, Pending
 
 
 class Chooser:
@@ -47,7 +47,7 @@ class Chooser:
         fits = passes_filter(self._topology.wiring(node.level).evaluator, substitution_clauses(offer.mappings), node.at)
         if not isinstance(fits, Pending):
             return fits
-        if inputs := [wait.name for wait in fits.waits if wait.kind == "input"]:
+        if inputs := [wait.name for wait in fits.waits if wait.kind is DependencyKind.INPUT]:
             message = f"what substitutes '{node.name}' depends on the input {quoted_list(inputs)}, which has no value"
             choice = f"the choice is among {quoted_list(each.offer.name for each in substitutes)}"
             raise FindingError("cannot-plan", node.template.at, message, choice, f"pass -i {inputs[0]}=VALUE")

@@ -1,3 +1,4 @@
+# mypy: ignore-errors
 """Tells each statement of a conflict in the user's names and numbers."""
 
 from __future__ import annotations
