@@ -1,10 +1,11 @@
 import os
-import subprocess
-import sys
+import shutil
 import textwrap
 from pathlib import Path
 
 import pytest
+
+from tests.running import Case, run_as_process, run_in_process
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -31,23 +32,28 @@ def write(tmp_path):
 
 @pytest.fixture
 def cli(tmp_path):
-    """Runs the command line in the test's folder."""
+    """Runs the command line in the test's folder. With `env`, even an empty one, it gets a process of its own."""
 
     def run(*arguments, cwd=tmp_path, env=None, stdin=None):
-        command = [sys.executable, "-m", "tosca_potentials", *map(str, arguments)]
-        environment = os.environ | (env or {})
-        return subprocess.run(
-            command,
-            cwd=cwd,
-            env=environment,
-            input=stdin,
-            capture_output=True,
-            encoding="utf-8",
-            timeout=120,
-            check=False,
-        )
+        if env is None:
+            return run_in_process(arguments, cwd, stdin)
+        return run_as_process(arguments, cwd, stdin, env)
 
     return run
+
+
+@pytest.fixture
+def case(request, tmp_path):
+    """`case("name")` copies the folder of that name beside the test file, over the files of `common`, if there is one."""
+
+    def copy(name):
+        common = request.path.parent / "common"
+        if common.is_dir():
+            shutil.copytree(common, tmp_path / name, dirs_exist_ok=True)
+        shutil.copytree(request.path.parent / name, tmp_path / name, dirs_exist_ok=True)
+        return Case(tmp_path / name)
+
+    return copy
 
 
 @pytest.fixture(scope="session")

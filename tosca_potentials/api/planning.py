@@ -43,9 +43,7 @@ def plan(
     `on_demand` defaults to that of the previous plan, or else of `load`. The time limit or a KeyboardInterrupt ends the
     search with the best plan so far. `progress` is called from another thread. Raises InvalidTemplate.
     """
-    first = [name.strip() for name in objective.split(",")] if isinstance(objective, str) else list(objective)
-    if unknown := [name for name in first if name not in OBJECTIVES]:
-        raise ValueError(f"there is no objective {unknown[0]!r}; the objectives are {', '.join(OBJECTIVES)}")
+    first = parse_objective(objective)
     if not time_limit > 0 or (workers is not None and workers < 1):
         raise ValueError("the time limit and the number of workers must be above 0")
     before = previous if previous is None or isinstance(previous, Plan) else read_plan(previous)
@@ -64,6 +62,15 @@ def plan(
             return planned
         warnings = diagnose([*_checked(graph, planned), *unpriced(graph, planned, first)])
         return evolve(planned, diagnostics=planned.diagnostics + warnings)
+
+
+def parse_objective(objective: Iterable[str] | str) -> list[str]:
+    """The names in a list, or in text such as `cost,preference`. Raises ValueError for one that is no objective."""
+    names = [name.strip() for name in objective.split(",")] if isinstance(objective, str) else list(objective)
+    for name in names:
+        if name not in OBJECTIVES:
+            raise ValueError(f"there is no objective {name!r}; the objectives are {', '.join(OBJECTIVES)}")
+    return names
 
 
 def _checked(graph: Graph, planned: Plan) -> Findings:

@@ -1,54 +1,80 @@
-"""Builds the parser from the commands, and runs one."""
+"""Runs the command that the arguments name, and turns the way that it ends into an exit status."""
 
-from __future__ import annotations
-
-import argparse
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from importlib import import_module
+from typing import Annotated
 
-from tosca_potentials.cli.output import OutputFailed, say
+import typer
+
+from tosca_potentials.cli.errors import OutputFailed, PipeClosed, UsageError
+from tosca_potentials.cli.output import say, write
 from tosca_potentials.release import VERSION
 
-_COMMANDS = {name: name for name in ("validate", "graph", "explain", "plan", "check")} | {
+PROGRAM = "tosca-potentials"
+
+# Each command's module in commands/, in the order of the help.
+COMMANDS = {
+    "validate": "validate",
+    "graph": "graph",
+    "explain": "explain",
+    "plan": "plan",
+    "check": "check",
     "eval": "evaluate",
     "completion": "completion",
 }
 
 
-def _parse(arguments: Sequence[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
-        prog="tosca-potentials",
-        description="Checks TOSCA service templates, finds every way to satisfy each requirement, and plans among them.",
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        write(f"{PROGRAM} {VERSION}\n", None)
+        raise typer.Exit
+
+
+def _program(
+    version: Annotated[
+        bool, typer.Option("--version", help="show the version and exit", callback=_show_version)
+    ] = False,
+) -> None:
+    """Checks TOSCA service templates, finds every way to satisfy each requirement, and plans among them."""
+
+
+def build_app(command_names: Iterable[str]) -> typer.Typer:
+    """The typer application with these commands."""
+    app = typer.Typer(
+        callback=_program,
         epilog="Each command has its own --help, with examples.",
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
+        add_completion=False,
+        rich_markup_mode=None,
     )
-    parser.add_argument("--version", action="version", version=f"%(prog)s {VERSION}")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    wanted = arguments[0] if arguments else ""
-    # Only the help and the completion script need every command.
-    for module in [_COMMANDS[wanted]] if wanted in _COMMANDS and wanted != "completion" else _COMMANDS.values():
-        import_module(f"tosca_potentials.cli.{module}").register(commands)
-    if wanted in commands.choices:
-        return commands.choices[wanted].parse_intermixed_args(arguments[1:])
-    return parser.parse_args(arguments)
+    for name in command_names:
+        import_module(f"tosca_potentials.cli.commands.{COMMANDS[name]}").run.add_to(app, name)
+    return app
 
 
 def main(arguments: Sequence[str]) -> int:
+    """Runs one command, and gives its exit status."""
+    # Only the help and the completion script need every command, and importing the others would slow the start.
+    named = arguments[0] if arguments and arguments[0] in COMMANDS else None
     try:
-        options = _parse(arguments)
-        status: int = options.run(options)
-    except SystemExit as stop:
-        return stop.code if isinstance(stop.code, int) else 2
-    except BrokenPipeError:
+        program = typer.main.get_command(build_app(COMMANDS if named in (None, "completion") else arguments[:1]))
+        status: int = program.main(arguments, PROGRAM, standalone_mode=False)
+    except (UsageError, typer.TyperException) as error:
+        called = f"{PROGRAM} {named}" if named else PROGRAM
+        say(f"{called}: error: {error.format_message() if isinstance(error, typer.TyperException) else error}")
+        say(f"Try '{called} --help'.")
+        return 2
+    except PipeClosed:
         return 141
     except OutputFailed as failure:
-        say(f"tosca-potentials: {failure}")
+        say(f"{PROGRAM}: {failure}")
         return 1
     except Exception as error:
         if os.environ.get("TOSCA_POTENTIALS_DEBUG"):
             raise
         from tosca_potentials.api.workspace import internal_error_message
 
-        say(f"tosca-potentials: error[internal-error]: {internal_error_message(error)}")
+        say(f"{PROGRAM}: error[internal-error]: {internal_error_message(error)}")
         return 1
     return status

@@ -8,11 +8,8 @@ import sys
 from contextlib import suppress
 from typing import TextIO
 
+from tosca_potentials.cli.errors import OutputFailed, PipeClosed
 from tosca_potentials.export.terminal import Paint, printable
-
-
-class OutputFailed(Exception):
-    pass
 
 
 def paint_for(stream: TextIO | None, path: str | None = None) -> Paint:
@@ -44,7 +41,7 @@ def write(content: str | bytes, path: str | None) -> None:
         elif path is not None:
             _replace(_encoded(content), path)
     except BrokenPipeError:
-        raise
+        raise PipeClosed from None
     except (OSError, AttributeError) as error:
         reason = getattr(error, "strerror", None) or "it is closed"
         raise OutputFailed(f"cannot write {f'{path!r}' if path else 'to standard output'}: {reason.lower()}") from None

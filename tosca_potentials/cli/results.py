@@ -1,36 +1,73 @@
-"""Writes the result of `graph` and `plan`."""
+"""Writes a report, a graph or a plan in the format that was asked for."""
 
-from __future__ import annotations
-
-import argparse
 import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
 
 import tosca_potentials as tp
-from tosca_potentials.cli.output import OutputFailed, paint_for, write
+from tosca_potentials.cli.errors import OutputFailed, UsageError
+from tosca_potentials.cli.invocation import Invocation
+from tosca_potentials.export.terminal import Paint
 
-RESULT_FORMATS = ("text", "json", "dot", "mermaid", "svg", "png", "html")
+if TYPE_CHECKING:
+    from tosca_potentials import Graph, Plan, Report
+
+REPORT_FORMATS = ("text", "json", "sarif", "github")
+VIEW_FORMATS = ("text", "json", "dot", "mermaid", "svg", "png", "html")
+
+Focus = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--focus",
+        metavar="NODE",
+        help="only this node, group or instance, and its neighbours",
+        rich_help_panel="what to show",
+    ),
+]
+Expand = Annotated[
+    bool,
+    typer.Option(
+        "--expand", help="show everything one by one, with nothing shared or folded", rich_help_panel="what to show"
+    ),
+]
 
 
-def add_view_options(parser: argparse.ArgumentParser) -> None:
-    """Adds --focus and --expand."""
-    add = parser.add_argument_group("what to show").add_argument
-    add("--focus", metavar="NODE", action="append", help="only this node, group or instance, and its neighbours")
-    add("--expand", action="store_true", help="show everything one by one, with nothing shared or folded")
+def write_report(invocation: Invocation, report: "Report") -> int:
+    """Writes the result of `validate` or `check`, and gives the exit status."""
+    match invocation.format():
+        case "json":
+            from tosca_potentials.export.json_text import json_text
+            from tosca_potentials.export.report_json import report_document
+
+            invocation.write(json_text(report_document(report)))
+        case "sarif":
+            invocation.write(tp.to_sarif(report))
+        case "github":
+            from tosca_potentials.export.report_ci import github_commands
+
+            invocation.write(github_commands(report))
+        case _:
+            from tosca_potentials.export.report_text import report_text
+
+            invocation.write(report_text(report, Paint(invocation.colour)))
+    return 0 if report.valid else 1
 
 
-def write_result(result: tp.Graph | tp.Plan, chosen: str, arguments: argparse.Namespace) -> None:
-    """Exits with a usage error if --focus names nothing."""
-    view = {"focus": arguments.focus, "expand": arguments.expand}
-    if chosen == "text":
-        view["colour"] = paint_for(sys.stdout, arguments.output).colour
-    elif chosen == "png" and arguments.output in (None, "-") and sys.stdout.isatty():
-        arguments.parser.error("a PNG cannot be shown on a terminal; name a file with -o")
-    elif chosen == "json" and arguments.focus and not isinstance(result, tp.Graph):
-        arguments.parser.error("--focus: the JSON of a plan is always whole, since other commands read it back")
+def write_view(invocation: Invocation, result: "Graph | Plan", focus: list[str] | None, expand: bool) -> None:
+    """Writes the result of `graph` or `plan`."""
+    chosen = invocation.format()
+    if chosen == "png" and not invocation.writes_to_file and sys.stdout.isatty():
+        raise UsageError("a PNG cannot be shown on a terminal; name a file with -o")
+    if chosen == "json" and focus and not isinstance(result, tp.Graph):
+        raise UsageError("--focus: the JSON of a plan is always whole, since other commands read it back")
     try:
-        content = getattr(tp, f"to_{chosen}")(result, **view)
+        if chosen == "text":
+            content = tp.to_text(result, focus=focus, expand=expand, colour=invocation.colour)
+        else:
+            content = getattr(tp, f"to_{chosen}")(result, focus=focus, expand=expand)
     except tp.UnknownName as unknown:
-        arguments.parser.error(f"--focus: {unknown}")
+        raise UsageError(f"--focus: {unknown}") from None
     except tp.CannotDraw as failure:
         raise OutputFailed(str(failure)) from None
-    write(content, arguments.output)
+    invocation.write(content)

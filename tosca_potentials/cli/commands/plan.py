@@ -1,0 +1,156 @@
+"""The `plan` command."""
+
+import math
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Annotated
+
+import typer
+from attrs import evolve
+
+import tosca_potentials as tp
+from tosca_potentials.api.options import as_list
+from tosca_potentials.api.planning import parse_objective
+from tosca_potentials.cli.declaring import File, checked, command
+from tosca_potentials.cli.errors import UsageError
+from tosca_potentials.cli.invocation import Invocation, origin, show_diagnostics
+from tosca_potentials.cli.output import say, to_stderr
+from tosca_potentials.cli.results import VIEW_FORMATS, Expand, Focus, write_view
+from tosca_potentials.topology.plans import Progress
+
+_EXIT_STATUS = {"optimal": 0, "feasible": 0, "infeasible": 1, "unknown": 3}
+_WHAT = "what to plan"
+_WIPE_LINE = "\r\x1b[K"
+
+
+def _parse_seconds(given: str | float) -> float:
+    try:
+        seconds = float(given)
+    except ValueError:
+        seconds = math.nan
+    if not 0 < seconds < math.inf:
+        raise ValueError("it must be a number of seconds above 0")
+    return seconds
+
+
+def _parse_workers(given: str) -> int:
+    if not given.isdecimal() or not 0 < int(given) <= 1024:
+        raise ValueError("it must be a whole number from 1 to 1024")
+    return int(given)
+
+
+@command(
+    formats=VIEW_FORMATS,
+    examples=[
+        "service.yaml",
+        "service.yaml --on-demand --objective cost -o plan.json",
+        "service.yaml --previous plan.json --exclude host_3 -o plan.json",
+    ],
+)
+def run(
+    invocation: Invocation,
+    file: File,
+    objective: Annotated[
+        object,
+        typer.Option(
+            "--objective",
+            metavar="LIST",
+            parser=checked(parse_objective),
+            help="what to minimise first, such as cost,preference",
+            rich_help_panel=_WHAT,
+        ),
+    ] = None,
+    previous: Annotated[
+        str | None,
+        typer.Option(
+            "--previous", metavar="PLAN", help="move as little as possible from this plan", rich_help_panel=_WHAT
+        ),
+    ] = None,
+    exclude: Annotated[
+        list[str] | None,
+        typer.Option("--exclude", metavar="INSTANCE", help="take a failed instance out", rich_help_panel=_WHAT),
+    ] = None,
+    restore: Annotated[
+        list[str] | None,
+        typer.Option("--restore", metavar="INSTANCE", help="let an excluded instance back in", rich_help_panel=_WHAT),
+    ] = None,
+    time_limit: Annotated[
+        float,
+        typer.Option(
+            "--time-limit",
+            metavar="SECONDS",
+            parser=checked(_parse_seconds),
+            help="then give the best plan so far",
+            rich_help_panel="search",
+        ),
+    ] = 30,
+    workers: Annotated[
+        int | None,
+        typer.Option(
+            "--workers",
+            metavar="N",
+            parser=checked(_parse_workers),
+            help="threads for independent parts; the plan does not depend on it",
+            rich_help_panel="search",
+        ),
+    ] = None,
+    focus: Focus = None,
+    expand: Expand = False,
+) -> int:
+    """Decide the instances and their relationships."""
+    replaces_previous = invocation.is_output(previous)
+    if replaces_previous:
+        if invocation.requested_format not in (None, "json"):
+            raise UsageError("--output names the previous plan, which only JSON may replace")
+        invocation = evolve(invocation, requested_format="json")
+    graph, status = invocation.load(file)
+    if graph is None or status:
+        return status
+    try:
+        with _progress_line() as progress:
+            plan = tp.plan(
+                graph,
+                objective=as_list(objective),
+                previous=origin(previous) if previous else None,
+                exclude=exclude or (),
+                restore=restore or (),
+                time_limit=time_limit,
+                workers=workers,
+                progress=progress,
+            )
+    except tp.InvalidTemplate as invalid:
+        show_diagnostics(invalid.diagnostics)
+        return 1
+    invocation.show_warnings(plan.diagnostics)
+    status = _EXIT_STATUS[plan.status or "unknown"]
+    if status and invocation.writes_to_file:
+        to_stderr(tp.to_text(plan))
+    if status and replaces_previous:
+        say(f"tosca-potentials: there is no new plan, so '{invocation.output}' is left as it was")
+    else:
+        write_view(invocation, plan, focus, expand)
+    return status
+
+
+@contextmanager
+def _progress_line() -> Iterator[Callable[[Progress], None] | None]:
+    """Gives a function that shows the search's progress on one line of a terminal, and wipes that line at the end."""
+    if sys.stderr is None or not sys.stderr.isatty():
+        yield None
+        return
+    try:
+        yield lambda progress: to_stderr(f"{_WIPE_LINE}planning: {_describe(progress)}; Ctrl-C stops here")
+    finally:
+        to_stderr(_WIPE_LINE)
+
+
+def _describe(progress: Progress) -> str:
+    """Names the first objective that may still get better."""
+    best, bounds = progress
+    if best is None:
+        return "no plan yet"
+    for name, value in best.items():
+        if value > bounds[name]:
+            return f"{name} {value:g} (at least {bounds[name]:g})"
+    return "almost done"

@@ -1,0 +1,27 @@
+"""The `validate` command."""
+
+from typing import Annotated
+
+import typer
+
+import tosca_potentials as tp
+from tosca_potentials.cli.declaring import command
+from tosca_potentials.cli.invocation import Invocation, origin
+from tosca_potentials.cli.results import REPORT_FORMATS, write_report
+
+
+@command(
+    formats=REPORT_FORMATS,
+    examples=["service.yaml", "--offline --strict templates/*.yaml", "package.csar --format json"],
+)
+def run(
+    invocation: Invocation,
+    files: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="FILE...", help="YAML files, CSARs, folders that hold an unpacked CSAR, or - for standard input"
+        ),
+    ],
+) -> int:
+    """Check grammar, types and values, and that every requirement can be satisfied."""
+    return write_report(invocation, tp.validate(*map(origin, files), **invocation.options))

@@ -1,0 +1,149 @@
+"""Makes a typer command of a function, and gives it the options that all commands share."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any, TypeVar, cast
+
+import typer
+from attrs import frozen
+from typer.core import TyperCommand
+
+from tosca_potentials.api.options import Flag, Options, flags, listed
+from tosca_potentials.cli.errors import UsageError
+from tosca_potentials.cli.invocation import Invocation, origin
+
+Parsed = TypeVar("Parsed")
+
+File = Annotated[
+    str,
+    typer.Argument(
+        metavar="FILE", help="a YAML file, a CSAR, a folder that holds an unpacked CSAR, or - for standard input"
+    ),
+]
+
+
+@frozen
+class Command:
+    """A function that is a command. Its docstring is the summary in the help, and its result is the exit status."""
+
+    function: Callable[..., int]
+    examples: Sequence[str]
+    formats: Sequence[str]
+
+    def add_to(self, app: typer.Typer, name: str) -> None:
+        """Registers it with typer under this name."""
+        examples = "\n".join(f"  tosca-potentials {name} {example}".rstrip() for example in self.examples)
+        function = _with_shared_options(self.function, name, self.formats) if self.formats else self.function
+        summary = inspect.getdoc(self.function)
+        app.command(name, cls=SectionedHelp, help=summary, short_help=summary, epilog=examples)(function)
+
+
+def command(*, examples: Sequence[str], formats: Sequence[str] = ()) -> Callable[[Callable[..., int]], Command]:
+    """Declares a command. Each example is what follows the command's name.
+
+    With `formats`, of which the first is the default, it has `--format`, `--output` and the shared options, and gets
+    them as its first parameter, an `Invocation`. Its other parameters are declared in typer's usual way.
+    """
+    return lambda function: Command(function, examples, formats)
+
+
+def checked(parse: Callable[[Any], Parsed]) -> Callable[[Any], Parsed]:
+    """A `parser` for typer that reports the reason of a ValueError. Typer's own would show the value, perhaps a secret."""
+
+    def parse_or_refuse(given: Any) -> Parsed:
+        try:
+            return parse(given)
+        except ValueError as error:
+            raise typer.BadParameter(str(error)) from None
+
+    return parse_or_refuse
+
+
+class SectionedHelp(TyperCommand):
+    """A command whose plain-text help has its options under headings, and ends with examples."""
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {}
+        for parameter in self.get_params(ctx):
+            heading = getattr(parameter, "rich_help_panel", None) or f"{parameter.param_type_name}s"
+            if row := parameter.get_help_record(ctx):
+                sections.setdefault(heading, []).append(row)
+        for heading, rows in sections.items():
+            with formatter.section(heading):
+                formatter.write_dl(rows)
+
+    def format_epilog(self, ctx: Any, formatter: Any) -> None:
+        formatter.write(f"\nexamples:\n{self.epilog}\n")
+
+
+def _with_shared_options(function: Callable[..., int], name: str, formats: Sequence[str]) -> Callable[..., int]:
+    """Wraps a command's function in one whose signature, which typer reads, also has the shared options."""
+    shared = {keyword: flag for keyword, flag in flags().items() if flag.commands is None or name in flag.commands}
+
+    def run(requested_format: str | None, output: str | None, **arguments: Any) -> int:
+        options = _library_options(shared, {keyword: arguments.pop(keyword) for keyword in shared})
+        invocation = Invocation(options, formats, requested_format, output)
+        named = [arguments.get("file"), arguments.get("plan"), *arguments.get("files", ())]
+        for keyword in ("inputs_files", "inventory", "catalog"):
+            named += listed(options, keyword)
+        if any(isinstance(path, str) and invocation.is_output(path) for path in named):
+            raise UsageError(f"--output would overwrite '{output}', which this command reads")
+        invocation.format()  # An extension that cannot be written is refused before any work is done.
+        return function(invocation, **arguments)
+
+    own_parameters = list(inspect.signature(function, eval_str=True).parameters.values())[1:]
+    shared_parameters = [_flag_parameter(keyword, flag) for keyword, flag in shared.items()]
+    vars(run)["__signature__"] = inspect.Signature([*own_parameters, *_output_parameters(formats), *shared_parameters])
+    return run
+
+
+def _parameter(name: str, value_type: Any, option: object, default: object = None) -> inspect.Parameter:
+    annotation = Annotated[value_type, option]
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+
+
+def _output_parameters(formats: Sequence[str]) -> list[inspect.Parameter]:
+    """`--format` and `--output`."""
+
+    def known_format(name: str) -> str:
+        if name not in formats:
+            raise ValueError(f"{name!r} is not one of {', '.join(formats)}")
+        return name
+
+    format_option = typer.Option(
+        "--format",
+        metavar="{" + ",".join(formats) + "}",
+        parser=checked(known_format),
+        help=f"default: by the extension of --output, or else {formats[0]}",
+        rich_help_panel="output",
+    )
+    output_option = typer.Option(
+        "-o", "--output", metavar="FILE", help="write the result here, whole or not at all", rich_help_panel="output"
+    )
+    return [_parameter("requested_format", str | None, format_option), _parameter("output", str | None, output_option)]
+
+
+def _flag_parameter(keyword: str, flag: Flag) -> inspect.Parameter:
+    names = flag.spelling.split()
+    metavar = None if names[-1].startswith("-") else names.pop()
+    option = typer.Option(*names, metavar=metavar, help=flag.help, rich_help_panel=flag.section)
+    if metavar is None:
+        return _parameter(keyword, bool, option, default=False)
+    return _parameter(keyword, list[str] | None if flag.repeatable else str | None, option)
+
+
+def _library_options(shared: dict[str, Flag], typed: dict[str, Any]) -> Options:
+    """Turns what was typed for the shared flags into keywords of the library."""
+    options = {}
+    for keyword, value in typed.items():
+        flag = shared[keyword]
+        if value is None:
+            continue
+        if flag.reads_stdin:
+            value = [origin(name) for name in value] if flag.repeatable else origin(value)
+        try:
+            options[keyword] = flag.convert(value) if flag.convert else value
+        except ValueError as error:
+            long_name = next(name for name in flag.spelling.split() if name.startswith("--"))
+            raise typer.BadParameter(str(error), param_hint=f"'{long_name}'") from None
+    return cast(Options, options)

@@ -1,0 +1,90 @@
+"""What one run of a command was asked for, and the steps that all commands take with it."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterable, Sequence
+
+from attrs import frozen
+
+import tosca_potentials as tp
+from tosca_potentials.api.options import Options, listed
+from tosca_potentials.cli.errors import UsageError
+from tosca_potentials.cli.output import paint_for, to_stderr, write
+from tosca_potentials.source.locations import MAX_FILE_BYTES
+from tosca_potentials.source.packages import Origin, Text
+
+_FORMATS_BY_SUFFIX = {"yaml": "json", "yml": "json", "txt": "text", "gv": "dot", "mmd": "mermaid", "htm": "html"}
+_SUFFIXES_THAT_PROMISE_A_FORMAT = ("json", "dot", "mermaid", "svg", "png", "html", "sarif", "pdf")
+
+
+def origin(name: str) -> Origin:
+    """The file that an argument names, where `-` is standard input."""
+    if name != "-":
+        return name
+    return Text(sys.stdin.buffer.read(MAX_FILE_BYTES + 1) if sys.stdin else b"", "<stdin>")
+
+
+def show_diagnostics(diagnostics: Iterable[tp.Diagnostic]) -> None:
+    """Writes them to standard error."""
+    from tosca_potentials.export.report_text import diagnostics_text
+
+    to_stderr(diagnostics_text(diagnostics, paint_for(sys.stderr)))
+
+
+@frozen
+class Invocation:
+    """The shared options of one run of a command."""
+
+    options: Options
+    """The keywords for `validate` and `load`."""
+    formats: Sequence[str]
+    """Those that the command can write, the default first."""
+    requested_format: str | None
+    output: str | None
+
+    def format(self) -> str:
+        """The format of the result: that of `--format`, or of the extension of `--output`, or the default."""
+        if self.requested_format:
+            return self.requested_format
+        suffix = os.path.splitext(self.output or "")[1].removeprefix(".").lower()
+        implied = _FORMATS_BY_SUFFIX.get(suffix, suffix)
+        if implied in self.formats:
+            return implied
+        if implied in _SUFFIXES_THAT_PROMISE_A_FORMAT:
+            raise UsageError(f"this command cannot write {implied}; its formats are {', '.join(self.formats)}")
+        return self.formats[0]
+
+    @property
+    def writes_to_file(self) -> bool:
+        return self.output not in (None, "-")
+
+    @property
+    def colour(self) -> bool:
+        """Whether a result in text goes to a terminal that shows colour."""
+        return not self.writes_to_file and paint_for(sys.stdout).colour
+
+    def is_output(self, path: str | None) -> bool:
+        """Whether `--output` is this very file, under any name."""
+        if path is None or self.output is None:
+            return False
+        return os.path.isfile(path) and os.path.isfile(self.output) and os.path.samefile(path, self.output)
+
+    def load(self, file: str) -> tuple[tp.Graph | None, int]:
+        """The graph, if there is one, and the exit status so far. Diagnostics go to standard error."""
+        try:
+            graph = tp.load(origin(file), **self.options)
+        except tp.InvalidTemplate as invalid:
+            show_diagnostics(invalid.diagnostics)
+            return invalid.graph, 1
+        show_diagnostics(graph.diagnostics)
+        return graph, 0
+
+    def show_warnings(self, warnings: Iterable[tp.Diagnostic]) -> None:
+        """Shows those that arise after loading."""
+        show_diagnostics(warning for warning in warnings if warning.code not in listed(self.options, "ignore"))
+
+    def write(self, content: str | bytes) -> None:
+        """Writes the result to `--output`, or to standard output."""
+        write(content, self.output)
