@@ -62,6 +62,9 @@ def checked(parse: Callable[[Any], Parsed]) -> Callable[[Any], Parsed]:
 class SectionedHelp(TyperCommand):
     """A command whose plain-text help has its options under headings, and ends with examples."""
 
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        return ["[options]", *(str(given.metavar) for given in self.params if given.param_type_name == "argument")]
+
     def format_options(self, ctx: Any, formatter: Any) -> None:
         sections: dict[str, list[tuple[str, str]]] = {}
         for parameter in self.get_params(ctx):
