@@ -145,7 +145,7 @@ def wide(scratch: Path) -> None:
 def is_local(path: Path) -> bool:
     """Valid, and with no import that would make a peer use the network."""
     try:
-        units = tp.load(path, allow_dangling=True).service.unit.closure()
+        units = tp.load(path, allow_dangling=True).service.module.closure()
     except tp.InvalidTemplate:
         return False
     imports = [each for unit in units for each in unit.document.syntax.imports]

@@ -14,7 +14,7 @@ _NAMES = {
     "api.topologies": "InvalidPlan check evaluate read_plan",
     "topology.plans": "Instance Plan Relationship",
     "api.options": "Options",
-    "diagnostics.reports": "Diagnostic FileReport Report",
+    "diagnostics.reports": "Diagnostic FileReport Report Suggestion",
     "export.errors": "CannotDraw UnknownName",
     "potentials.explanations": "Explanation",
     "model.templates.entities": "Capability Group Policy",
@@ -49,6 +49,7 @@ if TYPE_CHECKING:
     from tosca_potentials.diagnostics.reports import Diagnostic as Diagnostic
     from tosca_potentials.diagnostics.reports import FileReport as FileReport
     from tosca_potentials.diagnostics.reports import Report as Report
+    from tosca_potentials.diagnostics.reports import Suggestion as Suggestion
     from tosca_potentials.export.errors import CannotDraw as CannotDraw
     from tosca_potentials.export.errors import UnknownName as UnknownName
     from tosca_potentials.model.templates.entities import Capability as Capability

@@ -23,7 +23,7 @@ def test_the_2_0_profiles_are_standard(name):
     ["simple_yaml_1_0", "simple_yaml_1_1", "simple_yaml_1_2", "simple_yaml_1_3", "simple_profile_for_nfv_1_0"],
 )
 def test_every_normative_type_resolves(version):
-    normative = tp.load(tp.Text(f"tosca_definitions_version: tosca_{version}")).service.unit.normative
+    normative = tp.load(tp.Text(f"tosca_definitions_version: tosca_{version}")).service.module.normative
     types = [each for each in normative.unit.own_types() if each.body]
     assert len(types) > 50
     assert [

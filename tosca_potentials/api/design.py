@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Unpack
 
 from tosca_potentials.api.options import Options
 from tosca_potentials.api.runtime import room_to_work
-from tosca_potentials.api.workspace import UNSATISFIED, Session
+from tosca_potentials.api.workspace import UNSATISFIED, Workspace
 from tosca_potentials.diagnostics.reports import Diagnostic, FileReport, Report
 from tosca_potentials.source.packages import Origin, name_of
 
@@ -32,7 +32,7 @@ def validate(*files: Origin, **options: Unpack[Options]) -> Report:
     """Checks each file, CSAR or `Text`. Files that are imported by several are read once. Never raises for bad input."""
     reports = []
     with room_to_work(), ExitStack() as open_files:
-        session = Session(options, open_files)
+        session = Workspace(options, open_files)
         for file in files:
             reports.append(FileReport(name_of(file), session.diagnose(session.run(file, check_rules=True).findings)))
             open_files.close()
@@ -44,7 +44,7 @@ def load(file: Origin, **options: Unpack[Options]) -> Graph:
     from tosca_potentials.potentials.graph import Graph
 
     with room_to_work(), ExitStack() as open_files:
-        session = Session(options, open_files)
+        session = Workspace(options, open_files)
         analysis, offers, findings = session.run(file)
         diagnostics = session.diagnose(findings)
         if analysis is not None:

@@ -10,7 +10,7 @@ from tosca_potentials.api.runtime import room_to_work
 from tosca_potentials.diagnostics.findings import FindingError
 from tosca_potentials.diagnostics.grading import diagnose
 from tosca_potentials.diagnostics.reports import Diagnostic, FileReport, Report
-from tosca_potentials.diagnostics.spans import FixedSpan, Source
+from tosca_potentials.diagnostics.spans import Source, Span
 from tosca_potentials.potentials.graph import Graph
 from tosca_potentials.source.packages import Origin, file_location, name_of, read_source
 from tosca_potentials.source.parsing import parse
@@ -30,8 +30,8 @@ def read_plan(origin: Origin) -> Plan:
     with room_to_work():
         try:
             return parse_plan(read_source(file_location(origin)))
-        except FindingError as refusal:
-            raise InvalidPlan(diagnose([refusal.finding])) from None
+        except FindingError as error:
+            raise InvalidPlan(diagnose([error.finding])) from None
 
 
 def check(graph: Graph, plan: Plan | Origin, *, ignore: Collection[str] = ()) -> Report:
@@ -81,6 +81,6 @@ def _tree_of(expression: Any) -> Node:
     source = Source("<expression>", expression.encode(errors="backslashreplace") if is_text else b"")
     source.quotable = is_text
     try:
-        return (parse(source).root if is_text else None) or as_tree(None if is_text else expression, FixedSpan(source))
-    except FindingError as refusal:
-        raise InvalidPlan(diagnose([refusal.finding])) from None
+        return (parse(source).root if is_text else None) or as_tree(None if is_text else expression, Span(source))
+    except FindingError as error:
+        raise InvalidPlan(diagnose([error.finding])) from None

@@ -14,7 +14,7 @@ from tosca_potentials.api.options import Options, check_names, listed
 from tosca_potentials.diagnostics.findings import FindingError, Findings
 from tosca_potentials.diagnostics.grading import diagnose
 from tosca_potentials.diagnostics.reports import Diagnostic
-from tosca_potentials.diagnostics.spans import FixedSpan, Source
+from tosca_potentials.diagnostics.spans import Source, Span
 from tosca_potentials.model.loader import Loader
 from tosca_potentials.model.namespaces import Module
 from tosca_potentials.model.templates.inputs import read_inputs_file
@@ -52,7 +52,7 @@ class _Inventory(NamedTuple):
     is_whole: bool
 
 
-class Session:
+class Workspace:
     def __init__(self, options: Options, open_files: ExitStack) -> None:
         check_names(options)
         self._options = options
@@ -68,7 +68,7 @@ class Session:
         self._inventory: _Inventory | None = None
 
     def diagnose(self, findings: Findings) -> tuple[Diagnostic, ...]:
-        kept = (each for each in findings if each.is_mistake or not self._is_ignored(each.at.name.name))
+        kept = (each for each in findings if each.is_mistake or not self._is_ignored(each.at.source.name))
         return diagnose(kept, self._options.get("strict", False), self._lists["ignore"])
 
     def _is_ignored(self, file: str) -> bool:
@@ -88,13 +88,13 @@ class Session:
             findings.keep(refusal.finding)
         except RecursionError:
             findings.add(
-                "limit-exceeded", FixedSpan(Source(name_of(origin))), "values or paths are nested too deeply to follow"
+                "limit-exceeded", Span(Source(name_of(origin))), "values or paths are nested too deeply to follow"
             )
         except Exception as error:
             if os.environ.get("TOSCA_POTENTIALS_DEBUG"):
                 raise
             self._library = Loader(self._web, self._profile_paths)
-            findings.add("internal-error", FixedSpan(Source(name_of(origin))), internal_error_message(error))
+            findings.add("internal-error", Span(Source(name_of(origin))), internal_error_message(error))
         return Outcome(None, (), findings)
 
     def _run(self, origin: Origin, findings: Findings) -> Outcome:
@@ -103,11 +103,11 @@ class Session:
         for file in self._lists["inputs_files"]:
             inputs |= read_inputs_file(file)
         package = open_package(origin, self._open_files)
-        unit = self._library.load(package.entry)
+        module = self._library.load(package.entry)
         if package.lacks_meta:
-            unit.document.check_as_only_entry(findings)
+            module.document.check_as_only_entry(findings)
         setting = AnalysisContext(
-            self._library.unit_of,
+            self._library.module_of,
             None,
             options.get("show_inputs", False),
             options.get("strict", False),
@@ -116,9 +116,9 @@ class Session:
             options.get("on_demand", False),
         )
         if self._lists["inventory"]:
-            setting = evolve(setting, inventory=self._load_inventory(setting, unit, findings))
-        self._library.index.entry = unit
-        analysis = analyse(unit, setting, findings, inputs | dict(options.get("inputs", {})))
+            setting = evolve(setting, inventory=self._load_inventory(setting, module, findings))
+        self._library.index.entry = module
+        analysis = analyse(module, setting, findings, inputs | dict(options.get("inputs", {})))
         if setting.inventory:
             _check_names_differ(analysis.matcher, findings)
         offers = tuple(self._offers(package, analysis, findings))
@@ -138,8 +138,8 @@ class Session:
                     try:
                         location = open_package(origin, self._open_files).entry
                         if is_named or (location.key != entry.location.key and _mentions(location, "node_templates")):
-                            unit = self._library.load(location, keep_types=True)
-                            analyses.append(analyse(unit, setting, found, {}, prefix))
+                            module = self._library.load(location, keep_types=True)
+                            analyses.append(analyse(module, setting, found, {}, prefix))
                     except FindingError as refusal:
                         if is_named or refusal.finding.code != "not-tosca":
                             found.keep(refusal.finding)
@@ -151,26 +151,29 @@ class Session:
     def _offers(self, package: Package, analysis: Analysis, findings: Findings) -> Iterator[Offer]:
         """What the service imports or its CSAR holds comes first, then the catalog in the order given."""
         entry = analysis.service.module
-        sources = [(unit, True) for unit in entry.closure() if unit.document.offers_substitution]
-        sources += [(unit, True) for unit in self._offering(package.others, findings)]
+        sources = [(module, True) for module in entry.closure() if module.document.offers_substitution]
+        sources += [(module, True) for module in self._offering(package.others, findings)]
         for given in self._lists["catalog"]:
             for origin, _, is_named in _files_of(given):
                 try:
                     other = open_package(origin, self._open_files)
-                    units = [self._library.load(other.entry, keep_types=True)] if is_named else []
+                    modules = [self._library.load(other.entry, keep_types=True)] if is_named else []
                 except FindingError as refusal:
                     findings.keep(refusal.finding)
                     continue
-                units += self._offering((other.entry, *other.others), findings)
+                modules += self._offering((other.entry, *other.others), findings)
                 sources += [
-                    (each, False) for unit in units for each in unit.closure() if each.document.offers_substitution
+                    (each, False)
+                    for module in modules
+                    for each in module.closure()
+                    if each.document.offers_substitution
                 ]
         seen = {entry}
-        for unit, is_packaged in sources:
-            if unit not in seen:
-                seen.add(unit)
-                self._library.index.entry = entry if unit in entry.qualifiers else unit
-                offered = analyse(unit, analysis.context, findings, {})
+        for module, is_packaged in sources:
+            if module not in seen:
+                seen.add(module)
+                self._library.index.entry = entry if module in entry.qualifiers else module
+                offered = analyse(module, analysis.context, findings, {})
                 if offered.service.substitution is not None:
                     yield Offer(
                         offered, offered.service.substitution, is_packaged and entry.dialect.substitutes_unasked
@@ -180,9 +183,9 @@ class Session:
         for location in locations:
             try:
                 if not self._library.has_failed(location) and _mentions(location, "substitution_mappings"):
-                    unit = self._library.load(location, keep_types=True)
-                    if unit.document.offers_substitution:
-                        yield unit
+                    module = self._library.load(location, keep_types=True)
+                    if module.document.offers_substitution:
+                        yield module
             except FindingError as refusal:
                 if refusal.finding.code != "not-tosca":
                     findings.keep(refusal.finding)
@@ -226,5 +229,5 @@ def _check_names_differ(matcher: Matcher, findings: Findings) -> None:
             findings.add(
                 "duplicate-name",
                 node.at,
-                f"the name '{node.name}' is already taken, in '{other.at.name.name}'; rename a node or a file",
+                f"the name '{node.name}' is already taken, in '{other.at.source.name}'; rename a node or a file",
             )

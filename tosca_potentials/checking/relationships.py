@@ -140,9 +140,9 @@ class RelationshipChecker:
 
     def _check_type(self, link: LiveLink, assignment: Assignment) -> None:
         stated, of_type = link.record.type, assignment.relationship.type
-        units = [level.service.module for level in link.source.level.outwards()]
-        names = [unit.name_of(of_type) for unit in units] if of_type else []
-        if stated is None or stated in names or (of_type and units[0].lookup("relationship", stated).type is of_type):
+        modules = [level.service.module for level in link.source.level.outwards()]
+        names = [module.name_of(of_type) for module in modules] if of_type else []
+        if stated is None or stated in names or (of_type and modules[0].lookup("relationship", stated).type is of_type):
             self._type_names.add((stated, of_type))
         else:
             wanted = f"the type '{names[0]}'" if names else "no type"

@@ -3,58 +3,86 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
-from typing import NamedTuple
+
+from attrs import frozen
 
 from tosca_potentials.diagnostics.codes import KINDS
 from tosca_potentials.diagnostics.spans import Span
+from tosca_potentials.diagnostics.suggestions import closest
 
 
-class Finding(NamedTuple):
-    """Something wrong, before the options decide how grave it is."""
+@frozen(eq=False)
+class Misspelling:
+    """A name that does not exist, with the names that it may have been meant to be."""
+
+    written: str
+    known: Collection[str] = ()
+    """Searched only when the finding is shown."""
+    meant: str | None = None
+    """The answer, if the stage that reports the name has already worked it out."""
+
+    def correction(self) -> str | None:
+        """Returns the name that was probably meant, if any is near enough."""
+        return self.meant or closest(self.written, self.known)
+
+
+@frozen
+class Finding:
+    """One problem in a file. Its code says whether it is a mistake, a departure, an extension or advice."""
 
     code: str
     at: Span
     message: str
     notes: tuple[str, ...] = ()
-    misspelt: tuple[str, Collection[str]] | None = None
+    misspelling: Misspelling | None = None
     excused: bool = False
+    """An option has made this mistake a warning."""
 
     @property
     def is_mistake(self) -> bool:
         return KINDS[self.code] == "mistake" and not self.excused
 
     @property
+    def position(self) -> tuple[str, int, int]:
+        return self.at.source.name, self.at.line, self.at.column
+
+    @property
     def identity(self) -> tuple[object, ...]:
+        """Findings with the same identity are shown once."""
         # A call that is wrong is one mistake, however many values it is applied to.
         message = "" if self.code == "invalid-function" else self.message
-        return self.at.name.name, self.at.line, self.at.column, self.code, message
+        return self.at.source.name, self.at.line, self.at.column, self.code, message
 
 
 class FindingError(Exception):
     """A mistake that ends the reading of one file."""
 
-    def __init__(self, code: str, at: Span, message: str, *notes: str) -> None:
+    def __init__(self, code: str, at: Span, message: str, *notes: str, misspelling: Misspelling | None = None) -> None:
         super().__init__(message)
-        self.finding = Finding(code, at, message, notes)
+        self.finding = Finding(code, at, message, notes, misspelling)
 
 
 class Findings:
     """Collects findings, each once."""
 
-    __slots__ = ("_found",)
+    __slots__ = ("_by_identity",)
 
     def __init__(self) -> None:
-        self._found: dict[tuple[object, ...], Finding] = {}
+        self._by_identity: dict[tuple[object, ...], Finding] = {}
 
     def add(self, code: str, at: Span, message: str, *notes: str) -> None:
         self.keep(Finding(code, at, message, notes))
 
     def unknown(self, code: str, at: Span, message: str, name: str, known: Collection[str], *notes: str) -> None:
-        """Report a name that does not exist; the closest known one is suggested."""
-        self.keep(Finding(code, at, message, notes, (name, known)))
+        """Reports a name that does not exist. The closest known one is suggested, or else the valid ones are listed."""
+        self.keep(Finding(code, at, message, notes, Misspelling(name, known)))
+
+    def misspelt(self, code: str, at: Span, message: str, written: str, meant: str, *notes: str) -> None:
+        """Reports a name whose correction the caller already knows."""
+        self.keep(Finding(code, at, message, notes, Misspelling(written, meant=meant)))
 
     def keep(self, finding: Finding) -> None:
-        self._found.setdefault(finding.identity, finding)
+        self._by_identity.setdefault(finding.identity, finding)
 
     def extend(self, findings: Iterable[Finding]) -> None:
         for finding in findings:
@@ -65,10 +93,10 @@ class Findings:
         return any(finding.is_mistake for finding in self)
 
     def __contains__(self, finding: Finding) -> bool:
-        return finding.identity in self._found
+        return finding.identity in self._by_identity
 
     def __iter__(self) -> Iterator[Finding]:
-        return iter(self._found.values())
+        return iter(self._by_identity.values())
 
     def __len__(self) -> int:
-        return len(self._found)
+        return len(self._by_identity)

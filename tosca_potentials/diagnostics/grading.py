@@ -1,58 +1,90 @@
-"""Turns findings into diagnostics, each with its severity."""
+"""Turns findings into diagnostics, each with its severity, its suggestion and its quoted line."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 
 from tosca_potentials.diagnostics.codes import KINDS
-from tosca_potentials.diagnostics.findings import Finding
-from tosca_potentials.diagnostics.reports import Diagnostic, Severity
-from tosca_potentials.diagnostics.suggestions import closest
-from tosca_potentials.diagnostics.wording import quoted_list
+from tosca_potentials.diagnostics.findings import Finding, Misspelling
+from tosca_potentials.diagnostics.reports import Diagnostic, Severity, Suggestion
+from tosca_potentials.diagnostics.spans import Span
+from tosca_potentials.diagnostics.suggestions import did_you_mean, valid_names
 
-# Thousands of misspellings against thousands of names would be quadratic; later ones go without a hint.
-_SUGGESTION_BUDGET = 5_000_000
-_FEW_INPUTS = 8
+# Thousands of misspellings against thousands of names would be quadratic; later ones go without a suggestion.
+_MOST_NAME_COMPARISONS = 5_000_000
 
 
 def diagnose(findings: Iterable[Finding], strict: bool = False, ignore: Collection[str] = ()) -> tuple[Diagnostic, ...]:
-    """Give each finding its severity and hint. Files keep the order in which they were met."""
+    """Returns the diagnostics to show, by position. Files keep the order in which they were met."""
+    findings = list(findings)
+    misspelt_keynames = {finding.position for finding in findings if finding.code == "misspelt-keyname"}
     diagnostics = []
     file_order: dict[str, int] = {}
-    budget = _SUGGESTION_BUDGET
-    findings = list(findings)
-    misplaced = {finding.identity[:3] for finding in findings if finding.code == "misspelt-keyname"}
+    comparisons = 0
     for finding in findings:
-        if finding.code == "vendor-keyname" and finding.identity[:3] in misplaced:
+        if finding.code == "vendor-keyname" and finding.position in misspelt_keynames:
             continue
         severity = _severity(finding, strict)
         if severity is None or (severity == "warning" and finding.code in ignore):
             continue
-        message, at, source, notes = finding.message, finding.at, finding.at.name, finding.notes
-        if finding.misspelt and budget > 0:
-            budget -= len(finding.misspelt[1])
-            if hint := closest(*finding.misspelt):
-                message += f"; did you mean '{hint}'?"
-            elif finding.code == "unknown-input" and 0 < len(known := finding.misspelt[1]) <= _FEW_INPUTS:
-                notes += (
-                    f"the inputs are {quoted_list(known)}"
-                    if len(known) > 1
-                    else f"the only input is {quoted_list(known)}",
-                )
-        quoted = source.quotation(at)
-        if quoted and finding.code != "yaml-syntax" and (odd := source.odd_space(at.line)):
-            notes += (odd[1],)
-        file_order.setdefault(source.name, len(file_order))
-        diagnostics.append(
-            Diagnostic(severity, finding.code, message, source.name, at.line + 1, at.column + 1, notes, quoted)
-        )
-    return tuple(sorted(diagnostics, key=lambda each: (file_order[each.file], each.line, each.column)))
+        misspelling = finding.misspelling
+        if misspelling is not None and misspelling.meant is None:
+            if comparisons < _MOST_NAME_COMPARISONS:
+                comparisons += len(misspelling.known)
+            else:
+                misspelling = None
+        file_order.setdefault(finding.at.source.name, len(file_order))
+        diagnostics.append(_diagnostic(finding, severity, misspelling))
+    diagnostics.sort(key=lambda diagnostic: (file_order[diagnostic.file], diagnostic.line, diagnostic.column))
+    return tuple(diagnostics)
 
 
 def _severity(finding: Finding, strict: bool) -> Severity | None:
+    """Returns None for an extension, which only strict mode shows."""
     kind = KINDS[finding.code]
     if finding.excused or kind == "advice":
         return "warning"
     if kind == "mistake" or strict:
         return "error"
     return "warning" if kind == "departure" else None
+
+
+def _diagnostic(finding: Finding, severity: Severity, misspelling: Misspelling | None) -> Diagnostic:
+    at, message, notes = finding.at, finding.message, finding.notes
+    source = at.source
+    suggestion = None
+    if misspelling is not None:
+        if meant := misspelling.correction():
+            message = did_you_mean(message, meant)
+            suggestion = _suggestion(at, misspelling.written, meant)
+        elif not notes:
+            noun = "input" if finding.code == "unknown-input" else "valid name"
+            if listing := valid_names(misspelling.written, misspelling.known, noun):
+                notes = (listing,)
+    source_line = source.quotation(at)
+    if source_line and finding.code != "yaml-syntax" and (special_space := source.special_space(at.line)):
+        _, remark = special_space
+        notes += (remark,)
+    # The end of a value that may not be shown would give away its length.
+    end_line, end_column = at.start if source.is_input and not source.quotable else at.end
+    return Diagnostic(
+        severity=severity,
+        code=finding.code,
+        message=message,
+        file=source.name,
+        line=at.line + 1,
+        column=at.column + 1,
+        notes=notes,
+        source_line=source_line,
+        end_line=end_line + 1,
+        end_column=end_column + 1,
+        suggestion=suggestion,
+    )
+
+
+def _suggestion(at: Span, written: str, meant: str) -> Suggestion | None:
+    """Returns the edit that corrects a name, or None if the name is not spelled out at the finding."""
+    replaced = at.find(written)
+    if replaced is None:
+        return None
+    return Suggestion(meant, replaced.line + 1, replaced.column + 1, replaced.end_line + 1, replaced.end_column + 1)

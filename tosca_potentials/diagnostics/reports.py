@@ -4,14 +4,25 @@ from __future__ import annotations
 
 from typing import Literal
 
-from attrs import frozen
+from attrs import Factory, field, frozen
 
 Severity = Literal["error", "warning"]
 
 
 @frozen
+class Suggestion:
+    """A correction: `text` replaces what stands from the start to just before the end, in the diagnostic's file."""
+
+    text: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+
+
+@frozen
 class Diagnostic:
-    """One error or warning. Lines and columns count from 1."""
+    """One error or warning. Lines and columns count from 1, and the end is just past the text that it is about."""
 
     severity: Severity
     code: str
@@ -21,6 +32,9 @@ class Diagnostic:
     column: int
     notes: tuple[str, ...] = ()
     source_line: str | None = None
+    end_line: int = field(default=Factory(lambda diagnostic: diagnostic.line, takes_self=True))
+    end_column: int = field(default=Factory(lambda diagnostic: diagnostic.column, takes_self=True))
+    suggestion: Suggestion | None = None
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}:{self.column}: {self.severity}[{self.code}]: {self.message}"
@@ -28,12 +42,14 @@ class Diagnostic:
 
 @frozen
 class FileReport:
+    """The verdict on one file, with the diagnostics of what it imports."""
+
     path: str
     diagnostics: tuple[Diagnostic, ...]
 
     @property
     def valid(self) -> bool:
-        return all(each.severity != "error" for each in self.diagnostics)
+        return all(diagnostic.severity != "error" for diagnostic in self.diagnostics)
 
 
 @frozen
@@ -48,12 +64,12 @@ class Report:
 
     @property
     def diagnostics(self) -> tuple[Diagnostic, ...]:
-        return tuple(each for file in self.files for each in file.diagnostics)
+        return tuple(diagnostic for file in self.files for diagnostic in file.diagnostics)
 
     @property
     def errors(self) -> tuple[Diagnostic, ...]:
-        return tuple(each for each in self.diagnostics if each.severity == "error")
+        return tuple(diagnostic for diagnostic in self.diagnostics if diagnostic.severity == "error")
 
     @property
     def warnings(self) -> tuple[Diagnostic, ...]:
-        return tuple(each for each in self.diagnostics if each.severity == "warning")
+        return tuple(diagnostic for diagnostic in self.diagnostics if diagnostic.severity == "warning")

@@ -4,6 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator
 
+from tosca_potentials.diagnostics.wording import quoted_list
+
+_MOST_LISTED = 12
+_NEAREST_LISTED = 5
+
 
 class JoinedNames(Collection[str]):
     """Several collections of known names, without the cost of copying them for each mistake."""
@@ -22,10 +27,42 @@ class JoinedNames(Collection[str]):
 
 
 def closest(name: str, known: Collection[str], edits: int | None = None) -> str | None:
-    """The known name that `name` most likely misspells, if any is within a few edits."""
+    """Returns the known name that `name` most likely misspells, if any is within a few edits."""
     from rapidfuzz.distance import OSA
     from rapidfuzz.process import extractOne
 
     limit = min(3, max(1, len(name) // 3)) if edits is None else edits
     match = extractOne(name, list(known), scorer=OSA.distance, processor=str.lower, score_cutoff=limit)
     return None if match is None or match[0] == name else match[0]
+
+
+def did_you_mean(message: str, meant: str) -> str:
+    """Ends a message with the name that was probably meant."""
+    return f"{message}; did you mean '{meant}'?"
+
+
+def valid_names(name: str, known: Collection[str], noun: str = "valid name") -> str | None:
+    """Lists the names that could stand in place of `name`: all if they are few, or else the most similar."""
+    names = list(dict.fromkeys(known))
+    if not names or name in names:
+        return None
+    if len(names) == 1:
+        return f"the only {noun} is {quoted_list(names)}"
+    if len(names) <= _MOST_LISTED:
+        return f"the {noun}s are {quoted_list(names, _MOST_LISTED)}"
+    from rapidfuzz.fuzz import ratio
+    from rapidfuzz.process import extract
+
+    nearest = extract(name, names, scorer=ratio, processor=str.lower, limit=_NEAREST_LISTED)
+    return f"the nearest {noun}s are {quoted_list(match for match, _, _ in nearest)}"
+
+
+def with_suggestion(message: str, name: str, known: Collection[str]) -> str:
+    """Ends a message about an unknown name with the nearest known one, or else with the valid names.
+
+    This is for exceptions and usage errors. A finding gets the same from `Findings.unknown`.
+    """
+    if meant := closest(name, known):
+        return did_you_mean(message, meant)
+    listing = valid_names(name, known)
+    return f"{message}; {listing}" if listing else message

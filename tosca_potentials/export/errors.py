@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from tosca_potentials.diagnostics.suggestions import closest
+from tosca_potentials.diagnostics.suggestions import closest, did_you_mean
 from tosca_potentials.diagnostics.wording import quoted_list
 from tosca_potentials.export.terminal import printable
 
@@ -15,7 +15,7 @@ class UnknownName(LookupError):
     @classmethod
     def among(cls, message: str, name: str, known: Collection[str]) -> UnknownName:
         if hint := closest(name, known):
-            message += f"; did you mean '{hint}'?"
+            message = did_you_mean(message, hint)
         elif known:
             message += f"; there {'is' if len(known) == 1 else 'are'} {quoted_list(known)}"
         return cls(printable(message))

@@ -52,16 +52,16 @@ class _Writer:
 
     def document(self) -> Record:
         graph, service = self._graph, self._graph.service
-        unit, types = service.module, self._types
-        files = [each.document.syntax for each in reversed(list(unit.closure(prefixed=False)))]
+        module, types = service.module, self._types
+        files = [each.document.syntax for each in reversed(list(module.closure(prefixed=False)))]
         nodes = {name: self._node(node) for name, node in graph.nodes.items()}
         return {
             "format": "tosca-potentials/graph",
             "version": 1,
             "file": graph.name,
-            "tosca_version": unit.dialect.name,
+            "tosca_version": module.dialect.name,
             "description": service.description,
-            "metadata": to_plain(dict(unit.document.syntax.metadata)),
+            "metadata": to_plain(dict(module.document.syntax.metadata)),
             "inputs": self._parameters(service.inputs),
             "nodes": nodes,
             "target_sets": {

@@ -44,4 +44,4 @@ def _pieces(document: Mapping[str, Any]) -> Iterator[str]:
 
 
 def position_record(at: Span | None) -> dict[str, Any] | None:
-    return None if at is None else {"file": at.name.name, "line": at.line + 1, "column": at.column + 1}
+    return None if at is None else {"file": at.source.name, "line": at.line + 1, "column": at.column + 1}

@@ -38,7 +38,7 @@ class TypeRecords:
     def document(self) -> Record:
         kinds: dict[str, Record] = {}
         for mentioned in self._unwritten:  # grows as records mention further types
-            if mentioned.unit is not None:
+            if mentioned.module is not None:
                 kinds.setdefault(mentioned.kind, {}).setdefault(self._names[mentioned], self._record(mentioned))
         return {kind: dict(sorted(kinds[kind].items())) for kind in sorted(kinds)}
 

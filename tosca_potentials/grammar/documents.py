@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Self
 
-from tosca_potentials.diagnostics.findings import Finding, FindingError, Findings
-from tosca_potentials.diagnostics.spans import FixedSpan, Source
+from tosca_potentials.diagnostics.findings import Finding, FindingError, Findings, Misspelling
+from tosca_potentials.diagnostics.spans import Source, Span
 from tosca_potentials.diagnostics.suggestions import closest
 from tosca_potentials.diagnostics.wording import without_credentials
 from tosca_potentials.grammar.definitions import Described, FunctionSyntax
@@ -112,25 +112,25 @@ class Document:
         assert syntax is not None
         self.syntax = syntax
         self.types: dict[str, Mapping[str, Node]] = {kind: getattr(syntax, f"{kind}_types") for kind in TYPE_SYNTAX}
-        self._flaws: dict[tuple[str, ...], list[Finding]] = {}
-        for path, flaw in tree.flaws:
+        self._mistakes: dict[tuple[str, ...], list[Finding]] = {}
+        for path, mistake in tree.findings:
             if len(path) > 2 and path[0].endswith("_types"):
-                self._flaws.setdefault(path[:2], []).append(flaw)
+                self._mistakes.setdefault(path[:2], []).append(mistake)
             elif len(path) > 1 and path[0] in _SERVICE:
-                self._flaws.setdefault(_SERVICE, []).append(flaw)
-            elif len(path) == 2 and path[0] == "metadata" and flaw.code == "duplicate-key":
-                self.findings.add("repeated-metadata", flaw.at, f"{flaw.message}, which is kept")
+                self._mistakes.setdefault(_SERVICE, []).append(mistake)
+            elif len(path) == 2 and path[0] == "metadata" and mistake.code == "duplicate-key":
+                self.findings.add("repeated-metadata", mistake.at, f"{mistake.message}, which is kept")
             else:
-                self.findings.keep(flaw)
+                self.findings.keep(mistake)
         self._check(root, tree)
 
     def read_type(self, kind: str, name: str, findings: Findings) -> TypeSyntax | None:
-        findings.extend(self._flaws.get((f"{kind}_types", name), ()))
+        findings.extend(self._mistakes.get((f"{kind}_types", name), ()))
         return TYPE_SYNTAX[kind].read(Reader(self.dialect, findings), self.types[kind][name], name)
 
     def read_service(self, findings: Findings) -> ServiceSyntax | None:
         node = self.syntax.service_template
-        findings.extend(self._flaws.get(_SERVICE, ()))
+        findings.extend(self._mistakes.get(_SERVICE, ()))
         return (
             None
             if node is None
@@ -176,7 +176,7 @@ class Document:
 
 
 def read_document(source: Source, assumed: Dialect | None = None) -> Document:
-    """Raises Refusal for a file that cannot be read as TOSCA at all."""
+    """Raises FindingError for a file that cannot be read as TOSCA at all."""
     try:
         tree = parse(source)
     except FindingError:
@@ -187,10 +187,10 @@ def read_document(source: Source, assumed: Dialect | None = None) -> Document:
 
 def _tosca_root(source: Source, root: Node | None) -> Map:
     if root is None:
-        raise FindingError("not-tosca", FixedSpan(source), f"the file is empty; a TOSCA file starts with '{_VERSION}'")
+        raise FindingError("not-tosca", Span(source), f"the file is empty; a TOSCA file starts with '{_VERSION}'")
     telling = {_VERSION, "imports", *_SERVICE, *(f"{kind}_types" for kind in TYPE_SYNTAX)}
     if not isinstance(root, Map) or (telling.isdisjoint(root.entries) and not closest(_VERSION, root.entries)):
-        raise FindingError("not-tosca", FixedSpan(source), f"this is not a TOSCA file: it has no '{_VERSION}'")
+        raise FindingError("not-tosca", Span(source), f"this is not a TOSCA file: it has no '{_VERSION}'")
     source.quotable = True
     return root
 
@@ -202,15 +202,15 @@ def _dialect(root: Map, assumed: Dialect | None, findings: Findings) -> Dialect:
             findings.add("missing-version", root.at, f"the file has no '{_VERSION}', and is read as {assumed.name}")
             return assumed
         if misspelt := closest(_VERSION, root.entries):
-            message = f"a TOSCA file has no keyname '{misspelt}'; did you mean '{_VERSION}'?"
-            raise FindingError("misspelt-keyname", root.entries[misspelt].key_at, message)
+            message = f"a TOSCA file has no keyname '{misspelt}'"
+            at = root.entries[misspelt].key_at
+            raise FindingError("misspelt-keyname", at, message, misspelling=Misspelling(misspelt, meant=_VERSION))
         raise FindingError("missing-keyname", root.at, f"the file must start with '{_VERSION}'")
     written = node.text if isinstance(node, Scalar) else node.noun
     dialect = DIALECTS.get(SYNONYMS.get(written) or NONSTANDARD_NAMES.get(written, written))
     if dialect is None:
-        hint = closest(written, DIALECTS)
-        message = f"'{written}' is not a TOSCA version" + (f"; did you mean '{hint}'?" if hint else "")
-        raise FindingError("unknown-version", node.at, message, f"the versions are {', '.join(DIALECTS)}")
+        message, note = f"'{written}' is not a TOSCA version", f"the versions are {', '.join(DIALECTS)}"
+        raise FindingError("unknown-version", node.at, message, note, misspelling=Misspelling(written, DIALECTS))
     if written in NONSTANDARD_NAMES:
         findings.add("nonstandard-version", node.at, f"'{written}' is read as {dialect.name}")
     if next(iter(root.entries)) != _VERSION:

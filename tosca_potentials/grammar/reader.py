@@ -170,9 +170,9 @@ class Syntax:
             self.strays += (name,)
             reader.findings.add("vendor-keyname", node.key_at, f"{message}; it is ignored")
         elif meant in _MEANINGLESS:
-            reader.findings.add("vendor-keyname", node.key_at, f"{message}; did you mean '{meant}'?")
+            reader.findings.misspelt("vendor-keyname", node.key_at, message, name, meant)
         else:
-            reader.findings.add("misspelt-keyname", node.key_at, f"{message}; did you mean '{meant}'?")
+            reader.findings.misspelt("misspelt-keyname", node.key_at, message, name, meant)
             # Read as meant, so that the slip does not cause further errors.
             keyname = self.keynames[meant]
             value = keyname.read(Reader(reader.dialect, Findings()), node, meant)

@@ -6,9 +6,8 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
-from tosca_potentials.diagnostics.findings import Finding, FindingError, Findings
+from tosca_potentials.diagnostics.findings import Finding, FindingError, Findings, Misspelling
 from tosca_potentials.diagnostics.spans import Source
-from tosca_potentials.diagnostics.suggestions import closest
 from tosca_potentials.diagnostics.wording import without_credentials
 from tosca_potentials.grammar.dialects import Dialect
 from tosca_potentials.grammar.documents import Document, ImportSyntax, read_document
@@ -42,27 +41,27 @@ class Loader:
 
     def _forget_types(self) -> None:
         self.index = ModuleIndex(build_body)
-        self._units: dict[str, Module] = {}
+        self._modules: dict[str, Module] = {}
         self._normative: dict[str, Normative] = {}
         self._depends_on_entry = False
-        self.unit_of: dict[Source, Module] = {}
+        self.module_of: dict[Source, Module] = {}
 
     def load(self, location: Location, keep_types: bool = False) -> Module:
-        """An entry file. Raises Refusal. With `keep_types`, its types are those of the files loaded before."""
+        """An entry file. Raises FindingError. With `keep_types`, its types are those of the files loaded before."""
         if self._depends_on_entry and not keep_types:
             self._forget_types()
-        unit = self._load(location)
-        self.index.entry = unit
+        module = self._load(location)
+        self.index.entry = module
         if self.index.borrowed and not keep_types:
             # An imported file that used names of its last importer means something else for this one.
-            reached = set(unit.closure())
+            reached = set(module.closure())
             if any(
-                user in reached and (user is unit or user.borrow(*name) is not found)
+                user in reached and (user is module or user.borrow(*name) is not found)
                 for user, *name, found in self.index.borrowed
             ):
                 self._forget_types()
-                self.index.entry = unit = self._load(location)
-        return unit
+                self.index.entry = module = self._load(location)
+        return module
 
     def has_failed(self, location: Location) -> bool:
         """Whether an import has already found the file unreadable, and said so."""
@@ -75,25 +74,25 @@ class Loader:
             document = self._document(location, None)
         except Unreadable:
             document = read_document(read_source(location))
-        if location.key in self._units:
-            return self._units[location.key]
-        entry = self._unit(location, document)
+        if location.key in self._modules:
+            return self._modules[location.key]
+        entry = self._module(location, document)
         waiting = deque([entry])
         count = 0
         while waiting:
-            unit = waiting.popleft()
-            for syntax in unit.document.syntax.imports:
+            module = waiting.popleft()
+            for syntax in module.document.syntax.imports:
                 count += 1
                 if count > MAX_IMPORTS:
                     self._forget_types()
                     raise FindingError(
                         "limit-exceeded",
-                        (syntax or unit.document.syntax).at,
+                        (syntax or module.document.syntax).at,
                         f"there are more than {MAX_IMPORTS:,} imports",
                     )
                 if syntax is None or not (syntax.url or syntax.profile):
-                    unit.findings.extend(finding for finding in unit.document.findings if finding.is_mistake)
-                elif new := self._import(unit, syntax, entry):
+                    module.findings.extend(finding for finding in module.document.findings if finding.is_mistake)
+                elif new := self._import(module, syntax, entry):
                     waiting.append(new)
         return entry
 
@@ -103,11 +102,11 @@ class Loader:
         assert named is not None
         try:
             location = self._profile(importer, named) if syntax.profile else self._file(importer, syntax, named, entry)
-            unit = known = self._units.get(location.key)
-            if unit is None:
-                unit = self._unit(location, self._document(location, importer.dialect))
-                unit.profile = unit.profile or importer.profile
-                unit.is_bundled = location.name.startswith("<profiles>")
+            module = known = self._modules.get(location.key)
+            if module is None:
+                module = self._module(location, self._document(location, importer.dialect))
+                module.profile = module.profile or importer.profile
+                module.is_bundled = location.name.startswith("<profiles>")
         except Unreadable as error:
             importer.findings.add(
                 "import-failed", named.at, f"cannot import '{without_credentials(named.text)}': {error}"
@@ -122,10 +121,10 @@ class Loader:
             importer.findings.keep(finding)
             return None
         prefix = syntax.namespace.text if syntax.namespace else None
-        importer.imports.append((unit, prefix))
+        importer.imports.append((module, prefix))
         if prefix:
             self.index.prefixes.add(prefix)
-        return None if known else unit
+        return None if known else module
 
     def _file(self, importer: Module, syntax: ImportSyntax, path: Scalar, entry: Module) -> Location:
         if syntax.repository is not None:
@@ -145,9 +144,10 @@ class Loader:
             raise Unreadable("an import has a full URL or a repository, not both")
         found = importer.repository(name.text)
         if found is None or found[1] is None or found[1].url is None:
-            hint = closest(name.text, importer.document.syntax.repositories)
-            message = f"there is no repository '{name.text}'" + (f"; did you mean '{hint}'?" if hint else "")
-            raise FindingError("unknown-repository", name.at, message)
+            misspelling = Misspelling(name.text, importer.document.syntax.repositories)
+            raise FindingError(
+                "unknown-repository", name.at, f"there is no repository '{name.text}'", misspelling=misspelling
+            )
         return locate(f"{found[1].url.rstrip('/')}/{path.text.lstrip('/')}", found[0].location, self._web)
 
     def _profile(self, importer: Module, name: Scalar) -> Location:
@@ -204,12 +204,12 @@ class Loader:
             raise document
         return document
 
-    def _unit(self, location: Location, document: Document) -> Module:
+    def _module(self, location: Location, document: Document) -> Module:
         profile = document.dialect.profile
-        unit = Module(document, location, self.index, self._normative_types(profile) if profile else None)
-        unit.announce()
-        self._units[location.key] = self.unit_of[document.source] = unit
-        return unit
+        module = Module(document, location, self.index, self._normative_types(profile) if profile else None)
+        module.announce()
+        self._modules[location.key] = self.module_of[document.source] = module
+        return module
 
     def _normative_types(self, profile: str) -> Normative:
         if profile not in self._normative:
@@ -217,13 +217,13 @@ class Loader:
         return self._normative[profile]
 
 
-def check_repositories(units: Iterable[Module], findings: Findings) -> None:
+def check_repositories(modules: Iterable[Module], findings: Findings) -> None:
     """§6.8.4: names are unique within a namespace. Repeating the very same definition does no harm."""
     first: dict[str, tuple[str, Module]] = {}
-    for unit in reversed(list(units)):
-        for name, repository in unit.document.syntax.repositories.items():
+    for module in reversed(list(modules)):
+        for name, repository in module.document.syntax.repositories.items():
             if repository is not None:
-                text, owner = first.setdefault(name, (flow_text(repository.written), unit))
+                text, owner = first.setdefault(name, (flow_text(repository.written), module))
                 if text != flow_text(repository.written):
                     message = f"repository '{name}' is also defined in '{owner.location.name}'"
                     findings.add("redefined-repository", repository.at, message)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Hashable, Iterator
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from tosca_potentials.diagnostics.findings import Finding, Findings
+from tosca_potentials.diagnostics.findings import Finding, Findings, Misspelling
 from tosca_potentials.diagnostics.wording import quoted_list
 from tosca_potentials.grammar.definitions import FunctionSyntax
 from tosca_potentials.grammar.documents import Document, RepositorySyntax, read_document
@@ -104,21 +104,25 @@ class Module:
         return (own, ("standard", kind, name)) if name.startswith("tosca.") else (own,)
 
     def resolve(self, kind: str, name: Scalar, findings: Findings) -> Type:
-        """A type that does not exist comes back with a flaw, which is for the caller to report."""
+        """A type that does not exist comes back with a mistake, which is for the caller to report."""
         found, code, message = self.lookup(kind, name.text)
         if found is not None:
             if code is not None:
                 findings.add(code, name.at, message)
             return found
         if code is not None:
-            flaw = Finding(code, name.at, message)
+            mistake = Finding(code, name.at, message)
         else:
             message = f"there is no {kind} type '{name.text}'"
             unknown = Finding(
-                "unknown-type", name.at, message, self._hints(kind, name.text), (name.text, _Names(self, kind))
+                "unknown-type",
+                name.at,
+                message,
+                self._hints(kind, name.text),
+                Misspelling(name.text, _Names(self, kind)),
             )
-            flaw = self.failed_import or unknown
-        return Type.missing(kind, name.text, flaw)
+            mistake = self.failed_import or unknown
+        return Type.missing(kind, name.text, mistake)
 
     def _hints(self, kind: str, name: str) -> tuple[str, ...]:
         if other := next(
@@ -143,7 +147,7 @@ class Module:
     @cached_property
     def failed_import(self) -> Finding | None:
         """Any unknown name may follow from this."""
-        mistakes = (finding for unit in self.closure() for finding in unit.findings if finding.is_mistake)
+        mistakes = (finding for module in self.closure() for finding in module.findings if finding.is_mistake)
         return next(mistakes, None)
 
     def lookup(self, kind: str, name: str) -> Resolution:
@@ -169,10 +173,10 @@ class Module:
             return Resolution(builtin, "type-of-other-version", message)
         if self.normative and (full := self.normative.full_name(kind, name)):
             redefined = self._declared(kind, full)
-            return redefined if redefined.type else Resolution(self.normative.unit.own(kind, full))
+            return redefined if redefined.type else Resolution(self.normative.module.own(kind, full))
         if self.dialect.dotted_prefixes and "." in name and self.index.prefixes:
             # Modelling tools give every import a prefix, and then write only full names.
-            holders = [unit for unit in self.index.definers.get((kind, name), ()) if unit in self.qualifiers]
+            holders = [module for module in self.index.definers.get((kind, name), ()) if module in self.qualifiers]
             if len(_distinct(holders, kind, name)) == 1:
                 return Resolution(
                     holders[0].own(kind, name), "missing-prefix", f"'{name}' lacks the prefix that it is imported with"
@@ -193,15 +197,15 @@ class Module:
         """Among the types of this file and of those that it imports."""
         if own := self.own(kind, name):
             return Resolution(own)
-        if units := self.importing(kind, name):
-            if len(units) > 1:
-                files = quoted_list(unit.location.name for unit in units)
+        if modules := self.importing(kind, name):
+            if len(modules) > 1:
+                files = quoted_list(module.location.name for module in modules)
                 return Resolution(
                     None, "ambiguous-type", f"'{name}' is defined differently in {files}; import one with a namespace"
                 )
-            return Resolution(units[0].own(kind, name))
-        for unit, rest in self._namespaced(name):
-            found = unit._declared(kind, rest)
+            return Resolution(modules[0].own(kind, name))
+        for module, rest in self._namespaced(name):
+            found = module._declared(kind, rest)
             if found.type or found.code:
                 return found
         return Resolution(None)
@@ -216,7 +220,8 @@ class Module:
                 found = self._walk_to(kind, name)
             else:
                 found = sorted(
-                    (unit for unit in definers if unit in self._reach and unit is not self), key=self._reach.__getitem__
+                    (module for module in definers if module in self._reach and module is not self),
+                    key=self._reach.__getitem__,
                 )
             self._imported[kind, name] = _distinct(found, kind, name)
         return self._imported[kind, name]
@@ -226,22 +231,22 @@ class Module:
         found: dict[Module, None] = {}
         seen, waiting = {self}, deque([self])
         while waiting:
-            for unit, prefix in waiting.popleft().imports:
-                if prefix is None and unit not in seen:
-                    seen.add(unit)
-                    if name in unit.document.types[kind]:
-                        found[unit] = None
-                    elif (kind, name) in unit._imported:
-                        found |= dict.fromkeys(other for other in unit._imported[kind, name] if other is not self)
+            for module, prefix in waiting.popleft().imports:
+                if prefix is None and module not in seen:
+                    seen.add(module)
+                    if name in module.document.types[kind]:
+                        found[module] = None
+                    elif (kind, name) in module._imported:
+                        found |= dict.fromkeys(other for other in module._imported[kind, name] if other is not self)
                     else:
-                        waiting.append(unit)
+                        waiting.append(module)
         self._long_walks += len(seen) > _LONG_WALK
         return list(found)
 
     @cached_property
     def _reach(self) -> dict[Module, int]:
         """For a file that looks up many names among many imports."""
-        return {unit: position for position, unit in enumerate(self.closure(prefixed=False))}
+        return {module: position for position, module in enumerate(self.closure(prefixed=False))}
 
     def _namespaced(self, name: str) -> Iterator[tuple[Module, str]]:
         """The imports that a prefix of the name stands for, each with the rest of the name."""
@@ -250,16 +255,16 @@ class Module:
             if character in separators and name[:position] in self.index.prefixes:
                 for holder in self.closure(prefixed=False):
                     yield from (
-                        (unit, name[position + 1 :]) for unit, prefix in holder.imports if prefix == name[:position]
+                        (module, name[position + 1 :]) for module, prefix in holder.imports if prefix == name[:position]
                     )
 
     def closure(self, prefixed: bool = True) -> Iterator[Module]:
         """This file and all that it imports, nearest first."""
         seen, waiting = {self}, deque([self])
         while waiting:
-            unit = waiting.popleft()
-            yield unit
-            for imported, prefix in unit.imports:
+            module = waiting.popleft()
+            yield module
+            for imported, prefix in module.imports:
                 if imported not in seen and (prefixed or prefix is None):
                     seen.add(imported)
                     waiting.append(imported)
@@ -271,31 +276,31 @@ class Module:
         waiting = deque([(self, "")])
         while waiting:
             start, qualifier = waiting.popleft()
-            for unit in () if start in found else start.closure(prefixed=False):
-                if unit not in found:
-                    found[unit] = qualifier
-                    waiting += [(other, f"{qualifier}{prefix}:") for other, prefix in unit.imports if prefix]
+            for module in () if start in found else start.closure(prefixed=False):
+                if module not in found:
+                    found[module] = qualifier
+                    waiting += [(other, f"{qualifier}{prefix}:") for other, prefix in module.imports if prefix]
         return found
 
     def name_of(self, type: Type) -> str:
         """The full name that this file would use."""
-        return self.qualifiers.get(type.unit, "") + type.name if type.unit else type.name
+        return self.qualifiers.get(type.module, "") + type.name if type.module else type.name
 
     def visible_types(self, kind: str) -> Iterator[Type]:
-        for unit in (*self.qualifiers, *([self.normative.unit] if self.normative else [])):
-            yield from filter(None, (unit.own(kind, name) for name in unit.document.types[kind]))
+        for module in (*self.qualifiers, *([self.normative.module] if self.normative else [])):
+            yield from filter(None, (module.own(kind, name) for name in module.document.types[kind]))
 
     def repository(self, name: str) -> tuple[Module, RepositorySyntax | None] | None:
         """With the file that defines it."""
-        for unit, rest in ((self, name), *self._namespaced(name)):
-            for holder in unit.closure(prefixed=False):
+        for module, rest in ((self, name), *self._namespaced(name)):
+            for holder in module.closure(prefixed=False):
                 if rest in holder.document.syntax.repositories:
                     return holder, holder.document.syntax.repositories[rest]
         return None
 
     def function(self, name: str) -> tuple[Module, FunctionSyntax | None] | None:
-        for unit, rest in ((self, name), *self._namespaced(name)):
-            for holder in unit.closure(prefixed=False):
+        for module, rest in ((self, name), *self._namespaced(name)):
+            for holder in module.closure(prefixed=False):
                 if rest in holder.document.syntax.functions:
                     return holder, holder.document.syntax.functions[rest]
         return None
@@ -311,16 +316,16 @@ class Module:
         return known
 
 
-def _distinct(units: list[Module], kind: str, name: str) -> list[Module]:
-    if len(units) < 2:
-        return units
+def _distinct(modules: list[Module], kind: str, name: str) -> list[Module]:
+    if len(modules) < 2:
+        return modules
     by_text: dict[str, Module] = {}
-    for unit in units:
-        by_text.setdefault(flow_text(unit.document.types[kind][name]), unit)
+    for module in modules:
+        by_text.setdefault(flow_text(module.document.types[kind][name]), module)
     left = list(by_text.values())
-    for unit in list(left):
-        if unit in left:
-            overridden = set(unit.closure(prefixed=False)) - {unit}
+    for module in list(left):
+        if module in left:
+            overridden = set(module.closure(prefixed=False)) - {module}
             left = [other for other in left if other not in overridden]
     return left
 
@@ -328,15 +333,15 @@ def _distinct(units: list[Module], kind: str, name: str) -> list[Module]:
 class _Names(Collection[str]):
     """The names of one kind of type, gathered only if a suggestion is wanted."""
 
-    def __init__(self, unit: Module, kind: str) -> None:
-        self._unit = unit
+    def __init__(self, module: Module, kind: str) -> None:
+        self._module = module
         self._kind = kind
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._unit.known_names[self._kind])
+        return iter(self._module.known_names[self._kind])
 
     def __len__(self) -> int:
-        return len(self._unit.known_names[self._kind])
+        return len(self._module.known_names[self._kind])
 
     def __contains__(self, name: object) -> bool:
-        return name in self._unit.known_names[self._kind]
+        return name in self._module.known_names[self._kind]

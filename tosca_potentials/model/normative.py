@@ -35,22 +35,22 @@ class Normative:
         self._profile = profile
         self._index = index
         self._other = other
-        self.unit = self._unit(profile)
+        self.module = self._module(profile)
         self._short: dict[str, dict[str, str]] = {}
 
-    def _unit(self, profile: str) -> Module:
+    def _module(self, profile: str) -> Module:
         location, document = _document(profile)
-        unit = Module(document, location, self._index, self)
-        unit.is_bundled = True
-        return unit
+        module = Module(document, location, self._index, self)
+        module.is_bundled = True
+        return module
 
     @cached_property
     def _non_normative(self) -> Module:
-        return self._unit("non-normative")
+        return self._module("non-normative")
 
     def identities(self, kind: str, name: str) -> tuple[str, ...]:
         """The names that a normative type has in all versions. Empty for any other type."""
-        names = self.unit.document.types[kind]
+        names = self.module.document.types[kind]
         other = _OTHER_NAMES.get(name)
         if name not in names:
             return (name, other) if other in names and kind == "node" else ()  # type: ignore[return-value]
@@ -59,20 +59,20 @@ class Normative:
     def short_names(self, kind: str) -> dict[str, str]:
         """`Storage.BlockStorage` and `BlockStorage` both stand for `tosca.nodes.Storage.BlockStorage`."""
         if kind not in self._short:
-            names = self.unit.document.types[kind]
+            names = self.module.document.types[kind]
             spellings = {other: name for name in names for other in self.identities(kind, name)}
             self._short[kind] = _with_short_names(spellings)
         return self._short[kind]
 
     def full_name(self, kind: str, name: str) -> str | None:
-        if name in self.unit.document.types[kind]:
+        if name in self.module.document.types[kind]:
             return name
         return self.short_names(kind).get(name.removeprefix("tosca:"))
 
     def beyond(self, kind: str, name: str, asker: Module) -> Resolution:
         """A non-normative type, or one of a later version."""
         if name == "Hosting" and asker.is_bundled:
-            compute = self.unit.own("node", "tosca.nodes.Compute")
+            compute = self.module.own("node", "tosca.nodes.Compute")
             return Resolution(compute and compute.body.capabilities["host"].type)
         if name.startswith(("tosca.", "tosca:")):
             names = {each: each for each in self._non_normative.document.types[kind]}
@@ -82,7 +82,7 @@ class Normative:
             newest = self._other(_NEWEST)
             if full := newest.full_name(kind, name):
                 message = f"'{name}' is not normative in TOSCA {asker.dialect.number}; that of 1.3 is used"
-                return Resolution(newest.unit.own(kind, full), "type-of-other-version", message)
+                return Resolution(newest.module.own(kind, full), "type-of-other-version", message)
         return Resolution(None)
 
 
@@ -98,7 +98,7 @@ def _with_short_names(spellings: dict[str, str]) -> dict[str, str]:
 @cache
 def _document(profile: str) -> tuple[Location, Document]:
     location, root = layered_profile(profile)
-    return location, Document(root.at.name, Tree(root, [], set()))
+    return location, Document(root.at.source, Tree(root, [], set()))
 
 
 @cache

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from tosca_potentials.diagnostics.findings import Findings
-from tosca_potentials.diagnostics.spans import FixedSpan, Source
+from tosca_potentials.diagnostics.spans import Source, Span
 from tosca_potentials.diagnostics.wording import counted
 from tosca_potentials.planning.reading.history import identity_of
 from tosca_potentials.planning.reading.values import CannotPlan
@@ -16,7 +16,7 @@ from tosca_potentials.topology.plans import Plan
 
 def exclusions(graph: Graph, previous: Plan | None, exclude: Sequence[str], restore: Sequence[str]) -> tuple[str, ...]:
     """Those of the previous plan and the new ones, without the restored. Raises CannotPlan for a wrong name."""
-    findings, at = Findings(), FixedSpan(Source("<options>", b""))
+    findings, at = Findings(), Span(Source("<options>", b""))
     before = previous.excluded if previous else ()
     for name in restore:
         if name not in before:

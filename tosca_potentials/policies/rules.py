@@ -145,8 +145,8 @@ class _RuleReader:
             node_type = self._service.module.resolve(
                 "node", Scalar(as_string(values["node_type"]), False, at, at), self._findings
             )
-            if node_type.flaw:
-                self._findings.keep(node_type.flaw)
+            if node_type.mistake:
+                self._findings.keep(node_type.mistake)
         if "property" in values:
             self._check_declared(policy, "property", "property", as_string(values["property"]))
         together = policy.type.is_standard("potentials/Colocate")
@@ -212,12 +212,12 @@ class _RuleReader:
 
     def _check_declared(self, policy: Policy, keyname: str, noun: str, name: str) -> None:
         if not self._declared:
-            units = [self._service.module, *(each.service.module for each in self._matcher.inventory or ())]
+            modules = [self._service.module, *(each.service.module for each in self._matcher.inventory or ())]
             bodies = {
                 each.body
-                for unit in units
+                for module in modules
                 for kind in ("node", "group", "capability")
-                for each in unit.visible_types(kind)
+                for each in module.visible_types(kind)
             }
             self._declared["property"] = {each for body in bodies for each in (*body.properties, *body.attributes)}
             self._declared["requirement"] = {each for body in bodies for each in body.requirements}

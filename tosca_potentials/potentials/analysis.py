@@ -44,7 +44,7 @@ class Analysis:
 
 
 def analyse(
-    unit: Module,
+    module: Module,
     context: AnalysisContext,
     findings: Findings,
     inputs: Mapping[str, Any],
@@ -55,8 +55,8 @@ def analyse(
 
     `assigned` has values, by (template, property) or (template, capability, property), that replace the file's own.
     """
-    check_types(unit)
-    builder = ServiceBuilder(unit, findings, context.modules, prefix)
+    check_types(module)
+    builder = ServiceBuilder(module, findings, context.modules, prefix)
     builder.overwrite(assigned or {})
     service = builder.build(inputs, context.show_inputs, context.leave_open)
     inventory = None if context.inventory is None else [each.matcher for each in context.inventory]
@@ -66,5 +66,5 @@ def analyse(
     UnsatisfiedReporter(matcher, findings, context.allow_dangling).give()
     selections = Selector(matcher, findings, context.allow_dangling).select_all()
     rules = read_rules(matcher, findings)
-    report_types(unit, builder.used_types, findings, context.strict)
+    report_types(module, builder.used_types, findings, context.strict)
     return Analysis(service, matcher, selections, context, rules)

@@ -112,7 +112,7 @@ class Binder:
                 ]
             )
             if steps[0] == "SELF" and (not self._is_link or (steps[1] in ("TARGET", "CAPABILITY") and len(steps) > 2)):
-                column = Column(node.name, steps, node.at.name)
+                column = Column(node.name, steps, node.at.source)
                 self._calls.setdefault(column, node)
                 return column
             return known(self._scope.query(node, steps))

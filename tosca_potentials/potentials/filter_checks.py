@@ -64,7 +64,7 @@ class FilterChecker:
         return outcome if sound and not outcome.error else None
 
     def _exists_somewhere(self, finding: Finding, column: Column, evaluator: Evaluator, call: Call) -> bool:
-        name = finding.misspelt[0] if finding.misspelt else None
+        name = finding.misspelling.written if finding.misspelling else None
         if finding.code == "unknown-capability" and name and evaluator.module_of(call).lookup("capability", name).type:
             return True
         return name in self._declared_names if name else finding.code == "invalid-path" and "HOST" in column.steps
@@ -134,4 +134,4 @@ def _capability_type(assignment: Assignment) -> Type | None:
 def _unconstrained(schema: Schema) -> Schema:
     """A capacity may have to be at least 1 GB while a share of it is less."""
     shape = schema.type.shape
-    return Schema(Builtin(schema.type.name, Shape(shape.base, units=shape.units, flaw=shape.flaw)))
+    return Schema(Builtin(schema.type.name, Shape(shape.base, units=shape.units, mistake=shape.mistake)))

@@ -13,5 +13,5 @@ def read_value(evaluator: Evaluator, subject: Subject, function: str, *steps: Va
     """What the function gives for the steps after SELF. UNSET for a name that the subject lacks."""
     at = evaluator.service.module.document.syntax.at
     return cell_value(
-        read_column(evaluator, Column(function, ("SELF", *steps), at.name), Call(function, (), at), subject)
+        read_column(evaluator, Column(function, ("SELF", *steps), at.source), Call(function, (), at), subject)
     )

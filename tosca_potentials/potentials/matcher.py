@@ -54,12 +54,16 @@ class _Answer(NamedTuple):
 
 class Matcher(Wiring):
     def __init__(
-        self, service: Service, findings: Findings, units: Mapping[Source, Module], inventory: Sequence[Matcher] | None
+        self,
+        service: Service,
+        findings: Findings,
+        modules: Mapping[Source, Module],
+        inventory: Sequence[Matcher] | None,
     ) -> None:
         self.service = service
         self.inventory = inventory
         self._findings = findings
-        self._units = units
+        self._modules = modules
         self._exists = service.prefix is not None
         self._known_choices: dict[Assignment, PossibleTargets] = {}
         self._names: dict[tuple[TypeQuery, Type, Type], tuple[tuple[str, ...], bool]] = {}
@@ -68,7 +72,7 @@ class Matcher(Wiring):
         self._start_over()
 
     def _start_over(self) -> None:
-        self.evaluator = Evaluator(self.service, self, self._findings, self._units)
+        self.evaluator = Evaluator(self.service, self, self._findings, self._modules)
         self.matches: dict[Assignment, Match] = {}
         self._markets: dict[Group | tuple[bool, bool], TypeIndex] = {}
         self._named_pools: dict[tuple[NodeTemplate, tuple[str, ...]], Pool] = {}
@@ -78,7 +82,7 @@ class Matcher(Wiring):
 
     def new_evaluator(self) -> Evaluator:
         """For questions asked after matching, from any thread."""
-        return Evaluator(self.service, self, Findings(), self._units)
+        return Evaluator(self.service, self, Findings(), self._modules)
 
     @cached_property
     def inventory_nodes(self) -> dict[NodeTemplate, Matcher]:

@@ -9,7 +9,6 @@ from typing import get_args
 from attrs import evolve, frozen
 
 from tosca_potentials.diagnostics.spans import Span, where
-from tosca_potentials.diagnostics.suggestions import closest
 from tosca_potentials.model.evaluation.evaluator import Evaluator
 from tosca_potentials.model.evaluation.path_ends import PathError, capability_with
 from tosca_potentials.model.evaluation.subjects import CapabilityAt, NodeAt, RelationshipAt, Subject
@@ -255,7 +254,7 @@ def _fact(column: Column, cell: object, candidate: Subject) -> str:
     if isinstance(cell, PathError):
         if node and steps and not capability and (holder := capability_with(node, steps[0])):
             return f"has no {name} (but its capability '{holder.name}' has: {_how_to_read(column, candidate, holder, name)})"
-        hint = closest(*cell.finding.misspelt) if cell.finding.misspelt else None
+        hint = cell.finding.misspelling.correction() if cell.finding.misspelling else None
         return f"has no {name}" + (f" (but has {hint})" if hint else "")
     value = cell_value(cell)  # type: ignore[arg-type]
     return f"has no value for {name}" if value is UNSET else f"has {name} {describe(value)}"

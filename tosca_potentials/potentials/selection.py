@@ -126,7 +126,7 @@ def _weigh(
         actual = cell_value(
             read_column(
                 evaluator,
-                Column("get_attribute", ("SELF", wish.matches), at.name),
+                Column("get_attribute", ("SELF", wish.matches), at.source),
                 Call("get_attribute", (), at),
                 NodeAt(node),
             )

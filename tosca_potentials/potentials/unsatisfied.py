@@ -45,8 +45,8 @@ class UnsatisfiedReporter:
     def _follows_from_mistake(self, match: Match) -> bool:
         target = match.assignment.target
         if isinstance(target, NodeTemplate) and not match.targets.pool.targets:
-            for flaw in filter(None, (capability.type.flaw for capability in target.capabilities.values())):
-                self._findings.keep(flaw)
+            for mistake in filter(None, (capability.type.mistake for capability in target.capabilities.values())):
+                self._findings.keep(mistake)
                 return True
         return match.silent or (bool(self._matcher.service.broken) and not isinstance(target, NodeTemplate))
 

@@ -10,8 +10,8 @@ from typing import IO, NamedTuple
 
 from attrs import frozen
 
-from tosca_potentials.diagnostics.findings import FindingError
-from tosca_potentials.diagnostics.spans import FixedSpan, Source
+from tosca_potentials.diagnostics.findings import FindingError, Misspelling
+from tosca_potentials.diagnostics.spans import Source, Span
 from tosca_potentials.diagnostics.suggestions import closest
 from tosca_potentials.diagnostics.wording import quoted_list
 from tosca_potentials.source.archives import Archive, Folder, Member, Tar, Zip, is_litter
@@ -55,9 +55,7 @@ def read_source(location: Location) -> Source:
     try:
         return Source(location.name, location.read())
     except Unreadable as error:
-        raise FindingError(
-            "unreadable-file", FixedSpan(Source(location.name)), f"cannot read the file: {error}"
-        ) from None
+        raise FindingError("unreadable-file", Span(Source(location.name)), f"cannot read the file: {error}") from None
 
 
 def open_package(origin: Origin, open_files: ExitStack) -> Package:
@@ -74,7 +72,7 @@ def open_package(origin: Origin, open_files: ExitStack) -> Package:
             archive = _archive(name, open_files.enter_context(open(name, "rb")))  # noqa: SIM115
         return Package(location) if archive is None else _csar(archive)
     except Unreadable as error:
-        raise FindingError("invalid-csar", FixedSpan(Source(name)), f"cannot open the CSAR: {error}") from None
+        raise FindingError("invalid-csar", Span(Source(name)), f"cannot open the CSAR: {error}") from None
 
 
 def _archive(name: str, stream: IO[bytes]) -> Archive | None:
@@ -103,7 +101,10 @@ def _csar(archive: Archive) -> Package:
         entry = _named_member(top, *block["Entry-Definitions"])
     elif misspelt := next((key for key in block if closest(key, ["Entry-Definitions"], 2)), None):
         raise FindingError(
-            "invalid-csar", block[misspelt][1], f"unknown keyname '{misspelt}'; did you mean 'Entry-Definitions'?"
+            "invalid-csar",
+            block[misspelt][1],
+            f"unknown keyname '{misspelt}'",
+            misspelling=Misspelling(misspelt, meant="Entry-Definitions"),
         )
     else:
         entry = _only_root_file(files, root)
@@ -121,8 +122,8 @@ def _root(members: list[str]) -> str:
     return f"{tops.pop()}/"
 
 
-def _first_block(source: Source) -> dict[str, tuple[str, FixedSpan]]:
-    block: dict[str, tuple[str, FixedSpan]] = {}
+def _first_block(source: Source) -> dict[str, tuple[str, Span]]:
+    block: dict[str, tuple[str, Span]] = {}
     key = ""
     for number, line in enumerate(source.lines):
         if not line.strip() or line.startswith("#"):
@@ -132,25 +133,21 @@ def _first_block(source: Source) -> dict[str, tuple[str, FixedSpan]]:
             block[key] = f"{block[key][0]} {line.strip()}".strip(), block[key][1]
         elif ":" in line:
             key, _, value = (part.strip() for part in line.partition(":"))
-            block.setdefault(key, (value, FixedSpan(source, number)))
+            block.setdefault(key, (value, Span(source, number)))
         else:
-            raise FindingError(
-                "invalid-csar", FixedSpan(source, number), "each line of TOSCA.meta must be 'keyname: value'"
-            )
+            raise FindingError("invalid-csar", Span(source, number), "each line of TOSCA.meta must be 'keyname: value'")
     source.quotable = bool(block)
     return block
 
 
-def _named_member(top: Member, path: str, at: FixedSpan) -> Member:
+def _named_member(top: Member, path: str, at: Span) -> Member:
     try:
         member = top.resolve(path.strip("\"'"))
     except Unreadable as error:
         raise FindingError("invalid-csar", at, f"cannot use '{path}': {error}") from None
     if not member.exists():
-        hint = closest(path, [other.path for other in top.everything()])
-        raise FindingError(
-            "invalid-csar", at, f"the CSAR has no file '{path}'" + (f"; did you mean '{hint}'?" if hint else "")
-        )
+        misspelling = Misspelling(path, [other.path for other in top.everything()])
+        raise FindingError("invalid-csar", at, f"the CSAR has no file '{path}'", misspelling=misspelling)
     return member
 
 

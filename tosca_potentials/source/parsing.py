@@ -11,7 +11,7 @@ from yaml._yaml import CParser
 from yaml.reader import ReaderError
 
 from tosca_potentials.diagnostics.findings import FindingError
-from tosca_potentials.diagnostics.spans import FixedSpan, Source
+from tosca_potentials.diagnostics.spans import Source, Span
 from tosca_potentials.source.yaml_tree import Tree, TreeBuilder
 
 # libyaml refuses some valid YAML 1.2, such as `[::1]`. The parser that takes it is 40 times slower.
@@ -21,7 +21,7 @@ _LINES_RUN_ON = 20
 
 def parse(source: Source) -> Tree:
     try:
-        return TreeBuilder(source).build(CParser(_stream(source)).get_event)
+        return TreeBuilder(source).build(CParser(source.data).get_event)
     except ReaderError as error:
         raise _undecodable(source, error) from None
     except yaml.MarkedYAMLError as error:
@@ -36,21 +36,13 @@ def parse(source: Source) -> Tree:
     raise refusal
 
 
-def _stream(source: Source) -> io.BytesIO:
-    """Both parsers put the stream's name in every mark, so a mark leads back to its source."""
-    stream = io.BytesIO(source.data)
-    stream.name = source
-    return stream
-
-
 def _yaml_1_2_events(source: Source) -> Iterator[Any]:
     """ruamel.yaml's events, as those of PyYAML."""
     from ruamel.yaml import YAML
 
-    for event in YAML(typ="safe", pure=True).parse(_stream(source)):
+    for event in YAML(typ="safe", pure=True).parse(io.BytesIO(source.data)):
         twin = object.__new__(getattr(yaml, type(event).__name__))
-        twin.start_mark = FixedSpan(source, event.start_mark.line, event.start_mark.column)
-        for field in ("anchor", "tag", "value", "style"):
+        for field in ("start_mark", "end_mark", "anchor", "tag", "value", "style"):
             setattr(twin, field, getattr(event, field, None))
         if twin.style == '"':
             # JSON writes a character such as an emoji as two escapes.
@@ -60,7 +52,7 @@ def _yaml_1_2_events(source: Source) -> Iterator[Any]:
 
 def _undecodable(source: Source, error: ReaderError) -> FindingError:
     before = source.data[: error.position]
-    at = FixedSpan(source, before.count(b"\n"), len(before) - before.rfind(b"\n") - 1)
+    at = Span(source, before.count(b"\n"), len(before) - before.rfind(b"\n") - 1)
     if b"\0" in source.data:
         return FindingError(
             "encoding", at, "this is binary data, or UTF-16 without a byte order mark; save it as UTF-8"
@@ -74,17 +66,17 @@ def _undecodable(source: Source, error: ReaderError) -> FindingError:
 
 def _syntax_error(source: Source, error: yaml.MarkedYAMLError) -> FindingError:
     mark = error.problem_mark or error.context_mark
-    at = FixedSpan(source, mark.line, mark.column) if mark else FixedSpan(source)
+    at = Span(source, mark.line, mark.column) if mark else Span(source)
     last = max((number for number, line in enumerate(source.lines) if line), default=0)
     if at.line > last:
         # The file ended too soon, which is shown on its last line and not past it.
-        at = FixedSpan(source, last, len(source.lines[last]))
+        at = Span(source, last, len(source.lines[last]))
     line = source.lines[at.line]
     if "\t" in line[: len(line) - len(line.lstrip())]:
         return FindingError("yaml-syntax", at, "this line is indented with a tab; YAML allows only spaces")
     # Such a blank makes a key into text that runs on, so the parser stumbles only on a later line.
     for number in range(at.line, max(-1, at.line - _LINES_RUN_ON), -1):
-        if odd := source.odd_space(number):
+        if odd := source.special_space(number):
             return FindingError("yaml-syntax", *odd)
     start = error.context_mark
     notes = [f"{error.context} that starts on line {min(start.line, last) + 1}"] if start else []

@@ -17,7 +17,7 @@ from yaml import (
 )
 
 from tosca_potentials.diagnostics.findings import Finding, FindingError
-from tosca_potentials.diagnostics.spans import FixedSpan, Source, Span
+from tosca_potentials.diagnostics.spans import Source, Span
 from tosca_potentials.source.tree import Map, Node, Scalar, Seq, flow_text
 
 MAX_DEPTH = 200
@@ -29,7 +29,7 @@ _STRING_TAGS = {"!", "tag:yaml.org,2002:str"}
 
 class Tree(NamedTuple):
     root: Node | None
-    flaws: list[tuple[tuple[str, ...], Finding]]
+    findings: list[tuple[tuple[str, ...], Finding]]
     """Each with the keys that lead to it, so that it can be laid at the door of one type."""
     anchored: set[int]
     """The ids of the nodes that have an anchor."""
@@ -42,12 +42,14 @@ class TreeBuilder:
         self._anchors: dict[str, Node | None] = {}
         self._extents: dict[int, tuple[int, int, object]] = {}
         self._alias_budget = _ALIAS_NODES + _ALIAS_NODES_PER_BYTE * len(source.data)
-        self._flaws: list[tuple[tuple[str, ...], Finding]] = []
+        self._findings: list[tuple[tuple[str, ...], Finding]] = []
         self._anchored: set[int] = set()
 
     def build(self, next_event: Callable[[], Any]) -> Tree:
         """One flat loop with its state in locals, because it runs for every token of every file."""
-        start = FixedSpan(self._source)
+        source = self._source
+        start = at = Span(source)
+        new_span = Span.__new__
         documents = Seq([], start, start)
         enclosing = self._open
         parent: Any = documents
@@ -59,7 +61,15 @@ class TreeBuilder:
             event = next_event()
             kind = type(event)
             if kind is ScalarEvent:
-                at = event.start_mark
+                # Filling the span here takes half the time of calling its constructor.
+                at = new_span(Span)
+                at.source = source
+                mark = event.start_mark
+                at.line = mark.line
+                at.column = mark.column
+                mark = event.end_mark
+                at.end_line = mark.line
+                at.end_column = mark.column
                 if event.anchor is not None or event.tag is not None:
                     node = Scalar(event.value, self._is_plain(event, key), at, key_at or at)
                     self._anchor(event.anchor, node)
@@ -69,7 +79,11 @@ class TreeBuilder:
                 else:
                     node = Scalar(event.value, not event.style, at, key_at or at)
             elif kind is MappingStartEvent or kind is SequenceStartEvent:
-                at = event.start_mark
+                at = new_span(Span)
+                at.source = source
+                mark = event.start_mark
+                at.line = at.end_line = mark.line
+                at.column = at.end_column = mark.column
                 if event.tag is not None:
                     self._is_plain(event, key)
                 if event.anchor is not None:
@@ -87,15 +101,25 @@ class TreeBuilder:
                 continue
             elif kind is MappingEndEvent or kind is SequenceEndEvent:
                 node = parent
+                last, at = at, node.at
+                mark = event.end_mark
+                if mark.column == event.start_mark.column:
+                    # A block has no closing bracket, and ends with its last value.
+                    at.end_line = last.end_line
+                    at.end_column = last.end_column
+                else:
+                    at.end_line = mark.line
+                    at.end_column = mark.column
                 if entries is not None and "<<" in entries:
                     self._merge(parent)
                 parent, key, entries, anchor = enclosing.pop()
                 if anchor is not None:
                     self._anchor(anchor, node)
             elif kind is AliasEvent:
-                node = self._alias(event.anchor, event.start_mark, key_at)
+                at = self._span(event)
+                node = self._alias(event.anchor, at, key_at)
             elif kind is StreamEndEvent:
-                return Tree(_only_document(documents.items), self._flaws, self._anchored)
+                return Tree(_only_document(documents.items), self._findings, self._anchored)
             else:
                 continue
 
@@ -113,16 +137,20 @@ class TreeBuilder:
                     entries[key] = node
                 key = key_at = None
 
-    def _flaw(self, key: str | None, code: str, at: Span, message: str) -> None:
+    def _span(self, event: Any) -> Span:
+        start, end = event.start_mark, event.end_mark
+        return Span(self._source, start.line, start.column, end.line, end.column)
+
+    def _report(self, key: str | None, code: str, at: Span, message: str) -> None:
         path = (*(outer or "" for _, outer, _, _ in self._open[1:]), key or "")
-        self._flaws.append((path, Finding(code, at, message)))
+        self._findings.append((path, Finding(code, at, message)))
 
     def _is_plain(self, event: Any, key: str | None) -> bool:
         if event.tag is None:
             return not event.style
         if event.tag not in _CORE_TAGS and event.tag not in _STRING_TAGS:
             tag = event.tag.replace("tag:yaml.org,2002:", "!!")
-            self._flaw(key, "unsupported-tag", event.start_mark, f"TOSCA does not allow the YAML tag {tag}")
+            self._report(key, "unsupported-tag", self._span(event), f"TOSCA does not allow the YAML tag {tag}")
         return event.tag in _CORE_TAGS
 
     def _anchor(self, name: str | None, node: Node) -> None:
@@ -170,7 +198,7 @@ class TreeBuilder:
                 continue
             for base in _merged_maps(value):
                 if not isinstance(base, Map):
-                    self._flaw(key, "wrong-shape", value.key_at, f"'<<' merges maps, but this is {base.noun}")
+                    self._report(key, "wrong-shape", value.key_at, f"'<<' merges maps, but this is {base.noun}")
                     continue
                 for name, inherited in base.entries.items():
                     merged.setdefault(name, inherited)
@@ -184,9 +212,9 @@ class TreeBuilder:
             entries[key] = Seq([*_merged_maps(first), *_merged_maps(node)], first.at, first.key_at)
         line = first.key_at.line + 1
         if key == "<<" or flow_text(first) == flow_text(node):
-            self._flaw(key, "repeated-key", node.key_at, f"'{key}' repeats line {line}")
+            self._report(key, "repeated-key", node.key_at, f"'{key}' repeats line {line}")
         else:
-            self._flaw(key, "duplicate-key", node.key_at, f"'{key}' already has another value, on line {line}")
+            self._report(key, "duplicate-key", node.key_at, f"'{key}' already has another value, on line {line}")
 
 
 def _merged_maps(value: Node) -> list[Node]:

@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection
 
-from tosca_potentials.diagnostics.findings import Finding, Findings
+from attrs import evolve
+
+from tosca_potentials.diagnostics.findings import Finding, Findings, Misspelling
 from tosca_potentials.diagnostics.spans import Span
 from tosca_potentials.topology.plan_reader import Positions
 from tosca_potentials.topology.plans import Plan
@@ -32,7 +34,7 @@ class Faults:
         self.keep(Finding(code, at, message, notes), about)
 
     def unknown(self, code: str, at: Span, message: str, name: str, known: Collection[str]) -> None:
-        self.keep(Finding(code, at, message, misspelt=(name, known)))
+        self.keep(Finding(code, at, message, misspelling=Misspelling(name, known)))
 
     def keep(self, finding: Finding, about: Collection[str] = ()) -> None:
         for name in about if finding.is_mistake else ():
@@ -50,7 +52,5 @@ class Faults:
         findings.extend(self._found)
         for code, finding in self._first_left_out.items():
             more = self._counts[code] - _MOST_OF_A_KIND - 1
-            findings.keep(
-                finding._replace(notes=(*finding.notes, f"and {more} more of this kind")) if more else finding
-            )
+            findings.keep(evolve(finding, notes=(*finding.notes, f"and {more} more of this kind")) if more else finding)
         return findings

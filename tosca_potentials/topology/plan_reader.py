@@ -129,7 +129,7 @@ class Positions(Mapping[str | int, Span]):
 
 
 def parse_plan(source: Source) -> Plan:
-    """Raises Refusal. Whether the names are those of a design is for the checker to say."""
+    """Raises FindingError. Whether the names are those of a design is for the checker to say."""
     root = DataSpan(read_data_file(source))
     _check_format(root)
     fields = _PLAN.read(root.document.data, root)

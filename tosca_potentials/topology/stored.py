@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from attrs import evolve
+
 from tosca_potentials.diagnostics.findings import Findings
 from tosca_potentials.diagnostics.spans import Span
 from tosca_potentials.diagnostics.suggestions import JoinedNames
@@ -46,14 +48,14 @@ def typed_state(
 def _typed(
     value: Value, schema: Schema, shared: Evaluator, subject: Subject, label: str, at: Span, findings: Findings
 ) -> Value:
-    evaluator = Evaluator(shared.service, shared.wiring, Findings(), shared.units)
+    evaluator = Evaluator(shared.service, shared.wiring, Findings(), shared.modules)
     typed = evaluator.typed(as_tree(value, at), schema, subject, label)
     evaluator.run_late_checks()
     for finding in evaluator.findings:
         if finding.code in _WRONG_TYPE:
             found = finding.message.partition(", and is read")[0].partition(" is read as")[0]
-            finding = finding._replace(
-                code="wrong-type", message=f"{found}, which does not fit type '{schema.type.name}'"
+            finding = evolve(
+                finding, code="wrong-type", message=f"{found}, which does not fit type '{schema.type.name}'"
             )
         if finding.is_mistake:
             findings.keep(finding)

@@ -7,10 +7,10 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 from tosca_potentials.diagnostics.findings import FindingError
-from tosca_potentials.diagnostics.spans import FixedSpan, Source, Span
+from tosca_potentials.diagnostics.spans import Source, Span
 from tosca_potentials.source.parsing import parse
 from tosca_potentials.source.tree import Map, Node, Scalar, Seq
 from tosca_potentials.source.yaml_tree import MAX_DEPTH
@@ -36,23 +36,24 @@ class DataFile:
         raise NotImplementedError
 
 
-class DataSpan(NamedTuple):
-    """A mark that is worked out when it is read."""
+class DataSpan(Span):
+    """The span of the item at a path in a data file. Its position is worked out when it is first read."""
 
-    document: DataFile
-    path: Path = ()
+    __slots__ = ("document", "path")
 
-    @property
-    def name(self) -> Source:
-        return self.document.source
+    def __init__(self, document: DataFile, path: Path = ()) -> None:
+        self.source = document.source
+        self.document = document
+        self.path = path
 
-    @property
-    def line(self) -> int:
-        return self.document.locate(self.path).line
-
-    @property
-    def column(self) -> int:
-        return self.document.locate(self.path).column
+    def __getattr__(self, name: str) -> int:
+        if name not in ("line", "column", "end_line", "end_column"):
+            raise AttributeError(name)
+        found = self.document.locate(self.path)
+        self.line, self.column = found.start
+        self.end_line, self.end_column = found.end
+        position: int = getattr(self, name)
+        return position
 
     def inside(self, *steps: str | int) -> DataSpan:
         return DataSpan(self.document, self.path + steps)
@@ -63,7 +64,7 @@ class DataSpan(NamedTuple):
 
 
 def read_data_file(source: Source) -> DataFile:
-    """Raises Refusal."""
+    """Raises FindingError."""
     try:
         text = source.data.decode(json.detect_encoding(source.data))
     except UnicodeDecodeError:
@@ -84,15 +85,15 @@ def read_data_file(source: Source) -> DataFile:
 class _Yaml(DataFile):
     def __init__(self, source: Source) -> None:
         super().__init__(source)
-        self._root, flaws, _ = parse(source)
-        if mistake := next((flaw for _, flaw in flaws if flaw.is_mistake), None):
+        self._root, mistakes, _ = parse(source)
+        if mistake := next((finding for _, finding in mistakes if finding.is_mistake), None):
             raise FindingError(mistake.code, mistake.at, mistake.message)
         self.data = None if self._root is None else _plain(self._root)
 
     def locate(self, path: Path) -> Span:
         node = self._root
         if node is None:
-            return FixedSpan(self.source)
+            return Span(self.source)
         for step in path:
             if isinstance(node, Map) and step in node.entries:
                 node = node.entries[step]
@@ -123,7 +124,7 @@ class _Json(DataFile):
             raise self._repeated_key() from None
         except RecursionError:
             raise FindingError(
-                "limit-exceeded", FixedSpan(source), f"the nesting is deeper than {MAX_DEPTH} levels"
+                "limit-exceeded", Span(source), f"the nesting is deeper than {MAX_DEPTH} levels"
             ) from None
         except ValueError:
             longest = max(re.finditer("[0-9]+", text), key=lambda digits: len(digits[0]))
@@ -175,9 +176,9 @@ class _Json(DataFile):
     def _line_starts(self) -> list[int]:
         return [0, *(found.end() for found in re.finditer("\r\n?|\n", self._text))]
 
-    def _place(self, offset: int) -> FixedSpan:
+    def _place(self, offset: int) -> Span:
         line = bisect_right(self._line_starts, offset) - 1
-        return FixedSpan(self.source, line, offset - self._line_starts[line])
+        return Span(self.source, line, offset - self._line_starts[line])
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from fractions import Fraction
 from functools import partial
 from typing import NamedTuple
 
-from tosca_potentials.diagnostics.suggestions import closest
+from tosca_potentials.diagnostics.suggestions import closest, did_you_mean
 from tosca_potentials.values.comparison import ORDERS, Incomparable, aligned, equal, family, ordered, same
 from tosca_potentials.values.data import SecretInt, Value, text_of, to_plain
 from tosca_potentials.values.patterns import OverLimit, fits_json_schema, matches
@@ -218,4 +218,4 @@ QUERIES: dict[str, tuple[int, int]] = {
 def misspelling(name: str) -> str | None:
     """The complaint about an undefined custom function whose name is too near a built-in one to be meant."""
     hint = closest(name, [*QUERIES, *FUNCTIONS], 1 + (len(name) > 9)) if len(name) > 5 else None
-    return hint and f"there is no function '${name}'; did you mean '${hint}'?"
+    return hint and did_you_mean(f"there is no function '${name}'", f"${hint}")

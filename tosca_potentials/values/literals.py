@@ -50,7 +50,7 @@ def _boolean(node: Scalar) -> tuple[Value, Departure]:
         raise WrongType
     if not node.plain:
         return value, _QUOTED
-    if node.text in ("true", "false") or (node.kind == "boolean" and node.at.name.yaml_literals):
+    if node.text in ("true", "false") or (node.kind == "boolean" and node.at.source.yaml_literals):
         return value, None
     return value, ("loose-boolean", f"is read as {str(value).lower()}; write it that way")
 
@@ -80,7 +80,7 @@ def _version(node: Scalar) -> tuple[Value, Departure]:
 
 def _timestamp(node: Scalar) -> tuple[Value, Departure]:
     timestamp, standard = Timestamp.parse(node.text)
-    if standard or node.at.name.yaml_literals:
+    if standard or node.at.source.yaml_literals:
         return timestamp, None
     return timestamp, ("loose-timestamp", "is not an RFC 3339 timestamp with an offset; without one it is read as UTC")
 

@@ -40,7 +40,7 @@ class Shape:
     units: Units | None = None
     number: Schema | None = None
     """For a scalar type, the type of its number."""
-    flaw: Finding | None = None
+    mistake: Finding | None = None
     """Why the type is unusable. It is reported when a value depends on it."""
 
 

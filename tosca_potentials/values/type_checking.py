@@ -48,8 +48,8 @@ def check_value(node: Node, schema: Schema, scope: Scope, label: str, depth: int
         return schema.accepted[node.text]
     findings = scope.findings
     shape = schema.type.shape
-    if shape.flaw:
-        findings.keep(shape.flaw)
+    if shape.mistake:
+        findings.keep(shape.mistake)
         return INVALID
     if isinstance(node, Call | Constant):
         return _computed(node, schema, scope, label, depth)
@@ -195,14 +195,14 @@ def _scalar(node: Scalar, schema: Schema, shape: Shape, scope: Scope, label: str
 
 
 def _shown(node: Scalar) -> str:
-    return describe(literal(node)) if node.at.name.quotable or type(node.text) is Secret else node.noun
+    return describe(literal(node)) if node.at.source.quotable or type(node.text) is Secret else node.noun
 
 
 def _wrong_type(node: Node, schema: Schema, findings: Findings, label: str) -> Value:
     found = _shown(node) if isinstance(node, Scalar) and not node.is_null else node.noun
     message = f"{label} must be of type '{schema.type.name}', but is {found}"
-    if isinstance(node, Map) and len(node.entries) == 1 and node.at.name.quotable:
-        sign = "" if node.at.name.yaml_literals else "$"
+    if isinstance(node, Map) and len(node.entries) == 1 and node.at.source.quotable:
+        sign = "" if node.at.source.yaml_literals else "$"
         if hint := closest(next(iter(node.entries)), [sign + name for name in (*QUERIES, *FUNCTIONS)]):
             message += f"; did you mean the function '{hint}'?"
     notes = secrecy_notes(node.text) if isinstance(node, Scalar) else ()
@@ -304,7 +304,7 @@ def assignable(
 
 def _is_written(node: Node) -> bool:
     """In a TOSCA file, and not passed in or made by a function."""
-    return node.at is not node.key_at and node.at.name.quotable and not node.at.name.is_input
+    return node.at is not node.key_at and node.at.source.quotable and not node.at.source.is_input
 
 
 def missing_code(name: str) -> str:

@@ -57,17 +57,17 @@ class Slot(NamedTuple):
 class Evaluator:
     """Keeps what it has worked out, so a change of wiring needs a new one."""
 
-    def __init__(self, service: Service, wiring: Wiring, findings: Findings, units: Mapping[Source, Module]) -> None:
+    def __init__(self, service: Service, wiring: Wiring, findings: Findings, modules: Mapping[Source, Module]) -> None:
         self.service = service
         self.wiring = wiring
         self.findings = findings
-        self.units = units
+        self.modules = modules
         self.memo = Memo()
         self.late_checks: list[tuple[Subject, Node, Value, Node, str]] = []
 
     def module_of(self, node: Node) -> Module:
         """The file whose names an expression uses."""
-        return self.units.get(node.at.name, self.service.module)
+        return self.modules.get(node.at.source, self.service.module)
 
     def scope(
         self, subject: Subject, parameters: Definitions = NO_INPUTS, every_instance: bool = False
@@ -207,8 +207,8 @@ class ServiceScope(Scope):
     def _nodes_of_type(self, call: Call, arguments: tuple[Value, ...]) -> Value:
         name = Scalar(describe(arguments[0], 999).strip("'"), False, call.at, call.at)
         wanted = self.evaluator.module_of(call).resolve("node", name, self.findings)
-        if wanted.flaw:
-            raise PathError(wanted.flaw)
+        if wanted.mistake:
+            raise PathError(wanted.mistake)
         templates = [node for node in self.evaluator.service.nodes.values() if node.type.is_a(wanted)]
         instances = [self.evaluator.wiring.instances(template) for template in templates]
         if None in instances or not templates:
@@ -219,8 +219,8 @@ class ServiceScope(Scope):
 
     def _custom(self, call: Call, arguments: tuple[Value, ...]) -> Value:
         """§10.4: a custom function needs no definition, but must fit one that it has."""
-        unit, service = self.evaluator.module_of(call), self.evaluator.service
-        definitions = [unit.function(call.name), (service.module, service.functions.get(call.name))]
+        module, service = self.evaluator.module_of(call), self.evaluator.service
+        definitions = [module.function(call.name), (service.module, service.functions.get(call.name))]
         signatures = [
             (owner, each) for owner, function in filter(None, definitions) if function for each in function.signatures
         ]
@@ -242,15 +242,15 @@ class ServiceScope(Scope):
 
 
 def _fits(
-    unit: Module, signature: SignatureSyntax, call: Call, arguments: tuple[Value, ...], scope: ServiceScope
+    module: Module, signature: SignatureSyntax, call: Call, arguments: tuple[Value, ...], scope: ServiceScope
 ) -> bool:
     declared = [*signature.arguments, *signature.optional_arguments]
     if len(arguments) < len(signature.arguments) or (len(arguments) > len(declared) and not signature.variadic):
         return False
     findings = Findings()
-    quiet = Evaluator(scope.evaluator.service, Wiring(), findings, scope.evaluator.units)
+    quiet = Evaluator(scope.evaluator.service, Wiring(), findings, scope.evaluator.modules)
     for position, argument in enumerate(arguments if declared else ()):
-        schema = Refiner(unit, Findings()).schema(declared[min(position, len(declared) - 1)], None, "an argument")
+        schema = Refiner(module, Findings()).schema(declared[min(position, len(declared) - 1)], None, "an argument")
         quiet.typed(as_tree(argument, call.at), schema, scope.subject, "an argument")
     return not findings.has_mistakes
 

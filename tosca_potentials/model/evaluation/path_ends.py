@@ -132,8 +132,8 @@ class PathEnd:
         holder, noun = holder_of(subject), "attribute" if self._call.name == "get_attribute" else "property"
         if holder is None:
             return PathResult(INVALID, ANY, (name,))
-        if holder.type and (flaw := holder.type.flaw):
-            raise PathError(flaw)
+        if holder.type and (mistake := holder.type.mistake):
+            raise PathError(mistake)
         attributes = () if isinstance(holder, Policy) else holder.attributes.definitions
         known = [*holder.properties.definitions, *(attributes if noun == "attribute" else ())]
         message = f"{label_of(subject)} has no {noun} {describe(name)}"
@@ -146,7 +146,7 @@ class PathEnd:
             return
         if isinstance(subject, NodeAt) and (capability := capability_with(subject.template, name)):
             yield f"its capability '{capability.name}' has one"
-        elif isinstance(subject, RelationshipAt) and self._call.at.name.yaml_literals:
+        elif isinstance(subject, RelationshipAt) and self._call.at.source.yaml_literals:
             yield f"the ends of a relationship are read as [TARGET, {name}] and [SOURCE, {name}]"
         elif isinstance(subject, RelationshipAt):
             yield f"the ends of a relationship are read as [SELF, TARGET, {name}], [SELF, CAPABILITY, {name}] and [SELF, SOURCE, {name}]"

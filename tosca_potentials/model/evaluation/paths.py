@@ -288,7 +288,7 @@ class PathWalker:
             readings = [
                 lambda: _after((first,), self._at_target(link, rest, lambda target, rest: self._at(target.node, rest)))
             ]
-            if self._call.name == "get_attribute" and self._call.at.name.yaml_literals:
+            if self._call.name == "get_attribute" and self._call.at.source.yaml_literals:
                 readings.append(
                     lambda: self._loosely(
                         "TARGET is read as its capability", self._at_link(link, ("CAPABILITY", *rest))

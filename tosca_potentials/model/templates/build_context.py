@@ -25,14 +25,14 @@ def inventory_notes(name: str, remedy: str) -> tuple[str, ...]:
 
 
 class BuildContext:
-    def __init__(self, service: Service, findings: Findings, units: Mapping[Source, Module]) -> None:
+    def __init__(self, service: Service, findings: Findings, modules: Mapping[Source, Module]) -> None:
         self.service = service
         self.findings = findings
         self.dialect = service.module.dialect
         self.refiner = Refiner(service.module, findings)
         self.assigner = Assigner(findings)
         self.interfaces = InterfaceAssigner(self.refiner, self.assigner)
-        self.early = Evaluator(service, Wiring(), findings, units)
+        self.early = Evaluator(service, Wiring(), findings, modules)
         """For the values that matching itself depends on: counts, and the names of targets."""
         self.deferred: list[tuple[Subject, Values]] = []
         self.mappings: list[tuple[Subject, Node, Schema]] = []
@@ -58,8 +58,8 @@ class BuildContext:
     def usable_type(self, kind: str, name: Scalar | None) -> Type | None:
         """None, with the reason reported, if templates of this type cannot be checked."""
         found = self.refiner.refer(kind, name) if name else None
-        if found is not None and found.flaw:
-            self.findings.keep(found.flaw)
+        if found is not None and found.mistake:
+            self.findings.keep(found.mistake)
             return None
         return found
 

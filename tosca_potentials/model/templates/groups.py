@@ -60,7 +60,7 @@ def build_groups(context: BuildContext, written: Mapping[str, GroupSyntax | None
 
 
 def _check_members(context: BuildContext, names: tuple[Scalar, ...], of_type: Type, limit: ValidTypes | None) -> None:
-    for name in names if limit and not any(each.flaw for each in limit.types) else ():
+    for name in names if limit and not any(each.mistake for each in limit.types) else ():
         assert limit is not None
         named = context.service.named(name.text)
         if named is None or limit.admits(named.type):
@@ -83,7 +83,7 @@ def build_policy(context: BuildContext, name: str, syntax: PolicySyntax, trigger
     _check_members(context, syntax.targets, of_type, of_type.body.limits.get("targets"))
     context.has_misplaced(syntax, properties=of_type.body.properties)
     definitions, owner = of_type.body.properties, f"policy type '{of_type.name}'"
-    if definitions or not syntax.properties or of_type.unit is None or not of_type.unit.is_bundled:
+    if definitions or not syntax.properties or of_type.module is None or not of_type.module.is_bundled:
         properties = context.assigner.assign_all(definitions, syntax.properties, owner, f"policy '{name}'", syntax.at)
     else:
         message = f"{owner} defines no properties; these are kept as they are, unchecked"

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from tosca_potentials.diagnostics.findings import FindingError, Findings
-from tosca_potentials.diagnostics.spans import FixedSpan, Source
+from tosca_potentials.diagnostics.spans import Source, Span
 from tosca_potentials.model.templates.assigned_values import Assigner, Definitions, Values
 from tosca_potentials.source.packages import Origin, file_location, read_source
 from tosca_potentials.source.parsing import parse
@@ -24,10 +24,10 @@ class InputText(str):
 
 
 def read_inputs_file(origin: Origin) -> dict[str, Node]:
-    """Raises Refusal."""
+    """Raises FindingError."""
     source = read_source(file_location(origin))
     tree = parse(source)
-    if mistake := next((flaw for _, flaw in tree.flaws if flaw.is_mistake), None):
+    if mistake := next((finding for _, finding in tree.findings if finding.is_mistake), None):
         raise FindingError(mistake.code, mistake.at, mistake.message)
     if tree.root is not None and not isinstance(tree.root, Map):
         raise FindingError(
@@ -43,7 +43,7 @@ def assign_inputs(definitions: Definitions, given: Mapping[str, Any], show: bool
         schema = definitions[name].schema if name in definitions else ANY
         node = value if isinstance(value, Node) else _as_node(name, value, schema, findings)
         if node is not None:
-            node.at.name.quotable, node.at.name.is_input = show, True
+            node.at.source.quotable, node.at.source.is_input = show, True
             written[name] = node if show else _concealed(node, schema, (name,))
     quiet = Assigner(findings)
     values = quiet.assign(definitions, written, "the service template")
@@ -56,7 +56,7 @@ def assign_inputs(definitions: Definitions, given: Mapping[str, Any], show: bool
 def _as_node(name: str, value: Any, schema: Schema, findings: Findings) -> Node | None:
     is_text = isinstance(value, InputText)
     source = Source(f"<input {name}>", value.encode(errors="backslashreplace") if is_text else b"")
-    at = FixedSpan(source)
+    at = Span(source)
     if not is_text:
         try:
             return as_tree(_plain(value), at)
@@ -68,9 +68,9 @@ def _as_node(name: str, value: Any, schema: Schema, findings: Findings) -> Node 
             root = parse(source).root
             if root is not None and (schema.base != "any" or value.lstrip()[:1] in "[{"):
                 return root
-        except FindingError as refusal:
+        except FindingError as error:
             if schema.base != "any":
-                findings.keep(refusal.finding)
+                findings.keep(error.finding)
                 return None
     return Scalar(str(value), bool(value) and schema.base in ("integer", "float", "boolean", "any"), at, at)
 

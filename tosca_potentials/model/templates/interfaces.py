@@ -70,7 +70,7 @@ class InterfaceAssigner:
         written: Mapping[str, OperationSyntax | None],
     ) -> Mapping[str, Operation]:
         for name, syntax in written.items():
-            if syntax and name not in definitions and owner.type is not None and not owner.type.flaw:
+            if syntax and name not in definitions and owner.type is not None and not owner.type.mistake:
                 message = f"interface '{interface}' has no {noun} '{name}'"
                 self._refiner.findings.unknown("unknown-operation", syntax.at, message, name, definitions)
         names = {**definitions, **written}
@@ -83,7 +83,7 @@ class InterfaceAssigner:
         if syntax is not None:
             check_implementation(self._refiner, syntax.implementation)
             for output, given in syntax.outputs.items():
-                if given and given.mapping and outputs.get(output) and self._refiner.unit.dialect.fixes_parameters:
+                if given and given.mapping and outputs.get(output) and self._refiner.module.dialect.fixes_parameters:
                     self._refiner.findings.add(
                         "fixed-value", given.at, f"output '{output}' is already mapped by the type"
                     )
@@ -122,15 +122,15 @@ class InterfaceAssigner:
         }
         owner = f"artifact type '{of_type.name}'" if of_type else f"artifact '{name}'"
         definitions = of_type.body.properties if of_type else NO_PROPERTIES
-        if of_type is None or of_type.flaw or not definitions:
-            if syntax.properties and of_type and not of_type.flaw:
+        if of_type is None or of_type.mistake or not definitions:
+            if syntax.properties and of_type and not of_type.mistake:
                 message = f"{owner} defines no properties; these are kept as they are, unchecked"
                 self._refiner.findings.add("vendor-form", syntax.at_of("properties"), message)
             properties = self._assigner.assign_freely(NO_PROPERTIES, syntax.properties, owner)
         else:
             properties = self._assigner.assign(definitions, syntax.properties, owner)
             # Before 1.3 an artifact could not assign properties at all.
-            for missing in definitions.mandatory if definition.unit.dialect.refinement_rules else ():
+            for missing in definitions.mandatory if definition.module.dialect.refinement_rules else ():
                 if missing not in syntax.properties:
                     self._refiner.findings.add(
                         "missing-property", syntax.at, f"artifact '{name}' lacks the required property '{missing}'"

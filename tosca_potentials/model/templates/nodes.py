@@ -153,8 +153,8 @@ class NodeBuilder:
     ) -> Capability:
         name, label = definition.name, f"capability type '{definition.type.name}'"
         properties: Values
-        if flaw := definition.type.flaw:
-            self._context.findings.keep(flaw)
+        if mistake := definition.type.mistake:
+            self._context.findings.keep(mistake)
             syntax = _UNASSIGNED
         if syntax.strays and self._context.has_misplaced(syntax, properties=definition.properties):
             complete = False

@@ -24,10 +24,10 @@ def derives(
     context: BuildContext, given: Type, defined: Type | None, at: Span, keyname: str, definition: RequirementDefinition
 ) -> bool:
     """Whether the assignment can go on. Before 1.3 it may name a wider type than its definition, and both apply."""
-    if given.flaw:
-        context.findings.keep(given.flaw)
+    if given.mistake:
+        context.findings.keep(given.mistake)
         return False
-    if defined is None or defined.flaw or given.is_a(defined):
+    if defined is None or defined.mistake or given.is_a(defined):
         return True
     message = f"the {keyname} of requirement '{definition.name}' must be '{defined.name}' or derive from it, but is '{given.name}'"
     is_wider = defined.is_a(given) and not context.dialect.refinement_rules
@@ -73,15 +73,15 @@ class RelationshipBuilder:
         if syntax is None or named is None:
             return self._relationship(base, syntax or _BARE, at, None)
         # §8.5.2: a relationship type of that name comes before a relationship template.
-        unit = self._service.module
+        module = self._service.module
         is_template = named.text in self._templates and not (
-            unit.lookup("relationship", named.text).type and unit.normative is None
+            module.lookup("relationship", named.text).type and module.normative is None
         )
         if (
             not is_template
             and self._templates
-            and not unit.lookup("relationship", named.text).type
-            and not unit.failed_import
+            and not module.lookup("relationship", named.text).type
+            and not module.failed_import
         ):
             message = f"there is no relationship type or template '{named.text}'"
             self._findings.unknown(
@@ -89,7 +89,7 @@ class RelationshipBuilder:
                 named.at,
                 message,
                 named.text,
-                JoinedNames(self._templates, unit.known_names["relationship"]),
+                JoinedNames(self._templates, module.known_names["relationship"]),
             )
             return None
         of_type = self._template_types[named.text] if is_template else self._context.usable_type("relationship", named)
@@ -117,7 +117,7 @@ class RelationshipBuilder:
         is_bare = syntax is _BARE and (at is None or not definition.properties.mandatory)
         if is_bare and definition in self._plain:
             return self._plain[definition]
-        if definition.type is not None and definition.type.flaw:
+        if definition.type is not None and definition.type.mistake:
             syntax = _BARE
         owner = f"relationship type '{definition.type.name}'" if definition.type else "a relationship with no type"
         if at is None or syntax.broken or context.has_misplaced(syntax, properties=definition.properties):

@@ -104,8 +104,8 @@ class RequirementBuilder:
     def _implicit(
         self, node: NodeTemplate, definition: RequirementDefinition, count: int, delegated: bool
     ) -> Assignment:
-        if definition.flaw and not delegated:
-            self._findings.keep(definition.flaw)
+        if definition.mistake and not delegated:
+            self._findings.keep(definition.mistake)
         relationship = self._relationships.as_defined(definition)
         return Assignment(
             definition,
@@ -114,7 +114,7 @@ class RequirementBuilder:
             count=count or 1,
             optional=not count,
             implicit=True,
-            broken=bool(definition.flaw),
+            broken=bool(definition.mistake),
         )
 
     def _tie(self, node: NodeTemplate, assignment: Assignment) -> Assignment:
@@ -184,10 +184,10 @@ class RequirementBuilder:
     ) -> Assignment:
         at = syntax.written.key_at
         relationship = self._relationships.as_assigned(definition, syntax.relationship, at)
-        if definition.flaw:
-            self._findings.keep(definition.flaw)
+        if definition.mistake:
+            self._findings.keep(definition.mistake)
         target = self._service.nodes.get(syntax.node.text) if isinstance(syntax.node, Scalar) else None
-        broken = bool(syntax.broken or definition.flaw or relationship is None)
+        broken = bool(syntax.broken or definition.mistake or relationship is None)
         if syntax.strays:
             broken |= self._context.has_misplaced(
                 syntax, node_filter=("capabilities",), relationship=("type", "properties", "interfaces")
@@ -238,22 +238,22 @@ class RequirementBuilder:
                 if isinstance(name, Pending) and not is_invalid(name)
                 else {"broken": True}
             )
-        service, unit = self._service, self._service.module
+        service, module = self._service, self._service.module
         if named := service.named(name):
             if name in service.groups:
                 self._findings.add("extension", written.at, "a group as the target of a requirement is an extension")
             return {"target": named}
         if name in service.broken:
             return {"broken": True}
-        if unit.lookup("node", name).type is None:
-            if not unit.failed_import:
+        if module.lookup("node", name).type is None:
+            if not module.failed_import:
                 message = f"there is no node template or node type {describe(name)}"
                 self._findings.unknown(
                     "unknown-node",
                     written.at,
                     message,
                     describe(name, 999).strip("'"),
-                    JoinedNames(service.names, unit.known_names["node"]),
+                    JoinedNames(service.names, module.known_names["node"]),
                     *inventory_notes(name, "pick it with a 'node_filter', or rank it with a Prefer policy"),
                 )
             return {"broken": True}
@@ -265,13 +265,13 @@ class RequirementBuilder:
 
     def _capability(self, assignment: Assignment, named: Scalar) -> dict[str, Any]:
         """The name of a capability of the target, or a capability type."""
-        definition, name, unit = assignment.definition, named.text, self._service.module
+        definition, name, module = assignment.definition, named.text, self._service.module
         if assignment.target is not None:
             holders = list(dict.fromkeys(each.type for each in nodes_of(assignment.target)))
         else:
             holders = list(filter(None, (assignment.node_type, definition.node_type)))
         known = {each: None for holder in holders for each in holder.body.capabilities}
-        if name not in known and unit.lookup("capability", name).type:
+        if name not in known and module.lookup("capability", name).type:
             wanted = self._context.refiner.refer("capability", named)
             fits = derives(self._context, wanted, definition.capability_type, named.at, "capability", definition)
             return {"capability_type": wanted} if fits else {"broken": True}
@@ -280,12 +280,12 @@ class RequirementBuilder:
             self._findings.add("illegal-refinement", named.at, message)
             return {"broken": True}
         if name not in known and assignment.target is None:
-            known |= {each: None for holder in unit.visible_types("node") for each in holder.body.capabilities}
-        if name in known or unit.failed_import:
+            known |= {each: None for holder in module.visible_types("node") for each in holder.body.capabilities}
+        if name in known or module.failed_import:
             return {"capability_name": name}
         holder = f"'{assignment.target.name}'" if assignment.target else "any node type"
         message = f"'{name}' is neither a capability of {holder} nor a capability type"
         self._findings.unknown(
-            "unknown-capability", named.at, message, name, JoinedNames(known, unit.known_names["capability"])
+            "unknown-capability", named.at, message, name, JoinedNames(known, module.known_names["capability"])
         )
         return {"broken": True}

@@ -40,11 +40,11 @@ class ServiceBuilder:
     """A file with no service template gives an empty service."""
 
     def __init__(
-        self, unit: Module, findings: Findings, units: Mapping[Source, Module], prefix: str | None = None
+        self, module: Module, findings: Findings, modules: Mapping[Source, Module], prefix: str | None = None
     ) -> None:
-        self.service = Service(unit, prefix)
-        self._context = BuildContext(self.service, findings, units)
-        self._syntax = unit.document.read_service(findings) or ServiceSyntax()
+        self.service = Service(module, prefix)
+        self._context = BuildContext(self.service, findings, modules)
+        self._syntax = module.document.read_service(findings) or ServiceSyntax()
         self._triggers: list[tuple[Policy, PolicySyntax, dict[str, Value]]] = []
 
     @property

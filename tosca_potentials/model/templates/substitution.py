@@ -77,12 +77,10 @@ class SubstitutionBuilder:
             if not self._context.dialect.substitutes_unasked:
                 self._findings.unknown(f"unknown-{noun}", name.at, message, name.text, known)
             else:
-                hint = closest(name.text, known)
-                self._findings.add(
-                    "undeclared-mapping",
-                    name.at,
-                    message + (f"; did you mean '{hint}'?" if hint else ", so nothing can use this mapping"),
-                )
+                if meant := closest(name.text, known):
+                    self._findings.misspelt("undeclared-mapping", name.at, message, name.text, meant)
+                else:
+                    self._findings.add("undeclared-mapping", name.at, f"{message}, so nothing can use this mapping")
         return name.text in known
 
     def _check_filter(self, clause: Node) -> None:
@@ -103,7 +101,7 @@ class SubstitutionBuilder:
                     offered = [body.capabilities[held.text] for body in bodies if held.text in body.capabilities]
                     if not offered and not self._service.module.lookup("capability", held.text).type:
                         self._declared("capability", held, self._type.body.capabilities)
-                    holders = [(each.properties, each.attributes) for each in offered if not each.type.flaw]
+                    holders = [(each.properties, each.attributes) for each in offered if not each.type.mistake]
                     owner = f"capability '{held.text}'"
                 case _:
                     continue
@@ -230,7 +228,7 @@ class SubstitutionBuilder:
             return None
         capability = node.capabilities[name.text]
         wanted = definitions[outer.text].type if is_declared else capability.type
-        if not (capability.type.is_a(wanted) or capability.type.flaw or wanted.flaw):
+        if not (capability.type.is_a(wanted) or capability.type.mistake or wanted.mistake):
             message = f"capability '{outer.text}' is a '{wanted.name}', but '{node.name}.{name.text}' is a '{capability.type.name}'"
             self._findings.add("invalid-mapping", name.at, message)
         return node, capability
@@ -257,7 +255,7 @@ class SubstitutionBuilder:
         """The target of the outer requirement becomes that of the inner one, so one capability must suit both."""
         given = self._type.body.requirements[outer.text].capability_type
         wanted = node.type.body.requirements[name].capability_type if name else None
-        if given and wanted and not (given.flaw or wanted.flaw or given.is_a(wanted) or wanted.is_a(given)):
+        if given and wanted and not (given.mistake or wanted.mistake or given.is_a(wanted) or wanted.is_a(given)):
             message = f"requirement '{outer.text}' leads to a '{given.name}', but '{node.name}.{name}' needs a '{wanted.name}'"
             self._findings.add("invalid-mapping", outer.at, message)
 

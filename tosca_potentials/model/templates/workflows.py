@@ -149,7 +149,7 @@ class WorkflowChecker:
         findings = Findings()
         for subject in subjects:
             findings = Findings()
-            trial = Evaluator(self._evaluator.service, self._evaluator.wiring, findings, self._evaluator.units)
+            trial = Evaluator(self._evaluator.service, self._evaluator.wiring, findings, self._evaluator.modules)
             check_value(node, schema, trial.scope(subject, inputs), label)
             if not findings.has_mistakes:
                 break
@@ -230,7 +230,7 @@ class WorkflowChecker:
         target = syntax.target_filter
         service = self._evaluator.service
         if target and target.node and not self._evaluator.module_of(target.node).lookup("node", target.node.text).type:
-            is_own = target.node.at.name is service.module.document.source
+            is_own = target.node.at.source is service.module.document.source
             subjects = self._subjects(target.node, None) if is_own or service.named(target.node.text) else []
         return _present(
             {

@@ -41,11 +41,11 @@ _LIMITS = {
 
 def build_body(made: Type) -> Body:
     syntax = made.syntax
-    assert made.unit is not None
+    assert made.module is not None
     if syntax is None:
-        return Body(shape=Shape("any", flaw=made.flaw))
+        return Body(shape=Shape("any", mistake=made.mistake))
     base = made.parent.body if made.parent else _EMPTY
-    refiner = Refiner(made.unit, made.findings, made)
+    refiner = Refiner(made.module, made.findings, made)
     if made.parent:
         made.uses.append(made.parent)
     properties = refiner.definitions(syntax.properties, base.properties)
@@ -90,12 +90,12 @@ def _limits(
 
 def _needs(refiner: Refiner, syntax: Syntax, kind: str, label: str, keyname: str) -> Type:
     """Reports a definition that names no type and inherits none, unless that follows from another mistake."""
-    earlier = refiner.owner.flaw if refiner.owner else None
+    earlier = refiner.owner.mistake if refiner.owner else None
     if earlier is None and syntax.broken:
         earlier = next((finding for finding in refiner.findings if finding.is_mistake), None)
-    flaw = earlier or Finding("missing-keyname", syntax.at, f"{label} needs '{keyname}'")
-    refiner.findings.keep(flaw)
-    return Type.missing(kind, "", flaw)
+    mistake = earlier or Finding("missing-keyname", syntax.at, f"{label} needs '{keyname}'")
+    refiner.findings.keep(mistake)
+    return Type.missing(kind, "", mistake)
 
 
 def _capabilities(
@@ -129,11 +129,11 @@ def _capability(
     if old is not None:
         properties = carried_over(old.properties, old.type.body.properties, properties)
         attributes = carried_over(old.attributes, old.type.body.attributes, attributes)
-    if not of_type.flaw:
+    if not of_type.mistake:
         properties = refiner.definitions(syntax.properties, properties, f"capability type '{of_type.name}'")
         attributes = refiner.definitions(syntax.attributes, attributes, f"capability type '{of_type.name}'")
     limits = _limits(refiner, syntax, old.limits if old else EMPTY_MAP, body.limits)
-    if refiner.unit.is_bundled and syntax.metadata.get("named_sources") == "any":
+    if refiner.module.is_bundled and syntax.metadata.get("named_sources") == "any":
         limits = {name: evolve(limit, yields_to_names=True) for name, limit in limits.items()}
     occurrences = syntax.occurrences or (old.occurrences if old else None)
     return CapabilityDefinition(name, of_type, syntax.at, properties, attributes, limits, occurrences)
@@ -158,7 +158,7 @@ def _requirement(
     refiner: Refiner, name: str, syntax: RequirementSyntax, old: RequirementDefinition | None
 ) -> RequirementDefinition:
     label = f"requirement '{name}'"
-    base = old or RequirementDefinition(name, syntax.at, count=CountRange(*refiner.unit.dialect.default_count))
+    base = old or RequirementDefinition(name, syntax.at, count=CountRange(*refiner.module.dialect.default_count))
     node_type = base.node_type
     if syntax.node is not None:
         node_type = refiner.refer("node", syntax.node, uses=False)
@@ -185,11 +185,11 @@ def _requirement(
             syntax.at_of("count_range", "occurrences", "required"),
             message,
             old.at,
-            not refiner.unit.dialect.narrows_ranges,
+            not refiner.module.dialect.narrows_ranges,
         )
-    flaws = [each.flaw for each in (capability_type, node_type, relationship.type) if each and each.flaw]
+    mistakes = [each.mistake for each in (capability_type, node_type, relationship.type) if each and each.mistake]
     if syntax.broken - {"description", "metadata"}:
-        flaws += [finding for finding in refiner.findings if finding.is_mistake]
+        mistakes += [finding for finding in refiner.findings if finding.is_mistake]
     return RequirementDefinition(
         name,
         syntax.at,
@@ -201,7 +201,7 @@ def _requirement(
         count,
         syntax.count_range is not None or base.count_is_stated,
         syntax.required is not None if syntax.count_range else base.uses_required,
-        flaws[0] if flaws else None,
+        mistakes[0] if mistakes else None,
     )
 
 
@@ -218,8 +218,8 @@ def _wanted_capability(
             base.at,
         )
     # The text is asked and not the body, which may be the one being built.
-    holders = node_type.lineage() if node_type and not refiner.unit.lookup("capability", named.text).type else ()
-    if any(each.flaw or (each.syntax and named.text in each.syntax.capabilities) for each in holders):
+    holders = node_type.lineage() if node_type and not refiner.module.lookup("capability", named.text).type else ()
+    if any(each.mistake or (each.syntax and named.text in each.syntax.capabilities) for each in holders):
         return base.capability_type, named.text
     wanted = refiner.refer("capability", named)
     refiner.narrows(wanted, base.capability_type, named.at, f"the capability of requirement '{base.name}'", base.at)
@@ -237,7 +237,7 @@ def relationship_definition(
     elif base.type is None:
         base = RelationshipDefinition(_needs(refiner, syntax, "relationship", label, "type"))
     assert base.type is not None
-    if base.type.flaw or not (syntax.properties or syntax.attributes or syntax.interfaces):
+    if base.type.mistake or not (syntax.properties or syntax.attributes or syntax.interfaces):
         return base
     closed = f"relationship type '{base.type.name}'"
     return RelationshipDefinition(

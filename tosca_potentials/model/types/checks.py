@@ -41,29 +41,29 @@ class _NoService(Scope):
 
 def check_types(entry: Module) -> None:
     """Leaves the findings with each type. Files that were checked for an earlier entry are not checked again."""
-    for unit in reversed(list(entry.closure())):
-        if not unit.is_checked and not unit.is_bundled:
-            unit.is_checked = True
-            for each in unit.own_types():
-                _check_type(each, unit)
-            check_functions(Refiner(unit, unit.function_findings), unit.document.syntax.functions.values())
+    for module in reversed(list(entry.closure())):
+        if not module.is_checked and not module.is_bundled:
+            module.is_checked = True
+            for each in module.own_types():
+                _check_type(each, module)
+            check_functions(Refiner(module, module.function_findings), module.document.syntax.functions.values())
 
 
-def _check_type(checked: Type, unit: Module) -> None:
+def _check_type(checked: Type, module: Module) -> None:
     syntax = checked.syntax
     if checked.body is None or syntax is None:
         return
     for noun, definition in checked.own_definitions:
         check_definition(noun, definition, checked.findings, checked)
-        _check_spelling(definition.schema.clauses, unit, checked.findings)
+        _check_spelling(definition.schema.clauses, module, checked.findings)
     if isinstance(syntax, DataTypeSyntax):
         _check_clauses(syntax.clauses, Schema(checked), checked.findings)
-        _check_spelling(syntax.clauses, unit, checked.findings)
-    if unit.normative and unit.normative.identities(checked.kind, checked.name):
+        _check_spelling(syntax.clauses, module, checked.findings)
+    if module.normative and module.normative.identities(checked.kind, checked.name):
         message = f"'{checked.name}' is a normative type; this definition takes its place"
         checked.findings.add("redefined-normative-type", syntax.at, message)
     else:
-        for other in unit.importing(checked.kind, checked.name):
+        for other in module.importing(checked.kind, checked.name):
             if flow_text(other.document.types[checked.kind][checked.name]) != flow_text(syntax.written):
                 message = (
                     f"'{checked.name}' is also imported from '{other.location.name}'; this definition takes its place"
@@ -113,10 +113,10 @@ def _check_clauses(clauses: Sequence[Node], schema: Schema, findings: Findings) 
         evaluate(clause, _NoService(findings), Pending(None, _UNKNOWN, schema))
 
 
-def _check_spelling(clauses: Sequence[Node], unit: Module, findings: Findings) -> None:
+def _check_spelling(clauses: Sequence[Node], module: Module, findings: Findings) -> None:
     for call in (call for clause in clauses for call in calls_in(clause)):
-        is_own = call.at.name is unit.document.syntax.at.name
-        is_defined = call.name in FUNCTIONS or call.name in QUERIES or unit.function(call.name)
+        is_own = call.at.source is module.document.syntax.at.source
+        is_defined = call.name in FUNCTIONS or call.name in QUERIES or module.function(call.name)
         if is_own and not is_defined and (complaint := misspelling(call.name)):
             findings.add("unknown-function", call.at, complaint)
 
@@ -144,18 +144,18 @@ def report_types(entry: Module, used: Iterable[Type], findings: Findings, strict
     """Mistakes in imported types that nothing uses are only counted, unless `strict`."""
     in_use = _with_their_uses([*used, *entry.own_types()])
     check_repositories(entry.closure(prefixed=False), findings)
-    for unit in entry.closure():
-        if unit.is_bundled:
+    for module in entry.closure():
+        if module.is_bundled:
             continue
-        findings.extend(unit.document.findings)
-        findings.extend(unit.findings)
-        is_own = strict or unit is entry
+        findings.extend(module.document.findings)
+        findings.extend(module.findings)
+        is_own = strict or module is entry
         excused: dict[str, list[Finding]] = {"functions": []}
         if is_own:
-            findings.extend(unit.function_findings)
+            findings.extend(module.function_findings)
         else:
-            excused["functions"] = [finding for finding in unit.function_findings if finding.is_mistake]
-        for each in unit.faulty_types:
+            excused["functions"] = [finding for finding in module.function_findings if finding.is_mistake]
+        for each in module.faulty_types:
             if is_own or each in in_use:
                 findings.extend(each.findings)
             if is_own:
@@ -163,8 +163,8 @@ def report_types(entry: Module, used: Iterable[Type], findings: Findings, strict
             else:
                 excused[each.name] = [finding for finding in (*each.findings, *each.undefined) if finding.is_mistake]
         _report_excused(excused, findings)
-        service = unit.document.syntax.service_template
-        if unit is not entry and service and not unit.document.offers_substitution:
+        service = module.document.syntax.service_template
+        if module is not entry and service and not module.document.offers_substitution:
             findings.add("imported-topology", service.key_at, "an imported file's own service template is ignored")
 
 

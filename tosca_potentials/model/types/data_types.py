@@ -25,9 +25,9 @@ _SCALAR_KEYNAMES = ("units", "prefixes", "canonical_unit", "data_type")
 
 def build_shape(refiner: Refiner, made: Type, syntax: DataTypeSyntax, inherited: Shape, fields: Definitions) -> Shape:
     findings, label = refiner.findings, f"data type '{made.name}'"
-    if made.flaw:
-        return Shape("any", flaw=made.flaw)
-    if made.name in (*PRIMITIVES, *COLLECTIONS) and refiner.unit.lookup("data", made.name).type is not made:
+    if made.mistake:
+        return Shape("any", mistake=made.mistake)
+    if made.name in (*PRIMITIVES, *COLLECTIONS) and refiner.module.lookup("data", made.name).type is not made:
         findings.add("redefined-type", syntax.at, f"'{made.name}' is a built-in type; this definition is ignored")
     base = inherited.base
     if base != "complex" and syntax.properties:
@@ -68,15 +68,15 @@ class _ScalarType:
         except _Invalid as error:
             if error.message:
                 findings.add("invalid-type", error.at, f"scalar type '{self._made.name}' {error.message}")
-            flaws = (*(finding for finding in findings if finding.is_mistake), *self._made.undefined)
-            return Shape("any", flaw=next(iter(flaws), None))
+            mistakes = (*(finding for finding in findings if finding.is_mistake), *self._made.undefined)
+            return Shape("any", mistake=next(iter(mistakes), None))
 
     def _number(self) -> Schema | None:
         name, inherited = self._syntax.data_type, self._inherited
         if name is None:
             return inherited.number
         number = self._refiner.refer("data", name)
-        if number.flaw:
+        if number.mistake:
             raise _Invalid(name.at, "")
         if number.root.name not in ("integer", "float"):
             raise _Invalid(name.at, "needs a 'data_type' that is integer or float, or derives from one")

@@ -32,11 +32,11 @@ if TYPE_CHECKING:
 class Type:
     """A type of any kind. Its text, parent and body are each worked out on first use."""
 
-    def __init__(self, kind: str, name: str, unit: Module | None, keys: tuple[Hashable, ...]) -> None:
+    def __init__(self, kind: str, name: str, module: Module | None, keys: tuple[Hashable, ...]) -> None:
         self.kind = kind
         self.name = name
         """As its own file spells it."""
-        self.unit = unit
+        self.module = module
         self.keys = keys
         """Types that share a key are one type, such as Compute in 1.0 and in 1.3. The first is its own."""
         self.findings = Findings()
@@ -46,8 +46,8 @@ class Type:
         self.own_definitions: list[tuple[str, Definition]] = []
         self._parent: Type | None = None
         self._root = self
-        self._linked = unit is None
-        self._flaw: Finding | None = None
+        self._linked = module is None
+        self._mistake: Finding | None = None
         self._body: Body | None = None
         self._is_a: dict[Hashable, bool] = {}
 
@@ -58,16 +58,16 @@ class Type:
         return made
 
     @classmethod
-    def missing(cls, kind: str, name: str, flaw: Finding) -> Type:
+    def missing(cls, kind: str, name: str, mistake: Finding) -> Type:
         """Stands for a type that does not exist."""
         made = cls(kind, name, None, (object(),))
-        made._flaw = flaw
-        made._body = Body(shape=Shape("any", flaw=flaw))
+        made._mistake = mistake
+        made._body = Body(shape=Shape("any", mistake=mistake))
         return made
 
     @cached_property
     def syntax(self) -> TypeSyntax | None:
-        return self.unit.document.read_type(self.kind, self.name, self.findings) if self.unit else None
+        return self.module.document.read_type(self.kind, self.name, self.findings) if self.module else None
 
     @property
     def parent(self) -> Type | None:
@@ -80,11 +80,11 @@ class Type:
         return self._root if self.parent else self
 
     @property
-    def flaw(self) -> Finding | None:
+    def mistake(self) -> Finding | None:
         """Why nothing can be said of this type: it, or an ancestor, is missing or unreadable."""
         if not self._linked:
             self._link()
-        return self._flaw
+        return self._mistake
 
     @property
     def body(self) -> Body:
@@ -95,8 +95,8 @@ class Type:
                     break
                 unbuilt.append(ancestor)
             for ancestor in reversed(unbuilt):
-                assert ancestor.unit is not None
-                ancestor._body = ancestor.unit.index.build_body(ancestor)
+                assert ancestor.module is not None
+                ancestor._body = ancestor.module.index.build_body(ancestor)
         assert self._body is not None
         return self._body
 
@@ -125,7 +125,7 @@ class Type:
                 walked.append(ancestor)
             # Remembering the answer all along the way keeps deep hierarchies linear.
             for ancestor in walked or (self,):
-                if ancestor.unit is not None:
+                if ancestor.module is not None:
                     ancestor._is_a[key] = answer
         return answer
 
@@ -141,23 +141,25 @@ class Type:
             chain[current] = None
             syntax = current.syntax
             if syntax is None or not syntax.broken <= {"description", "metadata", "version"}:
-                current._flaw = next((finding for finding in current.findings if finding.is_mistake), None)
+                current._mistake = next((finding for finding in current.findings if finding.is_mistake), None)
             if syntax is not None and syntax.derived_from is not None:
-                assert current.unit is not None
-                parent = current.unit.resolve(current.kind, syntax.derived_from, current.findings)
+                assert current.module is not None
+                parent = current.module.resolve(current.kind, syntax.derived_from, current.findings)
                 if parent in chain:
                     names = [each.name for each in list(chain)[list(chain).index(parent) :]]
-                    flaw = Finding("cycle", syntax.derived_from.at, f"a type derives from itself: {cycle_text(names)}")
-                    parent = Type.missing(self.kind, parent.name, flaw)
-                if parent.unit is None and parent._flaw:
-                    current.findings.keep(parent._flaw)
+                    mistake = Finding(
+                        "cycle", syntax.derived_from.at, f"a type derives from itself: {cycle_text(names)}"
+                    )
+                    parent = Type.missing(self.kind, parent.name, mistake)
+                if parent.module is None and parent._mistake:
+                    current.findings.keep(parent._mistake)
                 current._parent = parent
             current = current._parent
         for link in reversed(chain):
             link._linked = True
             if link._parent is not None:
                 link._root = link._parent._root
-                link._flaw = link._flaw or link._parent._flaw
+                link._mistake = link._mistake or link._parent._mistake
 
     def __repr__(self) -> str:
         return f"<{self.kind} type {self.name}>"
@@ -180,7 +182,7 @@ class ValidTypes:
 class ArtifactDefinition:
     type: Type | None
     syntax: ArtifactSyntax
-    unit: Module
+    module: Module
 
 
 @frozen(eq=False)
@@ -232,7 +234,7 @@ class RequirementDefinition:
     count_is_stated: bool = False
     uses_required: bool = False
     """It is written with the `required` keyname, so repeated assignments are alternatives."""
-    flaw: Finding | None = field(default=None, repr=False)
+    mistake: Finding | None = field(default=None, repr=False)
 
 
 @frozen(eq=False)

@@ -36,7 +36,7 @@ def interface_of_type(
         if (
             parameter
             and parameter.is_single_line
-            and (name == "description" or not refiner.unit.dialect.refinement_rules)
+            and (name == "description" or not refiner.module.dialect.refinement_rules)
         ):
             refiner.findings.add(
                 "loose-definition", parameter.at, f"input '{name}' of an interface type must be a definition"
@@ -63,7 +63,7 @@ def interface_definitions(
             base = _retyped(base, interface_type)
         elif base is None:
             base = undeclared_interface(refiner, name, syntax, interfaces)
-        is_open = base.type is None or base.type.flaw
+        is_open = base.type is None or base.type.mistake
         interfaces[name] = _refined(refiner, base.type, syntax, base, None if is_open else name)
     return interfaces
 
@@ -72,10 +72,10 @@ def undeclared_interface(
     refiner: Refiner, name: str, syntax: InterfaceSyntax, known: Mapping[str, InterfaceDefinition]
 ) -> InterfaceDefinition:
     """Real files name an interface by its type, or bring in one of their own. A near miss is a misspelling."""
-    found = refiner.unit.lookup("interface", name).type
+    found = refiner.module.lookup("interface", name).type
     if found is None and (hint := closest(name, known)):
-        refiner.findings.add("unknown-interface", syntax.at, f"there is no interface '{name}'; did you mean '{hint}'?")
-    elif not (refiner.owner and refiner.owner.flaw):
+        refiner.findings.misspelt("unknown-interface", syntax.at, f"there is no interface '{name}'", name, hint)
+    elif not (refiner.owner and refiner.owner.mistake):
         reading = f"is read as being of the type '{found.name}'" if found else "its operations are not checked"
         refiner.findings.add(
             "undeclared-interface", syntax.at, f"interface '{name}' is not inherited and has no type; {reading}"
@@ -140,7 +140,7 @@ def _operations(
         if closed and name not in inherited:
             message = f"the type of interface '{closed}' has no {noun} '{name}'"
             if hint := closest(name, inherited):
-                refiner.findings.add("unknown-operation", syntax.at, f"{message}; did you mean '{hint}'?")
+                refiner.findings.misspelt("unknown-operation", syntax.at, message, name, hint)
             else:
                 refiner.findings.add("undeclared-operation", syntax.at, f"{message}; it is added")
         check_implementation(refiner, syntax.implementation)
@@ -169,17 +169,17 @@ def artifact_definition(
         vars(merged).update(vars(inherited.syntax), **vars(syntax))
         merged.properties = {**inherited.syntax.properties, **syntax.properties}
         return ArtifactDefinition(
-            refiner.refer("artifact", syntax.type) if syntax.type else inherited.type, merged, inherited.unit
+            refiner.refer("artifact", syntax.type) if syntax.type else inherited.type, merged, inherited.module
         )
     if syntax.file is None and "file" not in syntax.broken:
         refiner.findings.add("missing-keyname", syntax.at, "an artifact definition needs 'file'")
-    repository, unit = syntax.repository, refiner.unit
-    if repository and not unit.repository(repository.text) and not unit.failed_import:
+    repository, module = syntax.repository, refiner.module
+    if repository and not module.repository(repository.text) and not module.failed_import:
         message = f"there is no repository '{repository.text}'"
-        if hint := closest(repository.text, unit.document.syntax.repositories):
-            refiner.findings.add("unknown-repository", repository.at, f"{message}; did you mean '{hint}'?")
+        if hint := closest(repository.text, module.document.syntax.repositories):
+            refiner.findings.misspelt("unknown-repository", repository.at, message, repository.text, hint)
         else:
             refiner.findings.add(
                 "undeclared-repository", repository.at, f"{message}; the name is left to the orchestrator"
             )
-    return ArtifactDefinition(refiner.refer("artifact", syntax.type) if syntax.type else None, syntax, unit)
+    return ArtifactDefinition(refiner.refer("artifact", syntax.type) if syntax.type else None, syntax, module)

@@ -23,8 +23,8 @@ from tosca_potentials.values.schemas import ANY, COLLECTIONS, Definition, Schema
 class Refiner:
     """Builds definitions in the namespace of one file, for one type or for the service."""
 
-    def __init__(self, unit: Module, findings: Findings, owner: Type | None = None) -> None:
-        self.unit = unit
+    def __init__(self, module: Module, findings: Findings, owner: Type | None = None) -> None:
+        self.module = module
         self.findings = findings
         self.owner = owner
         self.uses: list[Type] = owner.uses if owner else []
@@ -32,22 +32,22 @@ class Refiner:
 
     def refer(self, kind: str, name: Scalar, uses: bool = True) -> Type:
         """With `uses`, the mistakes in that type are mistakes of whatever uses this one."""
-        found = self.unit.resolve(kind, name, self.findings)
-        if found.unit is None and found.flaw:
+        found = self.module.resolve(kind, name, self.findings)
+        if found.module is None and found.mistake:
             if self.owner:
-                self.owner.undefined.append(found.flaw)
+                self.owner.undefined.append(found.mistake)
             else:
-                self.findings.keep(found.flaw)
+                self.findings.keep(found.mistake)
         elif uses:
             self.uses.append(found)
         return found
 
     def illegal(self, at: Span, message: str, inherited_at: Span | None = None, lenient: bool = False) -> None:
-        code = "illegal-refinement" if self.unit.dialect.refinement_rules and not lenient else "loose-refinement"
+        code = "illegal-refinement" if self.module.dialect.refinement_rules and not lenient else "loose-refinement"
         self.findings.add(code, at, message, *([f"it is inherited from {where(inherited_at)}"] if inherited_at else []))
 
     def narrows(self, new: Type, old: Type | None, at: Span, label: str, inherited_at: Span | None = None) -> bool:
-        if old is None or new.flaw or old.flaw or new.is_a(old):
+        if old is None or new.mistake or old.mistake or new.is_a(old):
             return True
         self.illegal(at, f"{label} must be '{old.name}' or derive from it, but is '{new.name}'", inherited_at)
         return False
@@ -56,9 +56,14 @@ class Refiner:
         """An empty list sets no limit."""
         types = []
         for name in names:
-            kind = next((kind for kind in kinds if self.unit.lookup(kind, name.text).type), kinds[0])
+            kind = next((kind for kind in kinds if self.module.lookup(kind, name.text).type), kinds[0])
             types.append(listed := self.refer(kind, name, uses=False))
-            if within and not listed.flaw and not within.admits(listed) and not any(each.flaw for each in within.types):
+            if (
+                within
+                and not listed.mistake
+                and not within.admits(listed)
+                and not any(each.mistake for each in within.types)
+            ):
                 allowed = quoted_list(each.name for each in within.types)
                 self.illegal(
                     name.at, f"'{label}' may only be narrowed, but '{name.text}' is none of {allowed}", within.at
@@ -67,7 +72,7 @@ class Refiner:
 
     def schema(self, syntax: SchemaSyntax, inherited: Schema | None, label: str, untyped: bool = False) -> Schema:
         if syntax.type is None and inherited is None:
-            if not untyped and not syntax.broken and not (self.owner and self.owner.flaw):
+            if not untyped and not syntax.broken and not (self.owner and self.owner.mistake):
                 self.findings.add("missing-keyname", syntax.at, f"{label} needs a 'type'")
             return Schema(ANY.type, syntax.clauses) if syntax.clauses else ANY
         if syntax.type is None:
@@ -88,7 +93,7 @@ class Refiner:
         key, entry = self.parts(
             syntax, data_type, inherited.key if inherited else None, inherited.entry if inherited else None, label
         )
-        if entry is None and inherited is None and data_type.unit is None and data_type.name in COLLECTIONS:
+        if entry is None and inherited is None and data_type.module is None and data_type.name in COLLECTIONS:
             self.findings.add(
                 "missing-entry-schema", syntax.at, f"{label} is a {data_type.name} with no 'entry_schema'"
             )
@@ -97,7 +102,12 @@ class Refiner:
     def _clauses(self, syntax: SchemaSyntax, inherited: tuple[Node, ...], label: str) -> tuple[Node, ...]:
         own = syntax.clauses
         listing = next((each for each in own if isinstance(each, Call) and each.name == "valid_values"), None)
-        if inherited and listing and self.unit.dialect.replaces_clauses and _all_break(listing.arguments[1], inherited):
+        if (
+            inherited
+            and listing
+            and self.module.dialect.replaces_clauses
+            and _all_break(listing.arguments[1], inherited)
+        ):
             message = f"no valid value of {label} meets the inherited constraints, so these replace them"
             self.illegal(listing.at, message, inherited[0].at, lenient=True)
             return own
@@ -109,7 +119,7 @@ class Refiner:
         """The key and entry schemas, refined."""
         base = data_type.root.name
         if syntax.entry_schema is not None:
-            if base in COLLECTIONS or data_type.flaw:
+            if base in COLLECTIONS or data_type.mistake:
                 entry = self.schema(syntax.entry_schema, entry, f"the entry_schema of {label}")
             else:
                 self.findings.add(
@@ -118,9 +128,9 @@ class Refiner:
                     f"{label} is not a list or map; its 'entry_schema' is ignored",
                 )
         if syntax.key_schema is not None:
-            if base == "map" or data_type.flaw:
+            if base == "map" or data_type.mistake:
                 key = self.schema(syntax.key_schema, key, f"the key_schema of {label}")
-                if isinstance(key.type, Type) and not key.type.flaw and key.type.root.name != "string":
+                if isinstance(key.type, Type) and not key.type.mistake and key.type.root.name != "string":
                     self.findings.add(
                         "loose-schema", syntax.key_schema.at, f"the keys of {label} must derive from string"
                     )
@@ -139,7 +149,7 @@ class Refiner:
         for name, syntax in written.items():
             old = inherited.by_name.get(name)
             if syntax is None:
-                by_name[name] = old or Definition(name, ANY, self.unit.document.syntax.at, required=False)
+                by_name[name] = old or Definition(name, ANY, self.module.document.syntax.at, required=False)
                 continue
             if old is None and closed:
                 message = f"{closed} has no {noun} '{name}'"
@@ -187,10 +197,10 @@ class Refiner:
     def _unexpected_single_line(self, name: str, syntax: PropertySyntax, label: str) -> Definition:
         """That form refines an inherited definition. With none, people mean the type."""
         written = syntax.written
-        if isinstance(written, Scalar) and self.unit.lookup("data", written.text).type:
+        if isinstance(written, Scalar) and self.module.lookup("data", written.text).type:
             self.findings.add("loose-definition", syntax.at, f"{label} is read as {{type: {flow_text(written)}}}")
             return Definition(name, Schema(self.refer("data", written)), syntax.at, label.startswith("property"))
-        if not (self.owner and self.owner.flaw):
+        if not (self.owner and self.owner.mistake):
             self.findings.add("missing-keyname", syntax.at, f"{label} is not inherited, so it needs a 'type'")
         return Definition(name, ANY, syntax.at, required=False)
 

@@ -72,7 +72,7 @@ class ValueReader:
         """With what groups add and, for an existing node, what its attributes override."""
         template = subject.template if isinstance(subject, NodeAt) else subject.node.template
         evaluator = self.evaluator_for(template)
-        column = Column("get_property", ("SELF", name), template.at.name)
+        column = Column("get_property", ("SELF", name), template.at.source)
         return cell_value(read_column(evaluator, column, Call("get_property", (), template.at), subject))
 
     def is_known(self, value: Value, label: str, at: Span) -> bool:

@@ -18,7 +18,7 @@ from tosca_potentials.topology.plans import Plan
 
 
 def plan_with_substitutes(graph: Graph, solve: Solve, previous: Plan | None, excluded: tuple[str, ...]) -> Plan:
-    """`solve` plans one level. Raises Refusal for a loop, a missing input, or an instance that nothing can expand."""
+    """`solve` plans one level. Raises FindingError for a loop, a missing input, or an instance that nothing can expand."""
     if not graph.offers and not (previous and any(each.substitution for each in previous.instances.values())):
         return _with_abstract_marked(graph, solve(graph, previous, excluded, {}))
     solver = LevelSolver(solve, graph, previous, excluded)

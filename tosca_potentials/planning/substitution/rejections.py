@@ -55,13 +55,13 @@ class Rejections:
         if not is_certain or not all(each.conflict for each in rejections.values()):
             return Rejection(reasons)
         at, message = node.template.at, f"'{node.name}' must be substituted, and no template that fits can be planned"
-        own = ConflictEntry("count", node.record.template, message, at.name.name, at.line + 1)
+        own = ConflictEntry("count", node.record.template, message, at.source.name, at.line + 1)
         return Rejection(
             reasons, (own, *dict.fromkeys(entry for each in rejections.values() for entry in each.conflict))
         )
 
     def as_infeasible(self, node: LiveNode, outermost: Plan) -> Plan:
-        """Raises Refusal where there is no proof."""
+        """Raises FindingError where there is no proof."""
         reasons, conflict = self.dead_end(node, outermost.on_demand)
         if not conflict:
             message = f"none of the templates that may substitute '{node.name}' can be planned for it"

@@ -60,7 +60,7 @@ class ConflictWording:
             message = self._requirement([each for each in self._demands if each.cause is first])
         else:
             message = self._count(statement)
-        return ConflictEntry(first.kind, first.name, message, first.at.name.name, first.at.line + 1)
+        return ConflictEntry(first.kind, first.name, message, first.at.source.name, first.at.line + 1)
 
     def _count(self, causes: Sequence[Cause]) -> str:
         wanted = set(causes)
