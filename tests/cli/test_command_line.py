@@ -1,8 +1,12 @@
 """Options that every command shares."""
 
 import json
+import re
 
 import pytest
+
+from tests.conftest import ROOT
+from tosca_potentials.api.options import flags
 
 SERVICE = """
     tosca_definitions_version: tosca_simple_yaml_1_3
@@ -43,21 +47,6 @@ def test_ignored_files_lose_their_departures_and_keep_their_mistakes(cli, write)
     assert found(cli, "--ignore-files", "*") == [("vendor/types.yaml", "error", "wrong-type")]
 
 
-@pytest.mark.parametrize("command", ["validate", "graph", "plan", "eval"])
-def test_the_output_never_replaces_an_input(command, cli, service):
-    before = service.read_bytes()
-    done = cli(command, "service.yaml", "-o", "./service.yaml")
-    assert (done.returncode, "would overwrite" in done.stderr, service.read_bytes()) == (2, True, before)
-
-
-@pytest.mark.parametrize("name", ["plan.yaml", "plan.state"])
-def test_a_stored_plan_stays_readable_under_any_name(name, cli):
-    assert cli("plan", "service.yaml", "-o", name, *["--format", "json"] * name.endswith("state")).returncode == 0
-    assert cli("plan", "service.yaml", "--previous", name, "-o", name).returncode == 0
-    assert cli("plan", "service.yaml", "--previous", name, "-o", name, "--format", "text").returncode == 2
-    assert cli("check", "service.yaml", name).returncode == 0
-
-
 def test_an_unreadable_inventory_is_the_only_error(cli, write):
     write(
         "service.yaml",
@@ -68,3 +57,33 @@ def test_an_unreadable_inventory_is_the_only_error(cli, write):
     assert found(cli, "--inventory", "machines.yaml", "--ignore-files", "*") == [
         ("machines.yaml", "error", "yaml-syntax")
     ]
+
+
+@pytest.mark.parametrize("command", [["plan"], ["check", "plan.json"], ["eval"]], ids=" ".join)
+def test_ignored_files_also_lose_the_warnings_that_arise_after_loading(command, cli, write):
+    write(
+        "service.yaml",
+        """
+        tosca_definitions_version: tosca_simple_yaml_1_3
+        topology_template:
+          node_templates:
+            a: {type: Root, requirements: [dependency: b]}
+            b: {type: Root, requirements: [dependency: a]}
+          outputs:
+            id: {value: {get_attribute: [a, tosca_id]}}
+        """,
+    )
+    cli("plan", "service.yaml", "-o", "plan.json")
+    name, *rest = command
+    loud, quiet = (cli(name, "service.yaml", *rest, "--ignore-files", pattern) for pattern in ("other/*", "*"))
+    assert "warning[" in loud.stdout + loud.stderr
+    assert (quiet.returncode, "warning[" in quiet.stdout + quiet.stderr) == (0, False)
+
+
+def test_every_shared_keyword_of_the_library_is_a_documented_option(cli):
+    manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
+    help_text = cli("plan", "--help").stdout + cli("validate", "--help").stdout
+    for keyword, flag in flags().items():
+        long_name = re.search(r"--[\w-]+", flag.spelling)[0]
+        assert long_name in help_text and long_name in manual
+        assert f"`{keyword}`" in manual

@@ -5,12 +5,14 @@ import re
 import shlex
 import shutil
 import subprocess
-from pathlib import Path
+import zipfile
+from pathlib import Path, PureWindowsPath
 
 import pytest
 import yaml
 
 import tosca_potentials as tp
+from tosca_potentials.export import report_ci
 
 ROOT = Path(__file__).parents[2]
 WRONG = """
@@ -38,10 +40,39 @@ def test_sarif(cli, write, tmp_path):
     error = found["unsatisfied-requirement"]
     assert error["locations"][0]["physicalLocation"] == {
         "artifactLocation": {"uri": "my%20dir/a%2Cb.yaml"},
-        "region": {"startLine": 4, "startColumn": 5},
+        "region": {"startLine": 4, "startColumn": 5, "endLine": 4, "endColumn": 31},
     }
     assert "{{a}}\\[b\\](c)" in error["message"]["text"]
     assert "\nno template of type" in error["message"]["text"]
+    assert all(rule["help"]["text"] for rule in run["tool"]["driver"]["rules"])
+
+
+def test_what_has_no_file_of_its_own_is_placed_on_the_entry_or_the_archive(cli, write, tmp_path):
+    write("a.yaml", "tosca_definitions_version: tosca_2_0\nservice_template: {node_templates: {}}")
+    with zipfile.ZipFile(tmp_path / "B.CSAR", "w") as archive:
+        archive.write(write("b.yaml", WRONG), "b.yaml")
+    lines = cli("validate", "a.yaml", "-i", "port=1", "--format", "github").stdout
+    assert lines.startswith("::error file=a.yaml,line=1,col=1,title=unknown-input::<input port>:1:1: ")
+    lines = cli("validate", "B.CSAR", "--format", "github").stdout
+    assert lines.startswith("::error file=B.CSAR,line=1,col=1,title=unsatisfied-requirement::b.yaml:4:5: ")
+
+
+@pytest.mark.parametrize(
+    ("file", "shown", "uri"),
+    [
+        (r"c:\Repo\my types\a.yaml", "my types/a.yaml", "my%20types/a.yaml"),
+        (r".\types\a.yaml", "types/a.yaml", "types/a.yaml"),
+        (r"D:\other\a.yaml", "D%3A/other/a.yaml", "file:///D:/other/a.yaml"),
+    ],
+)
+def test_windows_paths_are_spelt_as_in_the_repository(monkeypatch, file, shown, uri):
+    report = tp.Report((tp.FileReport(file, (tp.Diagnostic("error", "cycle", "a cycle", file, 1, 1),)),))
+    with monkeypatch.context() as windows:
+        windows.setattr(report_ci, "PurePath", PureWindowsPath)
+        windows.setattr("os.getcwd", lambda: r"C:\repo")
+        commands, sarif = report_ci.github_commands(report), json.loads(tp.to_sarif(report))
+    assert commands.startswith(f"::error file={shown},")
+    assert sarif["runs"][0]["results"][0]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] == uri
 
 
 def test_sarif_of_a_valid_file_has_no_results():

@@ -1,7 +1,9 @@
 """CSARs in every form, as people really pack them, and damaged."""
 
+import bz2
 import io
 import json
+import lzma
 import stat
 import tarfile
 import zipfile
@@ -161,3 +163,24 @@ def test_the_flavours_of_a_package_are_validated_and_offered(write):
         tp.Text(zipped(files | {"small.yaml": flavour("small", ", properties: {x: 1}")}), "p.csar")
     ).errors
     assert (error.file, error.code) == ("p.csar!small.yaml", "unknown-property")
+
+
+@pytest.mark.parametrize(
+    "written", ["café".encode(), "cafe\u0301".encode(), "café".encode("cp437")], ids=["zip", "macOS", "Windows"]
+)
+def test_a_zip_may_have_names_beyond_ascii_without_the_flag_for_utf_8(written):
+    placeholder = "_" * len(written)
+    package = zipped({"main.yaml": MAIN.replace("/types.yaml", "/café.yaml"), f"types/{placeholder}.yaml": TYPES})
+    assert tp.validate(tp.Text(package.replace(f"/{placeholder}".encode(), b"/" + written))).diagnostics == ()
+
+
+@pytest.mark.parametrize("name", ["package.tar.bz2", "package", "package.yaml"])
+def test_an_archive_is_known_by_its_content(write, name):
+    files = LAYOUTS["no meta"]
+    plain = tarred(files, "w")
+    ends_with_a_zip = io.BytesIO(plain)
+    with tarfile.open(fileobj=ends_with_a_zip, mode="a") as archive:
+        archive.add(write("scripts.zip", zipped({"run.sh": ""})), "scripts.zip")
+    compressed = [bz2.compress(plain, 1), bz2.compress(plain, 9), lzma.compress(plain)]
+    for package in (*compressed, ends_with_a_zip.getvalue(), b"#!/bin/sh\n" + zipped(files)):
+        assert tp.validate(write(name, package)).diagnostics == ()

@@ -192,7 +192,7 @@ def test_a_wrong_input_is_named_but_not_shown(given, words, cli):
 )
 def test_wrong_usage_exits_with_2(arguments, cli):
     done = cli(*arguments)
-    assert (done.returncode, done.stdout, "usage" in done.stderr) == (2, "", True)
+    assert (done.returncode, done.stdout, "--help" in done.stderr) == (2, "", True)
 
 
 def test_the_extension_of_the_output_picks_the_format(cli, tmp_path):

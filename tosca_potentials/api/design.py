@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING, Unpack
 
 from tosca_potentials.api.options import Options
-from tosca_potentials.api.runtime import room_to_work
+from tosca_potentials.api.runtime import large_input_settings
 from tosca_potentials.api.workspace import UNSATISFIED, Workspace
 from tosca_potentials.diagnostics.reports import Diagnostic, FileReport, Report
 from tosca_potentials.source.packages import Origin, name_of
@@ -31,7 +31,7 @@ class InvalidTemplate(Exception):
 def validate(*files: Origin, **options: Unpack[Options]) -> Report:
     """Checks each file, CSAR or `Text`. Files that are imported by several are read once. Never raises for bad input."""
     reports = []
-    with room_to_work(), ExitStack() as open_files:
+    with large_input_settings(), ExitStack() as open_files:
         session = Workspace(options, open_files)
         for file in files:
             reports.append(FileReport(name_of(file), session.diagnose(session.run(file, check_rules=True).findings)))
@@ -43,7 +43,7 @@ def load(file: Origin, **options: Unpack[Options]) -> Graph:
     """The potentials graph. Raises InvalidTemplate."""
     from tosca_potentials.potentials.graph import Graph
 
-    with room_to_work(), ExitStack() as open_files:
+    with large_input_settings(), ExitStack() as open_files:
         session = Workspace(options, open_files)
         analysis, offers, findings = session.run(file)
         diagnostics = session.diagnose(findings)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tosca_potentials.api.runtime import room_to_work
+from tosca_potentials.api.runtime import large_input_settings
 from tosca_potentials.export.errors import UnknownName
 from tosca_potentials.potentials.explanations import Explainer, Explanation
 from tosca_potentials.potentials.graph import Graph, Node
@@ -23,7 +23,7 @@ def explain(
     source = _node(graph, node)
     if requirement is not None and requirement not in source.requirements:
         raise UnknownName.among(f"'{node}' has no requirement '{requirement}'", requirement, source.requirements)
-    with room_to_work():
+    with large_input_settings():
         explainer = Explainer(graph, limit, None if target is None else _node(graph, target))
         return explainer.explain(source, None if requirement is None else source.requirements[requirement])
 

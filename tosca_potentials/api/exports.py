@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from tosca_potentials.api.options import as_list
-from tosca_potentials.api.runtime import room_to_work
+from tosca_potentials.api.runtime import large_input_settings
 from tosca_potentials.diagnostics.reports import Report
 from tosca_potentials.export.json_text import json_text
 from tosca_potentials.potentials.graph import Graph
@@ -27,7 +27,7 @@ Focus: TypeAlias = str | Iterable[str] | None
 
 def to_json(result: Graph | Plan | Report | Explanation, *, focus: Focus = None, expand: bool = False) -> str:
     """With `expand`, each requirement of a graph also lists its potentials one by one."""
-    with room_to_work():
+    with large_input_settings():
         if isinstance(result, Graph):
             return json_text(_graph_document(result, as_list(focus), expand))
         if focus:
@@ -54,7 +54,7 @@ def to_text(
     from tosca_potentials.export.terminal import Paint
 
     paint = Paint(colour)
-    with room_to_work():
+    with large_input_settings():
         if isinstance(result, Graph):
             from tosca_potentials.export.focus import view_of
             from tosca_potentials.export.graph_text import graph_text
@@ -86,7 +86,7 @@ def to_dot(result: Graph | Plan, *, focus: Focus = None, expand: bool = False) -
     """For Graphviz. It is never folded."""
     from tosca_potentials.export.pictures.dot import dot_text
 
-    with room_to_work():
+    with large_input_settings():
         return dot_text(next(_subject(result, focus, expand).pictures(None)))
 
 
@@ -94,7 +94,7 @@ def to_mermaid(result: Graph | Plan, *, focus: Focus = None, expand: bool = Fals
     """A flowchart, folded where it would exceed Mermaid's default limits."""
     from tosca_potentials.export.pictures.mermaid import mermaid_text
 
-    with room_to_work():
+    with large_input_settings():
         return mermaid_text(_subject(result, focus, expand))
 
 
@@ -102,7 +102,7 @@ def to_svg(result: Graph | Plan, *, focus: Focus = None, expand: bool = False) -
     """Needs the extra `draw`, and raises CannotDraw without it."""
     from tosca_potentials.export.pictures.layout import draw
 
-    with room_to_work():
+    with large_input_settings():
         return draw(_subject(result, focus, expand), "svg").content.decode()
 
 
@@ -110,7 +110,7 @@ def to_png(result: Graph | Plan, *, focus: Focus = None, expand: bool = False) -
     """Needs the extra `draw`, and raises CannotDraw without it."""
     from tosca_potentials.export.pictures.layout import draw
 
-    with room_to_work():
+    with large_input_settings():
         return draw(_subject(result, focus, expand), "png").content
 
 
@@ -118,7 +118,7 @@ def to_html(result: Graph | Plan, *, focus: Focus = None, expand: bool = False) 
     """An interactive page in one file. Needs the extra `draw`, and raises CannotDraw without it."""
     from tosca_potentials.export.page.document import page_text
 
-    with room_to_work():
+    with large_input_settings():
         return page_text(result, as_list(focus), expand)
 
 
@@ -126,7 +126,7 @@ def to_networkx(result: Graph | Plan, *, focus: Focus = None, expand: bool = Fal
     """An edge for each potential or relationship. Unless `expand`, a shared set of 100,000 or more is a junction."""
     from tosca_potentials.export.networks import graph_network, plan_network
 
-    with room_to_work():
+    with large_input_settings():
         if isinstance(result, Graph):
             return graph_network(result, as_list(focus), expand)
         return plan_network(result, as_list(focus))

@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping
+from fnmatch import fnmatch
 from typing import Annotated, Any, TypeAlias, TypedDict
 
 from attrs import frozen
 
 from tosca_potentials.diagnostics.codes import KINDS
+from tosca_potentials.diagnostics.reports import Diagnostic
 from tosca_potentials.source.packages import Origin, Text
 
 Names: TypeAlias = Iterable[str] | str
@@ -149,6 +151,22 @@ def flags() -> dict[str, Flag]:
 def listed(options: Options, keyword: str) -> list[Any]:
     """The items of an option that takes one item or several."""
     return as_list(options.get(keyword))
+
+
+def is_ignored_file(file: str, patterns: Iterable[str]) -> bool:
+    """Whether the name of a file, as diagnostics show it, matches a pattern of `ignore_files`."""
+    return any(fnmatch(file.removeprefix("./"), pattern.removeprefix("./")) for pattern in patterns)
+
+
+def without_ignored(diagnostics: Iterable[Diagnostic], options: Options) -> tuple[Diagnostic, ...]:
+    """Applies `ignore` and `ignore_files` to diagnostics that arise after loading. Errors always stay."""
+    codes, patterns = listed(options, "ignore"), listed(options, "ignore_files")
+    return tuple(
+        diagnostic
+        for diagnostic in diagnostics
+        if diagnostic.severity == "error"
+        or not (diagnostic.code in codes or is_ignored_file(diagnostic.file, patterns))
+    )
 
 
 def as_list(given: Any) -> list[Any]:

@@ -10,7 +10,7 @@ from attrs import evolve
 
 from tosca_potentials.api.design import InvalidTemplate
 from tosca_potentials.api.options import as_list
-from tosca_potentials.api.runtime import room_to_work
+from tosca_potentials.api.runtime import large_input_settings
 from tosca_potentials.api.topologies import read_plan
 from tosca_potentials.checking import check_plan
 from tosca_potentials.diagnostics.findings import Finding, FindingError, Findings
@@ -50,7 +50,7 @@ def plan(
     if on_demand is None:
         on_demand = graph.analysis.context.on_demand or (before is not None and before.on_demand)
     request = Request(Clock(time_limit), first, on_demand, workers or min(os.cpu_count() or 1, 8), progress)
-    with room_to_work():
+    with large_input_settings():
         try:
             excluded = exclusions(graph, before, as_list(exclude), as_list(restore))
             planned = plan_with_substitutes(graph, partial(plan_service, request), before, excluded)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 from tosca_potentials.api.design import InvalidTemplate
-from tosca_potentials.api.runtime import room_to_work
+from tosca_potentials.api.runtime import large_input_settings
 from tosca_potentials.diagnostics.findings import FindingError
 from tosca_potentials.diagnostics.grading import diagnose
 from tosca_potentials.diagnostics.reports import Diagnostic, FileReport, Report
@@ -27,7 +27,7 @@ class InvalidPlan(InvalidTemplate):
 
 def read_plan(origin: Origin) -> Plan:
     """From a JSON or YAML file, or `Text`. Raises InvalidPlan."""
-    with room_to_work():
+    with large_input_settings():
         try:
             return parse_plan(read_source(file_location(origin)))
         except FindingError as error:
@@ -39,7 +39,7 @@ def check(graph: Graph, plan: Plan | Origin, *, ignore: Collection[str] = ()) ->
     from tosca_potentials.checking import check_plan
 
     name = "<plan>" if isinstance(plan, Plan) else name_of(plan)
-    with room_to_work():
+    with large_input_settings():
         try:
             findings = check_plan(graph, plan if isinstance(plan, Plan) else read_plan(plan))
         except InvalidPlan as invalid:
@@ -64,7 +64,7 @@ def evaluate(
 
     if instance is not None and plan is None:
         raise ValueError("an instance is known only from a plan")
-    with room_to_work():
+    with large_input_settings():
         query = Query(graph, plan if plan is None or isinstance(plan, Plan) else read_plan(plan), instance)
         result = query.outputs(all_instances) if expression is None else query.expression(_tree_of(expression))
         diagnostics = diagnose(query.findings)

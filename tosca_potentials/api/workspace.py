@@ -21,7 +21,8 @@ from tosca_potentials.model.templates.inputs import read_inputs_file
 from tosca_potentials.potentials.analysis import Analysis, AnalysisContext, analyse
 from tosca_potentials.potentials.catalog import Offer
 from tosca_potentials.potentials.matcher import Matcher
-from tosca_potentials.source.locations import YAML_SUFFIXES, Location, Web, files_below
+from tosca_potentials.source.files import YAML_SUFFIXES, files_below, recording_reads
+from tosca_potentials.source.locations import Location, Web
 from tosca_potentials.source.packages import (
     ARCHIVE_SUFFIXES,
     META_FILES,
@@ -201,7 +202,8 @@ def internal_error_message(error: BaseException) -> str:
 
 
 def _mentions(location: Location, keyname: str) -> bool:
-    return says(read_source(location), keyname)
+    with recording_reads():  # A file that is only searched is not an input, so `--output` may replace it.
+        return says(read_source(location), keyname)
 
 
 def _files_of(given: Origin) -> Iterator[tuple[Origin, str, bool]]:

@@ -1,6 +1,7 @@
 """Makes a typer command of a function, and gives it the options that all commands share."""
 
 import inspect
+import re
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any, TypeVar, cast
 
@@ -8,9 +9,9 @@ import typer
 from attrs import frozen
 from typer.core import TyperCommand
 
-from tosca_potentials.api.options import Flag, Options, flags, listed
-from tosca_potentials.cli.errors import UsageError
+from tosca_potentials.api.options import Flag, Options, as_list, flags
 from tosca_potentials.cli.invocation import Invocation, origin
+from tosca_potentials.source.files import recording_reads
 
 Parsed = TypeVar("Parsed")
 
@@ -83,21 +84,30 @@ def _with_shared_options(function: Callable[..., int], name: str, formats: Seque
     """Wraps a command's function in one whose signature, which typer reads, also has the shared options."""
     shared = {keyword: flag for keyword, flag in flags().items() if flag.commands is None or name in flag.commands}
 
-    def run(requested_format: str | None, output: str | None, **arguments: Any) -> int:
-        options = _library_options(shared, {keyword: arguments.pop(keyword) for keyword in shared})
-        invocation = Invocation(options, formats, requested_format, output)
-        named = [arguments.get("file"), arguments.get("plan"), *arguments.get("files", ())]
-        for keyword in ("inputs_files", "inventory", "catalog"):
-            named += listed(options, keyword)
-        if any(isinstance(path, str) and invocation.is_output(path) for path in named):
-            raise UsageError(f"--output would overwrite '{output}', which this command reads")
-        invocation.format()  # An extension that cannot be written is refused before any work is done.
-        return function(invocation, **arguments)
+    def run(context: typer.Context, requested_format: str | None, output: str | None, **arguments: Any) -> int:
+        named_files = _named_files(context)
+        replaceable = named_files.pop("previous", None) if name == "plan" else None
+        with recording_reads() as files_read:
+            options = _library_options(shared, {keyword: arguments.pop(keyword) for keyword in shared})
+            invocation = Invocation(options, formats, requested_format, output, files_read, replaceable)
+            invocation.check_before_starting(path for given in named_files.values() for path in as_list(given))
+            return function(invocation, **arguments)
 
     own_parameters = list(inspect.signature(function, eval_str=True).parameters.values())[1:]
     shared_parameters = [_flag_parameter(keyword, flag) for keyword, flag in shared.items()]
-    vars(run)["__signature__"] = inspect.Signature([*own_parameters, *_output_parameters(formats), *shared_parameters])
+    context_parameter = inspect.Parameter("context", inspect.Parameter.POSITIONAL_OR_KEYWORD, annotation=typer.Context)
+    parameters = [context_parameter, *own_parameters, *_output_parameters(formats), *shared_parameters]
+    vars(run)["__signature__"] = inspect.Signature(parameters)
     return run
+
+
+def _named_files(context: typer.Context) -> dict[str, Any]:
+    """What was typed for each parameter that names input files."""
+    return {
+        parameter.name: context.params[parameter.name]
+        for parameter in context.command.params
+        if parameter.name and parameter.name != "output" and re.search("FILE|PATH|PLAN", parameter.metavar or "")
+    }
 
 
 def _parameter(name: str, value_type: Any, option: object, default: object = None) -> inspect.Parameter:

@@ -5,14 +5,16 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 from attrs import frozen
 
 import tosca_potentials as tp
-from tosca_potentials.api.options import Options, listed
+from tosca_potentials.api.options import Options, without_ignored
 from tosca_potentials.cli.errors import UsageError
 from tosca_potentials.cli.output import paint_for, to_stderr, write
-from tosca_potentials.source.locations import MAX_FILE_BYTES
+from tosca_potentials.cli.overwriting import check_is_not_read, check_is_not_tosca, is_among, statuses_of
+from tosca_potentials.source.files import MAX_FILE_BYTES, record_read
 from tosca_potentials.source.packages import Origin, Text
 
 _FORMATS_BY_SUFFIX = {"yaml": "json", "yml": "json", "txt": "text", "gv": "dot", "mmd": "mermaid", "htm": "html"}
@@ -23,7 +25,11 @@ def origin(name: str) -> Origin:
     """The file that an argument names, where `-` is standard input."""
     if name != "-":
         return name
-    return Text(sys.stdin.buffer.read(MAX_FILE_BYTES + 1) if sys.stdin else b"", "<stdin>")
+    if sys.stdin is None:
+        return Text(b"", "<stdin>")
+    with suppress(OSError):
+        record_read(sys.stdin.buffer)
+    return Text(sys.stdin.buffer.read(MAX_FILE_BYTES + 1), "<stdin>")
 
 
 def show_diagnostics(diagnostics: Iterable[tp.Diagnostic]) -> None:
@@ -43,6 +49,10 @@ class Invocation:
     """Those that the command can write, the default first."""
     requested_format: str | None
     output: str | None
+    files_read: list[os.stat_result]
+    """It grows as the command reads files."""
+    replaceable: str | None
+    """The one input that the result may replace."""
 
     def format(self) -> str:
         """The format of the result: that of `--format`, or of the extension of `--output`, or the default."""
@@ -57,8 +67,13 @@ class Invocation:
         return self.formats[0]
 
     @property
+    def output_file(self) -> str | None:
+        """The file that the result goes to, or None for standard output."""
+        return None if self.output == "-" else self.output
+
+    @property
     def writes_to_file(self) -> bool:
-        return self.output not in (None, "-")
+        return self.output_file is not None
 
     @property
     def colour(self) -> bool:
@@ -67,9 +82,14 @@ class Invocation:
 
     def is_output(self, path: str | None) -> bool:
         """Whether `--output` is this very file, under any name."""
-        if path is None or self.output is None:
-            return False
-        return os.path.isfile(path) and os.path.isfile(self.output) and os.path.samefile(path, self.output)
+        return path is not None and self.output_file is not None and is_among(self.output_file, statuses_of([path]))
+
+    def check_before_starting(self, named_files: Iterable[str]) -> None:
+        """Raises UsageError for an `--output` that is sure to be refused."""
+        self.format()
+        if self.output_file is not None:
+            check_is_not_read(self.output_file, statuses_of(named_files))
+            check_is_not_tosca(self.output_file)
 
     def load(self, file: str) -> tuple[tp.Graph | None, int]:
         """The graph, if there is one, and the exit status so far. Diagnostics go to standard error."""
@@ -83,8 +103,10 @@ class Invocation:
 
     def show_warnings(self, warnings: Iterable[tp.Diagnostic]) -> None:
         """Shows those that arise after loading."""
-        show_diagnostics(warning for warning in warnings if warning.code not in listed(self.options, "ignore"))
+        show_diagnostics(without_ignored(warnings, self.options))
 
     def write(self, content: str | bytes) -> None:
-        """Writes the result to `--output`, or to standard output."""
-        write(content, self.output)
+        """Writes the result to `--output`, or to standard output. Raises UsageError if that would replace an input."""
+        if self.output_file is not None and not self.is_output(self.replaceable):
+            check_is_not_read(self.output_file, self.files_read)
+        write(content, self.output_file)

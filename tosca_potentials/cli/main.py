@@ -53,6 +53,15 @@ def build_app(command_names: Iterable[str]) -> typer.Typer:
     return app
 
 
+def _without_values(message: str, arguments: Sequence[str]) -> str:
+    """Hides the value of each NAME=VALUE that a usage error repeats, as it does when `-i` was left out before one."""
+    for argument in arguments:
+        name, equals, value = argument.partition("=")
+        if equals and value and not name.startswith("-"):
+            message = message.replace(argument, f"{name}=...")
+    return message
+
+
 def main(arguments: Sequence[str]) -> int:
     """Runs one command, and gives its exit status."""
     # Only the help and the completion script need every command, and importing the others would slow the start.
@@ -62,7 +71,8 @@ def main(arguments: Sequence[str]) -> int:
         status: int = program.main(arguments, PROGRAM, standalone_mode=False)
     except (UsageError, typer.TyperException) as error:
         called = f"{PROGRAM} {named}" if named else PROGRAM
-        say(f"{called}: error: {error.format_message() if isinstance(error, typer.TyperException) else error}")
+        message = error.format_message() if isinstance(error, typer.TyperException) else str(error)
+        say(f"{called}: error: {_without_values(message, arguments)}")
         say(f"Try '{called} --help'.")
         return 2
     except PipeClosed:

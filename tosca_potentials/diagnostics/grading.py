@@ -79,6 +79,7 @@ def _diagnostic(finding: Finding, severity: Severity, misspelling: Misspelling |
         end_line=end_line + 1,
         end_column=end_column + 1,
         suggestion=suggestion,
+        imported_at=source.imported_at,
     )
 
 

@@ -6,6 +6,8 @@ from typing import Literal
 
 from attrs import Factory, field, frozen
 
+from tosca_potentials.diagnostics.spans import Span
+
 Severity = Literal["error", "warning"]
 
 
@@ -35,6 +37,8 @@ class Diagnostic:
     end_line: int = field(default=Factory(lambda diagnostic: diagnostic.line, takes_self=True))
     end_column: int = field(default=Factory(lambda diagnostic: diagnostic.column, takes_self=True))
     suggestion: Suggestion | None = None
+    imported_at: Span | None = field(default=None, eq=False, repr=False)
+    """The import that led to the file."""
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}:{self.column}: {self.severity}[{self.code}]: {self.message}"

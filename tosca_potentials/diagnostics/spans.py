@@ -27,6 +27,8 @@ class Source:
         self.is_input = False
         # TOSCA 1.x takes YAML's other spellings of booleans and timestamps.
         self.yaml_literals = True
+        # The import that first led here. CI systems show there what is wrong in a fetched file.
+        self.imported_at: Span | None = None
 
     @cached_property
     def lines(self) -> list[str]:

@@ -5,10 +5,24 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
+# The first form is a password with a `/`, `?` or `#` that should have been escaped. Digits after the colon are a port.
+_USER_AND_PASSWORD = r"(?<=://)(?:[^/?#\s:\[]*:(?!\d*[/?#\s])\S*?@(?![^/?#\s]*@)|[^/?#\s]*@)"
+# Punctuation at the end belongs to the YAML around it.
+_URL_WITH_QUERY = r"""(?P<start>(?:://[^\s?]*+|\.ya?ml|\.tosca)\?)(?P<query>[^\s'"]*[^\s'",\]}])"""
+
 
 def without_credentials(text: str) -> str:
-    """Drops `user:password@` from each URL in the text."""
-    return re.sub(r"(?<=://)[^/?#\s]*@", "", text) if "@" in text else text
+    """Drops `user:password@` from each URL in the text, and hides the values in its query, where tokens go."""
+    if "@" in text:
+        text = re.sub(_USER_AND_PASSWORD, "", text)
+    if "?" in text:
+        text = re.sub(_URL_WITH_QUERY, lambda url: url["start"] + _hidden_query(url["query"]), text)
+    return text
+
+
+def _hidden_query(query: str) -> str:
+    names = (parameter.partition("=")[0] if "=" in parameter.rstrip("=") else None for parameter in query.split("&"))
+    return "&".join("..." if name is None else f"{name}=..." for name in names)
 
 
 def quoted_list(names: Iterable[str], most: int = 8) -> str:

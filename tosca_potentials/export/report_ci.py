@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 from pathlib import PurePath
-from typing import Any
 from urllib.parse import quote
 
 from attrs import evolve
@@ -16,92 +15,129 @@ from tosca_potentials.export.terminal import printable
 from tosca_potentials.release import VERSION
 from tosca_potentials.source.packages import ARCHIVE_SUFFIXES
 
-_KINDS = {
+_DESCRIPTIONS = {
     "mistake": "It is wrong or ambiguous.",
     "departure": "It departs from the standard, but has one possible meaning. An error with --strict.",
     "extension": "It is an extension of the standard. An error with --strict.",
     "advice": "It is valid, but may not be what was meant.",
 }
-_COMMAND_TEXT = str.maketrans({"%": "%25", "\n": "%0A"})
-_COMMAND_PROPERTY = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})
+_ESCAPES_IN_TEXT = str.maketrans({"%": "%25", "\n": "%0A"})
+_ESCAPES_IN_PROPERTY = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})
 
 
-def sarif_document(report: Report) -> dict[str, Any]:
-    diagnostics = _distinct(report)
-    codes = sorted({each.code for each in diagnostics})
-    driver = {"name": "tosca-potentials", "version": VERSION, "rules": [_rule(code) for code in codes]}
+def sarif_document(report: Report) -> dict[str, object]:
+    """A log with one run, and with the fields that GitHub's code scanning requires."""
+    diagnostics = _annotations(report)
+    codes = sorted({diagnostic.code for diagnostic in diagnostics})
+    driver = {"name": "tosca-potentials", "version": VERSION, "rules": [_sarif_rule(code) for code in codes]}
     run = {
         "tool": {"driver": driver},
         "columnKind": "unicodeCodePoints",
-        "results": [_result(each, codes.index(each.code)) for each in diagnostics],
+        "results": [_sarif_result(diagnostic, codes.index(diagnostic.code)) for diagnostic in diagnostics],
     }
     return {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
 
 
 def github_commands(report: Report) -> str:
+    """One `::error` or `::warning` line for each diagnostic."""
     lines = []
-    for each in _distinct(report):
-        file = printable(each.file).translate(_COMMAND_PROPERTY)
-        properties = f"file={file},line={each.line},col={each.column},title={each.code}"
-        lines.append(f"::{each.severity} {properties}::{_message(each).translate(_COMMAND_TEXT)}\n")
+    for diagnostic in _annotations(report):
+        file = printable(diagnostic.file).translate(_ESCAPES_IN_PROPERTY)
+        properties = f"file={file},line={diagnostic.line},col={diagnostic.column},title={diagnostic.code}"
+        lines.append(
+            f"::{diagnostic.severity} {properties}::{_whole_message(diagnostic).translate(_ESCAPES_IN_TEXT)}\n"
+        )
     return "".join(lines)
 
 
-def _distinct(report: Report) -> list[Diagnostic]:
-    """A mistake in a file that several others import is annotated once."""
-    return list(dict.fromkeys(map(_in_repository, report.diagnostics)))
+def _annotations(report: Report) -> list[Diagnostic]:
+    """The diagnostics, each at a file that a CI system can show. One that several files share is there once."""
+    annotations = []
+    for file_report in report.files:
+        for diagnostic in file_report.diagnostics:
+            placed = _outside_archive(_at_local_file(diagnostic, file_report.path))
+            annotations.append(evolve(placed, file=_repository_path(placed.file)))
+    return list(dict.fromkeys(annotations))
 
 
-def _in_repository(diagnostic: Diagnostic) -> Diagnostic:
-    """CI systems know no members of archives, so the archive is marked, and the message names the place in it."""
-    file = _inside_working_folder(diagnostic.file)
+def _at_local_file(diagnostic: Diagnostic, entry: str) -> Diagnostic:
+    """Moves a diagnostic from a fetched or bundled file to the local import of that, and from an input to the entry."""
+    if _is_local(diagnostic.file) or diagnostic.file == entry:
+        return diagnostic
+    at = diagnostic.imported_at
+    while at is not None and not _is_local(at.source.name) and at.source.name != entry:
+        at = at.source.imported_at
+    if at is None:
+        return _moved(diagnostic, entry, diagnostic.file)
+    moved = _moved(diagnostic, at.source.name, diagnostic.file)
+    return evolve(moved, line=at.line + 1, column=at.column + 1, end_line=at.end_line + 1, end_column=at.end_column + 1)
+
+
+def _is_local(file: str) -> bool:
+    """False for a URL, and for a name in angle brackets, such as `<input port>`."""
+    return not re.match("<|[A-Za-z]{2,}://", file)
+
+
+def _outside_archive(diagnostic: Diagnostic) -> Diagnostic:
+    """Moves a diagnostic from a member of an archive to the archive."""
     for suffix in ARCHIVE_SUFFIXES:
-        stem, found, member = file.partition(f"{suffix}!")
-        if found:
-            message = f"{member}:{diagnostic.line}:{diagnostic.column}: {diagnostic.message}"
-            return evolve(diagnostic, file=stem + suffix, line=1, column=1, message=message)
-    return evolve(diagnostic, file=file)
+        if found := re.fullmatch(f"(.*?{re.escape(suffix)})!(.*)", diagnostic.file, re.IGNORECASE):
+            archive, member = found.groups()
+            return _moved(diagnostic, archive, member)
+    return diagnostic
 
 
-def _message(diagnostic: Diagnostic) -> str:
+def _moved(diagnostic: Diagnostic, new_file: str, old_file: str) -> Diagnostic:
+    """Puts a diagnostic at the start of another file. Its message then begins with where it was."""
+    message = f"{old_file}:{diagnostic.line}:{diagnostic.column}: {diagnostic.message}"
+    return evolve(diagnostic, file=new_file, line=1, column=1, end_line=1, end_column=1, message=message)
+
+
+def _repository_path(file: str) -> str:
+    """A path as Git spells it: from the working folder, with forward slashes. One outside that folder stays whole."""
+    path = PurePath(file)
+    if path.is_relative_to(os.getcwd()):
+        path = path.relative_to(os.getcwd())
+    return path.as_posix()
+
+
+def _whole_message(diagnostic: Diagnostic) -> str:
     return "\n".join(map(printable, (diagnostic.message, *diagnostic.notes)))
 
 
-def _rule(code: str) -> dict[str, Any]:
-    kind, title = KINDS[code], code.replace("-", " ").capitalize()
+def _sarif_rule(code: str) -> dict[str, object]:
+    kind = KINDS[code]
+    title = code.replace("-", " ").capitalize()
+    description = f"{title}. {_DESCRIPTIONS[kind]}"
     return {
         "id": code,
         "shortDescription": {"text": title},
-        "fullDescription": {"text": f"{title}. {_KINDS[kind]}"},
+        "fullDescription": {"text": description},
+        "help": {"text": f"{description} See '{code}' in docs/diagnostics.md of tosca-potentials."},
         "defaultConfiguration": {"level": "error" if kind == "mistake" else "warning"},
         "properties": {"tags": [kind]},
     }
 
 
-def _result(diagnostic: Diagnostic, rule: int) -> dict[str, Any]:
-    location = {
-        "artifactLocation": {"uri": _uri(diagnostic.file)},
-        "region": {"startLine": diagnostic.line, "startColumn": diagnostic.column},
+def _sarif_result(diagnostic: Diagnostic, rule_index: int) -> dict[str, object]:
+    region = {
+        "startLine": diagnostic.line,
+        "startColumn": diagnostic.column,
+        "endLine": diagnostic.end_line,
+        "endColumn": diagnostic.end_column,
     }
     # SARIF §3.11.5 and §3.11.6: braces mark placeholders, and [text](target) is a link.
-    text = _message(diagnostic).replace("{", "{{").replace("}", "}}")
+    text = _whole_message(diagnostic).replace("{", "{{").replace("}", "}}")
     text = re.sub(r"\[([^][]*)\]\(", r"\\[\1\\](", text)
     return {
         "ruleId": diagnostic.code,
-        "ruleIndex": rule,
+        "ruleIndex": rule_index,
         "level": diagnostic.severity,
         "message": {"text": text},
-        "locations": [{"physicalLocation": location}],
+        "locations": [{"physicalLocation": {"artifactLocation": {"uri": _uri(diagnostic.file)}, "region": region}}],
     }
 
 
 def _uri(file: str) -> str:
-    if re.match("https?://", file):
-        return quote(file, safe="%/:?&=@+,;~")
     path = PurePath(file)
-    return path.as_uri() if path.is_absolute() else quote(path.as_posix(), errors="surrogateescape")
-
-
-def _inside_working_folder(file: str) -> str:
-    """CI systems find a file by its path in the repository."""
-    return file.removeprefix(os.getcwd() + os.sep) if os.path.isabs(file) else file.removeprefix("./")
+    return path.as_uri() if path.is_absolute() else quote(file, errors="surrogateescape")

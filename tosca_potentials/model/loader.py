@@ -14,9 +14,9 @@ from tosca_potentials.grammar.documents import Document, ImportSyntax, read_docu
 from tosca_potentials.model.namespaces import Module, ModuleIndex
 from tosca_potentials.model.normative import Normative
 from tosca_potentials.model.types.bodies import build_body
+from tosca_potentials.source.files import Unreadable
 from tosca_potentials.source.locations import (
     Location,
-    Unreadable,
     Web,
     bundled,
     locate,
@@ -120,6 +120,8 @@ class Loader:
                 )
             importer.findings.keep(finding)
             return None
+        if not known:
+            module.document.source.imported_at = named.at
         prefix = syntax.namespace.text if syntax.namespace else None
         importer.imports.append((module, prefix))
         if prefix:

@@ -4,174 +4,247 @@ from __future__ import annotations
 
 import os
 import posixpath
+import stat
+import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
-from typing import IO
+from contextlib import AbstractContextManager, contextmanager
+from typing import IO, TYPE_CHECKING
 
-from tosca_potentials.source.locations import (
-    MAX_FILE_BYTES,
-    YAML_SUFFIXES,
-    Location,
-    Unreadable,
-    read_file,
-    read_limited,
-)
+from tosca_potentials.source.files import YAML_SUFFIXES, Unreadable, check_size, read_limited, record_read
+from tosca_potentials.source.locations import Location
 
-_TOO_LARGE = f"it is larger than the limit of {MAX_FILE_BYTES >> 20} MiB"
+if TYPE_CHECKING:
+    from tarfile import TarFile, TarInfo
+    from zipfile import ZipFile, ZipInfo
+
+# Bits of a zip member's flags.
+_IS_ENCRYPTED = 0x1
+_NAME_IS_UTF_8 = 0x800
+_KEPT_TAR_BYTES = 64 * 2**20
 
 
 class Archive(ABC):
+    """A set of files under relative paths, which have forward slashes."""
+
     members: Collection[str]
     separator = "!"
+    """What stands between the archive's name and a member's in messages."""
 
     def __init__(self, name: str) -> None:
         self.name = name
         self.key = os.path.realpath(name)
 
     @abstractmethod
-    def read(self, member: str) -> bytes: ...
+    def open(self, member: str) -> AbstractContextManager[IO[bytes]]:
+        """A stream of a member of any size. Opening or reading it raises Unreadable."""
+
+    @abstractmethod
+    def size(self, member: str) -> int:
+        """The number of bytes that a member has, or claims to have."""
+
+    def read(self, member: str) -> bytes:
+        """The content of a member that is within the limit of size. Raises Unreadable."""
+        check_size(self.size(member))
+        with self.open(member) as stream:
+            return read_limited(stream)
 
 
 class Folder(Archive):
+    """An unpacked CSAR."""
+
     separator = "/"
 
     def __init__(self, name: str) -> None:
         super().__init__(name.rstrip("/") or name)
-        self.members = {
-            os.path.relpath(os.path.join(parent, file), name).replace(os.sep, "/")
-            for parent, _, files in os.walk(name)
-            for file in files
-        }
+        paths = [os.path.join(parent, file) for parent, _, files in os.walk(name) for file in files]
+        self._paths = {_composed(os.path.relpath(path, name).replace(os.sep, "/")): path for path in paths}
+        self.members = self._paths
 
-    def read(self, member: str) -> bytes:
-        path = os.path.realpath(os.path.join(self.name, member))
-        if os.path.commonpath((path, self.key)) != self.key:
+    @contextmanager
+    def open(self, member: str) -> Iterator[IO[bytes]]:
+        try:
+            with open(self._real_path(member), "rb") as stream:
+                record_read(stream)
+                yield stream
+        except OSError as error:
+            raise Unreadable((error.strerror or str(error)).lower()) from None
+
+    def size(self, member: str) -> int:
+        return os.path.getsize(self._real_path(member))
+
+    def _real_path(self, member: str) -> str:
+        path = os.path.realpath(self._paths[member])
+        if not path.startswith(os.path.join(self.key, "")):
             raise Unreadable("it is a link that leads outside the CSAR")
         if not os.path.isfile(path):
             raise Unreadable("it is not a regular file")
-        return read_file(path)
+        return path
 
 
 class Zip(Archive):
-    def __init__(self, name: str, stream: IO[bytes]) -> None:
-        import zipfile
+    """A zip file."""
 
+    def __init__(self, name: str, zip_file: ZipFile) -> None:
         super().__init__(name)
-        with _damage_reported():
-            self._zip = zipfile.ZipFile(stream)
-        self.members = self._infos = {
-            _member_name(info.filename): info
-            for info in self._zip.infolist()
+        self._zip = zip_file
+        self._infos = {
+            _member_name(_zip_name(info)): info
+            for info in zip_file.infolist()
             if not info.filename.endswith(("/", "\\"))
         }
+        self.members = self._infos
 
-    def read(self, member: str) -> bytes:
-        import stat
-
+    @contextmanager
+    def open(self, member: str) -> Iterator[IO[bytes]]:
         info = self._infos[member]
-        if info.flag_bits & 1:
+        if info.flag_bits & _IS_ENCRYPTED:
             raise Unreadable("it is encrypted")
-        if stat.S_ISLNK(info.external_attr >> 16):
+        unix_mode = info.external_attr >> 16
+        if stat.S_ISLNK(unix_mode):
             raise Unreadable("it is a link, and links in archives are not followed")
-        if info.file_size > MAX_FILE_BYTES:
-            raise Unreadable(_TOO_LARGE)
         with _damage_reported(), self._zip.open(info) as stream:
-            return read_limited(stream)
+            yield stream
+
+    def size(self, member: str) -> int:
+        return self._infos[member].file_size
+
+
+def _zip_name(info: ZipInfo) -> str:
+    """A member's name. The format says that one with no flag is in code page 437, but `zip` writes UTF-8 there."""
+    if info.flag_bits & _NAME_IS_UTF_8:
+        return info.filename
+    try:
+        return info.filename.encode("cp437").decode("utf-8")
+    except UnicodeError:
+        return info.filename
 
 
 class Tar(Archive):
-    # Going back in a compressed stream starts it again, so definitions are kept as they pass.
-    _KEPT_BYTES = 64 * 2**20
+    """A tarball, compressed or not."""
 
-    def __init__(self, name: str, stream: IO[bytes]) -> None:
-        import tarfile
-
+    def __init__(self, name: str, tar_file: TarFile) -> None:
         super().__init__(name)
-        self._infos: dict[str, tarfile.TarInfo] = {}
+        self._tar = tar_file
+        self._infos: dict[str, TarInfo] = {}
         self._kept: dict[str, bytes] = {}
         self.members = self._infos
-        room = self._KEPT_BYTES
-        with _damage_reported():
-            self._tar = tarfile.open(fileobj=stream)  # noqa: SIM115 - the caller owns the stream
-            for info in self._tar:
-                if not info.isdir():
-                    member = _member_name(info.name)
-                    self._infos[member] = info
-                    self._kept.pop(member, None)
-                    if info.isfile() and member.endswith((*YAML_SUFFIXES, ".meta")) and info.size <= room:
-                        room -= info.size
-                        self._kept[member] = self.read(member)
+
+    def scan(self) -> None:
+        """Lists the members. It keeps definitions as they pass, since going back in a compressed stream restarts it."""
+        bytes_left = _KEPT_TAR_BYTES
+        for info in self._tar:
+            if info.isdir():
+                continue
+            member = _member_name(info.name)
+            self._infos[member] = info
+            self._kept.pop(member, None)
+            if info.isfile() and member.endswith((*YAML_SUFFIXES, ".meta")) and info.size <= bytes_left:
+                bytes_left -= info.size
+                self._kept[member] = self.read(member)
 
     def read(self, member: str) -> bytes:
-        if member in self._kept:
-            return self._kept[member]
+        return self._kept[member] if member in self._kept else super().read(member)
+
+    @contextmanager
+    def open(self, member: str) -> Iterator[IO[bytes]]:
         info = self._infos[member]
         if not info.isfile():
             raise Unreadable("it is a link or a device, and links in archives are not followed")
-        if info.size > MAX_FILE_BYTES:
-            raise Unreadable(_TOO_LARGE)
         with _damage_reported():
             stream = self._tar.extractfile(info)
             assert stream is not None
-            return read_limited(stream)
+            yield stream
+
+    def size(self, member: str) -> int:
+        return self._infos[member].size
+
+
+def open_archive(name: str, stream: IO[bytes]) -> Archive | None:
+    """The archive in a stream, which must stay open, or None if it is not one. Raises Unreadable."""
+    import tarfile
+    import zipfile
+
+    with _damage_reported():
+        # A tarball comes first, since one that ends with a zip file would pass for that.
+        if tarfile.is_tarfile(stream):
+            stream.seek(0)
+            tar = Tar(name, tarfile.open(fileobj=stream, encoding="utf-8"))  # noqa: SIM115 - the caller owns the stream
+            tar.scan()
+            return tar
+        if zipfile.is_zipfile(stream):
+            return Zip(name, zipfile.ZipFile(stream))
+    return None
 
 
 class Member(Location):
     """A file in an archive. `root` is the folder of the archive that holds the CSAR, with its slash."""
 
     def __init__(self, archive: Archive, root: str, path: str) -> None:
-        self._archive = archive
-        self._root = root
+        self.archive = archive
+        self.root = root
         self.path = path
         self.name = f"{archive.name}{archive.separator}{root}{path}"
         self.key = f"{archive.key}{archive.separator}{root}{path}"
 
     def exists(self) -> bool:
-        return self._root + self.path in self._archive.members
+        return self.root + self.path in self.archive.members
 
     def read(self) -> bytes:
         if not self.exists():
             raise Unreadable("the CSAR has no such file")
-        return self._archive.read(self._root + self.path)
+        return self.archive.read(self.root + self.path)
 
     def resolve(self, path: str) -> Member:
         joined = posixpath.join(posixpath.dirname(self.path), path.replace("\\", "/"))
-        return Member(self._archive, self._root, _inside(joined.lstrip("/"), "it is outside the CSAR"))
+        normalised = _normalised(joined.lstrip("/"))
+        if _leads_outside(normalised):
+            raise Unreadable("it is outside the CSAR")
+        return Member(self.archive, self.root, normalised)
 
-    def everything(self) -> list[Member]:
+    def yaml_files(self) -> list[Member]:
         """Every YAML file of the CSAR."""
-        paths = (name.removeprefix(self._root) for name in self._archive.members if name.startswith(self._root))
+        paths = (name.removeprefix(self.root) for name in self.archive.members if name.startswith(self.root))
         return [
-            Member(self._archive, self._root, path)
+            Member(self.archive, self.root, path)
             for path in sorted(paths)
-            if path.endswith(YAML_SUFFIXES) and not is_litter(path)
+            if path.endswith(YAML_SUFFIXES) and not is_hidden(path)
         ]
 
     def siblings(self) -> Iterable[Location]:
-        """A CSAR is one package, so a profile anywhere in it counts; the nearest come first."""
+        """A CSAR is one package, so every YAML file in it counts. Those in this folder come first."""
         folder = posixpath.dirname(self.path)
-        return sorted(self.everything(), key=lambda other: posixpath.dirname(other.path) != folder)
+        return sorted(self.yaml_files(), key=lambda other: posixpath.dirname(other.path) != folder)
 
 
-def is_litter(member: str) -> bool:
-    """What macOS and version control leave in an archive."""
+def is_hidden(member: str) -> bool:
+    """Whether a member is one of those that macOS and version control leave in an archive."""
     return any(part == "__MACOSX" or part.startswith(".") for part in member.split("/"))
 
 
 def _member_name(written: str) -> str:
-    return _inside(written.replace("\\", "/"), f"its member '{written}' has a path that leads outside it")
+    name = _normalised(written.replace("\\", "/"))
+    if _leads_outside(name):
+        raise Unreadable(f"its member '{written}' has a path that leads outside it")
+    return name
 
 
-def _inside(path: str, complaint: str) -> str:
-    path = posixpath.normpath(path)
-    if path.startswith(("/", "../")) or path == "..":
-        raise Unreadable(complaint)
-    return path
+def _normalised(path: str) -> str:
+    return posixpath.normpath(_composed(path))
+
+
+def _composed(path: str) -> str:
+    """Writes `é` as one character, as editors do. In file names, macOS writes it as two."""
+    return unicodedata.normalize("NFC", path)
+
+
+def _leads_outside(path: str) -> bool:
+    return path.startswith(("/", "../")) or path == ".."
 
 
 @contextmanager
 def _damage_reported() -> Iterator[None]:
+    """Turns the many errors that the libraries raise for a damaged archive into Unreadable."""
     import lzma
     import tarfile
     import zipfile
@@ -181,4 +254,5 @@ def _damage_reported() -> Iterator[None]:
     try:
         yield
     except (*damage, NotImplementedError) as error:
-        raise Unreadable(f"the archive is damaged or truncated ({str(error).splitlines()[0].rstrip(':')})") from None
+        reason = str(error).partition("\n")[0].rstrip(":")
+        raise Unreadable(f"the archive is damaged or truncated ({reason})") from None

@@ -2,192 +2,123 @@
 
 from __future__ import annotations
 
-import base64
-import hashlib
-import http.client
-import ipaddress
-import json
 import os
-import socket
-import tempfile
 import threading
-import urllib.request
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future
 from contextlib import suppress
-from pathlib import Path
-from typing import NamedTuple
-from urllib.parse import SplitResult, quote, unquote, urljoin, urlsplit
+from http import HTTPStatus
+from http.client import HTTPException, responses
+from urllib.parse import urljoin
 
-import platformdirs
+import urllib3
+from attrs import evolve, frozen
+from urllib3.exceptions import DecodeError, HTTPError, LocationValueError, NewConnectionError, ProtocolError
+from urllib3.util import Url, parse_url
 
-from tosca_potentials.diagnostics.wording import without_credentials
-from tosca_potentials.source.locations import MAX_FILE_BYTES, Unreadable, read_limited
+from tosca_potentials.source.connections import Connector, reason_of
+from tosca_potentials.source.files import Unreadable, check_size, join_limited
+from tosca_potentials.source.url_cache import VALIDATORS, Download, UrlCache, digest
 
-_SECONDS = 20.0
-_REDIRECTS = 8
-_VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
+_DEFAULT_SECONDS = 20.0
+_MAX_REDIRECTS = 8
 
 
-class _Copy(NamedTuple):
-    body: bytes
-    validators: dict[str, str]
-    address: str
-    """Where redirects led, without credentials. Relative imports start there."""
+@frozen
+class _Fetched:
+    download: Download
+    may_be_stored: bool
 
 
 class Fetcher:
-    def __init__(self, network: bool, allowed_hosts: Iterable[str]) -> None:
-        self._network = network
-        self._allowed_hosts = {host.lower().strip("[]") for host in allowed_hosts}
-        self._cache = Path(os.environ.get("TOSCA_POTENTIALS_CACHE") or platformdirs.user_cache_dir("tosca-potentials"))
-        self._seconds = _SECONDS
-        with suppress(ValueError):
-            self._seconds = float(os.environ.get("TOSCA_POTENTIALS_FETCH_SECONDS", ""))
+    """Downloads files and keeps the cache current. Its use of the network is what `--offline` turns off."""
 
-    def fetch(self, url: str) -> tuple[bytes, str]:
-        """The content, and the address that it came from."""
-        if not url.lower().startswith(("http://", "https://")):
-            raise Unreadable("only http and https URLs can be fetched; --map-url can name a local copy")
-        entry = self._cache / hashlib.sha256(url.encode(errors="replace")).hexdigest()
-        kept = _load(entry, url)
-        if not self._network:
-            if kept is None:
-                raise Unreadable("the network is off and the cache has no copy; --map-url can name a local one")
-            return kept.body, kept.address
-        fresh = self._within_time_limit(url, kept)
-        if fresh != kept:
-            _store(entry, url, fresh)
-        return fresh.body, fresh.address
+    def __init__(self, allowed_hosts: Iterable[str]) -> None:
+        self._seconds = _time_limit()
+        self._connector = Connector(allowed_hosts, self._seconds)
 
-    def _within_time_limit(self, url: str, kept: _Copy | None) -> _Copy:
-        """A socket's timeout covers neither looking up a name nor a reply that trickles in, so a thread does the work."""
-        outcome: list[_Copy | str] = []
+    def fetch(self, url: str, cache: UrlCache) -> Download:
+        """The current content of a URL. Raises Unreadable."""
+        cached = cache.get(url)
+        fetched = self._download_in_time(url, cached)
+        if not fetched.may_be_stored:
+            cache.remove(url)
+        elif fetched.download != cached:
+            cache.put(url, fetched.download)
+        return fetched.download
+
+    def _download_in_time(self, url: str, cached: Download | None) -> _Fetched:
+        """Downloads in a thread, since a socket's timeout covers neither looking up a name nor a trickling reply."""
+        outcome: Future[_Fetched] = Future()
+        deadline = time.monotonic() + self._seconds
 
         def download() -> None:
             try:
-                outcome.append(self._download(url, kept))
-            except TimeoutError:
-                pass
-            except (Unreadable, OSError, http.client.HTTPException, ValueError) as error:
-                outcome.append(getattr(error, "strerror", None) or str(error) or "the reply is not HTTP")
+                outcome.set_result(self._download(url, cached, deadline))
+            except Exception as error:
+                outcome.set_exception(error)
 
-        worker = threading.Thread(target=download, daemon=True)
-        worker.start()
-        worker.join(self._seconds)
-        result = outcome[0] if outcome else f"the server did not finish answering in {self._seconds:g} s"
-        if isinstance(result, str):
-            raise Unreadable(result)
-        return result
+        threading.Thread(target=download, daemon=True).start()
+        try:
+            return outcome.result(self._seconds)
+        except NewConnectionError as error:  # urllib3 counts this among its timeouts.
+            raise Unreadable(reason_of(error)) from None
+        except (TimeoutError, urllib3.exceptions.TimeoutError):
+            raise Unreadable(f"the server did not finish answering in {self._seconds:g} s") from None
+        except (LocationValueError, ValueError) as error:
+            raise Unreadable(reason_of(error) if isinstance(error, OSError) else "that is not a valid URL") from None
+        except (HTTPError, HTTPException, OSError) as error:
+            raise Unreadable(reason_of(error)) from None
 
-    def _download(self, url: str, kept: _Copy | None) -> _Copy:
-        conditions = {_VALIDATORS[name]: value for name, value in kept.validators.items()} if kept else {}
-        for _ in range(_REDIRECTS + 1):
-            parts = urlsplit(url)
-            connection, target, headers = self._connect(parts)
-            try:
-                connection.request("GET", target, headers=headers | conditions | _credentials(parts, "Authorization"))
-                reply = connection.getresponse()
-                if reply.status == 304 and kept:
-                    return kept._replace(address=without_credentials(url))
-                if reply.status not in (301, 302, 303, 307, 308) or "Location" not in reply.headers:
-                    return _copy_of(reply, url)
-                url = urljoin(url, reply.headers["Location"])
-                if parts.scheme == "https" and urlsplit(url).scheme == "http":
-                    raise Unreadable("it redirects from https to http")
-            finally:
-                connection.close()
-        raise Unreadable(f"it redirects more than {_REDIRECTS} times")
-
-    def _connect(self, parts: SplitResult) -> tuple[http.client.HTTPConnection, str, dict[str, str]]:
-        """A connection, the target to ask it for, and the headers that it needs."""
-        if parts.scheme not in ("http", "https") or not parts.hostname:
-            raise Unreadable("it does not lead to an http or https address")
-        secure = parts.scheme == "https"
-        kind = http.client.HTTPSConnection if secure else http.client.HTTPConnection
-        host, port = parts.hostname, parts.port or (443 if secure else 80)
-        target = quote(parts.path or "/", safe="/%:@!$&'()*+,;=~") + (f"?{parts.query}" if parts.query else "")
-        headers = {"User-Agent": "tosca-potentials"}
-        proxy_url = urllib.request.getproxies().get(parts.scheme)
-        if proxy_url and not urllib.request.proxy_bypass(host):
-            # Behind a proxy, public names often do not resolve here at all.
-            with suppress(socket.gaierror):
-                self._permitted_addresses(host, port)
-            proxy = urlsplit(proxy_url if "//" in proxy_url else f"//{proxy_url}")
-            connection = kind(proxy.hostname or "", proxy.port or 80, timeout=self._seconds)
-            permit = _credentials(proxy, "Proxy-Authorization")
-            if secure:
-                connection.set_tunnel(host, port, permit)
-                return connection, target, headers
-            return connection, f"http://{parts.netloc.rpartition('@')[2]}{target}", headers | permit
-        addresses = self._permitted_addresses(host, port)
-        connection = kind(host, port, timeout=self._seconds)
-        # Connect to the addresses that were checked: a second look-up could give others.
-        connection._create_connection = lambda *_: self._open_socket(addresses, port)  # type: ignore[attr-defined]
-        return connection, target, headers
-
-    def _open_socket(self, addresses: list[str], port: int) -> socket.socket:
-        for address in addresses[:-1]:
-            with suppress(OSError):
-                return socket.create_connection((address, port), self._seconds / len(addresses))
-        return socket.create_connection((addresses[-1], port), self._seconds)
-
-    def _permitted_addresses(self, host: str, port: int) -> list[str]:
-        addresses = [str(found[4][0]) for found in socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)]
-        if self._allowed_hosts.isdisjoint((host, f"{host}:{port}")):
-            for text in addresses:
-                address = ipaddress.ip_address(text)
-                if not (getattr(address, "ipv4_mapped", None) or address).is_global:
-                    raise Unreadable(
-                        f"{host} is a loopback, private or link-local address; --allow-host {host} permits it"
-                    )
-        return addresses
+    def _download(self, first_url: str, cached: Download | None, deadline: float) -> _Fetched:
+        """Follows redirects one at a time, so that each address is checked."""
+        url = parse_url(first_url)
+        for _ in range(_MAX_REDIRECTS + 1):
+            known = cached if cached and cached.url_digest == digest(url.url) else None
+            conditions = {VALIDATORS[name]: value for name, value in known.validators.items()} if known else {}
+            with self._connector.get(url, conditions) as reply:
+                location = reply.get_redirect_location()
+                if not location:
+                    return _read_reply(reply, url, known, deadline)
+            target = parse_url(urljoin(url.url, location))
+            if url.scheme == "https" and target.scheme == "http":
+                raise Unreadable("it redirects from https to http")
+            url = target
+        raise Unreadable(f"it redirects more than {_MAX_REDIRECTS} times")
 
 
-def _credentials(parts: SplitResult, header: str) -> dict[str, str]:
-    if parts.username is None:
-        return {}
-    pair = f"{unquote(parts.username)}:{unquote(parts.password or '')}"
-    return {header: f"Basic {base64.b64encode(pair.encode()).decode()}"}
+def _time_limit() -> float:
+    with suppress(ValueError):
+        seconds = float(os.environ.get("TOSCA_POTENTIALS_FETCH_SECONDS", ""))
+        if seconds > 0:
+            return min(seconds, 86_400)
+    return _DEFAULT_SECONDS
 
 
-def _copy_of(reply: http.client.HTTPResponse, url: str) -> _Copy:
-    if reply.status != 200:
-        raise Unreadable(f"the server answered {reply.status} {http.client.responses.get(reply.status, '')}".strip())
-    if (reply.length or 0) > MAX_FILE_BYTES:
-        raise Unreadable(f"it is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
-    body = read_limited(reply)
-    if reply.length:
-        raise Unreadable("the server closed the connection before the end of the file")
-    return _Copy(
-        body, {name: reply.headers[name] for name in _VALIDATORS if name in reply.headers}, without_credentials(url)
-    )
+def _read_reply(reply: urllib3.BaseHTTPResponse, url: Url, cached: Download | None, deadline: float) -> _Fetched:
+    """Takes the file from a reply that is no redirect. `cached` is the copy that the request asked about."""
+    directives = [directive.strip().lower() for directive in reply.headers.get("Cache-Control", "").split(",")]
+    may_be_stored = "no-store" not in directives
+    validators = {name: reply.headers[name] for name in VALIDATORS if name in reply.headers}
+    if reply.status == HTTPStatus.NOT_MODIFIED and cached:
+        return _Fetched(evolve(cached, validators={**cached.validators, **validators}), may_be_stored)
+    if reply.status != HTTPStatus.OK:
+        raise Unreadable(f"the server answered {reply.status} {responses.get(reply.status, '')}".strip())
+    check_size(reply.length_remaining or 0)
+    address = url._replace(auth=None, query=None, fragment=None).url
+    body = join_limited(_pieces_of_body(reply, deadline))
+    return _Fetched(Download(body, address, validators, digest(url.url)), may_be_stored)
 
 
-def _digest(url: str, body: bytes) -> str:
-    return hashlib.sha256(url.encode(errors="replace") + b"\n" + body).hexdigest()
-
-
-def _load(entry: Path, url: str) -> _Copy | None:
-    """An entry is a line of JSON and then the body. One that is damaged, or another user's, is not there."""
-    with suppress(OSError, ValueError, LookupError, TypeError):
-        head, _, body = entry.read_bytes().partition(b"\n")
-        facts = json.loads(head)
-        ours = not hasattr(os, "getuid") or entry.stat().st_uid in (os.getuid(), 0)
-        if ours and facts["sha256"] == _digest(url + facts["address"], body):
-            return _Copy(body, {name: str(facts[name]) for name in _VALIDATORS if name in facts}, facts["address"])
-    return None
-
-
-def _store(entry: Path, url: str, copy: _Copy) -> None:
-    """A cache that cannot be written only costs the next run a download."""
-    with suppress(OSError):
-        entry.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile(dir=entry.parent, delete=False) as stream:
-            stream.write(
-                json.dumps(
-                    {"sha256": _digest(url + copy.address, copy.body), "address": copy.address, **copy.validators}
-                ).encode()
-                + b"\n"
-                + copy.body
-            )
-        os.replace(stream.name, entry)
+def _pieces_of_body(reply: urllib3.BaseHTTPResponse, deadline: float) -> Iterator[bytes]:
+    """Reads what has arrived, piece by piece, so that the thread ends soon after the time limit."""
+    try:
+        while piece := reply.read1(2**16, decode_content=True):
+            if time.monotonic() > deadline:
+                raise TimeoutError
+            yield piece
+    except ProtocolError:
+        raise Unreadable("the server closed the connection before the end of the file") from None
+    except DecodeError:
+        raise Unreadable("the server compressed it, and the compressed data is damaged") from None

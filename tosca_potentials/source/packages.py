@@ -6,20 +6,22 @@ import io
 import os
 import re
 from contextlib import ExitStack
-from typing import IO, NamedTuple
+from typing import IO
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from tosca_potentials.diagnostics.findings import FindingError, Misspelling
 from tosca_potentials.diagnostics.spans import Source, Span
 from tosca_potentials.diagnostics.suggestions import closest
 from tosca_potentials.diagnostics.wording import quoted_list
-from tosca_potentials.source.archives import Archive, Folder, Member, Tar, Zip, is_litter
-from tosca_potentials.source.locations import YAML_SUFFIXES, InMemory, LocalFile, Location, Unreadable
+from tosca_potentials.source.archives import Archive, Folder, Member, is_hidden, open_archive
+from tosca_potentials.source.files import YAML_SUFFIXES, Unreadable, record_read
+from tosca_potentials.source.locations import InMemory, LocalFile, Location
 
 ARCHIVE_SUFFIXES = (".csar", ".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
 META_FILES = ("TOSCA-Metadata/TOSCA.meta", "TOSCA.meta")
-_COMPRESSED = (b"\x1f\x8b", b"BZh9", b"\xfd7zXZ")
+_ENTRY = "Entry-Definitions"
+_OTHERS = "Other-Definitions"
 
 
 @frozen
@@ -31,20 +33,29 @@ class Text:
 
 
 Origin = str | os.PathLike[str] | Text
+"""A file as the user gives it."""
 
 
-class Package(NamedTuple):
+@frozen
+class Package:
+    """A CSAR, or a single file."""
+
     entry: Location
     others: tuple[Location, ...] = ()
     """The files of a CSAR that may hold substituting templates."""
     lacks_meta: bool = False
+    """Whether it is a CSAR with no TOSCA.meta."""
+    top: Member | None = None
+    """The root folder of a CSAR."""
 
 
 def name_of(origin: Origin) -> str:
+    """The name that messages give it."""
     return origin.name if isinstance(origin, Text) else os.fspath(origin)
 
 
 def file_location(origin: Origin) -> Location:
+    """Its location, if it is taken as a single file."""
     if not isinstance(origin, Text):
         return LocalFile(os.fspath(origin))
     content = origin.content
@@ -52,92 +63,122 @@ def file_location(origin: Origin) -> Location:
 
 
 def read_source(location: Location) -> Source:
+    """Reads a file. Raises FindingError."""
     try:
         return Source(location.name, location.read())
     except Unreadable as error:
         raise FindingError("unreadable-file", Span(Source(location.name)), f"cannot read the file: {error}") from None
 
 
+def says(source: Source, word: str) -> bool:
+    """Whether the file holds an ASCII word, in any encoding of YAML, without parsing it."""
+    # Without its last zero byte, the word in little-endian UTF-16 is also found in big-endian.
+    return word.encode() in source.data or word.encode("utf-16-le").removesuffix(b"\0") in source.data
+
+
 def open_package(origin: Origin, open_files: ExitStack) -> Package:
-    """An archive stays open until `open_files` is closed."""
+    """Opens a file, an archive or a folder. An archive stays open until `open_files` is closed. Raises FindingError."""
     name = name_of(origin)
     location = file_location(origin)
     try:
-        archive: Archive | None = None
-        if isinstance(origin, Text):
-            archive = _archive(name, io.BytesIO(location.read()))
-        elif os.path.isdir(name):
-            archive = Folder(name)
-        elif location.exists() and os.access(name, os.R_OK):
-            archive = _archive(name, open_files.enter_context(open(name, "rb")))  # noqa: SIM115
-        return Package(location) if archive is None else _csar(archive)
+        archive = _archive_of(origin, location, open_files)
+        if archive is None:
+            return Package(location)
+        return _read_csar(archive)
     except Unreadable as error:
         raise FindingError("invalid-csar", Span(Source(name)), f"cannot open the CSAR: {error}") from None
 
 
-def _archive(name: str, stream: IO[bytes]) -> Archive | None:
-    head = stream.read(262)
+def _archive_of(origin: Origin, location: Location, open_files: ExitStack) -> Archive | None:
+    """None for a single file, and for one that cannot be opened, which is reported when it is read."""
+    name = location.name
+    if isinstance(origin, Text):
+        return _archive_in(name, io.BytesIO(location.read()))
+    if os.path.isdir(name):
+        return Folder(name)
+    if not location.exists() or not os.access(name, os.R_OK):
+        return None
+    with ExitStack() as opened:
+        stream = opened.enter_context(open(name, "rb"))
+        archive = _archive_in(name, stream)
+        if archive is not None:
+            record_read(stream)
+            open_files.enter_context(opened.pop_all())
+        return archive
+
+
+def _archive_in(name: str, stream: IO[bytes]) -> Archive | None:
+    # Loading the libraries would slow every small run, so they are not asked about what is plainly text.
+    if name.endswith((*YAML_SUFFIXES, ".json")) and b"\0" not in stream.read(4096):
+        return None
     stream.seek(0)
-    if head.startswith((b"PK\3\4", b"PK\5\6")):
-        return Zip(name, stream)
-    if head.startswith(_COMPRESSED) or head[257:] == b"ustar" and b"\0" in head:  # noqa: RUF021
-        return Tar(name, stream)
-    if name.lower().endswith(ARCHIVE_SUFFIXES):
-        raise Unreadable("it is neither a zip file nor a tarball")
-    return None
+    archive = open_archive(name, stream)
+    if archive is None and name.lower().endswith(ARCHIVE_SUFFIXES):
+        raise Unreadable("it is neither a zip file nor a tarball, or else it is damaged or truncated")
+    return archive
 
 
-def _csar(archive: Archive) -> Package:
-    members = sorted(name for name in archive.members if not is_litter(name))
-    root = _root(members)
-    top = Member(archive, root, "")
-    metas = [meta for name in META_FILES if (meta := top.resolve(name)).exists()]
-    if len(metas) > 1:
+@frozen
+class _MetaValue:
+    """The value of a keyname in TOSCA.meta."""
+
+    text: str
+    at: Span
+
+
+def _read_csar(archive: Archive) -> Package:
+    """Raises FindingError for a mistake in TOSCA.meta, and Unreadable for any other."""
+    top = Member(archive, _root_folder(archive), "")
+    meta_files = [file for file in map(top.resolve, META_FILES) if file.exists()]
+    if len(meta_files) > 1:
         raise Unreadable(f"it has both {quoted_list(META_FILES)}")
-    source = read_source(metas[0]) if metas else Source(archive.name)
-    block = _first_block(source)
-    files = top.everything()
-    if "Entry-Definitions" in block:
-        entry = _named_member(top, *block["Entry-Definitions"])
-    elif misspelt := next((key for key in block if closest(key, ["Entry-Definitions"], 2)), None):
-        raise FindingError(
-            "invalid-csar",
-            block[misspelt][1],
-            f"unknown keyname '{misspelt}'",
-            misspelling=Misspelling(misspelt, meant="Entry-Definitions"),
-        )
-    else:
-        entry = _only_root_file(files, root)
-    if "Other-Definitions" in block:
-        listed, at = block["Other-Definitions"]
-        files = [_named_member(top, quoted or bare, at) for quoted, bare in re.findall(r'"([^"]+)"|([^\s,]+)', listed)]
-    return Package(entry, tuple(file for file in files if file.key != entry.key), not metas)
+    meta = _first_block(read_source(meta_files[0])) if meta_files else {}
+    entry = _entry_file(top, meta)
+    others = top.yaml_files()
+    if _OTHERS in meta:
+        paths = [quoted or bare for quoted, bare in re.findall(r'"([^"]+)"|([^\s,]+)', meta[_OTHERS].text)]
+        others = [_named_member(top, path, meta[_OTHERS].at) for path in paths]
+    return Package(entry, tuple(file for file in others if file.key != entry.key), not meta_files, top)
 
 
-def _root(members: list[str]) -> str:
-    """People often zip the folder itself, and not its content."""
-    tops = {name.partition("/")[0] for name in members}
-    if len(tops) != 1 or "TOSCA-Metadata" in tops or "/" not in members[0]:
+def _root_folder(archive: Archive) -> str:
+    """The one folder that holds everything, with its slash, or else "". People often zip a folder, not its content."""
+    members = [name for name in archive.members if not is_hidden(name)]
+    first_parts = {name.partition("/")[0] for name in members}
+    if len(first_parts) != 1 or "TOSCA-Metadata" in first_parts or not all("/" in name for name in members):
         return ""
-    return f"{tops.pop()}/"
+    return f"{first_parts.pop()}/"
 
 
-def _first_block(source: Source) -> dict[str, tuple[str, Span]]:
-    block: dict[str, tuple[str, Span]] = {}
-    key = ""
+def _first_block(source: Source) -> dict[str, _MetaValue]:
+    """The keynames of TOSCA.meta (§17.2), up to the first blank line after Entry-Definitions."""
+    block: dict[str, _MetaValue] = {}
+    keyname = ""
     for number, line in enumerate(source.lines):
-        if not line.strip() or line.startswith("#"):
-            if "Entry-Definitions" in block and not line.strip():
+        if not line.strip():
+            if _ENTRY in block:
                 break
-        elif line[0] in " \t" and key:
-            block[key] = f"{block[key][0]} {line.strip()}".strip(), block[key][1]
+        elif line.startswith("#"):
+            continue
+        elif keyname and line.startswith((" ", "\t")):
+            block[keyname] = evolve(block[keyname], text=f"{block[keyname].text} {line.strip()}".strip())
         elif ":" in line:
-            key, _, value = (part.strip() for part in line.partition(":"))
-            block.setdefault(key, (value, Span(source, number)))
+            keyname, _, text = (part.strip() for part in line.partition(":"))
+            block.setdefault(keyname, _MetaValue(text, Span(source, number)))
         else:
             raise FindingError("invalid-csar", Span(source, number), "each line of TOSCA.meta must be 'keyname: value'")
     source.quotable = bool(block)
     return block
+
+
+def _entry_file(top: Member, meta: dict[str, _MetaValue]) -> Member:
+    if _ENTRY in meta:
+        return _named_member(top, meta[_ENTRY].text, meta[_ENTRY].at)
+    for keyname, value in meta.items():
+        if closest(keyname, [_ENTRY], 2):
+            misspelling = Misspelling(keyname, meant=_ENTRY)
+            raise FindingError("invalid-csar", value.at, f"unknown keyname '{keyname}'", misspelling=misspelling)
+    return _only_file_at_root(top)
 
 
 def _named_member(top: Member, path: str, at: Span) -> Member:
@@ -146,22 +187,18 @@ def _named_member(top: Member, path: str, at: Span) -> Member:
     except Unreadable as error:
         raise FindingError("invalid-csar", at, f"cannot use '{path}': {error}") from None
     if not member.exists():
-        misspelling = Misspelling(path, [other.path for other in top.everything()])
+        misspelling = Misspelling(path, [other.path for other in top.yaml_files()])
         raise FindingError("invalid-csar", at, f"the CSAR has no file '{path}'", misspelling=misspelling)
     return member
 
 
-def _only_root_file(files: list[Member], root: str) -> Member:
-    at_root = [file for file in files if "/" not in file.path and file.path.endswith(YAML_SUFFIXES)]
-    if len(at_root) > 1:
-        at_root = [file for file in at_root if says(read_source(file), "tosca_definitions_version")] or at_root
-    if len(at_root) != 1:
-        place = f"its only folder, '{root}'," if root else "its root"
-        found = quoted_list(file.path for file in at_root) or "no YAML file"
-        raise Unreadable(f"no TOSCA.meta names its Entry-Definitions, and {place} has {found}")
-    return at_root[0]
-
-
-def says(source: Source, word: str) -> bool:
-    """Whether the file holds an ASCII word, in any encoding of YAML, without parsing it."""
-    return word.encode() in source.data or word.encode("utf-16-le")[:-1] in source.data
+def _only_file_at_root(top: Member) -> Member:
+    """The entry of a CSAR whose TOSCA.meta, if it has one, names none. Other YAML than TOSCA may lie beside it."""
+    files = [file for file in top.yaml_files() if "/" not in file.path]
+    if len(files) > 1:
+        files = [file for file in files if says(read_source(file), "tosca_definitions_version")] or files
+    if len(files) != 1:
+        place = f"its only folder, '{top.root}'," if top.root else "its root"
+        found = quoted_list(file.path for file in files) or "no YAML file"
+        raise Unreadable(f"no TOSCA.meta names its {_ENTRY}, and {place} has {found}")
+    return files[0]

@@ -3,9 +3,10 @@
 from typing import Annotated
 
 import typer
+from attrs import evolve
 
 import tosca_potentials as tp
-from tosca_potentials.api.options import listed
+from tosca_potentials.api.options import without_ignored
 from tosca_potentials.cli.declaring import File, command
 from tosca_potentials.cli.errors import UsageError
 from tosca_potentials.cli.invocation import Invocation, origin
@@ -28,5 +29,6 @@ def run(
         graph = tp.load(origin(file), **invocation.options)
     except tp.InvalidTemplate as invalid:
         return write_report(invocation, tp.Report((tp.FileReport(file, invalid.diagnostics),)))
-    (checked,) = tp.check(graph, origin(plan), ignore=listed(invocation.options, "ignore")).files
-    return write_report(invocation, tp.Report((tp.FileReport(checked.path, graph.diagnostics + checked.diagnostics),)))
+    (checked,) = tp.check(graph, origin(plan)).files
+    diagnostics = graph.diagnostics + without_ignored(checked.diagnostics, invocation.options)
+    return write_report(invocation, tp.Report((evolve(checked, diagnostics=diagnostics),)))

@@ -1,11 +1,14 @@
 """The `validate` command."""
 
+import os
+import re
 from typing import Annotated
 
 import typer
 
 import tosca_potentials as tp
 from tosca_potentials.cli.declaring import command
+from tosca_potentials.cli.errors import UsageError
 from tosca_potentials.cli.invocation import Invocation, origin
 from tosca_potentials.cli.results import REPORT_FORMATS, write_report
 
@@ -24,4 +27,7 @@ def run(
     ],
 ) -> int:
     """Check grammar, types and values, and that every requirement can be satisfied."""
+    for file in files:
+        if re.match(r"[\w.-]+=", file) and "inputs" in invocation.options and not os.path.exists(file):
+            raise UsageError(f"there is no file '{file}'; each input needs its own -i")
     return write_report(invocation, tp.validate(*map(origin, files), **invocation.options))

@@ -8,8 +8,8 @@ from typing import Any
 from tosca_potentials.diagnostics.findings import FindingError, Findings
 from tosca_potentials.diagnostics.spans import Source, Span
 from tosca_potentials.model.templates.assigned_values import Assigner, Definitions, Values
+from tosca_potentials.source.input_yaml import parse_input
 from tosca_potentials.source.packages import Origin, file_location, read_source
-from tosca_potentials.source.parsing import parse
 from tosca_potentials.source.tree import Map, Node, Scalar, Seq
 from tosca_potentials.values.data import Secret, Value, call_expression
 from tosca_potentials.values.expressions import Call
@@ -25,15 +25,10 @@ class InputText(str):
 
 def read_inputs_file(origin: Origin) -> dict[str, Node]:
     """Raises FindingError."""
-    source = read_source(file_location(origin))
-    tree = parse(source)
-    if mistake := next((finding for _, finding in tree.findings if finding.is_mistake), None):
-        raise FindingError(mistake.code, mistake.at, mistake.message)
-    if tree.root is not None and not isinstance(tree.root, Map):
-        raise FindingError(
-            "wrong-shape", tree.root.at, f"an inputs file must map names to values, but this is {tree.root.noun}"
-        )
-    return tree.root.entries if tree.root else {}
+    root = parse_input(read_source(file_location(origin)))
+    if root is not None and not isinstance(root, Map):
+        raise FindingError("wrong-shape", root.at, f"an inputs file must map names to values, but this is {root.noun}")
+    return root.entries if root else {}
 
 
 def assign_inputs(definitions: Definitions, given: Mapping[str, Any], show: bool, assigner: Assigner) -> Values:
@@ -65,7 +60,7 @@ def _as_node(name: str, value: Any, schema: Schema, findings: Findings) -> Node 
             return None
     if schema.base in _READ_AS_YAML:
         try:
-            root = parse(source).root
+            root = parse_input(source)
             if root is not None and (schema.base != "any" or value.lstrip()[:1] in "[{"):
                 return root
         except FindingError as error:
