@@ -24,6 +24,10 @@ dsl_definitions:
       type: string
       required: false
     via: *via
+  others: &others
+    description: Templates, groups or node types.
+    type: list
+    entry_schema: string
 
 data_types:
   Size:
@@ -70,6 +74,22 @@ policy_types:
     properties:
       <<: *domain
       max_per_domain: {type: integer, default: 1, validation: {$greater_or_equal: [$value, 1]}}
+  Avoid:
+    description: A domain that holds a member holds at most max_per_domain of the others. Members may share a domain.
+    properties:
+      <<: *domain
+      others: *others
+      max_per_domain: {type: integer, default: 0, validation: {$greater_or_equal: [$value, 0]}}
+  Beside:
+    description: Each member's domain holds at least one of the others, other than itself.
+    properties:
+      <<: *domain
+      others: *others
+  Budget:
+    description: The sum of a property of the members, or else of their cost, is at most max. No targets means the whole plan.
+    properties:
+      max: {description: "A number, or an amount with a unit, such as 12 GB.", type: any}
+      property: {type: string, required: false}
   Prefer:
     description: Each member's chain should include one of these templates or groups, the best ranked first.
     properties:

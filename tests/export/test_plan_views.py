@@ -128,7 +128,7 @@ def test_a_topology_from_elsewhere_is_shown_whatever_its_hosting():
     document = {
         "instances": {name: {"template": "n", "index": n} for n, name in enumerate(names)},
         "relationships": [
-            dict(zip(("source", "requirement", "target", "capability"), each, strict=False)) for each in links
+            {key: getattr(link, key) for key in ("source", "requirement", "target", "capability")} for link in links
         ],
     }
     plan = tp.read_plan(tp.Text(json.dumps(document)))

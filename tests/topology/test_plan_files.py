@@ -10,6 +10,7 @@ import pytest
 import yaml
 
 import tosca_potentials as tp
+from tests.topology.plan_schema import plan_schema
 
 FOLDER = Path(__file__).parents[1] / "data/checking"
 TEXT = (FOLDER / "plan.json").read_text().replace("192.0.2.1", "\\ud83d\\ude00 é")
@@ -32,9 +33,8 @@ def graph():
         json.dumps(DATA, indent="\t"),
         yaml.safe_dump(DATA, sort_keys=False, explicit_start=True, explicit_end=True),
         yaml.safe_dump(DATA, sort_keys=False).encode("utf-16"),
-        json.dumps(DATA | {"made_by": "another tool"}),
     ],
-    ids=["bom", "utf-16", "crlf", "one line", "tabs", "yaml", "yaml in utf-16", "extra key"],
+    ids=["bom", "utf-16", "crlf", "one line", "tabs", "yaml", "yaml in utf-16"],
 )
 def test_ordinary_forms_give_the_same_plan(write, content):
     path = write("un dossier/état.json", content if isinstance(content, bytes) else content.encode())
@@ -51,8 +51,8 @@ def test_ordinary_forms_give_the_same_plan(write, content):
         (TEXT.replace('"index": 1,', '"index": -1,', 1), 12, "cannot be negative"),
         (TEXT.replace('"template": "west", ', ""), 13, "an instance needs 'template'"),
         (TEXT.replace('"attributes"', '"atributes"', 1), 11, "did you mean 'attributes'?"),
-        (TEXT.replace("feasible", "fine"), 2, "the status must be one of"),
-        (TEXT.replace("{", '{"version": 2,', 1), 1, "a newer tosca-potentials wrote it"),
+        (TEXT.replace("feasible", "fine"), 2, "'status' of a plan must be one of"),
+        (TEXT.replace("{", '{"version": 3,', 1), 1, "a newer tosca-potentials wrote it"),
         (TEXT.replace('"load": 20', f'"load": {"[" * 300}{"]" * 300}'), 11, "deeper than 200"),
         (TEXT.replace('"load": 20', f'"load": {"9" * 9000}'), 11, "too many digits"),
         ('{"format": "tosca-potentials/graph"}', 1, "its format is 'tosca-potentials/graph'"),
@@ -98,3 +98,40 @@ def test_no_mutation_is_a_fault_of_ours(graph):
             holder = holder[key]
         holder[key] = chance.choice(oddities)
         assert not tp.check(graph, tp.Text(json.dumps(data))).valid or validator.is_valid(data)
+
+
+def test_the_published_schema_is_that_of_the_classes(golden):
+    path = Path(tp.__file__).parent / "export/schemas/plan.schema.json"
+    golden(path, json.dumps(plan_schema(), indent=2) + "\n")
+
+
+def test_every_key_of_the_format_and_of_other_tools_is_written_back():
+    figures = {"vms": 2, "vcpus": 4, "memory": 1000, "storage": None, "ports": 2}
+    box = {"template": "box", "index": 0, "attributes": {"tags": ["a"]}, "x-id": {"cloud": ["i-1", None]}, "name": "b"}
+    box["capabilities"] = {"host": {"attributes": {"cpus": 2}, "x-numa": 1}}
+    link = {"source": "box_0", "requirement": "r", "target": "box_0", "capability": "c", "type": None, "x-by": "job"}
+    document = {
+        "status": "partial",
+        "flavour": "ha",
+        "level": "small",
+        "scale": {"workers": 1},
+        "totals": figures | {"by_template": {"box": figures}},
+        "instances": {"box_0": box},
+        "relationships": [link],
+        "unmade": [{"instance": "box_0", "requirement": "log", "count": 2}],
+        "unplaced": [{"instance": "box_1", "reason": "no room"}],
+        "x-run": 7,
+    }
+    runner_up = {"status": "feasible", "instances": {}, "relationships": []}
+    written = json.loads(tp.to_json(tp.read_plan(tp.Text(json.dumps(document | {"runners_up": [runner_up]})))))
+    jsonschema.validate(written, SCHEMA)
+    assert written.items() >= document.items()
+    assert written["runners_up"][0].items() >= runner_up.items()
+
+
+def test_version_1_keeps_the_keys_of_other_tools_that_version_2_uses():
+    old = {"version": 1, "objective": {"cost": 3}, "instances": {}, "relationships": [], "level": 3, "levels": [1]}
+    written = json.loads(tp.to_json(tp.read_plan(tp.Text(json.dumps(old)))))
+    assert (written["version"], written["scored_by_version"], written["objective"]) == (2, 1, {"cost": 3})
+    assert (written["x-level"], written["levels"]) == (3, [1])
+    assert "level" not in written

@@ -1,56 +1,91 @@
-"""Puts things after those that they depend on."""
+"""Orders items after those that they depend on, and finds the cycles among them."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping
-from typing import Generic, NamedTuple, TypeVar
+from collections.abc import Collection, Hashable, Mapping
+from typing import Generic, TypeVar
 
-T = TypeVar("T", bound=Hashable)
+from attrs import frozen
 
-
-class Layers(NamedTuple, Generic[T]):
-    depth: dict[T, int]
-    """0 for what depends on nothing. The members of a cycle share a depth."""
-    cycles: list[list[T]]
-    """The largest sets of two or more that all depend on each other."""
+Item = TypeVar("Item", bound=Hashable)
 
 
-def layers(depends_on: Mapping[T, Iterable[T]]) -> Layers[T]:
-    """Everything that is depended on must be a key too."""
-    depth = _depths(depends_on)
-    if len(depth) == len(depends_on):
-        return Layers(depth, [])
-    import networkx
+@frozen
+class TopologicalOrder(Generic[Item]):
+    """The items of a directed graph by their depth."""
 
-    left = [each for each in depends_on if each not in depth]
-    place = {each: position for position, each in enumerate(left)}
-    graph = networkx.DiGraph(
-        (place[each], place[other]) for each in left for other in depends_on[each] if other in place
-    )
-    found = sorted(sorted(each) for each in networkx.strongly_connected_components(graph) if len(each) > 1)
-    cycles = [[left[position] for position in each] for each in found]
-    leader = {each: each for each in depends_on} | {each: cycle[0] for cycle in cycles for each in cycle}
-    condensed: dict[T, list[T]] = {}
-    for each, others in depends_on.items():
-        condensed.setdefault(leader[each], []).extend(leader[one] for one in others if leader[one] != leader[each])
-    depth = _depths(condensed)
-    return Layers({each: depth[leader[each]] for each in depends_on}, cycles)
+    depth: dict[Item, int]
+    """0 for an item that depends on nothing, and else one more than its deepest dependency. A cycle has one depth."""
+    cycles: list[list[Item]]
+    """The strongly connected components of two or more items. An item that only depends on itself is no cycle."""
+
+    def layers(self) -> list[list[Item]]:
+        """Returns the items of each depth, from 0 upwards."""
+        layers: list[list[Item]] = [[] for _ in range(max(self.depth.values(), default=-1) + 1)]
+        for item, depth in self.depth.items():
+            layers[depth].append(item)
+        return layers
 
 
-def _depths(depends_on: Mapping[T, Iterable[T]]) -> dict[T, int]:
-    """Leaves out what is on a cycle or depends on one."""
-    dependants: dict[T, list[T]] = {}
-    missing = dict.fromkeys(depends_on, 0)
-    for each, others in depends_on.items():
-        for other in others:
-            dependants.setdefault(other, []).append(each)
-            missing[each] += 1
-    ready = [each for each, number in missing.items() if not number]
+def topological_order(depends_on: Mapping[Item, Collection[Item]]) -> TopologicalOrder[Item]:
+    """Orders the keys in linear time, and keeps their order in the result. Every dependency must be a key too."""
+    depth = _acyclic_depths(depends_on)
+    cycles: list[list[Item]] = []
+    if len(depth) < len(depends_on):
+        cycles = _cycles_among([item for item in depends_on if item not in depth], depends_on)
+        depth = _condensed_depths(depends_on, cycles)
+    return TopologicalOrder({item: depth[item] for item in depends_on}, cycles)
+
+
+def cycle_through(component: Collection[Item], depends_on: Mapping[Item, Collection[Item]]) -> list[Item]:
+    """Returns one cycle within a strongly connected component, in which each item depends on the next."""
+    members = set(component)
+    position: dict[Item, int] = {}
+    item = next(iter(component))
+    while item not in position:
+        position[item] = len(position)
+        item = next(other for other in depends_on[item] if other in members and other != item)
+    return list(position)[position[item] :]
+
+
+def _acyclic_depths(depends_on: Mapping[Item, Collection[Item]]) -> dict[Item, int]:
+    """Returns the depths by Kahn's algorithm, which leaves out what is on a cycle or depends on one."""
+    dependants: dict[Item, list[Item]] = {}
+    unordered = {item: len(dependencies) for item, dependencies in depends_on.items()}
+    for item, dependencies in depends_on.items():
+        for dependency in dependencies:
+            dependants.setdefault(dependency, []).append(item)
+    ready = [item for item, number in unordered.items() if number == 0]
     depth = dict.fromkeys(ready, 0)
-    for each in ready:
-        for dependant in dependants.get(each, ()):
-            missing[dependant] -= 1
-            if not missing[dependant]:
-                depth[dependant] = depth[each] + 1
+    for item in ready:
+        for dependant in dependants.get(item, ()):
+            unordered[dependant] -= 1
+            if unordered[dependant] == 0:
+                depth[dependant] = depth[item] + 1
                 ready.append(dependant)
     return depth
+
+
+def _cycles_among(items: list[Item], depends_on: Mapping[Item, Collection[Item]]) -> list[list[Item]]:
+    import networkx
+
+    position = {item: number for number, item in enumerate(items)}
+    edges = [(position[item], position[other]) for item in items for other in depends_on[item] if other in position]
+    components = networkx.strongly_connected_components(networkx.DiGraph(edges))
+    cycles = sorted(sorted(component) for component in components if len(component) > 1)
+    return [[items[number] for number in cycle] for cycle in cycles]
+
+
+def _condensed_depths(depends_on: Mapping[Item, Collection[Item]], cycles: list[list[Item]]) -> dict[Item, int]:
+    """Returns the depths when each cycle counts as one item."""
+    representative = {item: item for item in depends_on}
+    for cycle in cycles:
+        representative.update(dict.fromkeys(cycle, cycle[0]))
+    condensed: dict[Item, list[Item]] = {}
+    for item, dependencies in depends_on.items():
+        own = representative[item]
+        condensed.setdefault(own, []).extend(
+            representative[other] for other in dependencies if representative[other] != own
+        )
+    depth = _acyclic_depths(condensed)
+    return {item: depth[representative[item]] for item in depends_on}

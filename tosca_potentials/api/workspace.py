@@ -80,7 +80,7 @@ class Workspace:
         findings = Findings()
         try:
             outcome = self._run(origin, findings)
-            if check_rules and outcome.analysis and outcome.analysis.rules.domains and not findings.has_mistakes:
+            if check_rules and outcome.analysis and outcome.analysis.rules.enforced and not findings.has_mistakes:
                 from tosca_potentials.potentials.contradictions import find_contradictions
 
                 findings.extend(each.finding for each in find_contradictions(outcome.analysis))

@@ -26,7 +26,7 @@ class Usage(NamedTuple):
 
     def as_load(self) -> Load:
         """With the amount written as the capacity is."""
-        return Load(*self[:3], written_like(self.total, self.amount), self.total)
+        return Load(self.instance, self.capability, self.property, written_like(self.total, self.amount), self.total)
 
 
 def written_like(capacity: Value, amount: Amount) -> Value:

@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 
 from tosca_potentials.model.evaluation.subjects import NodeAt
 from tosca_potentials.model.templates.entities import Assignment, NodeTemplate
-from tosca_potentials.policies.rules import Via
+from tosca_potentials.policies.old_rules import Via
 from tosca_potentials.topology.binding import BoundPlan
 from tosca_potentials.topology.bound_records import LiveLink, LiveNode
 from tosca_potentials.values.data import UNSET, Value, dependencies_of

@@ -7,6 +7,7 @@ import math
 from attrs import asdict, define
 
 from tosca_potentials.checking.chains import NodeValues
+from tosca_potentials.policies.old_rules import old_rules
 from tosca_potentials.topology.binding import BoundPlan
 from tosca_potentials.topology.bound_records import LiveNode
 from tosca_potentials.topology.wiring import amount_of
@@ -35,7 +36,7 @@ def cost_of(topology: BoundPlan) -> Amount:
     values, used = NodeValues(topology), in_use(topology) if topology.inventory.levels else set()
     total: Amount = 0
     for level in (*topology.levels, *topology.inventory.levels):
-        for rule in level.analysis.rules.costs:
+        for rule in old_rules(level.analysis.rules).costs:
             members = [node for template in rule.members for node in level.nodes.get(template, ())]
             paid = members if level.service.prefix is None else [node for node in members if node in used]
             if rule.property is None:

@@ -12,7 +12,7 @@ from tosca_potentials.diagnostics.spans import where
 from tosca_potentials.diagnostics.wording import counted, quoted_list
 from tosca_potentials.model.templates.entities import NodeTemplate, Policy, nodes_of
 from tosca_potentials.model.types.definitions import Type
-from tosca_potentials.policies.rules import DomainRule, PreferRule, ReserveRule, Via
+from tosca_potentials.policies.old_rules import DomainRule, PreferRule, ReserveRule, Via, old_rules
 from tosca_potentials.topology.binding import BoundPlan
 from tosca_potentials.topology.bound_records import Level, LiveLink, LiveNode
 from tosca_potentials.values.data import UNSET, Pending, Value, dependencies_of, describe
@@ -34,7 +34,7 @@ class RuleChecker:
 
     def check(self) -> None:
         for level in (*self._topology.levels, *self._topology.inventory.levels):
-            rules = level.analysis.rules
+            rules = old_rules(level.analysis.rules)
             for policy in rules.waiting:
                 names = quoted_list(wait.name for wait in dependencies_of(tuple(policy.properties.values())))
                 message = f"policy '{policy.name}' is not checked, as it depends on {names}"

@@ -29,7 +29,9 @@ def check_tallies(topology: BoundPlan, usages: Iterable[Usage]) -> None:
             faults.add("plan-mismatch", faults.at(design, None, "counts", name), message)
     measured = {usage[:3]: usage for usage in usages}
     for position, load in enumerate(plan.loads):
-        if mismatch := _mismatch(load, measured.get(load[:3]) or _unused(topology, load)):
+        if mismatch := _mismatch(
+            load, measured.get((load.instance, load.capability, load.property)) or _unused(topology, load)
+        ):
             faults.add("plan-mismatch", faults.at(design, None, "loads", position), mismatch)
 
 
@@ -41,11 +43,15 @@ def _unused(topology: BoundPlan, load: Load) -> Usage | None:
     subject = CapabilityAt(node.at, node.template.capabilities[load.capability])
     read = topology.wiring(node.level).read
     totals = (read(subject, each, load.property) for each in ("get_property", "get_attribute") if load.property)
-    return Usage(*load[:3], 0, next((each for each in totals if amount_of(each) is not None), None))
+    return Usage(
+        *(load.instance, load.capability, load.property),
+        0,
+        next((each for each in totals if amount_of(each) is not None), None),
+    )
 
 
 def _mismatch(load: Load, usage: Usage | None) -> str | None:
-    label = f"'{'.'.join(filter(None, load[1:3]))}' of '{load.instance}'"
+    label = f"'{'.'.join(filter(None, (load.capability, load.property)))}' of '{load.instance}'"
     if usage is None:
         return f"the plan states a load on {label}, which it does not have"
     stated = amount_of(load.used, usage.total)

@@ -190,7 +190,7 @@ class _Writer:
         changes = self._plan.changes
         if changes is None or self._plan.status not in ("optimal", "feasible"):
             return
-        if not any(changes):
+        if not (changes.created or changes.removed or changes.moved):
             yield "none"
         if changes.created:
             yield f"{self._paint('create', 'good')} {self._names(changes.created)}"

@@ -33,6 +33,7 @@ from tosca_potentials.planning.search.solving import Effort, Search
 from tosca_potentials.planning.search.spans import Spans
 from tosca_potentials.planning.wording.conflicts import ConflictWording
 from tosca_potentials.planning.writing import Writer, plain_number
+from tosca_potentials.policies.old_rules import old_rules
 from tosca_potentials.potentials.contradictions import find_contradictions
 from tosca_potentials.potentials.graph import Graph
 from tosca_potentials.topology.changes import changes
@@ -90,7 +91,7 @@ def plan_service(
 def _contradicting(graph: Graph, on_demand: bool) -> Sequence[Policy]:
     """Rules that cannot hold together whatever the capacity."""
     analysis = graph.analysis
-    if not analysis.rules.domains:
+    if not old_rules(analysis.rules).domains:
         return ()
     found = find_contradictions(evolve(analysis, context=evolve(analysis.context, on_demand=on_demand)))
     return found[0].policies if found else ()

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 from tosca_potentials.diagnostics.findings import Finding
 from tosca_potentials.diagnostics.wording import quoted_list
 from tosca_potentials.model.templates.entities import NodeTemplate
+from tosca_potentials.policies.old_rules import old_rules
 from tosca_potentials.potentials.graph import Graph
 from tosca_potentials.topology.plans import Plan
 
@@ -16,7 +17,7 @@ _HOW = "a Cost policy of 'potentials:1.0' prices its targets; for an offer, it g
 def unpriced(graph: Graph, plan: Plan, first: Collection[str]) -> Iterator[Finding]:
     """`first` are the objectives that were asked for."""
     files = (graph.analysis, *(graph.analysis.context.inventory or ()))
-    costs = [rule for file in files for rule in file.rules.costs]
+    costs = [rule for file in files for rule in old_rules(file.rules).costs]
     for rule in costs:
         if not rule.members:
             message = f"policy '{rule.policy.name}' has no targets, so it prices nothing"

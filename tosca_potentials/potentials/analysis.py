@@ -13,7 +13,7 @@ from tosca_potentials.model.namespaces import Module
 from tosca_potentials.model.templates.entities import NodeTemplate, Service
 from tosca_potentials.model.templates.services import ServiceBuilder
 from tosca_potentials.model.types.checks import check_types, report_types
-from tosca_potentials.policies.rules import Rules, read_rules
+from tosca_potentials.policies.rules import Rules
 from tosca_potentials.potentials.matcher import Matcher
 from tosca_potentials.potentials.selection import Candidate, Selector
 from tosca_potentials.potentials.unsatisfied import UnsatisfiedReporter
@@ -65,6 +65,10 @@ def analyse(
     builder.settle(matcher.evaluator)
     UnsatisfiedReporter(matcher, findings, context.allow_dangling).give()
     selections = Selector(matcher, findings, context.allow_dangling).select_all()
-    rules = read_rules(matcher, findings)
+    rules = Rules()
+    if service.policies:
+        from tosca_potentials.policies.reading import read_rules
+
+        rules = read_rules(service, None if inventory is None else [file.service for file in inventory], findings)
     report_types(module, builder.used_types, findings, context.strict)
     return Analysis(service, matcher, selections, context, rules)

@@ -12,9 +12,9 @@ from tosca_potentials.diagnostics.findings import Finding
 from tosca_potentials.diagnostics.spans import where
 from tosca_potentials.diagnostics.wording import counted, quoted_list
 from tosca_potentials.model.templates.entities import NodeTemplate, Policy
-from tosca_potentials.policies.rules import DomainRule
+from tosca_potentials.policies.rules import Colocate, DomainKind, DomainRule, Separate
 from tosca_potentials.potentials.analysis import Analysis
-from tosca_potentials.potentials.possible_domains import ANYWHERE, DomainKind, DomainSet, PossibleDomains
+from tosca_potentials.potentials.possible_domains import ANYWHERE, DomainSet, PossibleDomains
 from tosca_potentials.values.data import Value, describe
 
 _PLENTY = 2**128
@@ -30,17 +30,17 @@ class Contradiction:
 def find_contradictions(analysis: Analysis) -> list[Contradiction]:
     """Only instances that every plan has are counted, so an instance that is excluded later may lift one."""
     # An ETSI rule asks nothing of a member whose chain lacks the property of its scope.
-    rules = [rule for rule in analysis.rules.domains if rule.strict and not (rule.scope and rule.property)]
+    rules: list[DomainRule] = [
+        rule
+        for rule in analysis.rules.of_type(DomainRule)
+        if isinstance(rule, Separate | Colocate) and rule.strict and not (rule.scope and rule.domain.property)
+    ]
     counts = _Counts(analysis)
     found: dict[tuple[Policy, ...], Contradiction] = {}
-    for kind in dict.fromkeys(map(_kind_of, rules)):
+    for kind in dict.fromkeys(rule.domain for rule in rules):
         for each in _Placement(analysis, counts, kind, rules).contradictions():
             found.setdefault(each.policies, each)
     return list(found.values())
-
-
-def _kind_of(rule: DomainRule) -> DomainKind:
-    return DomainKind(rule.via, rule.property, rule.node_type)
 
 
 class _Counts:
@@ -90,11 +90,11 @@ class _Placement:
 
     def __init__(self, analysis: Analysis, counts: _Counts, kind: DomainKind, rules: list[DomainRule]) -> None:
         self._counts = counts
-        self._noun = kind.property or (kind.node_type.name if kind.node_type else "machine")
-        by_machine = [rule for rule in rules if rule.together and _kind_of(rule) == DomainKind(kind.via)]
-        self._rules = [rule for rule in rules if _kind_of(rule) == kind]
+        self._noun = kind.noun()
+        by_machine = [rule for rule in rules if isinstance(rule, Colocate) and rule.domain == DomainKind(kind.via)]
+        self._rules = [rule for rule in rules if rule.domain == kind]
         self._where = PossibleDomains(
-            analysis, kind, (node for rule in self._rules + by_machine for node in rule.members)
+            analysis, kind, (node for rule in self._rules + by_machine for node in rule.members.templates)
         )
         if not self._where.is_machine and self._where.follows_machine:
             self._rules += by_machine
@@ -104,11 +104,11 @@ class _Placement:
     def contradictions(self) -> Iterator[Contradiction]:
         for rule in self._rules:
             members = self._members(rule)
-            if rule.together and members:
+            if isinstance(rule, Colocate) and members:
                 self._join(members).rules.append(rule)
             for node in members:
                 self._join_with_only_host(node)
-        apart = [rule for rule in self._rules if not rule.together]
+        apart = [rule for rule in self._rules if isinstance(rule, Separate)]
         for cluster in dict.fromkeys(self._clusters.values()):
             if cluster.rules and (found := self._without_common_domain(cluster)):
                 yield found
@@ -118,7 +118,7 @@ class _Placement:
 
     def _members(self, rule: DomainRule) -> list[NodeTemplate]:
         """Those that every plan has, and that the rule holds for. ETSI's rules ask nothing of members with no host."""
-        certain = [node for node in rule.members if self._counts.of(node)[0]]
+        certain = [node for node in rule.members.templates if self._counts.of(node)[0]]
         footings = ((node, self._where.footing(node)) for node in certain)
         return [node for node, each in footings if rule.scope is None or not (each.may_stand_alone or each.is_unknown)]
 
@@ -158,14 +158,17 @@ class _Placement:
             return None
         cluster.reach = ANYWHERE
         # Its rules by machine have that said in their own terms.
-        if all(rule.property is None and rule.node_type is None for rule in cluster.rules) != self._where.is_machine:
+        if (
+            all(rule.domain.property is None and rule.domain.node_type is None for rule in cluster.rules)
+            != self._where.is_machine
+        ):
             return None
         names = _names(narrowing)
         problem = f"{names} {'have no' if len(narrowing) > 1 else 'can have no'} {self._noun}{' in common' * (len(narrowing) > 1)}"
         notes = [f"'{node.name}' can have {_listed(self._where.of(node).domains)}" for node in narrowing[-4:]]
         return _contradiction(cluster.rules, reach.causes, problem, notes)
 
-    def _together_and_apart(self, rule: DomainRule) -> Contradiction | None:
+    def _together_and_apart(self, rule: Separate) -> Contradiction | None:
         sharing: dict[_Cluster, list[NodeTemplate]] = {}
         for node in self._members(rule):
             if node in self._clusters:
@@ -179,7 +182,7 @@ class _Placement:
                 return _contradiction([rule, *cluster.rules], (), problem, notes)
         return None
 
-    def _too_few_domains(self, rule: DomainRule) -> Contradiction | None:
+    def _too_few_domains(self, rule: Separate) -> Contradiction | None:
         reaches = {node: self._reach(node) for node in self._members(rule)}
         demand: dict[frozenset[Hashable], int] = {}
         for node, reach in reaches.items():

@@ -9,8 +9,7 @@ from typing import NamedTuple
 from tosca_potentials.model.evaluation.subjects import NodeAt
 from tosca_potentials.model.memo import Memo
 from tosca_potentials.model.templates.entities import Assignment, NodeTemplate, Policy
-from tosca_potentials.model.types.definitions import Type
-from tosca_potentials.policies.rules import PreferRule, ReserveRule, Via
+from tosca_potentials.policies.rules import DomainKind, Prefer, Reserve
 from tosca_potentials.potentials.analysis import Analysis
 from tosca_potentials.potentials.lookup import read_value
 from tosca_potentials.potentials.matcher import Matcher
@@ -19,14 +18,6 @@ from tosca_potentials.values.data import UNSET, dependencies_of
 
 # Reservations cost rules times templates. Past this they are left to the planner, which only widens the answer.
 _MOST_RESERVATION_TESTS = 1_000_000
-
-
-class DomainKind(NamedTuple):
-    """With neither `property` nor `node_type`, the machine."""
-
-    via: Via
-    property: str | None = None
-    node_type: Type | None = None
 
 
 class DomainSet(NamedTuple):
@@ -77,11 +68,15 @@ class PossibleDomains:
         self._members = list(members)
         self._evaluator = analysis.matcher.new_evaluator()
         self._memo = Memo()
-        self._pins: dict[NodeTemplate, list[PreferRule]] = {}
-        for rule in analysis.rules.preferences:
-            for node in rule.members if rule.strict and rule.via == kind.via else ():
+        self._pins: dict[NodeTemplate, list[Prefer]] = {}
+        for rule in analysis.rules.of_type(Prefer):
+            for node in (
+                rule.members.templates
+                if all(listed.is_local for listed, _ in rule.ranks) and rule.strict and rule.via == kind.via
+                else ()
+            ):
                 self._pins.setdefault(node, []).append(rule)
-        self._reservations = [rule for rule in analysis.rules.reservations if rule.via == kind.via]
+        self._reservations = [rule for rule in analysis.rules.of_type(Reserve) if rule.via == kind.via]
         if len(self._reservations) * len(analysis.service.nodes) > _MOST_RESERVATION_TESTS:
             self._reservations = []
 
@@ -129,14 +124,14 @@ class PossibleDomains:
         ways = [self._on(hosts, barring) for hosts in footing.hosts]
         reach = ANYWHERE if footing.is_unknown else either([*ways, *self._alone(node, footing)])
         for rule in self._pins.get(node, ()):
-            if node not in rule.ranks:
+            if not any(listed.covers(node) for listed, _ in rule.ranks):
                 reach = reach.within(self._pinned(rule))
         return reach
 
     def _alone(self, node: NodeTemplate, footing: PossibleHosts) -> list[DomainSet]:
         return [DomainSet(frozenset([node]))] if footing.may_stand_alone and self.is_machine else []
 
-    def _barring(self, node: NodeTemplate) -> tuple[ReserveRule, ...]:
+    def _barring(self, node: NodeTemplate) -> tuple[Reserve, ...]:
         if not self._reservations or node.existing:
             return ()
         traits = read_value(self._evaluator, NodeAt(node), "get_property", "traits")
@@ -144,25 +139,29 @@ class PossibleDomains:
         return tuple(
             rule
             for rule in self._reservations
-            if (rule.admitted is not None and node not in rule.admitted)
+            if (rule.admitted is not None and not rule.admitted.covers(node))
             or (is_known and not set(rule.traits) <= set(traits if isinstance(traits, tuple) else ()))
         )
 
-    def _on(self, hosts: TargetSet, barring: tuple[ReserveRule, ...]) -> DomainSet:
+    def _on(self, hosts: TargetSet, barring: tuple[Reserve, ...]) -> DomainSet:
         def reach() -> DomainSet:
-            barred = {host: rule.policy for rule in barring for host in rule.hosts}
+            barred = {host: rule.policy for rule in barring for host in rule.members.templates}
             causes = frozenset(barred[each.node] for each in hosts if each.node in barred)
             ways = [self.of(each.node) for each in hosts if each.node not in barred]
             return either([*ways, DomainSet(frozenset(), causes)] if causes else ways)
 
         return self._memo.get((hosts, *(rule.policy for rule in barring)), reach, lambda _: self._everywhere)
 
-    def _pinned(self, rule: PreferRule) -> DomainSet:
+    def _pinned(self, rule: Prefer) -> DomainSet:
         """A chain through a listed node is in that node's domain, or in that of something above it."""
 
         def reach() -> DomainSet:
             return either(
-                [*map(self.of, rule.ranks), self._hosted_domains, DomainSet(frozenset(), frozenset([rule.policy]))]
+                [
+                    *(self.of(node) for listed, _ in rule.ranks for node in listed.templates),
+                    self._hosted_domains,
+                    DomainSet(frozenset(), frozenset([rule.policy])),
+                ]
             )
 
         return self._memo.get(rule.policy, reach, lambda _: ANYWHERE)

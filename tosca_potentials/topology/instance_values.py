@@ -52,11 +52,11 @@ def with_instance_values(graph: Graph, plan: Plan, findings: Findings) -> Plan:
                 if capability.properties.computed and (values := _worked_out(evaluator, node.at, capability.properties))
             }
             properties = _worked_out(evaluator, node.at, node.template.properties)
-            instances[node.name] = node.record._replace(properties=properties, capabilities=capabilities)
+            instances[node.name] = evolve(node.record, properties=properties, capabilities=capabilities)
     for link in level.links:
         if link.assignment and link.position is not None and link.assignment.relationship.properties.computed:
             properties = _worked_out(evaluator, link.subject(), link.assignment.relationship.properties)
-            relationships[link.position] = link.record._replace(properties=properties)
+            relationships[link.position] = evolve(link.record, properties=properties)
     evaluator.run_late_checks()
     findings.extend(each for each in evaluator.findings if each.is_mistake)
     return evolve(plan, instances=instances, relationships=tuple(relationships))

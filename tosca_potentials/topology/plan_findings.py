@@ -9,7 +9,6 @@ from attrs import evolve
 
 from tosca_potentials.diagnostics.findings import Finding, Findings, Misspelling
 from tosca_potentials.diagnostics.spans import Span
-from tosca_potentials.topology.plan_reader import Positions
 from tosca_potentials.topology.plans import Plan
 
 _MOST_OF_A_KIND = 100
@@ -17,7 +16,7 @@ _MOST_OF_A_KIND = 100
 
 class Faults:
     def __init__(self, plan: Plan) -> None:
-        self._positions = plan.positions if isinstance(plan.positions, Positions) else None
+        self._root = plan.at
         self._found = Findings()
         self._counts: Counter[str] = Counter()
         self._first_left_out: dict[str, Finding] = {}
@@ -26,9 +25,11 @@ class Faults:
 
     def at(self, design: Span, key: str | int | None, *steps: str | int) -> Span:
         """Inside an instance (by name), a relationship (by position) or the whole plan, if it came from a file."""
-        if self._positions is None:
+        if self._root is None:
             return design
-        return (self._positions.root if key is None else self._positions[key]).inside(*steps)
+        if key is None:
+            return self._root.inside(*steps)
+        return self._root.inside("instances" if isinstance(key, str) else "relationships", key, *steps)
 
     def add(self, code: str, at: Span, message: str, *notes: str, about: Collection[str] = ()) -> None:
         self.keep(Finding(code, at, message, notes), about)

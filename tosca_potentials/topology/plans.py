@@ -1,61 +1,127 @@
-"""A run-time topology: what the planner gives, what `check` and `eval` take, and what is stored as JSON."""
+"""A plan: what the planner gives, what `check` and `eval` take, and what is stored as JSON.
 
-from __future__ import annotations
+These classes are the file format too: shapes.py reads, writes and describes them by their annotations.
+"""
 
+from collections import Counter
 from collections.abc import Mapping
-from typing import Literal, NamedTuple
+from typing import Annotated, Any, ClassVar, Literal
 
 from attrs import field, frozen
 
 from tosca_potentials.diagnostics.reports import Diagnostic
-from tosca_potentials.diagnostics.spans import Span
 from tosca_potentials.potentials.graph import Graph
+from tosca_potentials.topology.instance_ids import InstanceId, outer_name
+from tosca_potentials.topology.shapes import (
+    Data,
+    MapShape,
+    Mark,
+    PairShape,
+    RecordShape,
+    SectionsShape,
+    Shape,
+    ShapeError,
+)
 from tosca_potentials.values.data import Value
+from tosca_potentials.values.data_files import DataSpan
 from tosca_potentials.values.schemas import EMPTY_MAP
 
-Status = Literal["optimal", "feasible", "infeasible", "unknown"]
+FORMAT = "tosca-potentials/plan"
+VERSION = 2
+
+Status = Literal["optimal", "feasible", "partial", "infeasible", "unknown"]
 OBJECTIVES = ("preference", "broken_rules", "moves", "cost", "instances")
+"""The criteria that a plan states, and that `--objective` can put first."""
+
+AnyValue = Annotated[Value, Shape()]
+OtherKeys = Annotated[Mapping[str, Value], Mark.OTHER_KEYS]
+CapabilityValues = Annotated[Mapping[str, Mapping[str, Value]], SectionsShape("attributes", "properties")]
 
 
-class Instance(NamedTuple):
-    """Named `<template>_<index>`. One inside a substituted instance is `outer_0/inner_0`, of the template `outer/inner`."""
+@frozen
+class Instance:
+    """One instance of a node template."""
 
-    name: str
+    name: Annotated[str, Mark.NOT_STORED]
     template: str
-    index: int  # type: ignore[assignment]
-    attributes: Mapping[str, Value] = EMPTY_MAP
+    """For an instance inside a substituted one, such as `db_0/primary_0`, this is `db/primary`."""
+    index: int
+    """By default, the number that ends the name."""
+    attributes: Annotated[Mapping[str, AnyValue], Mark.ALWAYS] = EMPTY_MAP
     """Run-time state, which the orchestrator fills in."""
-    capabilities: Mapping[str, Mapping[str, Mapping[str, Value]]] = EMPTY_MAP
+    capabilities: Mapping[str, CapabilityValues] = EMPTY_MAP
     """For each capability, `attributes` and `properties` in the same sense as the instance's own."""
-    properties: Mapping[str, Value] = EMPTY_MAP
+    properties: Mapping[str, AnyValue] = EMPTY_MAP
     """Only those that the template leaves to be worked out for each instance."""
     existing: bool = False
+    """It is a node of the inventory."""
     selected: str | None = None
-    """For an instance of a `select` template, the existing instance that it is."""
+    """For an instance of a `select` template, the instance that it stands for."""
     substitution: str | None = None
     """The file of the service template that it is expanded with."""
     abstract: bool = False
-    """It is marked `substitute`, and nothing in the catalog fits."""
+    """It is to be substituted, and nothing in the catalog fits."""
+    other_keys: OtherKeys = EMPTY_MAP
+    """The keys that other tools have added."""
 
 
-class Relationship(NamedTuple):
+class _InstancesShape(MapShape):
+    """The instances by name. One that states no index has that of its name, or else the next of its template."""
+
+    def __init__(self) -> None:
+        self._record = RecordShape(Instance, "an instance", derived=("index",))
+        super().__init__(self._record)
+
+    def read(self, data: Data, label: str) -> Any:
+        arguments_by_name = super().read(data, label)
+        instances = {}
+        unnumbered: Counter[tuple[str | None, str]] = Counter()
+        for name, arguments in arguments_by_name.items():
+            if "index" not in arguments:
+                siblings, parsed = (outer_name(name), arguments["template"]), InstanceId.parse(name)
+                arguments["index"] = parsed.index if parsed else unnumbered[siblings]
+                unnumbered[siblings] += 1
+            elif arguments["index"] < 0:
+                raise ShapeError("the index of an instance cannot be negative", name, "index")
+            instances[name] = Instance(name, **arguments)
+        return type(arguments_by_name)(instances)
+
+    def _read_entry(self, name: str, data: Data) -> Any:
+        return self._record.fields_of(data)
+
+
+@frozen
+class Relationship:
+    """One relationship, from a requirement of one instance to a capability of another."""
+
+    NOUN: ClassVar = "a relationship"
+
     source: str
     requirement: str
     target: str
-    capability: str
-    type: str | None = None
+    capability: Annotated[str, Mark.ALWAYS] = ""
+    """A topology from another tool need not say."""
+    type: Annotated[str | None, Mark.ALWAYS] = None
     assignment: int | None = None
-    """Which of the requirement's assignments it is made for. A topology from elsewhere need not say."""
+    """Which of the requirement's assignments it is made for. A topology from another tool need not say."""
     implicit: bool = False
+    """Its requirement is mandatory, and the template does not assign it."""
     conditional: bool = False
     """Its filter needs run-time state."""
-    allocation: Mapping[str, Value] = EMPTY_MAP
-    properties: Mapping[str, Value] = EMPTY_MAP
+    allocation: Mapping[str, AnyValue] = EMPTY_MAP
+    properties: Mapping[str, AnyValue] = EMPTY_MAP
     """Only those that the assignment leaves to be worked out for each relationship."""
-    attributes: Mapping[str, Value] = EMPTY_MAP
+    attributes: Mapping[str, AnyValue] = EMPTY_MAP
+    other_keys: OtherKeys = EMPTY_MAP
+    """The keys that other tools have added."""
 
 
-class ConflictEntry(NamedTuple):
+@frozen
+class ConflictEntry:
+    """One of the statements of a design that cannot hold together."""
+
+    NOUN: ClassVar = "a conflict entry"
+
     kind: Literal["policy", "requirement", "count", "capacity"]
     name: str
     message: str
@@ -63,8 +129,11 @@ class ConflictEntry(NamedTuple):
     line: int
 
 
-class Move(NamedTuple):
-    """A relationship that leads somewhere new. One end is None if it is only added or only dropped."""
+@frozen
+class Move:
+    """A relationship that leads somewhere new. One end is null if it is only added or only dropped."""
+
+    NOUN: ClassVar = "a move"
 
     source: str
     requirement: str
@@ -72,23 +141,71 @@ class Move(NamedTuple):
     after: str | None
 
 
-class Changes(NamedTuple):
-    created: tuple[str, ...]
-    removed: tuple[str, ...]
-    moved: tuple[Move, ...]
+@frozen
+class Changes:
+    """What a plan changes from the previous one."""
+
+    NOUN: ClassVar = "the changes"
+
+    created: Annotated[tuple[str, ...], Mark.ALWAYS] = ()
+    removed: Annotated[tuple[str, ...], Mark.ALWAYS] = ()
+    moved: Annotated[tuple[Move, ...], Mark.ALWAYS] = ()
 
 
-class Load(NamedTuple):
-    """What is taken of one capacity of one instance. `property` is None for the capability's `occurrences`."""
+@frozen
+class Load:
+    """What is taken of one capacity of one instance."""
+
+    NOUN: ClassVar = "a load"
 
     instance: str
     capability: str
     property: str | None
-    used: Value
-    total: Value
+    """Null for the capability's `occurrences`."""
+    used: Annotated[AnyValue, Mark.ALWAYS] = None
+    total: Annotated[AnyValue, Mark.ALWAYS] = None
 
 
-class Progress(NamedTuple):
+@frozen
+class Unmade:
+    """Optional relationships of one instance that the plan leaves out."""
+
+    NOUN: ClassVar = "an unmade relationship"
+
+    instance: str
+    requirement: str
+    count: Annotated[int, Mark.ALWAYS] = 1
+
+
+@frozen
+class Unplaced:
+    """An instance that a partial plan leaves out."""
+
+    NOUN: ClassVar = "an unplaced instance"
+
+    instance: str
+    reason: Annotated[str, Mark.ALWAYS] = ""
+
+
+@frozen
+class Totals:
+    """The size of an ETSI deployment, or of one of its VDUs. A total that lacks a figure is null."""
+
+    NOUN: ClassVar = "the totals"
+
+    vms: int | None
+    vcpus: int | None
+    memory: int | None
+    """In bytes."""
+    storage: int | None
+    """In bytes."""
+    ports: int | None
+    by_template: Mapping[str, "Totals"] = EMPTY_MAP
+    """For each VDU, with the keys of `counts`."""
+
+
+@frozen
+class Progress:
     """How far a search has come."""
 
     objective: Mapping[str, float] | None
@@ -98,32 +215,60 @@ class Progress(NamedTuple):
 
 @frozen
 class Plan:
-    """A topology that someone else wrote has only `instances` and `relationships`."""
+    """A run-time topology. One that another tool writes needs only instances and relationships."""
 
-    instances: Mapping[str, Instance]
+    instances: Annotated[Mapping[str, Instance], _InstancesShape()]
     relationships: tuple[Relationship, ...]
     status: Status | None = None
-    objective: Mapping[str, float] = EMPTY_MAP
+    objective: Annotated[Mapping[str, float], Mark.ALWAYS] = EMPTY_MAP
     bounds: Mapping[str, float] = EMPTY_MAP
-    """Where the status is not optimal, the best known lower bounds."""
+    """The best known lower bounds, where the plan is not proven best."""
+    scored_by_version: Annotated[int, Mark.SINCE_VERSION_2] = VERSION
+    """The version of the format by whose rules `objective` and `bounds` were worked out."""
     cut_short: bool = False
     """The time limit or an interrupt ended the search, so another run may give another plan."""
-    stages: tuple[tuple[str, ...], ...] = ()
-    conflict: tuple[ConflictEntry, ...] = ()
-    conflict_is_minimal: bool = True
-    counts: Mapping[str, int] = EMPTY_MAP
-    """For every template of the service, also those with no instances."""
-    loads: tuple[Load, ...] = ()
-    open: tuple[tuple[str, str], ...] = ()
+    on_demand: Annotated[bool, Mark.ALWAYS] = False
+    flavour: Annotated[str | None, Mark.SINCE_VERSION_2] = None
+    """The ETSI deployment flavour that was planned."""
+    level: Annotated[str | None, Mark.SINCE_VERSION_2] = None
+    """The ETSI instantiation level that was planned."""
+    scale: Annotated[Mapping[str, int], Mark.SINCE_VERSION_2] = EMPTY_MAP
+    """The scale level of each ETSI aspect."""
+    excluded: Annotated[tuple[str, ...], Mark.ALWAYS] = ()
+    """The instances and templates that are taken out until they are restored."""
+    counts: Annotated[Mapping[str, int], Mark.ALWAYS] = EMPTY_MAP
+    """The number of instances of each template, also where there are none."""
+    totals: Annotated[Totals | None, Mark.SINCE_VERSION_2] = None
+    stages: Annotated[tuple[tuple[str, ...], ...], Mark.ALWAYS] = ()
+    """The order of deployment: targets before their sources."""
+    loads: Annotated[tuple[Load, ...], Mark.ALWAYS] = ()
+    open: Annotated[tuple[Annotated[tuple[str, str], PairShape("instance", "requirement")], ...], Mark.ALWAYS] = ()
     """Instances and their requirements that someone else is to fill."""
-    needs: tuple[tuple[str, str], ...] = ()
-    """Policies whose members have no hosts, and what each will need: "2 different nfvi_node"."""
-    not_enforced: tuple[str, ...] = ()
-    on_demand: bool = False
-    excluded: tuple[str, ...] = ()
+    unmade: Annotated[tuple[Unmade, ...], Mark.ALWAYS, Mark.SINCE_VERSION_2] = ()
+    """The optional relationships that are left out."""
+    unplaced: Annotated[tuple[Unplaced, ...], Mark.SINCE_VERSION_2] = ()
+    """The instances that a partial plan leaves out."""
+    needs: Annotated[tuple[Annotated[tuple[str, str], PairShape("policy", "need")], ...], Mark.ALWAYS] = ()
+    """Policies whose members have no hosts, and what each will need, such as "2 different nfvi_node"."""
+    not_enforced: Annotated[tuple[str, ...], Mark.ALWAYS] = ()
+    """The policies of types that the planner does not know."""
+    conflict: Annotated[tuple[ConflictEntry, ...], Mark.ALWAYS] = ()
+    conflict_is_minimal: Annotated[bool, Mark.ALWAYS] = True
     changes: Changes | None = None
-    diagnostics: tuple[Diagnostic, ...] = field(default=(), eq=False)
-    graph: Graph | None = field(default=None, eq=False, repr=False)
+    runners_up: Annotated[tuple["Plan", ...], Mark.SINCE_VERSION_2] = ()
+    """The next best plans, best first."""
+    other_keys: OtherKeys = EMPTY_MAP
+    """The keys that other tools have added."""
+    diagnostics: Annotated[tuple[Diagnostic, ...], Mark.NOT_STORED] = field(default=(), eq=False)
+    graph: Annotated[Graph | None, Mark.NOT_STORED] = field(default=None, eq=False, repr=False)
     """The design that it was planned from. None for a plan that was read from a file."""
-    positions: Mapping[str | int, Span] = field(factory=dict, eq=False, repr=False)
-    """For a plan that was read from a file: where each instance (by name) and relationship (by position) is written."""
+    at: Annotated[DataSpan | None, Mark.NOT_STORED] = field(default=None, eq=False, repr=False)
+    """The file that it was read from."""
+
+    @property
+    def has_topology(self) -> bool:
+        """False if the status says that no plan was found."""
+        return self.status not in ("infeasible", "unknown")
+
+
+PLAN_SHAPE = RecordShape(Plan, "a plan")

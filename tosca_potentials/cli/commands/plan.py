@@ -147,7 +147,7 @@ def _progress_line() -> Iterator[Callable[[Progress], None] | None]:
 
 def _describe(progress: Progress) -> str:
     """Names the first objective that may still get better."""
-    best, bounds = progress
+    best, bounds = progress.objective, progress.bounds
     if best is None:
         return "no plan yet"
     for name, value in best.items():

@@ -16,6 +16,7 @@ from tosca_potentials.planning.reading.existing import Existing, Taken
 from tosca_potentials.planning.reading.history import History, Identity
 from tosca_potentials.planning.reading.values import ValueReader
 from tosca_potentials.planning.search.problem import Cause, Demand, Family, Kind, Limit, Objective, Port, Resource
+from tosca_potentials.policies.old_rules import old_rules
 from tosca_potentials.potentials.analysis import Analysis
 from tosca_potentials.topology.wiring import amount_of
 from tosca_potentials.values.data import UNSET, Value
@@ -42,7 +43,7 @@ class Design:
         self.existing = Existing(analysis, self.values, history, taken, room)
         self._templates = {family: template for template, family in self.counts.families.items()}
         self.allocated = {name: None for assignment in analysis.matcher.matches for name in assignment.allocation}
-        rules = analysis.rules
+        rules = old_rules(analysis.rules)
         read = [rule.property for rule in rules.domains] + [rule.property for rule in rules.costs]
         self.counts.add_kinds({"traits", *self.allocated, *filter(None, read)})
         self.origins: dict[Demand, Origin] = {}

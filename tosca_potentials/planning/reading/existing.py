@@ -21,6 +21,7 @@ from tosca_potentials.planning.search.problem import (
     Targets,
     Tie,
 )
+from tosca_potentials.policies.old_rules import old_rules
 from tosca_potentials.potentials.analysis import Analysis
 from tosca_potentials.topology.attribution import Attribution
 from tosca_potentials.topology.bound_records import LiveLink
@@ -46,9 +47,11 @@ class Existing:
         self._inventory = Inventory(files, Attribution())
         self._inventory.add_all_sources()
         self._inventory.wire()
-        self._metered = {node for each in files for rule in each.rules.costs for node in rule.members}
-        self._metered.update(node for each in files for rule in each.rules.domains for node in rule.members)
-        self._metered.update(node for each in files for rule in each.rules.preferences for node in rule.members)
+        self._metered = {node for each in files for rule in old_rules(each.rules).costs for node in rule.members}
+        self._metered.update(node for each in files for rule in old_rules(each.rules).domains for node in rule.members)
+        self._metered.update(
+            node for each in files for rule in old_rules(each.rules).preferences for node in rule.members
+        )
         self._used: dict[tuple[Identity, str], defaultdict[Resource, Amount]] = {}
         for (name, capability, resource), amount in taken.items():
             if identity := identity_of(name, None):
@@ -65,7 +68,9 @@ class Existing:
         self.cramped: list[Family] = []
 
     def _note_load(self, link: LiveLink) -> None:
-        used = self._used.setdefault((link.target.record[1:3], link.capability.name), defaultdict(int))
+        used = self._used.setdefault(
+            ((link.target.record.template, link.target.record.index), link.capability.name), defaultdict(int)
+        )
         used[None] += 1
         for name, written in link.assignment.allocation.items() if link.assignment else ():
             amount = self._values.evaluator_for(link.source.template).evaluate(written, link.subject())
@@ -124,7 +129,7 @@ class Existing:
             self._inventory.wire()
             ties = []
             for link in (link for links in (node.links.values() if node else ()) for link in links):
-                end = link.target.record[1:3]
+                end = (link.target.record.template, link.target.record.index)
                 if end not in self._singles:
                     waiting.append(self._new_single(end))
                 target, hosting = self._singles[end], bool(link.assignment and link.assignment.is_hosting)

@@ -13,7 +13,7 @@ Identity = tuple[str, int]
 
 def identity_of(name: str, previous: Plan | None) -> Identity | None:
     if previous is not None and name in previous.instances:
-        return previous.instances[name][1:3]
+        return previous.instances[name].template, previous.instances[name].index
     template, _, index = name.rpartition("_")
     is_index = index.isascii() and index.isdecimal() and len(index) < 18 and index == str(int(index))
     return (template, int(index)) if is_index else None

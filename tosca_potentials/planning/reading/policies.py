@@ -30,7 +30,7 @@ from tosca_potentials.planning.search.problem import (
     Via,
     total,
 )
-from tosca_potentials.policies.rules import CostRule, DomainRule, PreferRule, ReserveRule
+from tosca_potentials.policies.old_rules import CostRule, DomainRule, PreferRule, ReserveRule, old_rules
 from tosca_potentials.potentials.analysis import Analysis
 from tosca_potentials.topology.wiring import amount_of
 from tosca_potentials.values.data import UNSET, DependencyKind, Value, dependencies_of, describe
@@ -46,7 +46,7 @@ class Prices:
         self._design = design
         self._of = cache(design.objective.of)
         self._rules: dict[NodeTemplate, list[CostRule]] = {}
-        for rule in (rule for file in _files(design) for rule in file.rules.costs):
+        for rule in (rule for file in _files(design) for rule in old_rules(file.rules).costs):
             for member in rule.members:
                 self._rules.setdefault(member, []).append(rule)
 
@@ -111,9 +111,9 @@ class RuleReader:
             for policy in file.rules.waiting:
                 waits = dependencies_of(tuple(policy.properties.values()))
                 report_unknown(self._values.findings, f"policy '{policy.name}'", policy.at, waits)
-            rules += map(self._grouping, file.rules.domains)
-            rules += map(self._preference, file.rules.preferences)
-            for rule in file.rules.reservations:
+            rules += map(self._grouping, old_rules(file.rules).domains)
+            rules += map(self._preference, old_rules(file.rules).preferences)
+            for rule in old_rules(file.rules).reservations:
                 self._reserve(rule, file)
         self._check_chains(rules)
         return [rule for rule in rules if rule.members]

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from tosca_potentials.algorithms.topological_order import Layers, layers
+from tosca_potentials.algorithms.topological_order import TopologicalOrder, topological_order
 from tosca_potentials.planning.search.problem import Demand, Family, Need, Problem, Replica, Targets
 
 
@@ -18,7 +18,7 @@ class Span(NamedTuple):
     """Instances on a cycle may call for each other without end, so `most` is not proven to be enough."""
 
 
-def family_layers(families: Iterable[Family], demands: Iterable[Demand]) -> Layers[Family | Targets]:
+def family_layers(families: Iterable[Family], demands: Iterable[Demand]) -> TopologicalOrder[Family | Targets]:
     """Target sets stand between the families, so that edges do not grow as sources times targets."""
     depends_on: dict[Family | Targets, dict[Family, None] | dict[Targets, None]] = {}
     chosen: dict[Family, dict[Targets, None]] = {family: {} for family in families}
@@ -26,7 +26,7 @@ def family_layers(families: Iterable[Family], demands: Iterable[Demand]) -> Laye
         chosen[demand.source.family][demand.targets] = None
         depends_on[demand.targets] = demand.targets.families
     depends_on.update(chosen.items())
-    return layers(depends_on)
+    return topological_order(depends_on)
 
 
 class Spans:
@@ -45,7 +45,8 @@ class Spans:
             if family.follows:
                 self.followers.setdefault(family.follows, []).append(family)
         demands = [demand for each in needs.values() for need in each for demand in need.demands]
-        self.depth, cycles = family_layers(problem.families, demands)
+        order = family_layers(problem.families, demands)
+        self.depth, cycles = order.depth, order.cycles
         self.cyclic = {each for cycle in cycles for each in cycle}
         self._spans: dict[Family, Span] = {}
         self._fixed: dict[Family, dict[int, Replica]] = {}
@@ -104,7 +105,8 @@ class Spans:
         for family in endless:
             chosen = (demand.targets for need in self._needs.get(family, ()) for demand in need.demands)
             depends_on[family] += [each for each in chosen if each in depends_on]
-        depth, inner = layers(depends_on)
+        order = topological_order(depends_on)
+        depth, inner = order.depth, order.cycles
         for members in inner:
             sizes = [need.size for each in members if isinstance(each, Family) for need in self._needs[each]]
             least = sum(self.ranges[each].lower for each in members if isinstance(each, Family))

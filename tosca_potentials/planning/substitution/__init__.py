@@ -97,7 +97,7 @@ def _with_abstract_marked(graph: Graph, plan: Plan) -> Plan:
     if not names:
         return plan
     marked = {
-        name: each._replace(abstract=True)
+        name: evolve(each, abstract=True)
         for name, each in plan.instances.items()
         if each.template in names and each.selected is None
     }

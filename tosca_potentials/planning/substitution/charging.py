@@ -61,7 +61,7 @@ def uncharged(plan: Plan, graph: Graph, charges: Charges) -> Plan:
     def own(record: Relationship) -> Relationship:
         need = graph.service.nodes[plan.instances[record.source].template].requirements[record.requirement]
         names = charges.get(need.assignments[record.assignment or 0], ())
-        return record._replace(allocation={name: each for name, each in record.allocation.items() if name not in names})
+        return evolve(record, allocation={name: each for name, each in record.allocation.items() if name not in names})
 
     relationships = (own(each) if each.allocation else each for each in plan.relationships)
     return evolve(plan, relationships=tuple(relationships), graph=graph)

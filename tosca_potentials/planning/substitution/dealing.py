@@ -7,10 +7,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache, cached_property, partial
 
+from attrs import evolve
+
 from tosca_potentials.checking.capacity import Capacities
 from tosca_potentials.checking.chains import Fold, Hosting, Tangled
 from tosca_potentials.planning.substitution.spreading import Amounts, spread
-from tosca_potentials.policies.rules import DomainRule, Via
+from tosca_potentials.policies.old_rules import DomainRule, Via, old_rules
 from tosca_potentials.topology.binding import BoundPlan
 from tosca_potentials.topology.bound_records import End, LiveLink, LiveNode
 from tosca_potentials.topology.plans import Plan, Relationship
@@ -24,7 +26,7 @@ class Dealer:
         self._capacities = Capacities(topology)
         self._before: dict[tuple[str, str], list[str]] = {}
         for each in previous.relationships if previous else ():
-            self._before.setdefault(each[:2], []).append(each.target)
+            self._before.setdefault((each.source, each.requirement), []).append(each.target)
         self._ends: dict[LiveLink, End] = {}
         self._guests: dict[End, list[LiveLink]] = {}
         self.displaced: set[LiveLink] = set()
@@ -39,7 +41,7 @@ class Dealer:
 
     def followed(self, link: LiveLink) -> Relationship:
         end = self._ends.get(link)
-        return link.record._replace(target=end.node.name, capability=end.capability) if end else link.record
+        return evolve(link.record, target=end.node.name, capability=end.capability) if end else link.record
 
     def _links_into(self, end: End) -> list[LiveLink]:
         own = (link for link in end.node.incoming if link.capability.name == end.capability)
@@ -64,11 +66,15 @@ class Dealer:
         places: dict[LiveLink, int] = {}
         kept: set[tuple[str, str, int]] = set()
         for link in links:
-            names = (name for target in self._before.get(link.record[:2], ()) for name in _outwards(target))
+            names = (
+                name
+                for target in self._before.get((link.record.source, link.record.requirement), ())
+                for name in _outwards(target)
+            )
             for place in (positions[name] for name in names if name in positions):
-                if link not in places and (*link.record[:2], place) not in kept:
+                if link not in places and (link.record.source, link.record.requirement, place) not in kept:
                     places[link] = place
-                    kept.add((*link.record[:2], place))
+                    kept.add((link.record.source, link.record.requirement, place))
         return places
 
     def _places(self, links: list[LiveLink], ends: list[End], before: dict[LiveLink, int]) -> dict[LiveLink, int]:
@@ -111,7 +117,7 @@ class Dealer:
         """For a relationship into a substituted host, the colocating rules of what stands on it, each with a number."""
         ties: dict[LiveLink, list[tuple[DomainRule, int]]] = {}
         folds = cache(_entrances)
-        rules = ((level, rule) for level in self._topology.levels for rule in level.analysis.rules.domains)
+        rules = ((level, rule) for level in self._topology.levels for rule in old_rules(level.analysis.rules).domains)
         for number, (level, rule) in enumerate(rules):
             members = (node for each in rule.members if rule.together for node in level.nodes.get(each, ()))
             with suppress(Tangled):

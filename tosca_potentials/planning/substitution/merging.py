@@ -70,9 +70,9 @@ def _instances(assembly: Assembly) -> Iterator[Instance]:
         node = waiting.pop()
         offer = assembly.parts[node.inner].offer if node.inner else None
         if node.inner and offer:
-            yield node.record._replace(substitution=offer.name)
+            yield evolve(node.record, substitution=offer.name)
             waiting += list(node.inner.all_nodes())[::-1]
         else:
             is_due = "substitute" in node.template.directives or node.template in assembly.chooser.unfitted
-            yield node.record._replace(abstract=is_due and node.real is node)
+            yield evolve(node.record, abstract=is_due and node.real is node)
     yield from (each for part in assembly.parts.values() for each in part.plan.instances.values() if each.existing)

@@ -7,6 +7,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from tosca_potentials.planning.substitution.assembly import Assembly, Part
+from tosca_potentials.policies.old_rules import old_rules
 from tosca_potentials.potentials.analysis import Analysis
 from tosca_potentials.topology.bound_records import Level
 from tosca_potentials.topology.plans import Plan
@@ -22,7 +23,7 @@ def proof_of(assembly: Assembly) -> Proof:
     parts = assembly.parts
     inventory = assembly.topology.graph.analysis.context.inventory or ()
     # An existing node is paid once, so levels may gain by sharing one that none would choose alone.
-    may_share = len(parts) > 1 and any(file.rules.costs for file in inventory) and _rivals(parts) > 1
+    may_share = len(parts) > 1 and any(old_rules(file.rules).costs for file in inventory) and _rivals(parts) > 1
     if may_share or any(_score(each.plan) != _score(each.ideal) for each in parts.values()):
         return Proof(False, _cost_bound(parts.values()))
     bounds: Counter[str] = Counter()

@@ -7,7 +7,6 @@ from functools import cache
 
 from attrs import evolve
 
-from tosca_potentials.planning.substitution.loosening import loosened
 from tosca_potentials.potentials.catalog import Offer
 from tosca_potentials.potentials.graph import Graph
 from tosca_potentials.topology.bound_records import LiveNode
@@ -28,7 +27,7 @@ class LevelSolver:
         self._nesting = Nesting(previous or Plan({}, ()), graph.offers)
         self._excluded = excluded
         self._plans: dict[Hashable, Plan] = {}
-        self.loosened = cache(loosened)
+        self.loosened = cache(lambda graph: graph)
 
     def previous_offer(self, name: str) -> Offer | None:
         return self._nesting.offer(name) if self._previous and name in self._previous.instances else None
@@ -75,7 +74,7 @@ class LevelSolver:
         for each in nesting.instances.get(owner, ()):
             name, template = each.name.removeprefix(prefix), each.template.removeprefix(template_prefix)
             selected = None if (template, None) in mapped else each.selected
-            instances[name] = each._replace(name=name, template=template, selected=selected, substitution=None)
+            instances[name] = evolve(each, name=name, template=template, selected=selected, substitution=None)
         used = [each.selected for each in instances.values()]
         relationships = []
         for _, link in nesting.relationships.get(owner, ()):
@@ -86,8 +85,8 @@ class LevelSolver:
             if is_within or not is_handed_down:
                 used.append(None if is_within else target)
                 target = target.removeprefix(prefix)
-                relationships.append(link._replace(source=source, target=target, capability=capabilities[0]))
+                relationships.append(evolve(link, source=source, target=target, capability=capabilities[0]))
         instances |= {
             name: previous.instances[name] for name in used if name is not None and name in previous.instances
         }
-        return evolve(previous, instances=instances, relationships=tuple(relationships), positions={})
+        return evolve(previous, instances=instances, relationships=tuple(relationships), at=None)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from attrs import evolve
+
 from tosca_potentials.model.templates.entities import Assignment, NodeTemplate
 from tosca_potentials.potentials.expansion import ExpandedOffer, mapped_relationships
 from tosca_potentials.topology.bound_records import Level, LiveLink, LiveNode
@@ -24,19 +26,19 @@ def stitched(
             given.setdefault(template.name, {}).setdefault(name, []).append(link)
     instances: list[Instance] = []
     relationships = [
-        each._replace(source=level.prefix + each.source, target=_full_name(plan, level, each.target))
+        evolve(each, source=level.prefix + each.source, target=_full_name(plan, level, each.target))
         for each in plan.relationships
         if not plan.instances[each.source].existing
     ]
     for each in plan.instances.values():
         if each.existing:
             continue
-        instance = each._replace(name=level.prefix + each.name, template=level.template_prefix + each.template)
+        instance = evolve(each, name=level.prefix + each.name, template=level.template_prefix + each.template)
         for name, links in given.get(each.template, {}).items():
             if name is not None:
                 relationships += _copies(level, instance, level.service.nodes[each.template], name, links)
             elif each.index < len(links):
-                instance = instance._replace(selected=links[each.index].target.real.name)
+                instance = evolve(instance, selected=links[each.index].target.real.name)
         instances.append(instance)
     return instances, relationships
 

@@ -22,7 +22,7 @@ from tosca_potentials.planning.search.problem import (
 )
 from tosca_potentials.planning.wording.capacities import CapacityWording
 from tosca_potentials.planning.wording.instances import least_of, names_of
-from tosca_potentials.policies.rules import DomainRule, PreferRule, ReserveRule
+from tosca_potentials.policies.old_rules import DomainRule, PreferRule, ReserveRule
 from tosca_potentials.topology.plans import ConflictEntry
 from tosca_potentials.values.data import describe
 

@@ -1,0 +1,224 @@
+"""Reads the policies that plans must keep as rules."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+from tosca_potentials.diagnostics.findings import Findings
+from tosca_potentials.diagnostics.spans import Span
+from tosca_potentials.model.templates.entities import Policy, Service
+from tosca_potentials.model.types.definitions import Type
+from tosca_potentials.policies.names import NameResolver
+from tosca_potentials.policies.rules import (
+    Avoid,
+    Beside,
+    Budget,
+    Colocate,
+    Cost,
+    DomainKind,
+    Prefer,
+    Reserve,
+    Rule,
+    Rules,
+    Separate,
+    Via,
+)
+from tosca_potentials.policies.selectors import Selector
+from tosca_potentials.source.tree import Map, Scalar, Seq
+from tosca_potentials.values.data import FrozenMap, dependencies_of, describe, is_invalid
+from tosca_potentials.values.narrowing import (
+    as_boolean,
+    as_integer,
+    as_map,
+    as_number,
+    as_optional_string,
+    as_string,
+    as_strings,
+)
+from tosca_potentials.values.scalars import BadValue, Quantity, exact
+
+_ETSI_AFFINITY, _ETSI_ANTI_AFFINITY = "tosca.policies.nfv.AffinityRule", "tosca.policies.nfv.AntiAffinityRule"
+
+
+def read_rules(service: Service, inventory: Sequence[Service] | None, findings: Findings) -> Rules:
+    """Returns the rules of a service or an inventory file. `inventory` is None if none is given."""
+    reader = _RuleReader(service, inventory, findings)
+    enforced, waiting, not_enforced = [], [], []
+    for policy in service.policies:
+        read = reader.method_for(policy.type)
+        values = tuple(policy.properties.values())
+        if read is None:
+            if not policy.type.is_standard("potentials/Scale"):
+                not_enforced.append(policy)
+        elif dependencies_of(values):
+            if not is_invalid(values):
+                waiting.append(policy)
+        elif rule := read(policy, Selector(policy.nodes)):
+            enforced.append(rule)
+    return Rules(tuple(enforced), tuple(waiting), tuple(not_enforced))
+
+
+def place_of(policy: Policy, keyname: str, entry: str | int | None = None) -> Span:
+    """Returns where a property of a policy is written, or one key or item of it."""
+    written = policy.properties.expression(keyname)
+    if isinstance(written, Map) and isinstance(entry, str) and entry in written.entries:
+        return written.entries[entry].key_at
+    if isinstance(written, Seq) and isinstance(entry, int) and entry < len(written.items):
+        return written.items[entry].at
+    return written.at if written else policy.at
+
+
+_ReadRule = Callable[[Policy, Selector], Rule | None]
+
+
+class _RuleReader:
+    """Has one method for each policy type. A method returns None for a policy whose mistake it has reported."""
+
+    def __init__(self, service: Service, inventory: Sequence[Service] | None, findings: Findings) -> None:
+        self._service = service
+        self._inventory = inventory
+        self._findings = findings
+        self._names = NameResolver(service, inventory, findings)
+        self._methods: dict[Type, _ReadRule | None] = {}
+        self.module = service.module
+        """The file in which the policies that are being read name their types."""
+
+    def method_for(self, policy_type: Type) -> _ReadRule | None:
+        """Returns the method that reads policies of this type, if plans must keep them."""
+        if policy_type not in self._methods:
+            by_name: dict[str, _ReadRule] = {
+                "potentials/Separate": self._separate,
+                "potentials/Colocate": self._colocate,
+                "potentials/Avoid": self._avoid,
+                "potentials/Beside": self._beside,
+                "potentials/Prefer": self._prefer,
+                "potentials/Reserve": self._reserve,
+                "potentials/Cost": self._cost,
+                "potentials/Budget": self._budget,
+                _ETSI_AFFINITY: self._etsi_affinity,
+                _ETSI_ANTI_AFFINITY: self._etsi_affinity,
+            }
+            methods = (method for name, method in by_name.items() if policy_type.is_standard(name))
+            self._methods[policy_type] = next(methods, None)
+        return self._methods[policy_type]
+
+    def _separate(self, policy: Policy, members: Selector) -> Rule:
+        limit = as_integer(policy.properties["max_per_domain"])
+        return Separate(policy, members, domain=self._domain(policy), strict=_is_strict(policy), max_per_domain=limit)
+
+    def _colocate(self, policy: Policy, members: Selector) -> Rule:
+        return Colocate(policy, members, domain=self._domain(policy), strict=_is_strict(policy))
+
+    def _avoid(self, policy: Policy, members: Selector) -> Rule:
+        return Avoid(
+            policy,
+            members,
+            domain=self._domain(policy),
+            strict=_is_strict(policy),
+            others=self._listed(policy, "others"),
+            max_per_domain=as_integer(policy.properties["max_per_domain"]),
+        )
+
+    def _beside(self, policy: Policy, members: Selector) -> Rule:
+        others = self._listed(policy, "others")
+        return Beside(policy, members, domain=self._domain(policy), strict=_is_strict(policy), others=others)
+
+    def _etsi_affinity(self, policy: Policy, members: Selector) -> Rule:
+        scope = as_string(policy.properties.get("scope", "nfvi_node"))
+        rule_type = Colocate if policy.type.is_standard(_ETSI_AFFINITY) else Separate
+        return rule_type(
+            policy, members, domain=DomainKind(property=None if scope == "nfvi_node" else scope), scope=scope
+        )
+
+    def _prefer(self, policy: Policy, members: Selector) -> Rule:
+        ranks = []
+        for key, rank in as_map(policy.properties.get("nodes", FrozenMap())).items():
+            name = as_string(key)
+            listed = self._names.selector([(name, place_of(policy, "nodes", name))], self.module)
+            ranks.append((listed, as_integer(rank)))
+        return Prefer(policy, members, ranks=tuple(ranks), strict=_is_strict(policy), via=self._via(policy))
+
+    def _reserve(self, policy: Policy, members: Selector) -> Rule:
+        admitted = self._listed(policy, "for") if "for" in policy.properties else None
+        traits = as_strings(policy.properties.get("traits", ()))
+        return Reserve(policy, members, admitted=admitted, traits=traits, via=self._via(policy))
+
+    def _cost(self, policy: Policy, members: Selector) -> Rule | None:
+        amount, path = policy.properties.get("per_instance"), self._property(policy)
+        try:
+            if (amount is None) == (path is None):
+                raise BadValue("it needs either 'per_instance' or 'property'")
+            per_instance = None if amount is None else exact(as_number(amount))
+        except BadValue as error:
+            self._findings.add("invalid-policy", policy.at, f"policy '{policy.name}' gives no cost: {error}")
+            return None
+        return Cost(policy, members, per_instance=per_instance, property=path)
+
+    def _budget(self, policy: Policy, members: Selector) -> Rule | None:
+        if "max" not in policy.properties:
+            return None
+        limit, path = policy.properties["max"], self._property(policy)
+        if isinstance(limit, bool) or not isinstance(limit, int | float | str | Quantity):
+            message = (
+                f"'max' of policy '{policy.name}' must be a number or an amount with a unit, but is {describe(limit)}"
+            )
+            self._findings.add("invalid-policy", place_of(policy, "max"), message)
+            return None
+        return Budget(policy, members if policy.targets else Selector(everything=True), max=limit, property=path)
+
+    def _listed(self, policy: Policy, keyname: str) -> Selector:
+        names = as_strings(policy.properties.get(keyname, ()))
+        places = [(name, place_of(policy, keyname, position)) for position, name in enumerate(names)]
+        return self._names.selector(places, self.module)
+
+    def _domain(self, policy: Policy) -> DomainKind:
+        values, node_type = policy.properties, None
+        if "property" in values and "node_type" in values:
+            message = f"policy '{policy.name}' takes 'property' or 'node_type', not both"
+            self._findings.add("invalid-policy", policy.at, message)
+        if "node_type" in values:
+            at = place_of(policy, "node_type")
+            name = Scalar(as_string(values["node_type"]), False, at, at)
+            node_type = self.module.resolve("node", name, self._findings)
+            if node_type.mistake:
+                self._findings.keep(node_type.mistake)
+        return DomainKind(self._via(policy), self._property(policy), node_type)
+
+    def _property(self, policy: Policy) -> str | None:
+        path = as_optional_string(policy.properties.get("property"))
+        if path is not None and "." not in path:
+            self._check_declared(policy, "property", "property", path, self._declared_properties)
+        return path
+
+    def _via(self, policy: Policy) -> Via:
+        if "via" not in policy.properties:
+            return None
+        via = as_strings(policy.properties["via"])
+        for name in via:
+            self._check_declared(policy, "via", "requirement", name, self._declared_requirements)
+        return via
+
+    def _check_declared(self, policy: Policy, keyname: str, noun: str, name: str, declared: set[str]) -> None:
+        if name not in declared and not self._service.module.failed_import:
+            message, at = f"no type has a {noun} {describe(name)}", place_of(policy, keyname)
+            self._findings.unknown(f"unknown-{noun}", at, message, describe(name).strip("'"), sorted(declared))
+
+    @cached_property
+    def _visible_types(self) -> set[Type]:
+        modules = [self.module, self._service.module, *(file.module for file in self._inventory or ())]
+        kinds = ("node", "group", "capability")
+        return {of_type for module in modules for kind in kinds for of_type in module.visible_types(kind)}
+
+    @cached_property
+    def _declared_properties(self) -> set[str]:
+        bodies = [of_type.body for of_type in self._visible_types]
+        return {name for body in bodies for name in (*body.properties, *body.attributes)}
+
+    @cached_property
+    def _declared_requirements(self) -> set[str]:
+        return {name for of_type in self._visible_types for name in of_type.body.requirements}
+
+
+def _is_strict(policy: Policy) -> bool:
+    return as_boolean(policy.properties["strict"])
