@@ -59,21 +59,24 @@ def test_an_unreadable_inventory_is_the_only_error(cli, write):
     ]
 
 
-@pytest.mark.parametrize("command", [["plan"], ["check", "plan.json"], ["eval"]], ids=" ".join)
+@pytest.mark.parametrize("command", [["plan", "-i", "copies=1"], ["check", "state.json"], ["eval"]], ids=" ".join)
 def test_ignored_files_also_lose_the_warnings_that_arise_after_loading(command, cli, write):
     write(
         "service.yaml",
         """
         tosca_definitions_version: tosca_simple_yaml_1_3
         topology_template:
+          inputs:
+            copies: {type: integer}
           node_templates:
+            c: {type: Root, count: {get_input: copies}}
             a: {type: Root, requirements: [dependency: b]}
             b: {type: Root, requirements: [dependency: a]}
           outputs:
             id: {value: {get_attribute: [a, tosca_id]}}
         """,
     )
-    cli("plan", "service.yaml", "-o", "plan.json")
+    write("state.json", cli("plan", "service.yaml", "-i", "copies=1", "--format", "json").stdout)
     name, *rest = command
     loud, quiet = (cli(name, "service.yaml", *rest, "--ignore-files", pattern) for pattern in ("other/*", "*"))
     assert "warning[" in loud.stdout + loud.stderr

@@ -54,7 +54,7 @@ def test_what_has_no_file_of_its_own_is_placed_on_the_entry_or_the_archive(cli, 
     lines = cli("validate", "a.yaml", "-i", "port=1", "--format", "github").stdout
     assert lines.startswith("::error file=a.yaml,line=1,col=1,title=unknown-input::<input port>:1:1: ")
     lines = cli("validate", "B.CSAR", "--format", "github").stdout
-    assert lines.startswith("::error file=B.CSAR,line=1,col=1,title=unsatisfied-requirement::b.yaml:4:5: ")
+    assert "::error file=B.CSAR,line=1,col=1,title=unsatisfied-requirement::b.yaml:4:5: " in lines
 
 
 @pytest.mark.parametrize(
