@@ -29,7 +29,9 @@ def to_json(result: Graph | Plan | Report | Explanation, *, focus: Focus = None,
     """With `expand`, each requirement of a graph also lists its potentials one by one."""
     with large_input_settings():
         if isinstance(result, Graph):
-            return json_text(_graph_document(result, as_list(focus), expand))
+            from tosca_potentials.export.graph_json import graph_document
+
+            return json_text(graph_document(result, as_list(focus), expand))
         if focus:
             raise ValueError("only the JSON of a graph can have a focus")
         if isinstance(result, Report):
@@ -56,10 +58,10 @@ def to_text(
     paint = Paint(colour)
     with large_input_settings():
         if isinstance(result, Graph):
-            from tosca_potentials.export.focus import view_of
             from tosca_potentials.export.graph_text import graph_text
+            from tosca_potentials.export.graph_view import graph_view
 
-            return graph_text(view_of(result, as_list(focus)), paint, expand)
+            return graph_text(graph_view(result, as_list(focus)), paint, expand)
         if isinstance(result, Report):
             from tosca_potentials.export.report_text import report_text
 
@@ -68,8 +70,9 @@ def to_text(
 
         if isinstance(result, Plan):
             from tosca_potentials.export.plan_text import plan_text
+            from tosca_potentials.export.plan_view import plan_view
 
-            return plan_text(result, paint, as_list(focus), expand)
+            return plan_text(plan_view(result, as_list(focus)), paint, expand)
         from tosca_potentials.export.explanation_text import explanation_text
 
         return explanation_text(result, paint)
@@ -87,7 +90,7 @@ def to_dot(result: Graph | Plan, *, focus: Focus = None, expand: bool = False) -
     from tosca_potentials.export.pictures.dot import dot_text
 
     with large_input_settings():
-        return dot_text(next(_subject(result, focus, expand).pictures(None)))
+        return dot_text(next(_picture_source(result, focus, expand).pictures(None)))
 
 
 def to_mermaid(result: Graph | Plan, *, focus: Focus = None, expand: bool = False) -> str:
@@ -95,7 +98,7 @@ def to_mermaid(result: Graph | Plan, *, focus: Focus = None, expand: bool = Fals
     from tosca_potentials.export.pictures.mermaid import mermaid_text
 
     with large_input_settings():
-        return mermaid_text(_subject(result, focus, expand))
+        return mermaid_text(_picture_source(result, focus, expand))
 
 
 def to_svg(result: Graph | Plan, *, focus: Focus = None, expand: bool = False) -> str:
@@ -103,7 +106,7 @@ def to_svg(result: Graph | Plan, *, focus: Focus = None, expand: bool = False) -
     from tosca_potentials.export.pictures.layout import draw
 
     with large_input_settings():
-        return draw(_subject(result, focus, expand), "svg").content.decode()
+        return draw(_picture_source(result, focus, expand), "svg").content.decode()
 
 
 def to_png(result: Graph | Plan, *, focus: Focus = None, expand: bool = False) -> bytes:
@@ -111,7 +114,7 @@ def to_png(result: Graph | Plan, *, focus: Focus = None, expand: bool = False) -
     from tosca_potentials.export.pictures.layout import draw
 
     with large_input_settings():
-        return draw(_subject(result, focus, expand), "png").content
+        return draw(_picture_source(result, focus, expand), "png").content
 
 
 def to_html(result: Graph | Plan, *, focus: Focus = None, expand: bool = False) -> str:
@@ -124,30 +127,23 @@ def to_html(result: Graph | Plan, *, focus: Focus = None, expand: bool = False) 
 
 def to_networkx(result: Graph | Plan, *, focus: Focus = None, expand: bool = False) -> MultiDiGraph[Any]:
     """An edge for each potential or relationship. Unless `expand`, a shared set of 100,000 or more is a junction."""
+    from tosca_potentials.export.graph_view import graph_view
     from tosca_potentials.export.networks import graph_network, plan_network
+    from tosca_potentials.export.plan_view import plan_view
 
     with large_input_settings():
         if isinstance(result, Graph):
-            return graph_network(result, as_list(focus), expand)
-        return plan_network(result, as_list(focus))
+            return graph_network(graph_view(result, as_list(focus)), expand)
+        return plan_network(plan_view(result, as_list(focus)))
 
 
-def _subject(result: Graph | Plan, focus: Focus, expand: bool) -> PictureSource:
+def _picture_source(result: Graph | Plan, focus: Focus, expand: bool) -> PictureSource:
     if isinstance(result, Graph):
-        from tosca_potentials.export.pictures.of_graph import GraphSubject
+        from tosca_potentials.export.graph_view import graph_view
+        from tosca_potentials.export.pictures.of_graph import GraphPictures
 
-        return GraphSubject(result, as_list(focus), expand)
-    from tosca_potentials.export.pictures.of_plan import PlanSubject
+        return GraphPictures(graph_view(result, as_list(focus)), expand)
+    from tosca_potentials.export.pictures.of_plan import PlanPictures
+    from tosca_potentials.export.plan_view import plan_view
 
-    return PlanSubject(result, as_list(focus), expand)
-
-
-def _graph_document(graph: Graph, focus: list[str], expand: bool) -> dict[str, Any]:
-    from tosca_potentials.export.graph_json import graph_document
-
-    document = graph_document(graph, expand)
-    if focus:
-        from tosca_potentials.export.focus import narrow_document, view_of
-
-        narrow_document(document, view_of(graph, focus))
-    return document
+    return PlanPictures(plan_view(result, as_list(focus)), expand)

@@ -1,15 +1,16 @@
-"""The document of `explain`. Its schema is schemas/explanation.schema.json."""
+"""Builds the JSON document of `explain`. Its schema is schemas/explanation.schema.json."""
 
 from __future__ import annotations
 
-from typing import Any
-
-from tosca_potentials.export.json_text import position_record
-from tosca_potentials.potentials.explanations import Explanation, ExplanationAnswer
+from tosca_potentials.export.json_text import Record, dependency_records, position_record
+from tosca_potentials.potentials.explanations import (
+    AcceptedCandidate,
+    Explanation,
+    ExplanationAnswer,
+    RejectedCandidate,
+)
 from tosca_potentials.potentials.satisfies import Miss
 from tosca_potentials.values.data import to_plain
-
-Record = dict[str, Any]
 
 
 def explanation_document(explanation: Explanation) -> Record:
@@ -19,30 +20,43 @@ def explanation_document(explanation: Explanation) -> Record:
         "node": explanation.node.name,
         "type": explanation.node.type_name,
         "target": explanation.target,
-        "answers": [_answer(each) for each in explanation.answers],
+        "answers": [_answer(answer) for answer in explanation.answers],
     }
 
 
 def _answer(answer: ExplanationAnswer) -> Record:
     record: Record = {"kind": answer.kind, "position": position_record(answer.at)}
     if requirement := answer.requirement:
-        record["requirement"] = requirement.name
-        record |= {name: getattr(requirement, name) for name in ("required", "alternatives", "open", "unsatisfied")}
-    record["potentials"] = [
-        {
-            "node": each.node,
-            "capability": each.capability,
-            "conditional": each.conditional,
-            "waits_for": [{"kind": wait.kind.value, "name": wait.name} for wait in dict.fromkeys(each.dependencies)],
+        record |= {
+            "requirement": requirement.name,
+            "required": requirement.required,
+            "alternatives": requirement.alternatives,
+            "open": requirement.open,
+            "unsatisfied": requirement.unsatisfied,
         }
-        | ({"penalty": float(each.penalty)} if answer.kind == "selection" else {})
-        for each in answer.potentials
-    ]
-    record["misses"] = [
-        {"node": each.node, "capability": each.capability, "reasons": [_reason(reason) for reason in each.reasons]}
-        for each in answer.misses
-    ]
-    return record | {"omitted": answer.omitted}
+    return record | {
+        "potentials": [
+            _potential(potential, with_penalty=answer.kind == "selection") for potential in answer.potentials
+        ],
+        "misses": [_miss(rejected) for rejected in answer.misses],
+        "omitted": answer.omitted,
+    }
+
+
+def _potential(potential: AcceptedCandidate, with_penalty: bool) -> Record:
+    record: Record = {
+        "node": potential.node,
+        "capability": potential.capability,
+        "conditional": potential.conditional,
+        "waits_for": dependency_records(potential.dependencies),
+    }
+    if with_penalty:
+        record["penalty"] = float(potential.penalty)
+    return record
+
+
+def _miss(rejected: RejectedCandidate) -> Record:
+    return {"node": rejected.node, "capability": rejected.capability, "reasons": list(map(_reason, rejected.reasons))}
 
 
 def _reason(miss: Miss) -> Record:

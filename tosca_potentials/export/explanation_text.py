@@ -1,12 +1,12 @@
-"""An explanation as text."""
+"""Writes an explanation as text: for each question, the potentials and then why the other candidates are none."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from tosca_potentials.diagnostics.spans import where
-from tosca_potentials.export.terminal import Paint
-from tosca_potentials.export.wording import listed, many, requirement_remarks, waiting_for
+from tosca_potentials.export.terminal import Paint, text_of_lines
+from tosca_potentials.export.wording import listed, number_of, requirement_remarks, waiting_for
 from tosca_potentials.potentials.explanations import (
     AcceptedCandidate,
     Explanation,
@@ -16,88 +16,116 @@ from tosca_potentials.potentials.explanations import (
 )
 from tosca_potentials.potentials.satisfies import Miss
 
-_NAMES_SHOWN = 3
-_LEAST_POTENTIALS_SHOWN = 10
+_MAX_NAMES_OF_A_MISS = 3
+_MIN_POTENTIALS_SHOWN = 10
 _QUESTIONS = {"selection": "selected from the inventory", "substitution": "substituted from the catalog"}
 
 
 def explanation_text(explanation: Explanation, paint: Paint) -> str:
-    node = explanation.node
-    blocks = ["".join(f"{line}\n" for line in _answer(explanation, each, paint)) for each in explanation.answers]
-    optional = f"; these are optional: {listed(list(node.requirements), 8)}" if node.requirements else ""
-    return "\n".join(blocks) or f"{paint(node.name, 'strong')}{paint(f' assigns no requirement{optional}')}\n"
+    writer = _ExplanationTextWriter(explanation, paint)
+    if not explanation.answers:
+        return text_of_lines([writer.no_questions()])
+    return "\n".join(text_of_lines(writer.answer(answer)) for answer in explanation.answers)
 
 
 def reason_text(reason: Miss) -> str:
-    """Ends with the place that asks for it."""
+    """Returns why a candidate misses, and then the place that asks for what it lacks."""
     place = f" ({where(reason.wanted_at)})" if reason.wanted_at else ""
-    return reason.message if reason.message.endswith(place) else reason.message + place
+    return reason.message.removesuffix(place) + place
 
 
-def _answer(explanation: Explanation, answer: ExplanationAnswer, paint: Paint) -> Iterator[str]:
-    name, requirement = explanation.node.name, answer.requirement
-    if requirement:
-        name += f".{requirement.name}"
-        remarks = list(requirement_remarks(requirement, [match.assignment for match in requirement.assignments]))
-    else:
-        remarks = [_QUESTIONS[answer.kind]]
-    aside = ", ".join([*remarks, where(answer.at)])
-    yield f"{paint(name, 'strong')} {paint(f'({aside})', 'faint')}"
-    if excuse := _why_nothing_is_judged(explanation, answer):
-        yield f"  {excuse}"
-        return
-    fits, limit = answer.potentials, explanation.limit
-    yield f"  {_verdict(explanation, answer, paint)}"
-    shown = fits[: None if limit is None else max(limit, _LEAST_POTENTIALS_SHOWN)]
-    yield from (f"    {_fit(each, paint)}" for each in shown)
-    if len(shown) < len(fits):
-        yield paint(f"    and {len(fits) - len(shown):,} more; --limit all shows them", "faint")
-    if explanation.target is None and (others := len(answer.misses) + answer.omitted):
-        yield f"  {many(others, 'candidate')} ruled out{', the nearest first' * (others > 1)}:"
-    for group in group_by_reasons(answer.misses):
-        yield from _misfits(group, None if limit is None else _NAMES_SHOWN, paint)
-    if answer.omitted:
-        yield paint(f"    and {answer.omitted:,} more; --limit all shows them, and --target NODE any one", "faint")
+class _ExplanationTextWriter:
+    """Yields the lines of each answer."""
 
+    def __init__(self, explanation: Explanation, paint: Paint) -> None:
+        self._explanation = explanation
+        self._node = explanation.node
+        self._paint = paint
 
-def _why_nothing_is_judged(explanation: Explanation, answer: ExplanationAnswer) -> str | None:
-    if answer.requirement and not answer.requirement.assignments:
-        return "no potentials: it is not assigned, and nothing assigns it implicitly"
-    if answer.kind == "selection" and explanation.node.candidates is None:
-        has_inventory = explanation.node.matcher.inventory is not None
-        return (
-            "the service that it substitutes chooses it" if has_inventory else "no inventory; give one with --inventory"
+    def no_questions(self) -> str:
+        text = " assigns no requirement"
+        if self._node.requirements:
+            text += f"; these are optional: {listed(list(self._node.requirements), 8)}"
+        return self._paint(self._node.name, "strong") + self._paint(text)
+
+    def answer(self, answer: ExplanationAnswer) -> Iterator[str]:
+        yield self._heading(answer)
+        if reason := self._why_there_are_no_candidates(answer):
+            yield f"  {reason}"
+            return
+        yield f"  {self._verdict(answer)}"
+        yield from self._potentials(answer.potentials)
+        yield from self._misses(answer)
+
+    def _heading(self, answer: ExplanationAnswer) -> str:
+        if requirement := answer.requirement:
+            name = f"{self._node.name}.{requirement.name}"
+            remarks = requirement_remarks(requirement, requirement.assignments)
+        else:
+            name, remarks = self._node.name, [_QUESTIONS[answer.kind]]
+        return self._paint(name, "strong") + self._paint.aside([*remarks, where(answer.at)], " ")
+
+    def _why_there_are_no_candidates(self, answer: ExplanationAnswer) -> str | None:
+        if answer.requirement and not answer.requirement.assignments:
+            return "no potentials: it is not assigned, and nothing assigns it implicitly"
+        if answer.kind == "selection" and self._node.candidates is None:
+            if self._node.matcher.inventory is None:
+                return "no inventory; give one with --inventory"
+            return "the service that it substitutes chooses it"
+        if answer.kind == "substitution" and not self._node.graph.offers:
+            return "it stays abstract: there is no catalog; give one with --catalog"
+        return None
+
+    def _verdict(self, answer: ExplanationAnswer) -> str:
+        paint, requirement = self._paint, answer.requirement
+        noun = "potential" if requirement else "candidate"
+        if (target := self._explanation.target) is not None:
+            if answer.potentials:
+                return f"{paint('yes', 'good')}, {paint(target)} is a {noun}:"
+            return f"{paint('no', 'error')}, {paint(target)} is not a {noun}:"
+        count = f"{number_of(len(answer.potentials), noun)}:" if answer.potentials else f"no {noun}s"
+        if requirement and requirement.open:
+            return f"{paint('open', 'warning')}, for someone else to fill; {count}"
+        if requirement and requirement.unsatisfied:
+            return f"{paint('unsatisfied', 'error')}; {count}"
+        return count
+
+    def _potentials(self, potentials: Sequence[AcceptedCandidate]) -> Iterator[str]:
+        limit = self._explanation.limit
+        shown = potentials if limit is None else potentials[: max(limit, _MIN_POTENTIALS_SHOWN)]
+        for potential in shown:
+            yield f"    {self._potential(potential)}"
+        if len(shown) < len(potentials):
+            yield self._paint(f"    and {len(potentials) - len(shown):,} more; --limit all shows them", "faint")
+
+    def _potential(self, potential: AcceptedCandidate) -> str:
+        paint = self._paint
+        text = paint(
+            potential.node if potential.capability is None else f"{potential.node}.{potential.capability}", "good"
         )
-    if answer.kind == "substitution" and not explanation.node.graph.offers:
-        return "it stays abstract: there is no catalog; give one with --catalog"
-    return None
+        if potential.penalty:
+            text += f", penalty {float(potential.penalty):g}"
+        if potential.conditional:
+            text += f", {paint('conditional', 'warning')}: {paint(waiting_for(potential.dependencies))}"
+        return text
 
+    def _misses(self, answer: ExplanationAnswer) -> Iterator[str]:
+        total = len(answer.misses) + answer.omitted
+        if total and self._explanation.target is None:
+            order = ", the nearest first" if total > 1 else ""
+            yield f"  {number_of(total, 'candidate')} ruled out{order}:"
+        for group in group_by_reasons(answer.misses):
+            yield from self._alike_misses(group)
+        if answer.omitted:
+            hint = f"    and {answer.omitted:,} more; --limit all shows them, and --target NODE any one"
+            yield self._paint(hint, "faint")
 
-def _verdict(explanation: Explanation, answer: ExplanationAnswer, paint: Paint) -> str:
-    fits, requirement = answer.potentials, answer.requirement
-    noun = "potential" if requirement else "candidate"
-    if explanation.target is not None:
-        verdict = paint("yes", "good") if fits else paint("no", "error")
-        return f"{verdict}, {paint(explanation.target)} is {'a' if fits else 'not a'} {noun}:"
-    if requirement and requirement.open:
-        state = f"{paint('open', 'warning')}, for someone else to fill; "
-    else:
-        state = f"{paint('unsatisfied', 'error')}; " if requirement and requirement.unsatisfied else ""
-    return f"{state}{many(len(fits), noun)}:" if fits else f"{state}no {noun}s"
-
-
-def _fit(fit: AcceptedCandidate, paint: Paint) -> str:
-    text = paint(fit.node if fit.capability is None else f"{fit.node}.{fit.capability}", "good")
-    text += f", penalty {float(fit.penalty):g}" if fit.penalty else ""
-    return text + (
-        f", {paint('conditional', 'warning')}: {paint(waiting_for(fit.dependencies))}" if fit.dependencies else ""
-    )
-
-
-def _misfits(group: list[RejectedCandidate], most: int | None, paint: Paint) -> Iterator[str]:
-    """The places are those of the first of the group."""
-    lead = f"    {paint(listed([each.node for each in group], most), 'name')}"
-    for reason in group[0].reasons:
-        place = paint(f" ({where(reason.actual_at)})", "faint") if reason.actual_at else ""
-        yield f"{lead}{place}: {paint(reason_text(reason))}"
-        lead = "      also"
+    def _alike_misses(self, group: Sequence[RejectedCandidate]) -> Iterator[str]:
+        """Yields a line for each reason that a group of candidates shares. The places are those of the first."""
+        paint = self._paint
+        limit = None if self._explanation.limit is None else _MAX_NAMES_OF_A_MISS
+        subject = f"    {paint(listed([rejected.node for rejected in group], limit), 'name')}"
+        for reason in group[0].reasons:
+            place = paint(f" ({where(reason.actual_at)})", "faint") if reason.actual_at else ""
+            yield f"{subject}{place}: {paint(reason_text(reason))}"
+            subject = "      also"

@@ -1,126 +1,141 @@
-"""The potentials graph as text."""
+"""Writes the potentials graph as text: a line for each node, and under it a line for each requirement."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from tosca_potentials.export.focus import View
-from tosca_potentials.export.terminal import Paint
-from tosca_potentials.export.wording import listed, many, node_remarks, requirement_remarks, waiting_for
+from tosca_potentials.export.graph_view import GraphView, target_sets_of
+from tosca_potentials.export.terminal import Paint, text_of_lines
+from tosca_potentials.export.wording import listed, node_remarks, number_of, requirement_remarks, waiting_for
 from tosca_potentials.model.templates.entities import NodeTemplate
+from tosca_potentials.potentials.catalog import Substitute
 from tosca_potentials.potentials.graph import Node, Requirement
 from tosca_potentials.potentials.matcher import Match
 from tosca_potentials.potentials.pools import TargetSet
 from tosca_potentials.potentials.selection import Candidate
 from tosca_potentials.values.data import Dependency
 
-_SHOWN = 8
+_MAX_NAMES = 8
+# A source that is left out of its own targets may be among the first ones, with more than one capability.
+_SPARE_TARGETS = 2
 
 
-def graph_text(view: View, paint: Paint, expand: bool = False) -> str:
-    """Long lists are cut short, unless `expand`."""
-    return "".join([f"{line}\n" for line in _Writer(view, paint, expand).lines()])
+def graph_text(view: GraphView, paint: Paint, expand: bool = False) -> str:
+    """Returns the text of a view. Long lists are cut short, unless `expand`."""
+    return text_of_lines(_GraphTextWriter(view, paint, expand).lines())
 
 
-class _Writer:
-    def __init__(self, view: View, paint: Paint, expand: bool) -> None:
+class _GraphTextWriter:
+    """Yields the lines of a graph. What many nodes share is worded once, and remembered."""
+
+    def __init__(self, view: GraphView, paint: Paint, expand: bool) -> None:
         self._view = view
         self._paint = paint
-        self._most = None if expand else _SHOWN
-        self._heads: dict[tuple[TargetSet, str], list[tuple[NodeTemplate, str]]] = {}
-        self._selections: dict[int, list[str]] = {}
+        self._expand = expand
+        self._limit = None if expand else _MAX_NAMES
+        self._conditional_mark = paint("?", "warning")
+        self._first_targets_of: dict[tuple[TargetSet, bool], list[tuple[NodeTemplate, str]]] = {}
+        self._selection_lines: dict[int, list[str]] = {}
 
     def lines(self) -> Iterator[str]:
         view, paint = self._view, self._paint
         if not view.requirements:
             yield f"{paint(view.graph.name)} has no node templates"
             return
-        existing: dict[str, list[str]] = {}
+        existing_by_type: dict[str, list[str]] = {}
         for node, requirements in view.requirements.items():
-            if node.existing and self._most and node.template not in (view.focused or ()):
-                existing.setdefault(node.type_name, []).append(node.name)
+            if node.existing and not self._expand and node.template not in (view.focused or ()):
+                existing_by_type.setdefault(node.type_name, []).append(node.name)
             else:
                 yield from self._node(node, requirements)
-        for type_name, names in existing.items():
-            yield f"{paint(listed(names, self._most), 'strong')} {paint(f'({type_name}, existing)', 'faint')}"
-        if view.focused is None:
-            yield from ("", paint(self._summary(), "faint"))
+        for type_name, names in existing_by_type.items():
+            yield paint(listed(names, self._limit), "strong") + paint.aside([type_name, "existing"], " ")
+        if not view.focus:
+            yield ""
+            yield paint(self._summary(), "faint")
 
     def _summary(self) -> str:
-        own = {node: each for node, each in self._view.requirements.items() if not node.existing}
-        requirements = [each for requirements in own.values() for each in requirements]
-        counts = {
-            "open": sum([each.open for each in requirements]),
-            "unsatisfied": sum([each.unsatisfied for each in requirements]),
-        }
-        states = ", ".join(f"{count:,} {state}" for state, count in counts.items() if count)
-        return f"{many(len(own), 'template')}, {many(len(requirements), 'requirement')}{states and f' ({states})'}"
+        own_nodes = [node for node in self._view.requirements if not node.existing]
+        requirements = [requirement for node in own_nodes for requirement in self._view.requirements[node]]
+        states = []
+        if open_count := sum([requirement.open for requirement in requirements]):
+            states.append(f"{open_count:,} open")
+        if unsatisfied_count := sum([requirement.unsatisfied for requirement in requirements]):
+            states.append(f"{unsatisfied_count:,} unsatisfied")
+        totals = f"{number_of(len(own_nodes), 'template')}, {number_of(len(requirements), 'requirement')}"
+        return f"{totals} ({', '.join(states)})" if states else totals
 
     def _node(self, node: Node, requirements: Sequence[Requirement]) -> Iterator[str]:
-        paint = self._paint
-        yield f"{paint(node.name, 'strong')} {self._aside([node.type_name, *node_remarks(node)])}"
-        if node.candidates is not None:
-            yield from self._selection(node.candidates)
+        yield self._paint(node.name, "strong") + self._paint.aside([node.type_name, *node_remarks(node)], " ")
+        if (candidates := node.candidates) is not None:
+            if id(candidates) not in self._selection_lines:
+                self._selection_lines[id(candidates)] = list(self._selection(candidates))
+            yield from self._selection_lines[id(candidates)]
         if substitutes := node.substitutes:
-            files = [paint(each.offer.name) + self._mark(each.dependencies) for each in substitutes]
-            yield f"  {paint('substituted by', 'name')} {listed(files, self._most)}"
-            yield from self._waits([wait for each in substitutes for wait in each.dependencies])
+            yield from self._substitution(substitutes)
         for requirement in requirements:
-            matches = requirement.assignments
-            for together in [matches] if requirement.alternatives else [(match,) for match in matches]:
-                yield from self._requirement(requirement, together)
+            if requirement.alternatives:
+                yield from self._requirement(requirement, requirement.assignments)
+            else:
+                for match in requirement.assignments:
+                    yield from self._requirement(requirement, [match])
 
-    def _selection(self, candidates: tuple[Candidate, ...]) -> list[str]:
+    def _selection(self, candidates: Sequence[Candidate]) -> Iterator[str]:
         paint = self._paint
-        if id(candidates) not in self._selections:
-            names = [
-                paint(each.node.name)
-                + self._mark(each.dependencies)
-                + (paint(f" (penalty {float(each.penalty):g})", "faint") if each.penalty else "")
-                for each in sorted(candidates, key=lambda each: each.penalty)[: self._most]
-            ]
-            self._selections[id(candidates)] = [
-                f"  {paint('selected from', 'name')} {listed(names, None, len(candidates)) or paint('nothing', 'error')}",
-                *self._waits([wait for each in candidates for wait in each.dependencies]),
-            ]
-        return self._selections[id(candidates)]
+        names = []
+        for candidate in sorted(candidates, key=lambda candidate: candidate.penalty)[: self._limit]:
+            name = self._marked(candidate.node.name, bool(candidate.dependencies))
+            if candidate.penalty:
+                name += paint(f" (penalty {float(candidate.penalty):g})", "faint")
+            names.append(name)
+        yield f"  {paint('selected from', 'name')} {listed(names, None, len(candidates)) or paint('nothing', 'error')}"
+        yield from self._conditions([dependency for candidate in candidates for dependency in candidate.dependencies])
+
+    def _substitution(self, substitutes: Sequence[Substitute]) -> Iterator[str]:
+        files = [self._marked(substitute.offer.name, bool(substitute.dependencies)) for substitute in substitutes]
+        yield f"  {self._paint('substituted by', 'name')} {listed(files, self._limit)}"
+        yield from self._conditions(
+            [dependency for substitute in substitutes for dependency in substitute.dependencies]
+        )
 
     def _requirement(self, requirement: Requirement, matches: Sequence[Match]) -> Iterator[str]:
+        """Yields the line of one assignment, or of several that are alternatives."""
         paint = self._paint
-        targets = [self._targets(requirement.source.template, match) for match in matches if match.size]
+        choices = [self._targets(requirement.source.template, match) for match in matches if match.size]
         if any(match.open for match in matches):
-            targets.append(paint("open", "warning"))
-        if not targets:
-            is_fault = requirement.unsatisfied and any(match.assignment.is_required for match in matches)
-            targets.append(paint("unsatisfied", "error") if is_fault else "nothing")
-        remarks = self._aside(requirement_remarks(requirement, [match.assignment for match in matches]))
-        yield f"  {paint(requirement.name, 'name')} -> {' or '.join(targets)}{remarks and f'  {remarks}'}"
-        yield from self._waits([wait for match in matches if match.conditional_targets for wait in match.dependencies])
+            choices.append(paint("open", "warning"))
+        if not choices:
+            is_error = requirement.unsatisfied and any(match.assignment.is_required for match in matches)
+            choices.append(paint("unsatisfied", "error") if is_error else "nothing")
+        remarks = paint.aside(requirement_remarks(requirement, matches))
+        yield f"  {paint(requirement.name, 'name')} -> {' or '.join(choices)}{remarks}"
+        conditional = [match for match in matches if match.conditional_targets]
+        yield from self._conditions([dependency for match in conditional for dependency in match.dependencies])
 
     def _targets(self, source: NodeTemplate, match: Match) -> str:
-        heads = self._head(match.targets, "")
-        if match.conditional_targets:
-            heads = heads + self._head(match.conditional_targets, self._paint("?", "warning"))
         excluded = source if match.excludes_self else None
-        return listed([text for node, text in heads if node is not excluded], self._most, match.size)
+        names = [
+            name
+            for targets, conditional in target_sets_of(match)
+            for node, name in self._first_targets(targets, conditional)
+            if node is not excluded
+        ]
+        return listed(names, self._limit, match.size)
 
-    def _head(self, targets: TargetSet, mark: str) -> list[tuple[NodeTemplate, str]]:
-        """The first members of a set, with some to spare for a source that is not its own target."""
-        if (targets, mark) not in self._heads:
-            self._heads[targets, mark] = [
-                (node, self._paint(f"{node.name}.{capability.name}") + mark)
-                for node, capability in islice(targets, self._most and self._most + 2)
+    def _first_targets(self, targets: TargetSet, conditional: bool) -> list[tuple[NodeTemplate, str]]:
+        """Returns as many members of a set as a line can need, each with its text."""
+        if (targets, conditional) not in self._first_targets_of:
+            self._first_targets_of[targets, conditional] = [
+                (target.node, self._marked(f"{target.node.name}.{target.capability.name}", conditional))
+                for target in islice(targets, None if self._expand else _MAX_NAMES + _SPARE_TARGETS)
             ]
-        return self._heads[targets, mark]
+        return self._first_targets_of[targets, conditional]
 
-    def _mark(self, waits: Sequence[Dependency]) -> str:
-        return self._paint("?", "warning") if waits else ""
+    def _marked(self, name: str, conditional: bool) -> str:
+        return self._paint(name) + self._conditional_mark if conditional else self._paint(name)
 
-    def _waits(self, waits: Sequence[Dependency]) -> Iterator[str]:
-        if waits:
-            yield f"    {self._mark(waits)} {self._paint(f'conditional: {waiting_for(waits)}', 'faint')}"
-
-    def _aside(self, remarks: Iterable[str]) -> str:
-        text = ", ".join(remarks)
-        return text and self._paint(f"({text})", "faint")
+    def _conditions(self, dependencies: Sequence[Dependency]) -> Iterator[str]:
+        """Yields the line that explains the question marks of the line above, if it has any."""
+        if dependencies:
+            yield f"    {self._conditional_mark} {self._paint(f'conditional: {waiting_for(dependencies)}', 'faint')}"

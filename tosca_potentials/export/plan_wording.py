@@ -1,39 +1,56 @@
-"""What text, pictures and pages all say of a plan as a whole."""
+"""What text, pictures and the page all say of a plan as a whole."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from tosca_potentials.export.wording import many
-from tosca_potentials.topology.plans import ConflictEntry, Plan
+from tosca_potentials.export.wording import listed, number_of
+from tosca_potentials.potentials.reached_targets import potential_targets
+from tosca_potentials.topology.changes import SELECTED
+from tosca_potentials.topology.instance_ids import InstanceId, instance_name
+from tosca_potentials.topology.plans import ConflictEntry, Move, Plan
 
-_STATUSES = {
+_STATUS_MEANINGS = {
     "optimal": "no better plan exists",
     "feasible": "every rule holds, but a better plan may exist",
     "infeasible": "no plan exists",
     "unknown": "the search ended with no plan, and no proof that there is none",
 }
+_MAX_NAMES_WITHOUT_A_RANGE = 3
 
 
-def verdict(plan: Plan) -> tuple[str, str]:
-    """The status, and what it means."""
-    return (plan.status, _STATUSES[plan.status]) if plan.status else ("topology", "as it was given")
+def status_word(plan: Plan) -> str:
+    """Returns the status. A topology from elsewhere has none."""
+    return plan.status or "topology"
 
 
-def summary(plan: Plan) -> Iterator[str]:
-    """The lines that follow the status."""
-    if plan.instances or plan.status in ("optimal", "feasible"):
-        existing = sum(each.existing for each in plan.instances.values())
-        instances = many(len(plan.instances), "instance") + (f" ({existing:,} existing)" if existing else "")
-        yield f"{instances}, {many(len(plan.relationships), 'relationship')}"
-        scores = [_score(plan, name) for name, value in plan.objective.items() if value or name == "instances"]
-        if scores:
-            yield f"objective: {', '.join(scores)}"
+def status_meaning(plan: Plan) -> str:
+    return _STATUS_MEANINGS[plan.status] if plan.status else "as it was given"
+
+
+def was_found(plan: Plan) -> bool:
+    """Whether the planner ended with a plan, and not with a conflict or nothing."""
+    return plan.status in ("optimal", "feasible")
+
+
+def summary(plan: Plan) -> list[str]:
+    """Returns the lines that follow the status: the size, the objective, and whether the search was cut short."""
+    lines = []
+    if plan.instances or was_found(plan):
+        instances = number_of(len(plan.instances), "instance")
+        if existing := sum(instance.existing for instance in plan.instances.values()):
+            instances += f" ({existing:,} existing)"
+        lines.append(f"{instances}, {number_of(len(plan.relationships), 'relationship')}")
+        criteria = [_criterion(plan, name) for name, value in plan.objective.items() if value or name == "instances"]
+        if criteria:
+            lines.append(f"objective: {', '.join(criteria)}")
     if plan.cut_short:
-        yield "the search was cut short, so another run, or a longer --time-limit, may give another answer"
+        lines.append("the search was cut short, so another run, or a longer --time-limit, may give another answer")
+    return lines
 
 
-def _score(plan: Plan, name: str) -> str:
+def _criterion(plan: Plan, name: str) -> str:
+    """Returns one criterion of the objective, with its bound if that is lower."""
     value, bound = plan.objective[name], plan.bounds.get(name)
     text = f"{name.replace('_', ' ')} {value:,.12g}"
     if bound is None or not value or bound >= value:
@@ -44,26 +61,89 @@ def _score(plan: Plan, name: str) -> str:
 def conflict_heading(plan: Plan) -> str:
     if len(plan.conflict) == 1:
         return "This cannot hold"
-    doubt = "" if plan.conflict_is_minimal else " (time ran out, so some of them may play no part)"
-    return f"These cannot hold together{doubt}"
+    if plan.conflict_is_minimal:
+        return "These cannot hold together"
+    return "These cannot hold together (time ran out, so some of them may play no part)"
 
 
 def conflict_line(entry: ConflictEntry) -> str:
     return f"{entry.file}:{entry.line}: {entry.kind} '{entry.name}': {entry.message}"
 
 
-def instance_names(names: Sequence[str], most: int | None) -> str:
-    """A run of indexes is written `web_0..web_9`. After `most` runs, the rest is counted."""
+def move_verb(move: Move) -> str:
+    if move.before is None:
+        return "connect"
+    return "disconnect" if move.after is None else "move"
+
+
+def move_object(move: Move) -> str:
+    """Returns what follows the verb: "host of web_0 from small_0 to large_0"."""
+    text = f"{'the selection' if move.requirement == SELECTED else move.requirement} of {move.source}"
+    if move.before:
+        text += f" from {move.before}"
+    if move.after:
+        text += f" to {move.after}"
+    return text
+
+
+def move_remarks(plan: Plan, move: Move) -> list[str]:
+    return ["forced by the exclusion, so not counted in moves"] if move.before in plan.excluded else []
+
+
+def plan_notes(plan: Plan, limit: int | None) -> list[str]:
+    """Returns what else a reader should know of a plan, with at most `limit` names in a note."""
+    notes = []
+    if was_found(plan):
+        if empty := [name for name, count in plan.counts.items() if not count]:
+            notes.append(f"no instances: {listed(empty, limit)}")
+        if unused := _passed_over(plan):
+            hint = "--on-demand creates only what is needed"
+            notes.append(f"passed over, and used by nothing: {listed(unused, limit)}; {hint}")
+    if plan.excluded:
+        notes.append(f"excluded: {instance_names(plan.excluded, limit)}")
+    notes += [f"policy '{policy}' will need {need}" for policy, need in plan.needs]
+    if plan.not_enforced:
+        notes.append(f"policies that are not enforced: {listed(plan.not_enforced, limit)}")
+    return notes
+
+
+def _passed_over(plan: Plan) -> list[str]:
+    """Returns the templates that are created by default, and whose only purpose was a potential that went elsewhere."""
+    graph = plan.graph
+    if graph is None or plan.on_demand:
+        return []
+    template_of = {name: instance.template for name, instance in plan.instances.items()}
+    used = {template_of.get(relationship.target, "") for relationship in plan.relationships}
+    # A relationship to a substituted instance ends at one inside it.
+    used |= {template.partition("/")[0] for template in used}
+    unused = set(template_of.values()) - used
+    if not unused:
+        return []
+    service, targets = graph.service, potential_targets(graph.analysis)
+    return [
+        node.name
+        for node in service.nodes.values()
+        if node.name in unused and node in targets and node not in service.counts
+    ]
+
+
+def instance_names(names: Sequence[str], limit: int | None) -> str:
+    """Lists instances, with a run of indexes as `web_0..web_9`. After `limit` runs, the rest is only counted."""
     runs: list[list[str]] = []
-    following = None
     for name in names:
-        if name != following:
-            if len(runs) == most:
-                break
-            runs.append([])
-        runs[-1].append(name)
-        template, _, index = name.rpartition("_")
-        following = f"{template}_{int(index) + 1}" if index.isdecimal() and len(index) < 18 else None
+        if runs and name == _next_instance(runs[-1][-1]):
+            runs[-1].append(name)
+        elif len(runs) == limit:
+            break
+        else:
+            runs.append([name])
+    text = ", ".join(
+        f"{run[0]}..{run[-1]}" if len(run) > _MAX_NAMES_WITHOUT_A_RANGE else ", ".join(run) for run in runs
+    )
     rest = len(names) - sum(map(len, runs))
-    text = ", ".join(f"{run[0]}..{run[-1]}" if len(run) > 3 else ", ".join(run) for run in runs)
     return f"{text} and {rest:,} more" if rest else text
+
+
+def _next_instance(name: str) -> str | None:
+    instance = InstanceId.parse(name)
+    return instance_name(instance.stem, instance.index + 1) if instance else None

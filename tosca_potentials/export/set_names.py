@@ -1,27 +1,37 @@
-"""Names target sets in the order in which they are met. Sets with the same members get one name."""
+"""Gives names to target sets, so that a set which many requirements share is written once."""
 
 from __future__ import annotations
 
-from tosca_potentials.potentials.pools import Target, TargetSet
+from collections.abc import Hashable
+
+from tosca_potentials.model.templates.entities import Capability, NodeTemplate
+from tosca_potentials.potentials.pools import TargetSet
+
+SetMembers = tuple[tuple[NodeTemplate, Capability], ...]
 
 
 class SetNames:
-    def __init__(self) -> None:
-        self.sets: dict[str, tuple[Target, ...]] = {}
-        self._by_set: dict[TargetSet, str] = {}
-        self._by_members: dict[object, str] = {}
+    """Names sets `s0`, `s1` and so on, in the order in which they are met. Sets with the same members get one name."""
 
-    def name(self, targets: TargetSet) -> str | None:
-        """None for an empty set."""
-        if not targets:
-            return None
+    def __init__(self) -> None:
+        self.members: dict[str, SetMembers] = {}
+        """The members of each set that was named."""
+        self._by_set: dict[TargetSet, str] = {}
+        self._by_fingerprint: dict[Hashable, str] = {}
+        self._by_members: dict[SetMembers, str] = {}
+
+    def name(self, targets: TargetSet) -> str:
         name = self._by_set.get(targets)
         if name is None:
-            # Many different filters may give one large set, which is then listed only once.
-            name = self._by_members.get(fingerprint := targets.fingerprint())
-            if name is None:
-                members = tuple(targets)
-                name = self._by_members[fingerprint] = self._by_members.setdefault(members, f"s{len(self.sets)}")
-                self.sets[name] = members
-            self._by_set[targets] = name
+            # Many different filters may give one large set. Its fingerprint spares us listing it for each of them.
+            fingerprint = targets.fingerprint()
+            if fingerprint not in self._by_fingerprint:
+                self._by_fingerprint[fingerprint] = self._name_of_members(targets)
+            name = self._by_set[targets] = self._by_fingerprint[fingerprint]
+        return name
+
+    def _name_of_members(self, targets: TargetSet) -> str:
+        members = tuple([(target.node, target.capability) for target in targets])
+        name = self._by_members.setdefault(members, f"s{len(self.members)}")
+        self.members[name] = members
         return name

@@ -1,29 +1,24 @@
-"""The types that a graph document mentions, each with its parent and its own definitions."""
+"""Builds the records of the types that a graph's JSON mentions, each with its parent and its own definitions."""
 
 from __future__ import annotations
 
-from typing import Any
+from collections import deque
 
+from tosca_potentials.export.json_text import Record, without_empty
+from tosca_potentials.export.value_records import plain_expression, plain_values
 from tosca_potentials.grammar.types import TypeSyntax
 from tosca_potentials.model.namespaces import Module
 from tosca_potentials.model.types.definitions import Body, RequirementDefinition, Type
-from tosca_potentials.values.data import to_plain
-from tosca_potentials.values.expressions import expression_data
-from tosca_potentials.values.schemas import ANY, Definition, Schema
-
-Record = dict[str, Any]
-
-
-def sparse(**fields: Any) -> Record:
-    """Without the fields that are empty, false or null."""
-    return {name: value for name, value in fields.items() if value}
+from tosca_potentials.values.schemas import ANY, Definition, Schema, Shape
 
 
 class TypeRecords:
+    """Names types as the entry file would, and remembers each one that it named."""
+
     def __init__(self, entry: Module) -> None:
         self._entry = entry
         self._names: dict[Type, str] = {}
-        self._unwritten: list[Type] = []
+        self._unwritten: deque[Type] = deque()
 
     def name(self, mentioned: Type) -> str:
         name = self._names.get(mentioned)
@@ -35,67 +30,80 @@ class TypeRecords:
     def optional_name(self, mentioned: Type | None) -> str | None:
         return self.name(mentioned) if mentioned else None
 
-    def document(self) -> Record:
+    def by_kind(self) -> dict[str, Record]:
+        """Returns the record of each type that was named, and of each that those mention. Built-in types have none."""
         kinds: dict[str, Record] = {}
-        for mentioned in self._unwritten:  # grows as records mention further types
+        while self._unwritten:
+            mentioned = self._unwritten.popleft()
             if mentioned.module is not None:
-                kinds.setdefault(mentioned.kind, {}).setdefault(self._names[mentioned], self._record(mentioned))
-        return {kind: dict(sorted(kinds[kind].items())) for kind in sorted(kinds)}
+                kinds.setdefault(mentioned.kind, {}).setdefault(self._names[mentioned], self._type(mentioned))
+        return {kind: {name: kinds[kind][name] for name in sorted(kinds[kind])} for kind in sorted(kinds)}
 
-    def _record(self, written: Type) -> Record:
+    def definition(self, definition: Definition) -> Record:
+        """Returns the record of a property, attribute or parameter definition."""
+        record = self._schema(definition.schema)
+        record["required"] = definition.required
+        if definition.default:
+            record["value" if definition.fixed else "default"] = plain_expression(definition.default)
+        return record | without_empty(description=definition.description, metadata=plain_values(definition.metadata))
+
+    def _type(self, written: Type) -> Record:
+        """Returns what a type says itself, without what it only inherits."""
         body, syntax = written.body, written.syntax or TypeSyntax()
-        base = written.parent.body if written.parent else Body()
-        shape = body.shape
-        return {"derived_from": self.optional_name(written.parent)} | sparse(
+        inherited = written.parent.body if written.parent else Body()
+        record: Record = {"derived_from": self.optional_name(written.parent)}
+        record |= without_empty(
             description=syntax.description,
             version=syntax.version and str(syntax.version),
-            metadata=to_plain(dict(syntax.metadata)),
+            metadata=plain_values(syntax.metadata),
             properties={name: self.definition(body.properties[name]) for name in syntax.properties},
             attributes={name: self.definition(body.attributes[name]) for name in syntax.attributes},
             capabilities={name: self.name(body.capabilities[name].type) for name in syntax.capabilities},
             requirements={name: self._requirement(body.requirements[name]) for name, _ in syntax.requirements},
             interfaces={name: self.optional_name(body.interfaces[name].type) for name in syntax.interfaces},
-            operations=[name for name in body.interface.operations if name not in base.interface.operations],
-            notifications=[name for name in body.interface.notifications if name not in base.interface.notifications],
-            validation=[to_plain(expression_data(clause)) for clause in shape.clauses[len(base.shape.clauses) :]],
+            operations=[name for name in body.interface.operations if name not in inherited.interface.operations],
+            notifications=[
+                name for name in body.interface.notifications if name not in inherited.interface.notifications
+            ],
+        )
+        record |= self._data_type(body.shape, inherited.shape)
+        record |= without_empty(mime_type=body.mime_type, file_ext=body.file_ext)
+        for keyname, valid in body.limits.items():
+            if valid.types and valid is not inherited.limits.get(keyname):
+                record[keyname] = [self.name(valid_type) for valid_type in valid.types]
+        return record
+
+    def _data_type(self, shape: Shape, inherited: Shape) -> Record:
+        own_clauses = shape.clauses[len(inherited.clauses) :]
+        factors = shape.units.factors if shape.units else {}
+        return without_empty(
+            validation=[plain_expression(clause) for clause in own_clauses],
             key_schema=shape.key and self._schema(shape.key),
             entry_schema=shape.entry and self._schema(shape.entry),
-            units=shape.units
-            and {
-                unit: factor if isinstance(factor, int) else float(factor)
-                for unit, factor in shape.units.factors.items()
-            },
-            mime_type=body.mime_type,
-            file_ext=body.file_ext,
-            **{
-                name: [self.name(each) for each in limit.types]
-                for name, limit in body.limits.items()
-                if limit is not base.limits.get(name)
-            },
+            units={unit: factor if isinstance(factor, int) else float(factor) for unit, factor in factors.items()},
         )
 
     def _requirement(self, definition: RequirementDefinition) -> Record:
-        return {"count_range": definition.count} | sparse(
-            capability=definition.capability_name or self.optional_name(definition.capability_type),
-            node=self.optional_name(definition.node_type),
-            relationship=self.optional_name(definition.relationship.type),
-        )
-
-    def definition(self, definition: Definition) -> Record:
-        default = (
-            {"value" if definition.fixed else "default": to_plain(expression_data(definition.default))}
-            if definition.default
-            else {}
-        )
-        described = sparse(description=definition.description, metadata=to_plain(dict(definition.metadata)))
-        return self._schema(definition.schema) | {"required": definition.required} | default | described
+        return {
+            "count_range": [definition.count.lower, definition.count.upper],
+            **without_empty(
+                capability=definition.capability_name or self.optional_name(definition.capability_type),
+                node=self.optional_name(definition.node_type),
+                relationship=self.optional_name(definition.relationship.type),
+            ),
+        }
 
     def _schema(self, schema: Schema) -> Record:
-        of_type = schema.type
         return {
-            "type": self.name(of_type) if isinstance(of_type, Type) else None if of_type is ANY.type else of_type.name
-        } | sparse(
-            validation=[to_plain(expression_data(clause)) for clause in schema.clauses],
-            key_schema=schema.key and self._schema(schema.key),
-            entry_schema=schema.entry and self._schema(schema.entry),
-        )
+            "type": self._schema_type_name(schema),
+            **without_empty(
+                validation=[plain_expression(clause) for clause in schema.clauses],
+                key_schema=schema.key and self._schema(schema.key),
+                entry_schema=schema.entry and self._schema(schema.entry),
+            ),
+        }
+
+    def _schema_type_name(self, schema: Schema) -> str | None:
+        if isinstance(schema.type, Type):
+            return self.name(schema.type)
+        return None if schema.type is ANY.type else schema.type.name

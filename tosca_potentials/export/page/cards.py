@@ -7,13 +7,13 @@ from itertools import islice
 from typing import Any
 
 from tosca_potentials.diagnostics.spans import where
-from tosca_potentials.export.focus import View
-from tosca_potentials.export.hosting import Hosting
+from tosca_potentials.export.graph_view import GraphView
+from tosca_potentials.export.json_text import without_empty
 from tosca_potentials.export.page.tokens import Tokens
+from tosca_potentials.export.pictures.graph_ports import SELECTION_PORT
 from tosca_potentials.export.pictures.model import Picture
-from tosca_potentials.export.pictures.of_graph import SELECTION
-from tosca_potentials.export.type_records import sparse
-from tosca_potentials.export.wording import last_name, node_remarks, requirement_remarks, waiting_for
+from tosca_potentials.export.plan_view import PlanView
+from tosca_potentials.export.wording import node_remarks, requirement_remarks, short_type_name, waiting_for
 from tosca_potentials.model.templates.entities import Capability
 from tosca_potentials.potentials.explanations import DECIDED_BY_TYPE, Explainer, RejectedCandidate
 from tosca_potentials.potentials.graph import Node, Requirement
@@ -32,7 +32,7 @@ _EFFORT, _LEAST_EFFORT = 16_000, 8
 class TemplateCards:
     """Lists of targets are in `lists`, where cards share them."""
 
-    def __init__(self, view: View, picture: Picture, tokens: Tokens) -> None:
+    def __init__(self, view: GraphView, picture: Picture, tokens: Tokens) -> None:
         self._view = view
         self._picture = picture
         self._tokens = tokens
@@ -54,20 +54,20 @@ class TemplateCards:
         template, rows = node.template, self._tokens.rows
         questions = [self._requirement(each, each.name in unexplained) for each in self._view.requirements[node]]
         if node.candidates is not None:
-            questions.append(self._selection(node, SELECTION in unexplained))
+            questions.append(self._selection(node, SELECTION_PORT in unexplained))
         unexplained.difference_update(each["name"] for each in questions)
         substitutes = [
             (each.offer.name, waiting_for(each.dependencies) if each.dependencies else "fits")
             for each in node.substitutes
         ]
-        tables = sparse(
+        tables = without_empty(
             Properties=rows(template.properties),
             Attributes=rows(template.attributes),
             Capabilities=[row for each in template.capabilities.values() for row in self._capability(each)],
             Substitutes=substitutes,
         )
         groups = node.matcher.service.groups_by_member.get(template, ())
-        return {"name": node.name, "box": box, "type": node.type_name, "position": where(template.at)} | sparse(
+        return {"name": node.name, "box": box, "type": node.type_name, "position": where(template.at)} | without_empty(
             description=template.description,
             remarks=[*node_remarks(node), *(f"in the group {each.name}" for each in groups)],
             tables=tables,
@@ -96,7 +96,7 @@ class TemplateCards:
         ]
         record: Record = {
             "name": requirement.name,
-            "remarks": list(requirement_remarks(requirement, [match.assignment for match in matches])),
+            "remarks": list(requirement_remarks(requirement, matches)),
             "state": "unsatisfied" if requirement.unsatisfied else "open" if requirement.open else "",
             "position": where(matches[0].assignment.at),
             "sets": sets,
@@ -115,7 +115,7 @@ class TemplateCards:
             ]
             self.lists.append({"size": len(candidates), "members": members})
         sets = [(self._numbers[id(candidates)], False, False)] * bool(candidates)
-        record: Record = {"name": SELECTION, "remarks": [], "position": where(node.template.at), "sets": sets}
+        record: Record = {"name": SELECTION_PORT, "remarks": [], "position": where(node.template.at), "sets": sets}
         return record | self._misses(*self._explainer.sample_rejected(node, self._effort)) if explained else record
 
     def _list(self, targets: TargetSet) -> int:
@@ -137,7 +137,7 @@ class TemplateCards:
         }
 
 
-def instance_cards(hosting: Hosting, picture: Picture, tokens: Tokens) -> Iterator[Record]:
+def instance_cards(hosting: PlanView, picture: Picture, tokens: Tokens) -> Iterator[Record]:
     plan = hosting.plan
     stages = {name: number for number, stage in enumerate(plan.stages, 1) for name in stage}
     outgoing: dict[str, dict[str, list[Relationship]]] = {}
@@ -145,14 +145,16 @@ def instance_cards(hosting: Hosting, picture: Picture, tokens: Tokens) -> Iterat
         outgoing.setdefault(each.source, {}).setdefault(each.requirement, []).append(each)
     for name, requirement in plan.open:
         outgoing.setdefault(name, {}).setdefault(requirement, [])
-    for box in picture.every_box():
+    for box in picture.all_boxes():
         for name in box.members:
-            instance, guests = plan.instances[name], hosting.guests.get(name, ())
-            yield {"name": name, "box": box.id, "template": instance.template} | sparse(
+            instance, guests = plan.instances[name], hosting.containment.children.get(name, ())
+            yield {"name": name, "box": box.id, "template": instance.template} | without_empty(
                 type=hosting.type_of(name),
                 remarks=[*hosting.remarks([name]), *([f"stage {stages[name]}"] if name in stages else [])],
-                gauges=list(hosting.gauges([name])),
-                tables=sparse(Properties=tokens.rows(instance.properties), Attributes=tokens.rows(instance.attributes)),
+                gauges=[(gauge.name, gauge.text, gauge.share) for gauge in hosting.gauges([name])],
+                tables=without_empty(
+                    Properties=tokens.rows(instance.properties), Attributes=tokens.rows(instance.attributes)
+                ),
                 guests=guests and {"size": len(guests), "members": [(guest, "") for guest in guests[:_MOST_LISTED]]},
                 questions=[_made(*each) for each in outgoing.get(name, {}).items()],
             )
@@ -163,6 +165,7 @@ def _made(requirement: str, relationships: Sequence[Relationship]) -> Record:
         (each.target, f".{each.capability}{' (conditional)' * each.conditional}")
         for each in relationships[:_MOST_LISTED]
     ]
-    return {"name": requirement, "chosen": {"size": len(relationships), "members": members}} | sparse(
-        remarks=[last_name(each.type) for each in relationships[:1] if each.type], state=not relationships and "open"
+    return {"name": requirement, "chosen": {"size": len(relationships), "members": members}} | without_empty(
+        remarks=[short_type_name(each.type) for each in relationships[:1] if each.type],
+        state=not relationships and "open",
     )

@@ -12,13 +12,14 @@ from importlib.resources import files
 from string import Template
 from typing import TYPE_CHECKING, Any
 
-from tosca_potentials.export.focus import design_names
+from tosca_potentials.export.graph_view import graph_view
 from tosca_potentials.export.page.cards import TemplateCards, instance_cards
 from tosca_potentials.export.page.tokens import Tokens
 from tosca_potentials.export.pictures.layout import Drawing, draw
-from tosca_potentials.export.pictures.of_graph import GraphSubject
-from tosca_potentials.export.pictures.of_plan import PlanSubject
-from tosca_potentials.export.pictures.palette import COLOURS
+from tosca_potentials.export.pictures.of_graph import GraphPictures
+from tosca_potentials.export.pictures.of_plan import PlanPictures, outcome_lines
+from tosca_potentials.export.pictures.palette import BY_CSS_NAME
+from tosca_potentials.export.plan_view import plan_view
 from tosca_potentials.export.terminal import printable
 from tosca_potentials.potentials.graph import Graph
 
@@ -35,16 +36,16 @@ def page_text(result: Graph | Plan, focus: Sequence[str], expand: bool) -> str:
     views: dict[str, tuple[Drawing, dict[str, Any]]] = {}
     outcome: list[str] = []
     if not isinstance(result, Graph):
-        plan = PlanSubject(result, focus, expand)
+        plan = PlanPictures(plan_view(result, focus), expand)
         if result.instances or graph is None:
             drawing = draw(plan, "svg", for_page=True)
-            views["plan"] = drawing, {"cards": list(instance_cards(plan.hosting, drawing.picture, tokens))}
+            views["plan"] = drawing, {"cards": list(instance_cards(plan.view, drawing.picture, tokens))}
         else:
             # With nothing chosen, the potentials are all there is to draw.
-            outcome = list(plan.outcome())
-        focus = design_names(result, focus)
+            outcome = outcome_lines(result)
+        focus = plan.view.focus_in_design()
     if graph is not None:
-        design = GraphSubject(graph, focus, expand)
+        design = GraphPictures(graph_view(graph, focus), expand)
         drawing = draw(design, "svg", for_page=True)
         templates = TemplateCards(design.view, drawing.picture, tokens)
         views["potentials"] = drawing, {"cards": list(templates.cards()), "lists": templates.lists, "outcome": outcome}
@@ -71,16 +72,16 @@ def _view(name: str, drawing: Drawing) -> dict[str, Any]:
         "name": name,
         "title": picture.title,
         "notes": picture.notes,
-        "legend": picture.legend(),
+        "legend": list(picture.legend().items()),
         "boxes": [
             {
                 "id": box.id,
                 "title": box.title,
                 "type": box.type,
-                "ports": [port[:2] for port in box.requirements],
-                "guests": [guest.id for guest in box.guests],
+                "ports": [(port.id, port.name) for port in box.requirements],
+                "guests": [guest.id for guest in box.children],
             }
-            for box in picture.every_box()
+            for box in picture.all_boxes()
         ],
         "lines": [(line.tail.id, line.tail.owner, line.head.id, line.head.owner) for line in picture.lines],
         "junctions": [junction.id for junction in picture.junctions],
@@ -97,10 +98,10 @@ def _svg(view: str, drawing: Drawing) -> str:
 
 def _themes() -> str:
     """Graphviz wrote the light colours into the picture, and these rules follow the theme instead."""
-    variables = "".join(f"--{name}: light-dark({each.light}, {each.dark}); " for name, each in COLOURS.items())
+    variables = "".join(f"--{name}: light-dark({each.light}, {each.dark}); " for name, each in BY_CSS_NAME.items())
     rules = (
         f'[{paint}="{each.light}"] {{ {paint}: var(--{name}); }}\n'
-        for name, each in COLOURS.items()
+        for name, each in BY_CSS_NAME.items()
         for paint in ("fill", "stroke")
     )
     return f":root {{ {variables}}}\n{''.join(rules)}"

@@ -1,25 +1,15 @@
-"""A picture in Graphviz's DOT language. Requirements are on the right of a box, and capabilities on its left."""
+"""Writes a picture in Graphviz's DOT language, with the hints that keep its layout compact."""
 
 from __future__ import annotations
 
 import math
-import textwrap
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
-from itertools import zip_longest
 
-from tosca_potentials.export.pictures import palette
-from tosca_potentials.export.pictures.model import Box, End, Gauge, Line, Look, Picture, Port, Symbol, within
-from tosca_potentials.export.terminal import printable
-from tosca_potentials.export.wording import shortened
+from tosca_potentials.algorithms.union_find import UnionFind
+from tosca_potentials.export.pictures import dot_labels, palette
+from tosca_potentials.export.pictures.model import Box, Junction, Line, LineEnd, Picture, with_descendants
 
-_LONGEST = 56
-_NOTE_WIDTH = 110
-_BAR = 60
-_MOST_PARTS_IN_A_COLUMN = 6
-_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "\\": "\\\\"})
-_FILLS: dict[Look, palette.Colour] = {"created": palette.BOX, "existing": palette.EXISTING, "focused": palette.FOCUSED}
-_PLAIN_TABLE = '<table border="0" cellspacing="0" cellpadding="1">'
+_MAX_COMPONENTS_IN_A_COLUMN = 6
 _DEFAULTS = f"""\
   graph [rankdir=LR, nodesep=0.22, pad=0.2, bgcolor="{palette.PAPER}", labeljust=l]
   graph [fontname="Helvetica,Arial,sans-serif", fontsize=12, fontcolor="{palette.INK}"]
@@ -28,205 +18,129 @@ _DEFAULTS = f"""\
 
 
 def dot_text(picture: Picture, for_page: bool = False) -> str:
-    """A page has its own caption, and needs an id on each thing that can be clicked."""
-    return "".join([f"{line}\n" for line in _Writer(picture, for_page).lines()])
+    """Returns the DOT file of a picture.
+
+    With `for_page` it has an id on each thing that can be clicked, and no caption, since the page has its own.
+    """
+    return "".join([f"{statement}\n" for statement in _DotWriter(for_page).statements(picture)])
 
 
-@lru_cache(4096)
-def _text(text: str, most: int = _LONGEST) -> str:
-    """Graphviz reads entities and backslash escapes in a label, and refuses an element that holds nothing."""
-    return printable(shortened(text, most)).translate(_ESCAPES) or " "
+class _DotWriter:
+    """Yields the statements of a DOT file."""
 
-
-def _small(text: str, colour: palette.Colour = palette.FAINT, most: int = _LONGEST) -> str:
-    return f'<font point-size="10" color="{colour}">{_text(text, most)}</font>'
-
-
-def _gauge(gauge: Gauge) -> str:
-    used = round(gauge.share * _BAR)
-    parts = (used, palette.USED), (_BAR - used, palette.FREE)
-    cells = "".join(f'<td width="{width}" height="7" bgcolor="{colour}"></td>' for width, colour in parts if width)
-    bar = f'<table border="0" cellspacing="0" cellpadding="0" fixedsize="true" width="{_BAR}" height="7"><tr>{cells}</tr></table>'
-    return f'<tr><td align="left">{_small(gauge.name)} </td><td>{bar}</td><td align="left">{_small(gauge.text, palette.INK)}</td></tr>'
-
-
-def _heading(box: Box) -> str:
-    lines = [f"<b>{_text(box.title)}</b>", *(_small(each) for each in (box.type, *box.remarks) if each)]
-    if not box.gauges:
-        return "<br/>".join(lines)
-    rows = "".join(f'<tr><td colspan="3">{line}</td></tr>' for line in lines)
-    return f"{_PLAIN_TABLE}{rows}{''.join(map(_gauge, box.gauges))}</table>"
-
-
-def _swatch(fill: palette.Colour, frame: palette.Colour = palette.FRAME, border: int = 1) -> str:
-    cell = f'<td width="18" height="11" fixedsize="true" border="{border}" color="{frame}" bgcolor="{fill}"></td>'
-    return f"{_PLAIN_TABLE}<tr>{cell}</tr></table>"
-
-
-_SYMBOLS: dict[Symbol, str] = {
-    "requirement": _swatch(palette.REQUIREMENT),
-    "capability": _swatch(palette.CAPABILITY),
-    "line": _small("───►", palette.LINE),
-    "conditional": _small("- - - -►", palette.CONDITIONAL),
-    "junction": _small("(any of n)", palette.INK),
-    "open": _small("───○", palette.LINE),
-    "unsatisfied": _swatch(palette.ALARM_FILL, palette.ALARM),
-    "host": _swatch(palette.HOST),
-    "existing": _swatch(palette.EXISTING),
-    "folded": _swatch(palette.BOX, border=3),
-}
-
-
-def _caption(picture: Picture) -> str:
-    rows = [f"<b>{_text(picture.title, _NOTE_WIDTH)}</b>"]
-    for note in picture.notes:
-        rows += [_small(line, palette.INK, _NOTE_WIDTH) for line in textwrap.wrap(note[:2000], _NOTE_WIDTH)]
-    entries = [
-        f'<td>{_SYMBOLS[symbol]}</td><td align="left">{_small(f"{meaning}    ")}</td>'
-        for symbol, meaning in picture.legend()
-    ]
-    if entries:
-        legend = "".join(f"<tr>{''.join(entries[start : start + 4])}</tr>" for start in range(0, len(entries), 4))
-        rows.append(f'<table border="0" cellspacing="0" cellpadding="1" align="left">{legend}</table>')
-    cells = "".join(f'<tr><td align="left">{row}</td></tr>' for row in rows)
-    return f'{_PLAIN_TABLE}<tr><td height="12"></td></tr>{cells}</table>'
-
-
-class _Writer:
-    def __init__(self, picture: Picture, for_page: bool) -> None:
-        self._picture = picture
+    def __init__(self, for_page: bool) -> None:
         self._for_page = for_page
 
-    def lines(self) -> Iterator[str]:
-        picture = self._picture
+    def statements(self, picture: Picture) -> Iterator[str]:
+        components = _count_components(picture)
+        grid_rows = _grid_rows(picture, components)
         yield f"digraph {picture.line_meaning}s {{"
         yield _DEFAULTS
-        parts = _count_parts(picture)
-        rows = _grid_rows(picture, parts)
-        yield from self._boxes(_in_reading_order(picture.boxes, rows) if rows else picture.boxes, "  ")
-        for junction in picture.junctions:
-            look = f'shape=box, style=rounded, color="{palette.LINE}", fontsize=10, height=0.3'
-            yield f"  {junction.id} [{look}, label=<{_text(junction.label)}>{self._id(junction.id)}]"
-        yield from (self._line(number, line) for number, line in enumerate(picture.lines))
-        # Many lines need a wider gap between columns.
-        yield f"  graph [ranksep={min(3, 0.7 + len(picture.lines) / parts / 60) if picture.lines else 0.25:.2f}]"
-        yield from [f'  graph [pack=24, packmode="array_tu{rows}"]'] if rows else _beside_their_kind(picture)
+        yield from self._boxes(_in_grid_order(picture.boxes, grid_rows) if grid_rows else picture.boxes, "  ")
+        yield from map(self._junction, picture.junctions)
+        for number, line in enumerate(picture.lines):
+            yield self._line(number, line)
+        yield f"  graph [ranksep={_column_gap(picture, components):.2f}]"
+        if grid_rows:
+            yield f'  graph [pack=24, packmode="array_tu{grid_rows}"]'
+        else:
+            yield from _align_unconnected_boxes(picture)
         if not self._for_page:
-            # Last, or clusters would inherit it.
-            yield f"  graph [label=<{_caption(picture)}>]"
+            # The label comes last, or clusters would inherit it.
+            yield f"  graph [label=<{dot_labels.caption(picture)}>]"
         yield "}"
 
-    def _id(self, name: str) -> str:
-        return f', id="{name}"' if self._for_page else ""
-
-    def _handle(self, name: str) -> str:
-        """Graphviz gives a cell an element of its own only if it has a tooltip."""
-        return f' id="{name}" tooltip="cell"' if self._for_page else ""
+    def _id(self, element_id: str) -> str:
+        return f', id="{element_id}"' if self._for_page else ""
 
     def _boxes(self, boxes: Iterable[Box], indent: str) -> Iterator[str]:
         for box in boxes:
-            if box.guests:
-                yield from self._host(box, indent)
+            if box.children:
+                yield from self._cluster(box, indent)
             else:
-                yield f"{indent}{box.id} [label=<{self._table(box, True)}>{self._id(box.id)}]"
-            for port in box.requirements:
-                if port.state == "open":
-                    look = f'shape=circle, width=0.12, label="", color="{palette.LINE}"'
-                    yield f"{indent}{port.id}end [{look}{self._id(f'{port.id}end')}]"
-                    yield f"{indent}{box.id}:{port.id}:e -> {port.id}end [arrowhead=none, weight=9{self._id(f'{port.id}line')}]"
+                yield f"{indent}{box.id} [label=<{dot_labels.box_table(box, self._for_page)}>{self._id(box.id)}]"
+            for port in box.open_requirements:
+                ring = f'shape=circle, width=0.12, label="", color="{palette.LINE}"'
+                yield f"{indent}{port.id}end [{ring}{self._id(f'{port.id}end')}]"
+                yield f"{indent}{box.id}:{port.id}:e -> {port.id}end [arrowhead=none, weight=9{self._id(f'{port.id}line')}]"
 
-    def _host(self, box: Box, indent: str) -> Iterator[str]:
-        fill = palette.HOST if box.look == "created" else _FILLS[box.look]
-        look = f'style="rounded,filled", color="{palette.FRAME}", fillcolor="{fill}", margin=10, labeljust=c'
+    def _cluster(self, box: Box, indent: str) -> Iterator[str]:
+        """Yields a box with children as a frame around them."""
+        fill = palette.HOST if box.style == "created" else dot_labels.FILLS[box.style]
+        frame = f'style="rounded,filled", color="{palette.FRAME}", fillcolor="{fill}", margin=10, labeljust=c'
+        label = f"penwidth={dot_labels.border_width(box)}, label=<{dot_labels.heading(box)}>"
         yield f"{indent}subgraph cluster_{box.id} {{"
-        yield f"{indent}  graph [{look}, penwidth={_border(box)}, label=<{_heading(box)}>{self._id(box.id)}]"
-        if box.requirements or box.capabilities:
-            yield f"{indent}  {box.id} [label=<{self._table(box, False)}>{self._id(f'{box.id}ports')}]"
-        yield from self._boxes(reversed(box.guests), f"{indent}  ")
-        # Guests with no lines would make one tall column too.
-        loose = [each.id for each in box.guests if not (each.guests or each.requirements or each.capabilities)]
-        rows = max(4, round(math.sqrt(2 * len(loose))))
-        yield from (
-            f"{indent}  {left} -> {right} [style=invis]" for left, right in zip(loose, loose[rows:], strict=False)
-        )
+        yield f"{indent}  graph [{frame}, {label}{self._id(box.id)}]"
+        if box.has_ports:
+            table = dot_labels.box_table(box, self._for_page)
+            yield f"{indent}  {box.id} [label=<{table}>{self._id(f'{box.id}ports')}]"
+        yield from self._boxes(reversed(box.children), f"{indent}  ")
+        yield from _spread_over_columns(box.children, f"{indent}  ")
         yield f"{indent}}}"
 
-    def _table(self, box: Box, is_whole: bool) -> str:
-        """For a host, whose frame has the heading, only the name and the ports."""
-        sides = [side for side in (box.capabilities, box.requirements) if side]
-        heading = _heading(box) if is_whole else _small(f"{box.title} itself")
-        span = ' colspan="2"' if len(sides) == 2 else ""
-        frame = palette.ALARM if any(port.state == "unsatisfied" for port in box.requirements) else palette.FRAME
-        rows = [f'<td{span} cellpadding="6" bgcolor="{_FILLS[box.look]}"{self._handle(f"{box.id}head")}>{heading}</td>']
-        rows += [
-            "".join([self._cell(port, side is box.requirements) for port, side in zip(ports, sides, strict=True)])
-            for ports in zip_longest(*sides)
-        ]
-        border = _border(box) - 1 if is_whole else 0
-        return f'<table border="{border}" cellborder="1" cellspacing="0" cellpadding="4" color="{frame}"><tr>{"</tr><tr>".join(rows)}</tr></table>'
-
-    def _cell(self, port: Port | None, is_requirement: bool) -> str:
-        if port is None:
-            return f'<td bgcolor="{palette.BOX}"></td>'
-        is_alarm = port.state == "unsatisfied"
-        fill = palette.ALARM_FILL if is_alarm else palette.REQUIREMENT if is_requirement else palette.CAPABILITY
-        remarks = _remarks(port.remarks, palette.ALARM if is_alarm else palette.FAINT)
-        return f'<td port="{port.id}" bgcolor="{fill}"{self._handle(port.id)}>{_text(port.name)}{remarks}</td>'
+    def _junction(self, junction: Junction) -> str:
+        shape = f'shape=box, style=rounded, color="{palette.LINE}", fontsize=10, height=0.3'
+        return f"  {junction.id} [{shape}, label=<{dot_labels.escaped(junction.label)}>{self._id(junction.id)}]"
 
     def _line(self, number: int, line: Line) -> str:
-        look = [f'style=dashed, color="{palette.CONDITIONAL}"'] * line.conditional
-        look += [f'id="l{number}"'] * self._for_page
-        ends = f"{_end(line.tail, 'e')} -> {_end(line.head, 'w')}"
-        return f"  {ends} [{', '.join(look)}]" if look else f"  {ends}"
+        attributes = []
+        if line.conditional:
+            attributes.append(f'style=dashed, color="{palette.CONDITIONAL}"')
+        if self._for_page:
+            attributes.append(f'id="l{number}"')
+        edge = f"  {_node_port(line.tail, 'e')} -> {_node_port(line.head, 'w')}"
+        return f"{edge} [{', '.join(attributes)}]" if attributes else edge
 
 
-def _grid_rows(picture: Picture, parts: int) -> int | None:
-    """Separate parts would make one tall column, so many of them are put in a grid."""
-    guests = sum(1 for _ in picture.every_box()) - len(picture.boxes)
-    are_tall = not picture.lines or guests > 2 * _MOST_PARTS_IN_A_COLUMN
-    if parts <= (1 if are_tall else _MOST_PARTS_IN_A_COLUMN):
-        return None
-    return round(math.sqrt(parts * (0.4 if are_tall and guests else 2.5)))
+def _node_port(end: LineEnd, compass_point: str) -> str:
+    return f"{end.owner}:{end.port}:{compass_point}" if end.port else f"{end.owner}:{compass_point}"
 
 
-def _in_reading_order(boxes: Sequence[Box], rows: int) -> Iterator[Box]:
-    """Graphviz fills each column from the bottom."""
-    return (box for start in range(0, len(boxes), rows) for box in reversed(boxes[start : start + rows]))
-
-
-def _count_parts(picture: Picture) -> int:
-    """How many parts have no line between them."""
-    leaders = {each.id: box.id for box in picture.boxes for each in within([box])}
-    leaders |= {each.id: each.id for each in picture.junctions}
-
-    def leader(owner: str) -> str:
-        while leaders[owner] != owner:
-            leaders[owner] = leaders[leaders[owner]]
-            owner = leaders[owner]
-        return owner
-
+def _count_components(picture: Picture) -> int:
+    """Counts the connected components: the parts of a picture that have no line between them."""
+    outermost = {inner.id: box.id for box in picture.boxes for inner in with_descendants([box])}
+    outermost |= {junction.id: junction.id for junction in picture.junctions}
+    components = UnionFind[str]()
     for line in picture.lines:
-        leaders[leader(line.tail.owner)] = leader(line.head.owner)
-    return sum(owner == its_leader for owner, its_leader in leaders.items())
+        components.union(outermost[line.tail.owner], outermost[line.head.owner])
+    return len({components.find(owner) for owner in outermost.values()})
 
 
-def _beside_their_kind(picture: Picture) -> Iterator[str]:
-    """A box that no line touches goes in the column of one of its type, where a reader looks for it."""
-    if not any(box.guests for box in picture.boxes):
-        reached = {line.head.owner for line in picture.lines}
-        targets = {box.type: box.id for box in picture.boxes if box.id in reached}
-        for box in picture.boxes:
-            if box.type in targets and box.id not in reached and not box.requirements:
-                yield f"  {{rank=same; {targets[box.type]}; {box.id}}}"
+def _column_gap(picture: Picture, components: int) -> float:
+    """Returns the gap between columns, in inches. Many lines need a wider one."""
+    return min(3, 0.7 + len(picture.lines) / components / 60) if picture.lines else 0.25
 
 
-def _border(box: Box) -> int:
-    return 3 if len(box.members) > 1 else 1
+def _grid_rows(picture: Picture, components: int) -> int | None:
+    """Returns how many rows a grid of the components gets, or None if they are few enough for one column."""
+    inner_boxes = sum(1 for _ in picture.all_boxes()) - len(picture.boxes)
+    are_tall = not picture.lines or inner_boxes > 2 * _MAX_COMPONENTS_IN_A_COLUMN
+    if components <= (1 if are_tall else _MAX_COMPONENTS_IN_A_COLUMN):
+        return None
+    rows_per_column = 0.4 if are_tall and inner_boxes else 2.5
+    return round(math.sqrt(components * rows_per_column))
 
 
-def _remarks(remarks: Sequence[str], colour: palette.Colour) -> str:
-    return f"<br/>{_small(', '.join(remarks), colour)}" if remarks else ""
+def _in_grid_order(boxes: Sequence[Box], rows: int) -> Iterator[Box]:
+    """Orders boxes so that a grid reads from the top. Graphviz fills each column from the bottom."""
+    for start in range(0, len(boxes), rows):
+        yield from reversed(boxes[start : start + rows])
 
 
-def _end(end: End, side: str) -> str:
-    return f"{end.owner}:{end.port}:{side}" if end.port else f"{end.owner}:{side}"
+def _spread_over_columns(boxes: Sequence[Box], indent: str) -> Iterator[str]:
+    """Yields invisible edges between the boxes that have no lines, which would otherwise make one tall column."""
+    unconnected = [box.id for box in boxes if not (box.children or box.has_ports)]
+    rows = max(4, round(math.sqrt(2 * len(unconnected))))
+    for left, right in zip(unconnected, unconnected[rows:], strict=False):
+        yield f"{indent}{left} -> {right} [style=invis]"
+
+
+def _align_unconnected_boxes(picture: Picture) -> Iterator[str]:
+    """Puts each box that no line touches in the column of a box of its type, where a reader looks for it."""
+    if any(box.children for box in picture.boxes):
+        return
+    reached = {line.head.owner for line in picture.lines}
+    reached_of_type = {box.type: box.id for box in picture.boxes if box.id in reached}
+    for box in picture.boxes:
+        if box.type in reached_of_type and box.id not in reached and not box.requirements:
+            yield f"  {{rank=same; {reached_of_type[box.type]}; {box.id}}}"

@@ -1,91 +1,109 @@
-"""Has Graphviz lay out the most detailed picture that it can finish in a few seconds."""
+"""Has Graphviz lay out the most detailed picture that it can finish in a few seconds.
+
+Size decides how far a picture is folded, so that every run gives the same one. The time limits only catch a wrong guess.
+"""
 
 from __future__ import annotations
 
 import subprocess
 import sys
-from collections import Counter
-from contextlib import suppress
+from collections.abc import Iterator
 from importlib.util import find_spec
-from typing import Literal, NamedTuple
+from typing import Literal
 
+from attrs import frozen
+
+from tosca_potentials.algorithms.topological_order import topological_order
 from tosca_potentials.export.errors import CannotDraw
 from tosca_potentials.export.pictures.dot import dot_text
 from tosca_potentials.export.pictures.model import Picture, PictureSource
 
-# Size decides how far to fold, so that every run gives the same picture. The time limits only catch a wrong guess.
-_MOST_BOXES = 400
-# The greater the effort, the less polish. Beyond the last row a picture is folded.
-_OPTIONS_UP_TO = (
-    (400, ""),
-    (3000, "-Gnslimit=2 -Gnslimit1=2 -Gmclimit=0.3"),
-    (8000, "-Gnslimit=0.3 -Gnslimit1=1 -Gmclimit=0.1 -Gsplines=line -Goutputorder=edgesfirst"),
-)
-_SECONDS, _SECONDS_EXPANDED = 8, 60
-_PNG = "-Gdpi=144 -Gsize=40,40"
+ImageFormat = Literal["svg", "png"]
+
+_MAX_BOXES = 400
+_MAX_EFFORT = 8000
+_SECONDS = 8
+_SECONDS_IF_EXPANDED = 60
 # Graphviz ignores Ctrl-C and may crash, so it runs in a process of its own.
-_CHILD = """\
+_GRAPHVIZ_PROGRAM = """\
 import sys, pygraphviz
 graph = pygraphviz.AGraph(string=sys.stdin.buffer.read().decode())
 sys.stdout.buffer.write(graph.draw(format=sys.argv[1], prog="dot", args=sys.argv[2]))
 """
 
 
-class Drawing(NamedTuple):
+@frozen
+class Drawing:
+    """An image, and the picture that it shows."""
+
     picture: Picture
     content: bytes
 
 
-def draw(subject: PictureSource, kind: Literal["svg", "png"], for_page: bool = False) -> Drawing:
+def draw(source: PictureSource, image_format: ImageFormat, for_page: bool = False) -> Drawing:
+    """Returns the image of the first picture that Graphviz finishes in time. Raises CannotDraw."""
     if find_spec("pygraphviz") is None:
         raise CannotDraw(
             "svg, png and html need Graphviz: pip install 'tosca-potentials[draw]'; dot and mermaid work without it"
         )
-    seconds, most_boxes = (_SECONDS_EXPANDED, None) if subject.expand else (_SECONDS, _MOST_BOXES)
-    pictures = subject.pictures(most_boxes)
-    picture: Picture | None = next(pictures)
-    while picture:
-        effort = _effort(picture)
-        most, haste = next((row for row in _OPTIONS_UP_TO if effort <= row[0]), _OPTIONS_UP_TO[-1])
-        coarser = next(pictures, None) if effort > most and not subject.expand else None
-        if coarser is None:
-            options = f"{haste} {_PNG if kind == 'png' else ''}".strip()
-            with suppress(subprocess.TimeoutExpired):
-                return Drawing(picture, _run(dot_text(picture, for_page), kind, options, seconds))
-        picture = coarser or next(pictures, None)
+    seconds = _SECONDS_IF_EXPANDED if source.expand else _SECONDS
+    for picture in source.pictures(None) if source.expand else _affordable_pictures(source):
+        options = _graphviz_options(_effort(picture), image_format)
+        try:
+            return Drawing(picture, _run_graphviz(dot_text(picture, for_page), image_format, options, seconds))
+        except subprocess.TimeoutExpired:
+            continue
     raise CannotDraw(f"Graphviz did not finish in {seconds} s; draw a part with --focus")
 
 
-def _run(dot: str, kind: str, options: str, seconds: float) -> bytes:
-    command = [sys.executable, "-P", "-c", _CHILD, kind, options]
-    try:
-        done = subprocess.run(command, input=dot.encode(), capture_output=True, timeout=seconds, check=False)
-    except OSError as error:
-        raise CannotDraw(f"cannot start Graphviz: {error.strerror}") from None
-    if done.returncode or not done.stdout:
-        reasons = done.stderr.decode(errors="replace").strip().splitlines() or [f"exit status {done.returncode}"]
-        raise CannotDraw(f"Graphviz failed: {reasons[-1]}")
-    return done.stdout
+def _affordable_pictures(source: PictureSource) -> Iterator[Picture]:
+    """Yields the pictures that should not take too long, and in any case the most folded one."""
+    too_large = None
+    for picture in source.pictures(_MAX_BOXES):
+        if _effort(picture) <= _MAX_EFFORT:
+            too_large = None
+            yield picture
+        else:
+            too_large = picture
+    if too_large is not None:
+        yield too_large
 
 
 def _effort(picture: Picture) -> int:
-    """Graphviz's work grows with the boxes, and with the columns that each line crosses."""
-    pairs = [(line.tail.owner, line.head.owner) for line in picture.lines]
-    heads: dict[str, list[str]] = {}
-    for tail, head in pairs:
-        heads.setdefault(tail, []).append(head)
-    waiting = Counter(head for _, head in pairs)
-    columns: dict[str, int] = {}
-    done: set[str] = set()
-    # Sources come first; what is left after them lies on cycles, which are cut where they are met.
-    for start in sorted(heads, key=lambda owner: waiting[owner] > 0):
-        ready = [] if start in done else [start]
-        while ready:
-            done.add(tail := ready.pop())
-            for head in heads.get(tail, ()):
-                if head not in done:
-                    columns[head] = max(columns.get(head, 0), columns.get(tail, 0) + 1)
-                    waiting[head] -= 1
-                    ready += [head] * (not waiting[head])
-    crossed = sum(max(1, abs(columns.get(head, 0) - columns.get(tail, 0))) for tail, head in pairs)
-    return crossed + sum(1 for _ in picture.every_box())
+    """Estimates Graphviz's work, which grows with the boxes and with the columns that each line crosses."""
+    left_of: dict[str, list[str]] = {}
+    for line in picture.lines:
+        left_of.setdefault(line.tail.owner, [])
+        left_of.setdefault(line.head.owner, []).append(line.tail.owner)
+    order = topological_order(left_of)
+    column = dict(order.depth)
+    # Graphviz cuts a cycle open, so that its members lie in columns of their own.
+    for cycle in order.cycles:
+        for offset, owner in enumerate(cycle):
+            column[owner] += offset
+    crossed = sum(max(1, abs(column[line.head.owner] - column[line.tail.owner])) for line in picture.lines)
+    return crossed + sum(1 for _ in picture.all_boxes())
+
+
+def _graphviz_options(effort: int, image_format: ImageFormat) -> str:
+    """Returns options that trade polish for time as the effort grows."""
+    options = []
+    if effort > 3000:
+        options.append("-Gnslimit=0.3 -Gnslimit1=1 -Gmclimit=0.1 -Gsplines=line -Goutputorder=edgesfirst")
+    elif effort > 400:
+        options.append("-Gnslimit=2 -Gnslimit1=2 -Gmclimit=0.3")
+    if image_format == "png":
+        options.append("-Gdpi=144 -Gsize=40,40")
+    return " ".join(options)
+
+
+def _run_graphviz(dot: str, image_format: ImageFormat, options: str, seconds: float) -> bytes:
+    command = [sys.executable, "-P", "-c", _GRAPHVIZ_PROGRAM, image_format, options]
+    try:
+        process = subprocess.run(command, input=dot.encode(), capture_output=True, timeout=seconds, check=False)
+    except OSError as error:
+        raise CannotDraw(f"cannot start Graphviz: {error.strerror}") from None
+    if process.returncode or not process.stdout:
+        messages = process.stderr.decode(errors="replace").strip().splitlines()
+        raise CannotDraw(f"Graphviz failed: {messages[-1] if messages else f'exit status {process.returncode}'}")
+    return process.stdout

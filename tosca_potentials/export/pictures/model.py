@@ -1,58 +1,69 @@
-"""What a picture shows, whatever draws it. All its text is as users wrote it, and each writer escapes it."""
+"""What a picture shows, whatever format it is written in. Its text is as users wrote it, and each writer escapes it."""
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, Protocol
 
-State = Literal["", "open", "unsatisfied"]
-Look = Literal["created", "existing", "focused"]
-Symbol = Literal[
+from attrs import frozen
+
+from tosca_potentials.export.gauges import Gauge
+from tosca_potentials.export.wording import RequirementState
+
+BoxStyle = Literal["created", "existing", "focused"]
+LegendSymbol = Literal[
     "requirement", "capability", "line", "conditional", "junction", "open", "unsatisfied", "existing", "folded", "host"
 ]
-MOST_TYPES = 12
 
 
-class Port(NamedTuple):
+@frozen
+class Port:
+    """A requirement or a capability on the side of a box."""
+
     id: str
     name: str
     remarks: Sequence[str] = ()
-    state: State = ""
+    state: RequirementState = "satisfied"
 
 
-_FRAMES = {False: "a host, and what runs on it", True: "a substituted node, and its parts"}
-
-
-class Gauge(NamedTuple):
-    """One capacity. For several instances, `share` is that of the fullest."""
-
-    name: str
-    text: str
-    share: float
-
-
-class Box(NamedTuple):
+@frozen
+class Box:
     """A template or an instance, or several that are folded into one."""
 
     id: str
     title: str
     type: str
     members: Sequence[str]
+    """The names of the templates or instances that it stands for."""
     remarks: Sequence[str]
-    look: Look
+    style: BoxStyle
     requirements: Sequence[Port]
     capabilities: Sequence[Port]
     gauges: Sequence[Gauge] = ()
-    guests: Sequence[Box] = ()
+    children: Sequence[Box] = ()
+    """The boxes that are drawn inside it."""
     substituted: bool = False
-    """Its guests are its parts."""
+    """Its children are its parts. Otherwise they are what it hosts."""
+
+    @property
+    def is_folded(self) -> bool:
+        return len(self.members) > 1
+
+    @property
+    def has_ports(self) -> bool:
+        return bool(self.requirements or self.capabilities)
+
+    @property
+    def open_requirements(self) -> list[Port]:
+        return [port for port in self.requirements if port.state == "open"]
 
 
-class End(NamedTuple):
-    """A port of a box, a whole box, or a junction."""
+@frozen(cache_hash=True)
+class LineEnd:
+    """Where a line starts or ends: a port of a box, a whole box, or a junction."""
 
     owner: str
+    """The id of the box or junction."""
     port: str | None = None
 
     @property
@@ -60,65 +71,87 @@ class End(NamedTuple):
         return self.port or self.owner
 
 
-class Line(NamedTuple):
-    tail: End
-    head: End
+@frozen
+class Line:
+    """A potential or a relationship, drawn from `tail` to `head`."""
+
+    tail: LineEnd
+    head: LineEnd
     conditional: bool = False
 
 
-class Junction(NamedTuple):
+@frozen
+class Junction:
+    """A point through which several requirements reach the targets that they share."""
+
     id: str
     label: str
 
 
-class Picture(NamedTuple):
+@frozen
+class Picture:
+    """Boxes, the lines between them, and a caption."""
+
     title: str
     line_meaning: Literal["potential", "relationship"]
     boxes: Sequence[Box]
+    """The outermost ones."""
     lines: Sequence[Line]
     junctions: Sequence[Junction] = ()
     notes: Sequence[str] = ()
 
-    def every_box(self) -> Iterator[Box]:
-        return within(self.boxes)
+    def all_boxes(self) -> Iterator[Box]:
+        """Yields every box, each before those inside it."""
+        return with_descendants(self.boxes)
 
-    def legend(self) -> list[tuple[Symbol, str]]:
-        """Only what occurs in it."""
-        boxes = list(self.every_box())
+    def legend(self) -> dict[LegendSymbol, str]:
+        """Returns the meaning of each symbol that occurs in the picture."""
+        boxes = list(self.all_boxes())
         states = {port.state for box in boxes for port in box.requirements}
-        frames = sorted({_FRAMES[box.substituted] for box in boxes if box.guests})
-        entries: list[tuple[Symbol, str, object]] = [
-            ("requirement", "requirement", states),
-            ("capability", "capability", any(box.capabilities for box in boxes)),
-            ("line", self.line_meaning, any(not line.conditional for line in self.lines)),
-            ("conditional", f"conditional {self.line_meaning}", any(line.conditional for line in self.lines)),
-            ("junction", "targets shared by several requirements", self.junctions),
-            ("open", "open, for someone else to fill", "open" in states),
-            ("unsatisfied", "unsatisfied", "unsatisfied" in states),
-            ("host", "; or ".join(frames), frames),
-            ("existing", "exists already", any(box.look == "existing" for box in boxes)),
-            ("folded", "several, drawn as one", any(len(box.members) > 1 for box in boxes)),
-        ]
-        return [(symbol, meaning) for symbol, meaning, occurs in entries if occurs]
+        legend: dict[LegendSymbol, str] = {}
+        if states:
+            legend["requirement"] = "requirement"
+        if any(box.capabilities for box in boxes):
+            legend["capability"] = "capability"
+        if any(not line.conditional for line in self.lines):
+            legend["line"] = self.line_meaning
+        if any(line.conditional for line in self.lines):
+            legend["conditional"] = f"conditional {self.line_meaning}"
+        if self.junctions:
+            legend["junction"] = "targets shared by several requirements"
+        if "open" in states:
+            legend["open"] = "open, for someone else to fill"
+        if "unsatisfied" in states:
+            legend["unsatisfied"] = "unsatisfied"
+        if frame_meanings := {_frame_meaning(box) for box in boxes if box.children}:
+            legend["host"] = "; or ".join(sorted(frame_meanings))
+        if any(box.style == "existing" for box in boxes):
+            legend["existing"] = "exists already"
+        if any(box.is_folded for box in boxes):
+            legend["folded"] = "several, drawn as one"
+        return legend
 
 
 class PictureSource(Protocol):
-    expand: bool
+    """A graph or a plan that can be drawn at several levels of detail."""
 
-    def pictures(self, most_boxes: int | None) -> Iterator[Picture]:
-        """From the most detailed to the most folded, without those that have too many boxes. There is at least one."""
+    @property
+    def expand(self) -> bool:
+        """Whether the user asked that nothing be folded."""
+
+    def pictures(self, max_boxes: int | None) -> Iterator[Picture]:
+        """Yields pictures from the most detailed to the most folded.
+
+        Those with more than `max_boxes` are left out, but there is always at least one.
+        """
 
 
-def within(boxes: Iterable[Box]) -> Iterator[Box]:
+def with_descendants(boxes: Iterable[Box]) -> Iterator[Box]:
+    """Yields each box, and after it all that are inside it."""
     for box in boxes:
         yield box
-        yield from within(box.guests)
+        yield from with_descendants(box.children)
 
 
-def common_types(names: Iterable[str]) -> set[str]:
-    """Those that keep a box of their own when everything else is folded into one."""
-    return {name for name, _ in Counter(names).most_common(MOST_TYPES)}
-
-
-def folded_note(things: str, how: str) -> str:
-    return f"Too large to draw one by one: {things} are folded {how}. --focus NODE shows a part in full."
+def _frame_meaning(box: Box) -> str:
+    return "a substituted node, and its parts" if box.substituted else "a host, and what runs on it"

@@ -1,129 +1,169 @@
-"""The picture of a plan: instances inside their hosts, and their other relationships."""
+"""The pictures of a plan: instances inside their hosts, and lines for their other relationships."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from tosca_potentials.export.hosting import Hosting, Stack, every_stack
-from tosca_potentials.export.pictures.model import Box, End, Line, Look, Picture, Port, common_types, folded_note
-from tosca_potentials.export.plan_wording import conflict_heading, conflict_line, instance_names, summary, verdict
-from tosca_potentials.export.wording import last_name, listed, many
+from attrs import Factory, define, frozen
+
+from tosca_potentials.export import plan_wording
+from tosca_potentials.export.instance_groups import (
+    InstanceGroup,
+    all_groups,
+    by_contents,
+    count_groups,
+    group_instances,
+)
+from tosca_potentials.export.pictures.folding import Folding, by_common_type, focus_note
+from tosca_potentials.export.pictures.model import Box, BoxStyle, Line, LineEnd, Picture, Port
+from tosca_potentials.export.plan_view import PlanView
+from tosca_potentials.export.wording import number_of, short_type_names
 from tosca_potentials.topology.plans import Plan, Relationship
 
-_MOST_CONFLICT_LINES = 12
+_MAX_CONFLICT_LINES = 12
 
 
-class PlanSubject:
-    def __init__(self, plan: Plan, focus: Sequence[str], expand: bool) -> None:
-        self.expand = expand
-        self.hosting = Hosting.around(plan, focus)
-        self._plan = plan
-        self._focus = focus
+@frozen
+class PlanPictures:
+    """The `PictureSource` of a view of a plan."""
 
-    def pictures(self, most_boxes: int | None) -> Iterator[Picture]:
-        hosting = self.hosting
-        common = common_types(map(self._kind, hosting.plan.instances))
-        foldings: list[tuple[Callable[[str], Hashable], str]] = [
-            (str, ""),
-            (lambda name: hosting.likeness[name], "where they hold the same"),
-            (hosting.template_of, "by template"),
-            (self._kind, "by type"),
-            (lambda name: self._kind(name) in common and self._kind(name), "by type, and the rarer types into one box"),
+    view: PlanView
+    expand: bool
+
+    def pictures(self, max_boxes: int | None) -> Iterator[Picture]:
+        """Yields a picture for each folding that has fewer boxes than the one before, and at most `max_boxes`."""
+        view = self.view
+        foldings: list[Folding[str]] = [
+            Folding(lambda name: name, ""),
+            Folding(by_contents(view), "where they hold the same"),
+            Folding(view.template_of, "by template"),
+            Folding(self._type_or_template, "by type"),
         ]
-        fewest = len(hosting.plan.instances) + 1
-        for key, how in foldings:
-            stacks = hosting.stacks(key)
-            size = sum(1 for _ in every_stack(stacks))
-            if key is foldings[-1][0] or (size < fewest and (most_boxes is None or size <= most_boxes)):
-                fewest = size
-                yield self._picture(stacks, how if size < len(hosting.plan.instances) else "")
+        allowed = len(view.plan.instances) if max_boxes is None else max_boxes
+        for folding in foldings:
+            groups = group_instances(view, folding.key)
+            if count_groups(groups) <= allowed:
+                allowed = count_groups(groups) - 1
+                yield self._picture(groups, folding)
+        coarsest = by_common_type(view.plan.instances, self._type_or_template)
+        yield self._picture(group_instances(view, coarsest.key), coarsest)
 
-    def _kind(self, name: str) -> str:
-        return self.hosting.type_of(name) or self.hosting.template_of(name)
+    def _type_or_template(self, instance: str) -> str:
+        return self.view.type_of(instance) or self.view.template_of(instance)
 
-    def outcome(self) -> Iterator[str]:
-        """The status, the objective and any conflict, as lines of text."""
-        plan = self._plan
-        yield from (": ".join(verdict(plan)), *summary(plan))
-        if plan.conflict:
-            yield f"{conflict_heading(plan)}:"
-            yield from map(conflict_line, plan.conflict[:_MOST_CONFLICT_LINES])
-        if len(plan.conflict) > _MOST_CONFLICT_LINES:
-            yield f"and {len(plan.conflict) - _MOST_CONFLICT_LINES} more"
-
-    def _picture(self, stacks: list[Stack], how: str) -> Picture:
-        plan, notes = self._plan, list(self.outcome())
-        if self._focus:
-            notes.append(f"Only {listed(self._focus, 4)} and the neighbours are shown.")
-        if how:
-            notes.append(folded_note(many(len(self.hosting.plan.instances), "instance"), how))
-        drawing = _Drawing(self.hosting, stacks, self._focus)
-        title = f"Plan of {plan.graph.name}" if plan.graph else "Plan"
-        return Picture(title, "relationship", drawing.boxes(stacks, 1), drawing.lines, (), notes)
+    def _picture(self, groups: list[InstanceGroup], folding: Folding[str]) -> Picture:
+        view, graph = self.view, self.view.plan.graph
+        notes = outcome_lines(view.whole_plan)
+        if view.focus:
+            notes.append(focus_note(view.focus))
+        if count_groups(groups) < len(view.plan.instances):
+            notes.append(folding.note(number_of(len(view.plan.instances), "instance")))
+        box_of = {name: f"i{number}" for number, group in enumerate(all_groups(groups)) for name in group.members}
+        builder = _PlanBoxBuilder(view, box_of)
+        lines = builder.connect()
+        title = f"Plan of {graph.name}" if graph else "Plan"
+        return Picture(title, "relationship", builder.boxes(groups, 1), lines, (), notes)
 
 
-class _Drawing:
-    def __init__(self, hosting: Hosting, stacks: list[Stack], focus: Sequence[str]) -> None:
-        self._hosting = hosting
-        self._focus = set(focus)
-        self._box_of = {name: f"i{n}" for n, stack in enumerate(every_stack(stacks)) for name in stack.members}
-        self._requirements: dict[str, dict[str, tuple[End, list[Relationship]]]] = {}
-        self._capabilities: dict[str, dict[str, End]] = {}
-        self._open: set[End] = set()
-        conditional: dict[tuple[End, End], bool] = {}
-        for link in hosting.links:
-            tail, made = self._requirement(link.source, link.requirement)
-            made.append(link)
-            ends = tail, self._capability(link.target, link.capability)
-            conditional[ends] = link.conditional and conditional.get(ends, True)
-        for instance, requirement in hosting.plan.open:
+def outcome_lines(plan: Plan) -> list[str]:
+    """Returns the status, the objective and any conflict, for the caption."""
+    lines = [f"{plan_wording.status_word(plan)}: {plan_wording.status_meaning(plan)}", *plan_wording.summary(plan)]
+    if plan.conflict:
+        lines.append(f"{plan_wording.conflict_heading(plan)}:")
+        lines += map(plan_wording.conflict_line, plan.conflict[:_MAX_CONFLICT_LINES])
+    if len(plan.conflict) > _MAX_CONFLICT_LINES:
+        lines.append(f"and {len(plan.conflict) - _MAX_CONFLICT_LINES} more")
+    return lines
+
+
+@define
+class _RequirementOfBox:
+    """What is known so far of one requirement of the instances in a box."""
+
+    end: LineEnd
+    relationships: list[Relationship] = Factory(list)
+    is_open: bool = False
+
+
+class _PlanBoxBuilder:
+    """Builds the lines and the boxes of a plan. Call `connect` first, since a box has only the ports that are used."""
+
+    def __init__(self, view: PlanView, box_of: dict[str, str]) -> None:
+        self._view = view
+        self._box_of = box_of
+        self._requirements: dict[str, dict[str, _RequirementOfBox]] = {}
+        self._capabilities: dict[str, dict[str, LineEnd]] = {}
+
+    def connect(self) -> list[Line]:
+        """Returns the lines. One that stands for several relationships is conditional only if all of them are."""
+        is_conditional: dict[tuple[LineEnd, LineEnd], bool] = {}
+        for relationship in self._view.containment.other_relationships:
+            requirement = self._requirement(relationship.source, relationship.requirement)
+            requirement.relationships.append(relationship)
+            ends = requirement.end, self._capability(relationship.target, relationship.capability)
+            is_conditional[ends] = relationship.conditional and is_conditional.get(ends, True)
+        for instance, name in self._view.plan.open:
             if instance in self._box_of:
-                self._open.add(self._requirement(instance, requirement)[0])
-        self.lines = [Line(*ends, each) for ends, each in conditional.items()]
+                self._requirement(instance, name).is_open = True
+        return [Line(tail, head, conditional) for (tail, head), conditional in is_conditional.items()]
 
-    def _requirement(self, instance: str, name: str) -> tuple[End, list[Relationship]]:
-        box = self._box_of[instance]
-        ports = self._requirements.setdefault(box, {})
-        return ports.get(name) or ports.setdefault(name, (End(box, f"{box}r{len(ports)}"), []))
+    def _requirement(self, instance: str, name: str) -> _RequirementOfBox:
+        box_id = self._box_of[instance]
+        requirements = self._requirements.setdefault(box_id, {})
+        if name not in requirements:
+            requirements[name] = _RequirementOfBox(LineEnd(box_id, f"{box_id}r{len(requirements)}"))
+        return requirements[name]
 
-    def _capability(self, instance: str, name: str) -> End:
-        box = self._box_of[instance]
-        ports = self._capabilities.setdefault(box, {})
-        return ports.get(name) or ports.setdefault(name, End(box, f"{box}c{len(ports)}"))
+    def _capability(self, instance: str, name: str) -> LineEnd:
+        box_id = self._box_of[instance]
+        ends = self._capabilities.setdefault(box_id, {})
+        if name not in ends:
+            ends[name] = LineEnd(box_id, f"{box_id}c{len(ends)}")
+        return ends[name]
 
-    def boxes(self, stacks: Iterable[Stack], hosts: int) -> list[Box]:
-        return [self._box(stack, hosts) for stack in stacks]
+    def boxes(self, groups: Iterable[InstanceGroup], hosts: int) -> list[Box]:
+        """Returns a box for each group. `hosts` is how many instances the box around them stands for."""
+        return [self._box(group, hosts) for group in groups]
 
-    def _box(self, stack: Stack, hosts: int) -> Box:
-        hosting, members = self._hosting, stack.members
-        box_id, remarks = self._box_of[members[0]], list(hosting.remarks(members))
-        templates = {hosting.template_of(name) for name in members}
-        types = {hosting.type_of(name) for name in members}
-        if len(members) == 1:
-            title = members[0]
-        else:
-            title = f"{len(members):,} x {min(templates)}" if len(templates) == 1 else many(len(members), "instance")
-            title += " in all" if hosts > 1 else ""
-            remarks.insert(0, instance_names(members, 2))
-        look: Look = "existing" if "existing" in remarks else "created"
-        if not self._focus.isdisjoint((*members, *templates)):
-            look = "focused"
+    def _box(self, group: InstanceGroup, hosts: int) -> Box:
+        view, members = self._view, group.members
+        box_id, remarks = self._box_of[members[0]], view.remarks(members)
+        if len(members) > 1:
+            remarks.insert(0, plan_wording.instance_names(members, 2))
+        types = {view.type_of(name) for name in members}
         return Box(
-            box_id,
-            title,
-            min(types) if len(types) == 1 else many(len(types), "type"),
-            members,
-            remarks,
-            look,
-            [self._port(name, *each) for name, each in self._requirements.get(box_id, {}).items()],
-            [Port(end.id, name) for name, end in self._capabilities.get(box_id, {}).items()],
-            list(hosting.gauges(members)),
-            self.boxes(stack.guests, len(members)),
-            hosting.plan.instances[members[0]].substitution is not None,
+            id=box_id,
+            title=self._title(members, hosts),
+            type=view.type_of(members[0]) if len(types) == 1 else number_of(len(types), "type"),
+            members=members,
+            remarks=remarks,
+            style=self._style(members),
+            requirements=[_port(name, found) for name, found in self._requirements.get(box_id, {}).items()],
+            capabilities=[Port(end.id, name) for name, end in self._capabilities.get(box_id, {}).items()],
+            gauges=view.gauges(members),
+            children=self.boxes(group.children, len(members)),
+            substituted=view.plan.instances[members[0]].substitution is not None,
         )
 
-    def _port(self, name: str, end: End, made: list[Relationship]) -> Port:
-        remarks = [last_name(each) for each in dict.fromkeys([each.type for each in made]) if each][:2]
-        if made and all(each.implicit for each in made):
-            remarks.append("implicit")
-        return Port(end.id, name, [*remarks, "open"], "open") if end in self._open else Port(end.id, name, remarks)
+    def _title(self, members: Sequence[str], hosts: int) -> str:
+        if len(members) == 1:
+            return members[0]
+        templates = {self._view.template_of(name) for name in members}
+        title = f"{len(members):,} x {templates.pop()}" if len(templates) == 1 else number_of(len(members), "instance")
+        return f"{title} in all" if hosts > 1 else title
+
+    def _style(self, members: Sequence[str]) -> BoxStyle:
+        view = self._view
+        if view.focus and any(name in view.focus or view.template_of(name) in view.focus for name in members):
+            return "focused"
+        return "existing" if all(view.plan.instances[name].existing for name in members) else "created"
+
+
+def _port(name: str, requirement: _RequirementOfBox) -> Port:
+    relationships = requirement.relationships
+    remarks = short_type_names(relationship.type for relationship in relationships)
+    if relationships and all(relationship.implicit for relationship in relationships):
+        remarks.append("implicit")
+    if requirement.is_open:
+        return Port(requirement.end.id, name, [*remarks, "open"], "open")
+    return Port(requirement.end.id, name, remarks)

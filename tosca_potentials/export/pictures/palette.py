@@ -1,11 +1,14 @@
-"""The colours of pictures. The page swaps each light one for its dark one, so no two light ones are equal."""
+"""The colours of pictures. The page swaps each light colour for its dark one, so no two light ones may be equal."""
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from attrs import frozen
 
 
-class Colour(NamedTuple):
+@frozen
+class Colour:
+    """A colour for the light theme and for the dark one. As text it is the light one."""
+
     light: str
     dark: str
 
@@ -30,4 +33,21 @@ ALARM_FILL = Colour("#ffdcdc", "#5c1f24")
 USED = Colour("#3584e4", "#5ea3f5")
 FREE = Colour("#d3dae4", "#3b4656")
 
-COLOURS = {name.lower().replace("_", "-"): each for name, each in list(globals().items()) if isinstance(each, Colour)}
+BY_CSS_NAME = {
+    "paper": PAPER,
+    "ink": INK,
+    "faint": FAINT,
+    "frame": FRAME,
+    "line": LINE,
+    "box": BOX,
+    "host": HOST,
+    "existing": EXISTING,
+    "focused": FOCUSED,
+    "requirement": REQUIREMENT,
+    "capability": CAPABILITY,
+    "conditional": CONDITIONAL,
+    "alarm": ALARM,
+    "alarm-fill": ALARM_FILL,
+    "used": USED,
+    "free": FREE,
+}
