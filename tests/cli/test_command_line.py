@@ -7,6 +7,7 @@ import pytest
 
 from tests.conftest import ROOT
 from tosca_potentials.api.options import flags
+from tosca_potentials.cli.main import COMMANDS
 
 SERVICE = """
     tosca_definitions_version: tosca_simple_yaml_1_3
@@ -36,7 +37,7 @@ def service(write):
 
 def found(cli, *options):
     report = json.loads(cli("validate", "service.yaml", "--format", "json", *options).stdout)
-    return sorted((each["file"], each["severity"], each["code"]) for each in report["files"][0]["diagnostics"])
+    return sorted((record["file"], record["severity"], record["code"]) for record in report["files"][0]["diagnostics"])
 
 
 def test_ignored_files_lose_their_departures_and_keep_their_mistakes(cli, write):
@@ -90,3 +91,23 @@ def test_every_shared_keyword_of_the_library_is_a_documented_option(cli):
         long_name = re.search(r"--[\w-]+", flag.spelling)[0]
         assert long_name in help_text and long_name in manual
         assert f"`{keyword}`" in manual
+
+
+def test_an_option_is_never_taken_as_the_value_of_another(cli, tmp_path):
+    done = cli("validate", "service.yaml", "-o", "--strict")
+    assert (done.returncode, "'-o' requires an argument" in done.stderr) == (2, True)
+    assert cli("validate", "service.yaml", "-o=report.json").returncode == 0
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["report.json", "service.yaml", "vendor"]
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_each_command_has_a_summary_and_examples(cli, command):
+    assert re.search(rf"\n  {command} +\w", cli("--help").stdout)
+    assert f"\n  tosca-potentials {command}" in cli(command, "-h").stdout.partition("examples:")[2]
+
+
+def test_a_small_validate_loads_no_library_that_it_does_not_need(cli):
+    done = cli("validate", "service.yaml", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "typer" in imported
+    assert not imported & {"pydantic", "rich", "urllib3", "numpy", "networkx", "jsonschema", "zipfile", "tarfile"}

@@ -119,8 +119,3 @@ def test_bash_completes(cli, write, tmp_path, typed, offered):
     script = f"{cli('completion', 'bash').stdout}\n{ask}"
     done = subprocess.run(["bash"], input=script, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert done.stdout.split() == [offered]
-
-
-@pytest.mark.parametrize("command", ["graph", "explain", "completion"])
-def test_help_has_examples(cli, command):
-    assert f"tosca-potentials {command} " in cli(command, "--help").stdout.partition("examples:")[2]

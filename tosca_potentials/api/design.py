@@ -14,9 +14,11 @@ from tosca_potentials.source.packages import Origin, name_of
 if TYPE_CHECKING:
     from tosca_potentials.potentials.graph import Graph
 
+_MOST_SHOWN_ERRORS = 20
+
 
 class InvalidTemplate(Exception):
-    """`graph` is there if the only errors are requirements or selections that nothing satisfies."""
+    """The input has errors. If they are only requirements or selections that nothing satisfies, `graph` is set too."""
 
     def __init__(self, diagnostics: tuple[Diagnostic, ...], graph: Graph | None = None) -> None:
         super().__init__(diagnostics)
@@ -24,8 +26,11 @@ class InvalidTemplate(Exception):
         self.graph = graph
 
     def __str__(self) -> str:
-        errors = [str(each) for each in self.diagnostics if each.severity == "error"]
-        return "\n".join(errors[:20] + [f"and {len(errors) - 20} more"] * (len(errors) > 20))
+        errors = [str(diagnostic) for diagnostic in self.diagnostics if diagnostic.severity == "error"]
+        lines = errors[:_MOST_SHOWN_ERRORS]
+        if len(errors) > len(lines):
+            lines.append(f"and {len(errors) - len(lines)} more")
+        return "\n".join(lines)
 
 
 def validate(*files: Origin, **options: Unpack[Options]) -> Report:
@@ -40,7 +45,7 @@ def validate(*files: Origin, **options: Unpack[Options]) -> Report:
 
 
 def load(file: Origin, **options: Unpack[Options]) -> Graph:
-    """The potentials graph. Raises InvalidTemplate."""
+    """Reads a service, and gives its potentials graph. Raises InvalidTemplate."""
     from tosca_potentials.potentials.graph import Graph
 
     with large_input_settings(), ExitStack() as open_files:

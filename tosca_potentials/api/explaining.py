@@ -11,7 +11,7 @@ from tosca_potentials.potentials.graph import Graph, Node
 def explain(
     graph: Graph, node: str, requirement: str | None = None, *, target: str | None = None, limit: int | None = 10
 ) -> Explanation:
-    """Who satisfies a requirement, and why each other candidate does not. Raises UnknownName.
+    """Tells who satisfies a requirement, and why each other candidate does not. Raises UnknownName.
 
     `node` may be `NODE.REQUIREMENT`. A node alone stands for its assigned requirements, its selection and its
     substitution. `limit` is how many different ways to fail are kept, the nearest first; None keeps all.
@@ -19,28 +19,32 @@ def explain(
     if limit is not None and limit < 0:
         raise ValueError("limit must be 0 or more, or None")
     if requirement is None:
-        node, requirement = _split(graph, node)
-    source = _node(graph, node)
+        node, requirement = _split_path(graph, node)
+    source = _find_node(graph, node)
     if requirement is not None and requirement not in source.requirements:
         raise UnknownName.among(f"'{node}' has no requirement '{requirement}'", requirement, source.requirements)
     with large_input_settings():
-        explainer = Explainer(graph, limit, None if target is None else _node(graph, target))
+        explainer = Explainer(graph, limit, None if target is None else _find_node(graph, target))
         return explainer.explain(source, None if requirement is None else source.requirements[requirement])
 
 
-def _split(graph: Graph, path: str) -> tuple[str, str | None]:
-    """Both names may hold dots, so the longest name of a node wins."""
+def _split_path(graph: Graph, path: str) -> tuple[str, str | None]:
+    """Splits `NODE.REQUIREMENT`. Both names may hold dots, so the longest name of a node wins."""
     if path in graph.nodes or "." not in path:
         return path, None
-    dots = [position for position in reversed(range(len(path))) if path[position] == "."]
-    dot = next((position for position in dots if path[:position] in graph.nodes), dots[0])
-    return path[:dot], path[dot + 1 :]
+    node = path
+    while "." in node:
+        node, _, _ = node.rpartition(".")
+        if node in graph.nodes:
+            return node, path.removeprefix(f"{node}.")
+    node, _, requirement = path.rpartition(".")
+    return node, requirement
 
 
-def _node(graph: Graph, name: str) -> Node:
+def _find_node(graph: Graph, name: str) -> Node:
     if name in graph.nodes:
         return graph.nodes[name]
     if name in graph.groups:
-        members = [each.name for each in graph.groups[name].nodes]
+        members = [member.name for member in graph.groups[name].nodes]
         raise UnknownName.among(f"'{name}' is a group, and not one of its node templates", name, members)
     raise UnknownName.among(f"there is no node template '{name}'", name, graph.nodes)

@@ -26,7 +26,7 @@ Focus: TypeAlias = str | Iterable[str] | None
 
 
 def to_json(result: Graph | Plan | Report | Explanation, *, focus: Focus = None, expand: bool = False) -> str:
-    """With `expand`, each requirement of a graph also lists its potentials one by one."""
+    """Writes a result as JSON. With `expand`, each requirement of a graph also lists its potentials one by one."""
     with large_input_settings():
         if isinstance(result, Graph):
             from tosca_potentials.export.graph_json import graph_document
@@ -52,7 +52,7 @@ def to_json(result: Graph | Plan | Report | Explanation, *, focus: Focus = None,
 def to_text(
     result: Graph | Plan | Report | Explanation, *, focus: Focus = None, expand: bool = False, colour: bool = False
 ) -> str:
-    """What the command line prints. `colour` is for a terminal."""
+    """Writes a result as the command line prints it. `colour` is for a terminal."""
     from tosca_potentials.export.terminal import Paint
 
     paint = Paint(colour)
@@ -79,14 +79,14 @@ def to_text(
 
 
 def to_sarif(report: Report) -> str:
-    """SARIF 2.1.0."""
+    """Writes a report as SARIF 2.1.0."""
     from tosca_potentials.export.report_ci import sarif_document
 
     return json_text(sarif_document(report))
 
 
 def to_dot(result: Graph | Plan, *, focus: Focus = None, expand: bool = False) -> str:
-    """For Graphviz. It is never folded."""
+    """Writes a picture in the language of Graphviz. It is never folded."""
     from tosca_potentials.export.pictures.dot import dot_text
 
     with large_input_settings():
@@ -94,7 +94,7 @@ def to_dot(result: Graph | Plan, *, focus: Focus = None, expand: bool = False) -
 
 
 def to_mermaid(result: Graph | Plan, *, focus: Focus = None, expand: bool = False) -> str:
-    """A flowchart, folded where it would exceed Mermaid's default limits."""
+    """Writes a Mermaid flowchart, folded where it would exceed Mermaid's default limits."""
     from tosca_potentials.export.pictures.mermaid import mermaid_text
 
     with large_input_settings():
@@ -102,7 +102,7 @@ def to_mermaid(result: Graph | Plan, *, focus: Focus = None, expand: bool = Fals
 
 
 def to_svg(result: Graph | Plan, *, focus: Focus = None, expand: bool = False) -> str:
-    """Needs the extra `draw`, and raises CannotDraw without it."""
+    """Draws a picture as SVG. Needs the extra `draw`, and raises CannotDraw without it."""
     from tosca_potentials.export.pictures.layout import draw
 
     with large_input_settings():
@@ -110,7 +110,7 @@ def to_svg(result: Graph | Plan, *, focus: Focus = None, expand: bool = False) -
 
 
 def to_png(result: Graph | Plan, *, focus: Focus = None, expand: bool = False) -> bytes:
-    """Needs the extra `draw`, and raises CannotDraw without it."""
+    """Draws a picture as PNG. Needs the extra `draw`, and raises CannotDraw without it."""
     from tosca_potentials.export.pictures.layout import draw
 
     with large_input_settings():
@@ -118,7 +118,7 @@ def to_png(result: Graph | Plan, *, focus: Focus = None, expand: bool = False) -
 
 
 def to_html(result: Graph | Plan, *, focus: Focus = None, expand: bool = False) -> str:
-    """An interactive page in one file. Needs the extra `draw`, and raises CannotDraw without it."""
+    """Writes an interactive page in one file. Needs the extra `draw`, and raises CannotDraw without it."""
     from tosca_potentials.export.page.document import page_text
 
     with large_input_settings():
@@ -126,7 +126,10 @@ def to_html(result: Graph | Plan, *, focus: Focus = None, expand: bool = False) 
 
 
 def to_networkx(result: Graph | Plan, *, focus: Focus = None, expand: bool = False) -> MultiDiGraph[Any]:
-    """An edge for each potential or relationship. Unless `expand`, a shared set of 100,000 or more is a junction."""
+    """Builds a networkx graph with an edge for each potential or relationship.
+
+    Unless `expand`, a shared set of 100,000 or more is a junction.
+    """
     from tosca_potentials.export.graph_view import graph_view
     from tosca_potentials.export.networks import graph_network, plan_network
     from tosca_potentials.export.plan_view import plan_view

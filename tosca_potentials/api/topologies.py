@@ -26,7 +26,7 @@ class InvalidPlan(InvalidTemplate):
 
 
 def read_plan(origin: Origin) -> Plan:
-    """From a JSON or YAML file, or `Text`. Raises InvalidPlan."""
+    """Reads a plan from a JSON or YAML file, or from `Text`. Raises InvalidPlan."""
     with large_input_settings():
         try:
             return parse_plan(read_source(file_location(origin)))
@@ -35,7 +35,7 @@ def read_plan(origin: Origin) -> Plan:
 
 
 def check(graph: Graph, plan: Plan | Origin, *, ignore: Collection[str] = ()) -> Report:
-    """Whether a run-time topology agrees with the design. Never raises for a bad plan."""
+    """Checks that a run-time topology agrees with the design. Never raises for a bad plan."""
     from tosca_potentials.checking import check_plan
 
     name = "<plan>" if isinstance(plan, Plan) else name_of(plan)
@@ -56,7 +56,7 @@ def evaluate(
     all_instances: bool = False,
     on_warning: Callable[[Diagnostic], None] | None = None,
 ) -> Value:
-    """The value of an expression, given as YAML text or as Python data; without one, a map of all outputs.
+    """Gives the value of an expression, written as YAML text or as Python data; without one, a map of all outputs.
 
     `instance` is SELF. Outputs that cannot be known are Pending, and `on_warning` is told why. Raises InvalidPlan.
     """
@@ -76,11 +76,13 @@ def evaluate(
     return result
 
 
-def _tree_of(expression: Any) -> Node:
-    is_text = isinstance(expression, str)
-    source = Source("<expression>", expression.encode(errors="backslashreplace") if is_text else b"")
-    source.quotable = is_text
+def _tree_of(expression: Value) -> Node:
+    """The YAML tree of an expression in text or in Python data. Raises InvalidPlan."""
     try:
-        return (parse(source).root if is_text else None) or as_tree(None if is_text else expression, Span(source))
+        if not isinstance(expression, str):
+            return as_tree(expression, Span(Source("<expression>")))
+        source = Source("<expression>", expression.encode(errors="backslashreplace"))
+        source.quotable = True
+        return parse(source).root or as_tree(None, Span(source))
     except FindingError as error:
         raise InvalidPlan(diagnose([error.finding])) from None

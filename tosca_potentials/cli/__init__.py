@@ -7,6 +7,7 @@ from contextlib import suppress
 
 
 def run() -> None:
+    """Runs the command of this process's arguments, and ends the process."""
     if sys.getfilesystemencoding() == "ascii" and not sys.flags.utf8_mode:
         # Such a locale cannot spell the names of users' files.
         os.execv(sys.executable, [sys.executable, "-X", "utf8", "-m", "tosca_potentials", *sys.argv[1:]])
@@ -19,6 +20,8 @@ def run() -> None:
     except KeyboardInterrupt:
         status = 130
     for stream in (sys.stdout, sys.stderr):
-        with suppress(OSError, AttributeError):
-            stream.flush()
+        if stream is not None:
+            with suppress(OSError):
+                stream.flush()
+    # Python's own exit would free every object, one by one.
     os._exit(status)

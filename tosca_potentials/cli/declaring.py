@@ -7,10 +7,10 @@ from typing import Annotated, Any, TypeVar, cast
 
 import typer
 from attrs import frozen
-from typer.core import TyperCommand
 
 from tosca_potentials.api.options import Flag, Options, as_list, flags
 from tosca_potentials.cli.invocation import Invocation, origin
+from tosca_potentials.cli.subcommand import Subcommand
 from tosca_potentials.source.files import recording_reads
 
 Parsed = TypeVar("Parsed")
@@ -36,7 +36,7 @@ class Command:
         examples = "\n".join(f"  tosca-potentials {name} {example}".rstrip() for example in self.examples)
         function = _with_shared_options(self.function, name, self.formats) if self.formats else self.function
         summary = inspect.getdoc(self.function)
-        app.command(name, cls=SectionedHelp, help=summary, short_help=summary, epilog=examples)(function)
+        app.command(name, cls=Subcommand, help=summary, short_help=summary, epilog=examples)(function)
 
 
 def command(*, examples: Sequence[str], formats: Sequence[str] = ()) -> Callable[[Callable[..., int]], Command]:
@@ -58,26 +58,6 @@ def checked(parse: Callable[[Any], Parsed]) -> Callable[[Any], Parsed]:
             raise typer.BadParameter(str(error)) from None
 
     return parse_or_refuse
-
-
-class SectionedHelp(TyperCommand):
-    """A command whose plain-text help has its options under headings, and ends with examples."""
-
-    def collect_usage_pieces(self, ctx: Any) -> list[str]:
-        return ["[options]", *(str(given.metavar) for given in self.params if given.param_type_name == "argument")]
-
-    def format_options(self, ctx: Any, formatter: Any) -> None:
-        sections: dict[str, list[tuple[str, str]]] = {}
-        for parameter in self.get_params(ctx):
-            heading = getattr(parameter, "rich_help_panel", None) or f"{parameter.param_type_name}s"
-            if row := parameter.get_help_record(ctx):
-                sections.setdefault(heading, []).append(row)
-        for heading, rows in sections.items():
-            with formatter.section(heading):
-                formatter.write_dl(rows)
-
-    def format_epilog(self, ctx: Any, formatter: Any) -> None:
-        formatter.write(f"\nexamples:\n{self.epilog}\n")
 
 
 def _with_shared_options(function: Callable[..., int], name: str, formats: Sequence[str]) -> Callable[..., int]:

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable
 
 from tosca_potentials.diagnostics.codes import KINDS
 from tosca_potentials.diagnostics.findings import Finding, Misspelling
-from tosca_potentials.diagnostics.reports import Diagnostic, Severity, Suggestion
-from tosca_potentials.diagnostics.spans import Span
+from tosca_potentials.diagnostics.reports import Diagnostic, Region, Severity, Suggestion
+from tosca_potentials.diagnostics.spans import Source, Span
 from tosca_potentials.diagnostics.suggestions import did_you_mean, valid_names
 
 # Thousands of misspellings against thousands of names would be quadratic; later ones go without a suggestion.
@@ -79,8 +79,17 @@ def _diagnostic(finding: Finding, severity: Severity, misspelling: Misspelling |
         end_line=end_line + 1,
         end_column=end_column + 1,
         suggestion=suggestion,
-        imported_at=source.imported_at,
+        imported_at=_local_import(source),
     )
+
+
+def _local_import(source: Source) -> Region | None:
+    """Returns the import in a local file through which a fetched or bundled one was reached."""
+    at = None
+    while source.imported_at is not None and ("://" in source.name or source.name.startswith("<profiles>")):
+        at = source.imported_at
+        source = at.source
+    return None if at is None else Region(source.name, at.line + 1, at.column + 1, at.end_line + 1, at.end_column + 1)
 
 
 def _suggestion(at: Span, written: str, meant: str) -> Suggestion | None:

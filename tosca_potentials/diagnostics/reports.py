@@ -6,8 +6,6 @@ from typing import Literal
 
 from attrs import Factory, field, frozen
 
-from tosca_potentials.diagnostics.spans import Span
-
 Severity = Literal["error", "warning"]
 
 
@@ -16,6 +14,17 @@ class Suggestion:
     """A correction: `text` replaces what stands from the start to just before the end, in the diagnostic's file."""
 
     text: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+
+
+@frozen
+class Region:
+    """A stretch of a file, counted as in a diagnostic."""
+
+    file: str
     line: int
     column: int
     end_line: int
@@ -37,8 +46,8 @@ class Diagnostic:
     end_line: int = field(default=Factory(lambda diagnostic: diagnostic.line, takes_self=True))
     end_column: int = field(default=Factory(lambda diagnostic: diagnostic.column, takes_self=True))
     suggestion: Suggestion | None = None
-    imported_at: Span | None = field(default=None, eq=False, repr=False)
-    """The import that led to the file."""
+    imported_at: Region | None = field(default=None, eq=False, repr=False)
+    """For a fetched or bundled file, the import in a local one that led to it."""
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}:{self.column}: {self.severity}[{self.code}]: {self.message}"

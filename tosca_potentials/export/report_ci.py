@@ -7,7 +7,7 @@ import re
 from pathlib import PurePath
 from urllib.parse import quote
 
-from attrs import evolve
+from attrs import asdict, evolve
 
 from tosca_potentials.diagnostics.codes import KINDS
 from tosca_potentials.diagnostics.reports import Diagnostic, Report
@@ -62,20 +62,12 @@ def _annotations(report: Report) -> list[Diagnostic]:
 
 def _at_local_file(diagnostic: Diagnostic, entry: str) -> Diagnostic:
     """Moves a diagnostic from a fetched or bundled file to the local import of that, and from an input to the entry."""
-    if _is_local(diagnostic.file) or diagnostic.file == entry:
-        return diagnostic
-    at = diagnostic.imported_at
-    while at is not None and not _is_local(at.source.name) and at.source.name != entry:
-        at = at.source.imported_at
-    if at is None:
+    if diagnostic.imported_at is not None:
+        return evolve(_moved(diagnostic, entry, diagnostic.file), **asdict(diagnostic.imported_at))
+    # A name such as `<input port>` or `<profiles>/simple/1.0.yaml` is no path.
+    if diagnostic.file != entry and (diagnostic.file.startswith("<") or "://" in diagnostic.file):
         return _moved(diagnostic, entry, diagnostic.file)
-    moved = _moved(diagnostic, at.source.name, diagnostic.file)
-    return evolve(moved, line=at.line + 1, column=at.column + 1, end_line=at.end_line + 1, end_column=at.end_column + 1)
-
-
-def _is_local(file: str) -> bool:
-    """False for a URL, and for a name in angle brackets, such as `<input port>`."""
-    return not re.match("<|[A-Za-z]{2,}://", file)
+    return diagnostic
 
 
 def _outside_archive(diagnostic: Diagnostic) -> Diagnostic:

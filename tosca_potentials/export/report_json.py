@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-from tosca_potentials.diagnostics.reports import Diagnostic, Report
+from tosca_potentials.diagnostics.reports import Diagnostic, FileReport, Report
 
 
-def report_document(report: Report) -> dict[str, Any]:
-    files = [
-        {"path": file.path, "valid": file.valid, "diagnostics": [diagnostic_record(each) for each in file.diagnostics]}
-        for file in report.files
-    ]
-    return {"format": "tosca-potentials/report", "version": 1, "files": files}
+def report_document(report: Report) -> dict[str, object]:
+    """The report as data that JSON can hold."""
+    return {"format": "tosca-potentials/report", "version": 1, "files": [_file_record(file) for file in report.files]}
 
 
-def diagnostic_record(diagnostic: Diagnostic) -> dict[str, Any]:
+def _file_record(file: FileReport) -> dict[str, object]:
+    diagnostics = [diagnostic_record(diagnostic) for diagnostic in file.diagnostics]
+    return {"path": file.path, "valid": file.valid, "diagnostics": diagnostics}
+
+
+def diagnostic_record(diagnostic: Diagnostic) -> dict[str, object]:
+    """One diagnostic, as every JSON document has it."""
     fields = ("severity", "code", "message", "file", "line", "column", "notes", "source_line")
     return {name: getattr(diagnostic, name) for name in fields}

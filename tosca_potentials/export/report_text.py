@@ -38,7 +38,7 @@ def diagnostics_text(diagnostics: Iterable[Diagnostic], paint: Paint) -> str:
         if not group:
             groups.append(group)
         group.append(diagnostic)
-    lines = []
+    lines: list[str] = []
     for first, *repeats in groups:
         lines += _lines_of(first, paint)
         if repeats:
