@@ -89,6 +89,10 @@ class Findings:
             self.keep(finding)
 
     @property
+    def first_mistake(self) -> Finding | None:
+        return next((finding for finding in self if finding.is_mistake), None)
+
+    @property
     def has_mistakes(self) -> bool:
         return any(finding.is_mistake for finding in self)
 

@@ -21,6 +21,7 @@ class TypeRecords:
         self._unwritten: deque[Type] = deque()
 
     def name(self, mentioned: Type) -> str:
+        mentioned = mentioned.declared
         name = self._names.get(mentioned)
         if name is None:
             name = self._names[mentioned] = self._entry.name_of(mentioned)

@@ -116,6 +116,14 @@ class SchemaSyntax(Constrained):
     noun = "schema"
     short: ClassVar[str] = "type"
     type: Scalar | None = key(name, nullable=True)
+    refined_fields: Properties = EMPTY_MAP
+    """A nested `properties`, with which some profiles refine the fields of a complex type."""
+
+    def read_other(self, reader: Reader, name: str, node: Node) -> bool:
+        if name != "properties" or not isinstance(node, Map):
+            return False
+        self.refined_fields = properties(reader, node, name) or EMPTY_MAP
+        return True
 
 
 class PropertySyntax(SchemaSyntax):

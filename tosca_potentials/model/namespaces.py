@@ -45,7 +45,7 @@ class Resolution(NamedTuple):
 class ModuleIndex:
     """What the files that are loaded together know of each other."""
 
-    def __init__(self, build_body: Callable[[Type], Body]) -> None:
+    def __init__(self, build_body: Callable[[Module, Type], Body]) -> None:
         self.build_body = build_body
         self.definers: dict[tuple[str, str], list[Module]] = {}
         self.prefixes: set[str] = set()
@@ -84,6 +84,9 @@ class Module:
         if found is None and name in self.document.types[kind]:
             found = self._types[kind, name] = Type(kind, name, self, self._keys(kind, name))
         return found
+
+    def build_body(self, built: Type) -> Body:
+        return self.index.build_body(self, built)
 
     def own_types(self) -> Iterator[Type]:
         for kind, names in self.document.types.items():
@@ -284,7 +287,7 @@ class Module:
 
     def name_of(self, type: Type) -> str:
         """The full name that this file would use."""
-        return self.qualifiers.get(type.module, "") + type.name if type.module else type.name
+        return self.qualifiers.get(type.module, "") + type.name if isinstance(type.module, Module) else type.name
 
     def visible_types(self, kind: str) -> Iterator[Type]:
         for module in (*self.qualifiers, *([self.normative.module] if self.normative else [])):

@@ -9,7 +9,7 @@ from tosca_potentials.grammar.definitions import ArtifactSyntax, ImplementationS
 from tosca_potentials.model.templates.assigned_values import NO_PROPERTIES, Assigner, Definitions
 from tosca_potentials.model.templates.entities import Artifact, Interface, Operation
 from tosca_potentials.model.types.definitions import ArtifactDefinition, InterfaceDefinition, OperationDefinition
-from tosca_potentials.model.types.interfaces import artifact_definition, check_implementation, undeclared_interface
+from tosca_potentials.model.types.interfaces import artifact_definition, implementation_definition, undeclared_interface
 from tosca_potentials.model.types.refinement import Refiner
 from tosca_potentials.source.tree import Map, Node, Scalar
 from tosca_potentials.values.data import FrozenMap, Value
@@ -81,7 +81,7 @@ class InterfaceAssigner:
     def _operation(self, name: str, definition: OperationDefinition, syntax: OperationSyntax | None) -> Operation:
         outputs = {output: each.mapping for output, each in definition.outputs.items()}
         if syntax is not None:
-            check_implementation(self._refiner, syntax.implementation)
+            implementation_definition(self._refiner, syntax.implementation)
             for output, given in syntax.outputs.items():
                 if given and given.mapping and outputs.get(output) and self._refiner.module.dialect.fixes_parameters:
                     self._refiner.findings.add(
@@ -95,7 +95,8 @@ class InterfaceAssigner:
         inputs = self._assigner.assign_freely(
             definition.inputs, syntax.inputs if syntax else EMPTY_MAP, f"operation '{name}'"
         )
-        implementation = implementation_data((syntax and syntax.implementation) or definition.implementation)
+        inherited = definition.implementation.syntax if definition.implementation else None
+        implementation = implementation_data((syntax and syntax.implementation) or inherited)
         return Operation(implementation, inputs, MappingProxyType(outputs))
 
     def artifacts(

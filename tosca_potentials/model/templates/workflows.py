@@ -15,7 +15,7 @@ from tosca_potentials.model.templates.build_context import BuildContext
 from tosca_potentials.model.templates.entities import Group, Interface, NodeTemplate, Policy, nodes_of
 from tosca_potentials.model.templates.interfaces import implementation_data
 from tosca_potentials.model.types.checks import check_definition
-from tosca_potentials.model.types.interfaces import check_implementation
+from tosca_potentials.model.types.interfaces import implementation_definition
 from tosca_potentials.source.tree import Node, Scalar
 from tosca_potentials.values.data import FrozenMap, Value
 from tosca_potentials.values.expressions import Call, expression_data
@@ -73,7 +73,7 @@ class WorkflowChecker:
         return {name: self._workflow(syntax, self._inputs[name]) for name, syntax in readable.items()}
 
     def _workflow(self, syntax: WorkflowSyntax, inputs: Definitions) -> Value:
-        check_implementation(self._context.refiner, syntax.implementation)
+        implementation_definition(self._context.refiner, syntax.implementation)
         outputs = self._context.refiner.definitions(syntax.outputs, NO_OUTPUTS)
         for output in outputs.values():
             self._condition(output.mapping, [None], inputs)

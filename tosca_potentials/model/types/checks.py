@@ -12,7 +12,7 @@ from tosca_potentials.grammar.types import DataTypeSyntax
 from tosca_potentials.model.loader import check_repositories
 from tosca_potentials.model.namespaces import Module
 from tosca_potentials.model.types.definitions import Type
-from tosca_potentials.model.types.interfaces import check_implementation
+from tosca_potentials.model.types.interfaces import implementation_definition
 from tosca_potentials.model.types.refinement import Refiner
 from tosca_potentials.source.tree import Node, Scalar, Seq, flow_text
 from tosca_potentials.values.call_checks import sample_value
@@ -137,7 +137,7 @@ def check_functions(refiner: Refiner, functions: Iterable[FunctionSyntax | None]
     for signature in (signature for function in functions if function for signature in function.signatures):
         for schema in filter(None, (*signature.arguments, *signature.optional_arguments, signature.result)):
             refiner.schema(schema, None, "an argument or result")
-        check_implementation(refiner, signature.implementation)
+        implementation_definition(refiner, signature.implementation)
 
 
 def report_types(entry: Module, used: Iterable[Type], findings: Findings, strict: bool) -> None:

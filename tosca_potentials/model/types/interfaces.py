@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Mapping
+
+from attrs import evolve
 
 from tosca_potentials.diagnostics.suggestions import closest
 from tosca_potentials.grammar.definitions import (
@@ -12,41 +15,50 @@ from tosca_potentials.grammar.definitions import (
     InterfaceSyntax,
     OperationSyntax,
 )
-from tosca_potentials.model.types.definitions import ArtifactDefinition, InterfaceDefinition, OperationDefinition, Type
+from tosca_potentials.model.types.definitions import (
+    ArtifactDefinition,
+    ImplementationDefinition,
+    InterfaceDefinition,
+    OperationDefinition,
+    Type,
+)
 from tosca_potentials.model.types.refinement import Refiner, carried_over
 from tosca_potentials.source.tree import Scalar
 
 Operations = Mapping[str, OperationDefinition]
-_BLANK = OperationDefinition()
+_BLANK_OPERATION = OperationDefinition()
 
 
 def interface_of_type(
-    refiner: Refiner, made: Type, syntax: InterfaceSyntax, inherited: InterfaceDefinition
+    refiner: Refiner, interface_type: Type, syntax: InterfaceSyntax, inherited: InterfaceDefinition
 ) -> InterfaceDefinition:
+    """Builds the content of an interface type (§11.1), which may hold no values, mappings or implementations."""
     for name, operation in {**syntax.operations, **syntax.notifications}.items():
-        if operation and operation.implementation:
-            message = f"'{name}' cannot have an implementation in an interface type; give it one in a node or relationship type"
-            refiner.findings.add("loose-definition", operation.implementation.at, message)
-        for output in filter(None, operation.outputs.values() if operation else ()):
-            if output.mapping:
-                refiner.findings.add(
-                    "loose-definition", output.at, "an output cannot have a mapping in an interface type"
-                )
+        if operation is not None:
+            _check_is_abstract(refiner, name, operation)
+    has_refinement_rules = refiner.module.dialect.refinement_rules
     for name, parameter in syntax.inputs.items():
-        if (
-            parameter
-            and parameter.is_single_line
-            and (name == "description" or not refiner.module.dialect.refinement_rules)
-        ):
-            refiner.findings.add(
-                "loose-definition", parameter.at, f"input '{name}' of an interface type must be a definition"
-            )
-    return _refined(refiner, made, syntax, inherited, None)
+        if parameter and parameter.is_single_line and (name == "description" or not has_refinement_rules):
+            message = f"input '{name}' of an interface type must be a definition"
+            refiner.findings.add("loose-definition", parameter.at, message)
+    return _refined_interface(refiner, interface_type, syntax, inherited, checked_name=None)
+
+
+def _check_is_abstract(refiner: Refiner, name: str, operation: OperationSyntax) -> None:
+    if operation.implementation:
+        message = (
+            f"'{name}' cannot have an implementation in an interface type; give it one in a node or relationship type"
+        )
+        refiner.findings.add("loose-definition", operation.implementation.at, message)
+    for output in operation.outputs.values():
+        if output and output.mapping:
+            refiner.findings.add("loose-definition", output.at, "an output cannot have a mapping in an interface type")
 
 
 def interface_definitions(
     refiner: Refiner, written: Interfaces, inherited: Mapping[str, InterfaceDefinition]
 ) -> Mapping[str, InterfaceDefinition]:
+    """Lays the interface definitions of a type (§11.2) over those that it inherits."""
     if not written:
         return inherited
     interfaces = dict(inherited)
@@ -58,68 +70,79 @@ def interface_definitions(
         type_name: Scalar | None = getattr(syntax, "type", None)
         if type_name is not None:
             interface_type = refiner.refer("interface", type_name)
-            if base and not refiner.narrows(interface_type, base.type, type_name.at, f"the type of interface '{name}'"):
+            label = f"the type of interface '{name}'"
+            if base and not refiner.check_narrows(interface_type, base.type, type_name.at, label):
                 base = None
-            base = _retyped(base, interface_type)
+            base = _retyped_interface(base, interface_type)
         elif base is None:
             base = undeclared_interface(refiner, name, syntax, interfaces)
-        is_open = base.type is None or base.type.mistake
-        interfaces[name] = _refined(refiner, base.type, syntax, base, None if is_open else name)
+        has_known_operations = base.type is not None and not base.type.mistake
+        interfaces[name] = _refined_interface(refiner, base.type, syntax, base, name if has_known_operations else None)
     return interfaces
 
 
 def undeclared_interface(
     refiner: Refiner, name: str, syntax: InterfaceSyntax, known: Mapping[str, InterfaceDefinition]
 ) -> InterfaceDefinition:
-    """Real files name an interface by its type, or bring in one of their own. A near miss is a misspelling."""
-    found = refiner.module.lookup("interface", name).type
-    if found is None and (hint := closest(name, known)):
-        refiner.findings.misspelt("unknown-interface", syntax.at, f"there is no interface '{name}'", name, hint)
-    elif not (refiner.owner and refiner.owner.mistake):
-        reading = f"is read as being of the type '{found.name}'" if found else "its operations are not checked"
-        refiner.findings.add(
-            "undeclared-interface", syntax.at, f"interface '{name}' is not inherited and has no type; {reading}"
-        )
-    return found.body.interface if found else InterfaceDefinition()
+    """Reports an interface that has no type and is not inherited, and returns what it is read as.
+
+    Real files name an interface by its type, or bring in one of their own. A name near a known one is a misspelling.
+    """
+    named_type = refiner.module.lookup("interface", name).type
+    if named_type is None and (meant := closest(name, known)):
+        refiner.findings.misspelt("unknown-interface", syntax.at, f"there is no interface '{name}'", name, meant)
+    elif not refiner.owner_mistake:
+        reading = "its operations are not checked"
+        if named_type:
+            reading = f"is read as being of the type '{named_type.name}'"
+        message = f"interface '{name}' is not inherited and has no type; {reading}"
+        refiner.findings.add("undeclared-interface", syntax.at, message)
+    return named_type.body.interface if named_type else InterfaceDefinition()
 
 
-def _retyped(base: InterfaceDefinition | None, new_type: Type) -> InterfaceDefinition:
-    new = new_type.body.interface
+def _retyped_interface(base: InterfaceDefinition | None, narrower_type: Type) -> InterfaceDefinition:
+    """Returns a narrower interface type's content, with the refinements that were made to that of the wider one."""
+    narrower = narrower_type.body.interface
     if base is None:
-        return InterfaceDefinition(new_type, new.inputs, new.operations, new.notifications)
-    if base.type is new_type:
+        return evolve(narrower, type=narrower_type)
+    if base.type is narrower_type:
         return base
-    old = base.type.body.interface if base.type else InterfaceDefinition()
+    wider = base.type.body.interface if base.type else InterfaceDefinition()
     return InterfaceDefinition(
-        new_type,
-        carried_over(base.inputs, old.inputs, new.inputs),
-        _carried_operations(base.operations, old.operations, new.operations),
-        _carried_operations(base.notifications, old.notifications, new.notifications),
+        narrower_type,
+        carried_over(base.inputs, wider.inputs, narrower.inputs),
+        _operations_carried_over(base.operations, wider.operations, narrower.operations),
+        _operations_carried_over(base.notifications, wider.notifications, narrower.notifications),
     )
 
 
-def _carried_operations(refined: Operations, old: Operations, new: Operations) -> Operations:
-    operations = dict(new)
+def _operations_carried_over(refined: Operations, wider: Operations, narrower: Operations) -> Operations:
+    operations = dict(narrower)
     for name, operation in refined.items():
-        before, after = old.get(name, _BLANK), new.get(name, _BLANK)
-        if operation is not before:
-            operations[name] = OperationDefinition(
-                carried_over(operation.inputs, before.inputs, after.inputs),
-                carried_over(operation.outputs, before.outputs, after.outputs),
-                operation.implementation,
-                operation.description,
+        in_wider, in_narrower = wider.get(name, _BLANK_OPERATION), narrower.get(name, _BLANK_OPERATION)
+        if operation is not in_wider:
+            operations[name] = evolve(
+                operation,
+                inputs=carried_over(operation.inputs, in_wider.inputs, in_narrower.inputs),
+                outputs=carried_over(operation.outputs, in_wider.outputs, in_narrower.outputs),
             )
     return operations
 
 
-def _refined(
-    refiner: Refiner, of_type: Type | None, syntax: InterfaceSyntax, base: InterfaceDefinition, closed: str | None
+def _refined_interface(
+    refiner: Refiner,
+    interface_type: Type | None,
+    syntax: InterfaceSyntax,
+    base: InterfaceDefinition,
+    checked_name: str | None,
 ) -> InterfaceDefinition:
+    """Lays an interface over its base. With `checked_name`, operations that the base lacks are reported."""
     return InterfaceDefinition(
-        of_type,
+        interface_type,
         refiner.definitions(syntax.inputs, base.inputs),
-        _operations(refiner, syntax.operations, base.operations, "operation", closed),
-        _operations(refiner, syntax.notifications, base.notifications, "notification", closed),
+        _operations(refiner, syntax.operations, base.operations, "operation", checked_name),
+        _operations(refiner, syntax.notifications, base.notifications, "notification", checked_name),
+        syntax.at,
     )
 
 
@@ -128,58 +151,71 @@ def _operations(
     written: Mapping[str, OperationSyntax | None],
     inherited: Operations,
     noun: str,
-    closed: str | None,
+    checked_name: str | None,
 ) -> Operations:
+    """Lays operations (§11.4) or notifications (§11.6) over the inherited ones."""
     if not written:
         return inherited
     operations = dict(inherited)
     for name, syntax in written.items():
-        base = operations.setdefault(name, _BLANK)
+        base = operations.setdefault(name, _BLANK_OPERATION)
         if syntax is None:
             continue
-        if closed and name not in inherited:
-            message = f"the type of interface '{closed}' has no {noun} '{name}'"
-            if hint := closest(name, inherited):
-                refiner.findings.misspelt("unknown-operation", syntax.at, message, name, hint)
+        if checked_name and name not in inherited:
+            message = f"the type of interface '{checked_name}' has no {noun} '{name}'"
+            if meant := closest(name, inherited):
+                refiner.findings.misspelt("unknown-operation", syntax.at, message, name, meant)
             else:
                 refiner.findings.add("undeclared-operation", syntax.at, f"{message}; it is added")
-        check_implementation(refiner, syntax.implementation)
         operations[name] = OperationDefinition(
             refiner.definitions(syntax.inputs, base.inputs),
             refiner.definitions(syntax.outputs, base.outputs),
-            syntax.implementation or base.implementation,
+            implementation_definition(refiner, syntax.implementation) or base.implementation,
             syntax.description or base.description,
+            syntax.at,
         )
     return operations
 
 
-def check_implementation(refiner: Refiner, syntax: ImplementationSyntax | None) -> None:
-    for artifact in (syntax.primary, *syntax.dependencies) if syntax else ():
-        if artifact is not None:
-            artifact_definition(refiner, artifact)
+def implementation_definition(refiner: Refiner, syntax: ImplementationSyntax | None) -> ImplementationDefinition | None:
+    """Builds an implementation (§11.8) that the refiner's file writes, and checks its artifacts."""
+    if syntax is None:
+        return None
+    return ImplementationDefinition(
+        primary=artifact_definition(refiner, syntax.primary) if syntax.primary else None,
+        dependencies=tuple(artifact_definition(refiner, dependency) for dependency in syntax.dependencies),
+        timeout=syntax.timeout,
+        operation_host=syntax.operation_host,
+        module=refiner.module,
+        syntax=syntax,
+    )
 
 
 def artifact_definition(
     refiner: Refiner, syntax: ArtifactSyntax, inherited: ArtifactDefinition | None = None
 ) -> ArtifactDefinition:
+    """Builds an artifact definition (§12.2)."""
+    artifact_type = refiner.refer("artifact", syntax.type) if syntax.type else None
     if syntax.file is None and inherited and not syntax.broken:
         message = "an artifact is redefined whole, so it needs 'file'; what it leaves out is inherited"
         refiner.findings.add("loose-refinement", syntax.at, message)
-        merged = ArtifactSyntax()
-        vars(merged).update(vars(inherited.syntax), **vars(syntax))
+        merged = copy.copy(inherited.syntax)
+        vars(merged).update(vars(syntax))
         merged.properties = {**inherited.syntax.properties, **syntax.properties}
-        return ArtifactDefinition(
-            refiner.refer("artifact", syntax.type) if syntax.type else inherited.type, merged, inherited.module
-        )
+        return ArtifactDefinition(artifact_type or inherited.type, merged, inherited.module)
     if syntax.file is None and "file" not in syntax.broken:
         refiner.findings.add("missing-keyname", syntax.at, "an artifact definition needs 'file'")
-    repository, module = syntax.repository, refiner.module
-    if repository and not module.repository(repository.text) and not module.failed_import:
-        message = f"there is no repository '{repository.text}'"
-        if hint := closest(repository.text, module.document.syntax.repositories):
-            refiner.findings.misspelt("unknown-repository", repository.at, message, repository.text, hint)
-        else:
-            refiner.findings.add(
-                "undeclared-repository", repository.at, f"{message}; the name is left to the orchestrator"
-            )
-    return ArtifactDefinition(refiner.refer("artifact", syntax.type) if syntax.type else None, syntax, module)
+    if syntax.repository:
+        _check_repository(refiner, syntax.repository)
+    return ArtifactDefinition(artifact_type, syntax, refiner.module)
+
+
+def _check_repository(refiner: Refiner, name: Scalar) -> None:
+    module = refiner.module
+    if module.repository(name.text) or module.failed_import:
+        return
+    message = f"there is no repository '{name.text}'"
+    if meant := closest(name.text, module.document.syntax.repositories):
+        refiner.findings.misspelt("unknown-repository", name.at, message, name.text, meant)
+    else:
+        refiner.findings.add("undeclared-repository", name.at, f"{message}; the name is left to the orchestrator")

@@ -1,18 +1,16 @@
-"""Schemas, property definitions and lists of valid types, as they refine what they inherit."""
+"""Schemas, property definitions and lists of valid types, as they refine what they inherit (TOSCA 2.0 §5.1.3, §9.3)."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
 from attrs import evolve
 
-from tosca_potentials.diagnostics.findings import Findings
+from tosca_potentials.diagnostics.findings import Finding, Findings
 from tosca_potentials.diagnostics.spans import Span, where
 from tosca_potentials.diagnostics.wording import quoted_list
 from tosca_potentials.grammar.definitions import Constrained, Names, Properties, PropertySyntax, SchemaSyntax
 from tosca_potentials.model.namespaces import Module
 from tosca_potentials.model.templates.assigned_values import Definitions
-from tosca_potentials.model.types.definitions import BUILTIN_TYPES, Type, ValidTypes
+from tosca_potentials.model.types.definitions import BUILTIN_TYPES, RefinedDataType, Type, ValidTypes
 from tosca_potentials.model.types.inherited_map import extended
 from tosca_potentials.source.tree import Node, Scalar, flow_text
 from tosca_potentials.values.data import to_plain
@@ -21,17 +19,24 @@ from tosca_potentials.values.schemas import ANY, COLLECTIONS, Definition, Schema
 
 
 class Refiner:
-    """Builds definitions in the namespace of one file, for one type or for the service."""
+    """Builds definitions in the namespace of one file, for one type (the owner) or for the service.
+
+    A `label` names what is being built, for messages: "property 'port'".
+    """
 
     def __init__(self, module: Module, findings: Findings, owner: Type | None = None) -> None:
         self.module = module
         self.findings = findings
         self.owner = owner
         self.uses: list[Type] = owner.uses if owner else []
-        self.definitions_made: list[tuple[str, Definition]] = owner.own_definitions if owner else []
+
+    @property
+    def owner_mistake(self) -> Finding | None:
+        """Why the owner's ancestors are not known. What it seems to lack may then be inherited, and is not reported."""
+        return self.owner.mistake if self.owner else None
 
     def refer(self, kind: str, name: Scalar, uses: bool = True) -> Type:
-        """With `uses`, the mistakes in that type are mistakes of whatever uses this one."""
+        """Returns the type of a name. With `uses`, the mistakes in that type are mistakes of whatever uses this one."""
         found = self.module.resolve(kind, name, self.findings)
         if found.module is None and found.mistake:
             if self.owner:
@@ -42,196 +47,254 @@ class Refiner:
             self.uses.append(found)
         return found
 
-    def illegal(self, at: Span, message: str, inherited_at: Span | None = None, lenient: bool = False) -> None:
+    def report_illegal(self, at: Span, message: str, inherited_at: Span | None = None, lenient: bool = False) -> None:
+        """Reports a refinement against the rules. It is a departure if `lenient`, or if the version has no such rules."""
         code = "illegal-refinement" if self.module.dialect.refinement_rules and not lenient else "loose-refinement"
-        self.findings.add(code, at, message, *([f"it is inherited from {where(inherited_at)}"] if inherited_at else []))
+        notes = [f"it is inherited from {where(inherited_at)}"] if inherited_at else []
+        self.findings.add(code, at, message, *notes)
 
-    def narrows(self, new: Type, old: Type | None, at: Span, label: str, inherited_at: Span | None = None) -> bool:
-        if old is None or new.mistake or old.mistake or new.is_a(old):
+    def check_narrows(
+        self, refined: Type, inherited: Type | None, at: Span, label: str, inherited_at: Span | None = None
+    ) -> bool:
+        """Returns whether a type may take the place of an inherited one, and reports it if not."""
+        if inherited is None or refined.mistake or inherited.mistake or refined.is_a(inherited):
             return True
-        self.illegal(at, f"{label} must be '{old.name}' or derive from it, but is '{new.name}'", inherited_at)
+        message = f"{label} must be '{inherited.name}' or derive from it, but is '{refined.name}'"
+        self.report_illegal(at, message, inherited_at)
         return False
 
-    def limit(self, names: Names, kinds: tuple[str, ...], label: str, within: ValidTypes | None) -> ValidTypes | None:
-        """An empty list sets no limit."""
+    def valid_types(
+        self, names: Names, kinds: tuple[str, ...], keyname: str, inherited: ValidTypes | None
+    ) -> ValidTypes:
+        """Builds a list of types of the given kinds, each of which must be within the inherited list."""
+        if inherited and any(allowed.mistake for allowed in inherited.types):
+            inherited = None
         types = []
         for name in names:
             kind = next((kind for kind in kinds if self.module.lookup(kind, name.text).type), kinds[0])
-            types.append(listed := self.refer(kind, name, uses=False))
-            if (
-                within
-                and not listed.mistake
-                and not within.admits(listed)
-                and not any(each.mistake for each in within.types)
-            ):
-                allowed = quoted_list(each.name for each in within.types)
-                self.illegal(
-                    name.at, f"'{label}' may only be narrowed, but '{name.text}' is none of {allowed}", within.at
-                )
-        return ValidTypes(tuple(types), names[0].at) if types else None
+            listed = self.refer(kind, name, uses=False)
+            types.append(listed)
+            if inherited and not listed.mistake and not inherited.admits(listed):
+                allowed_names = quoted_list(allowed.name for allowed in inherited.types)
+                message = f"'{keyname}' may only be narrowed, but '{name.text}' is none of {allowed_names}"
+                self.report_illegal(name.at, message, inherited.at)
+        return ValidTypes(tuple(types), names[0].at)
 
     def schema(self, syntax: SchemaSyntax, inherited: Schema | None, label: str, untyped: bool = False) -> Schema:
-        if syntax.type is None and inherited is None:
-            if not untyped and not syntax.broken and not (self.owner and self.owner.mistake):
-                self.findings.add("missing-keyname", syntax.at, f"{label} needs a 'type'")
-            return Schema(ANY.type, syntax.clauses) if syntax.clauses else ANY
-        if syntax.type is None:
-            assert inherited is not None
-            data_type = inherited.type
-        else:
+        """Builds a schema (§9.3). With `untyped` it needs no type, as for a parameter."""
+        inherited_type = inherited.type if inherited and isinstance(inherited.type, Type) else None
+        if syntax.type is not None:
             data_type = self.refer("data", syntax.type)
             if data_type is BUILTIN_TYPES["scalar"]:
                 message = "'scalar' is abstract; derive a data type with 'units' from it"
                 self.findings.add("invalid-type", syntax.type.at, message)
                 return ANY
-            old = inherited.type if inherited and isinstance(inherited.type, Type) else None
-            if not self.narrows(data_type, old, syntax.type.at, f"the type of {label}"):
+            if not self.check_narrows(data_type, inherited_type, syntax.type.at, f"the type of {label}"):
                 inherited = None
-        clauses = self._clauses(syntax, inherited.clauses if inherited else (), label)
-        if not isinstance(data_type, Type):
-            return Schema(data_type, clauses)
-        key, entry = self.parts(
-            syntax, data_type, inherited.key if inherited else None, inherited.entry if inherited else None, label
-        )
+            elif isinstance(inherited_type, RefinedDataType) and not data_type.mistake:
+                data_type = _with_refined_fields_of(inherited_type, data_type)
+        elif inherited_type is not None:
+            data_type = inherited_type
+        elif inherited is not None:
+            return Schema(inherited.type, self._clauses(syntax, inherited.clauses, label))
+        else:
+            if not untyped and not syntax.broken and not self.owner_mistake:
+                self.findings.add("missing-keyname", syntax.at, f"{label} needs a 'type'")
+            return Schema(ANY.type, syntax.clauses) if syntax.clauses else ANY
+
+        base = inherited or ANY
+        clauses = self._clauses(syntax, base.clauses, label)
+        key = self.key_schema(syntax, data_type, base.key, label)
+        entry = self.entry_schema(syntax, data_type, base.entry, label)
         if entry is None and inherited is None and data_type.module is None and data_type.name in COLLECTIONS:
-            self.findings.add(
-                "missing-entry-schema", syntax.at, f"{label} is a {data_type.name} with no 'entry_schema'"
-            )
+            self.report_missing_entry_schema(syntax, label, data_type.name)
+        if syntax.refined_fields:
+            data_type = self._refine_fields(syntax, data_type, label)
         return Schema(data_type, clauses, key, entry)
 
+    def report_missing_entry_schema(self, syntax: Constrained, label: str, collection: str) -> None:
+        """Reports a list or map whose entries have no type. In 1.x the keyname is optional (TOSCA 1.3 §3.6.10.2)."""
+        if not self.module.dialect.is_legacy:
+            self.findings.add("missing-entry-schema", syntax.at, f"{label} is a {collection} with no 'entry_schema'")
+
+    def _refine_fields(self, syntax: SchemaSyntax, data_type: Type, label: str) -> Type:
+        """Applies a nested `properties`, which is not standard, but which the OASIS profile for Kubernetes uses."""
+        at = syntax.at_of("properties")
+        if data_type.mistake:
+            return data_type
+        if data_type.root.module is None:
+            self.findings.add("vendor-keyname", at, f"{label} is not of a complex type; its 'properties' is ignored")
+            return data_type
+        message = "refining the fields of a data type inside a definition is not standard; the refinements apply"
+        self.findings.add("vendor-form", at, message)
+        holder = f"data type '{data_type.name}'"
+        return RefinedDataType(
+            data_type.declared, lambda: self.definitions(syntax.refined_fields, data_type.body.properties, holder)
+        )
+
     def _clauses(self, syntax: SchemaSyntax, inherited: tuple[Node, ...], label: str) -> tuple[Node, ...]:
+        """Returns the inherited and the own validation clauses (§9.10), or the own alone where both cannot hold."""
         own = syntax.clauses
-        listing = next((each for each in own if isinstance(each, Call) and each.name == "valid_values"), None)
-        if (
-            inherited
-            and listing
-            and self.module.dialect.replaces_clauses
-            and _all_break(listing.arguments[1], inherited)
-        ):
-            message = f"no valid value of {label} meets the inherited constraints, so these replace them"
-            self.illegal(listing.at, message, inherited[0].at, lenient=True)
-            return own
+        if inherited and self.module.dialect.replaces_clauses:
+            listing = next((call for call in own if isinstance(call, Call) and call.name == "valid_values"), None)
+            if listing and _all_values_break(listing.arguments[1], inherited):
+                message = f"no valid value of {label} meets the inherited constraints, so these replace them"
+                self.report_illegal(listing.at, message, inherited[0].at, lenient=True)
+                return own
         return inherited + own
 
-    def parts(
-        self, syntax: Constrained, data_type: Type, key: Schema | None, entry: Schema | None, label: str
-    ) -> tuple[Schema | None, Schema | None]:
-        """The key and entry schemas, refined."""
-        base = data_type.root.name
-        if syntax.entry_schema is not None:
-            if base in COLLECTIONS or data_type.mistake:
-                entry = self.schema(syntax.entry_schema, entry, f"the entry_schema of {label}")
-            else:
-                self.findings.add(
-                    "loose-schema",
-                    syntax.entry_schema.at,
-                    f"{label} is not a list or map; its 'entry_schema' is ignored",
-                )
-        if syntax.key_schema is not None:
-            if base == "map" or data_type.mistake:
-                key = self.schema(syntax.key_schema, key, f"the key_schema of {label}")
-                if isinstance(key.type, Type) and not key.type.mistake and key.type.root.name != "string":
-                    self.findings.add(
-                        "loose-schema", syntax.key_schema.at, f"the keys of {label} must derive from string"
-                    )
-            else:
-                self.findings.add(
-                    "loose-schema", syntax.key_schema.at, f"{label} is not a map; its 'key_schema' is ignored"
-                )
-        return key, entry
+    def entry_schema(self, syntax: Constrained, data_type: Type, inherited: Schema | None, label: str) -> Schema | None:
+        """Builds the schema of the entries of a list or map (§9.1.3)."""
+        written = syntax.entry_schema
+        if written is None:
+            return inherited
+        if data_type.root.name not in COLLECTIONS and not data_type.mistake:
+            message = f"{label} is not a list or map; its 'entry_schema' is ignored"
+            self.findings.add("loose-schema", written.at, message)
+            return inherited
+        return self.schema(written, inherited, f"the entry_schema of {label}")
 
-    def definitions(self, written: Properties, inherited: Definitions, closed: str | None = None) -> Definitions:
-        """`closed` names the type that must already define them all."""
+    def key_schema(self, syntax: Constrained, data_type: Type, inherited: Schema | None, label: str) -> Schema | None:
+        """Builds the schema of the keys of a map (§9.1.3.2)."""
+        written = syntax.key_schema
+        if written is None:
+            return inherited
+        if data_type.root.name != "map" and not data_type.mistake:
+            self.findings.add("loose-schema", written.at, f"{label} is not a map; its 'key_schema' is ignored")
+            return inherited
+        key = self.schema(written, inherited, f"the key_schema of {label}")
+        if isinstance(key.type, Type) and not key.type.mistake and key.type.root.name != "string":
+            self.findings.add("loose-schema", written.at, f"the keys of {label} must derive from string")
+        return key
+
+    def definitions(self, written: Properties, inherited: Definitions, defined_by: str | None = None) -> Definitions:
+        """Lays property, attribute or parameter definitions over the inherited ones.
+
+        `defined_by` names the type that must already define them all, where only refinements are allowed.
+        """
         if not written:
             return inherited
         noun = inherited.noun
-        by_name: dict[str, Definition] = {}
+        own: dict[str, Definition] = {}
         for name, syntax in written.items():
-            old = inherited.by_name.get(name)
+            base = inherited.by_name.get(name)
             if syntax is None:
-                by_name[name] = old or Definition(name, ANY, self.module.document.syntax.at, required=False)
+                own[name] = base or Definition(name, ANY, self.module.document.syntax.at, required=False)
                 continue
-            if old is None and closed:
-                message = f"{closed} has no {noun} '{name}'"
+            if base is None and defined_by:
+                message = f"{defined_by} has no {noun} '{name}'"
                 if syntax.type is None:
                     self.findings.unknown(f"unknown-{noun}", syntax.at, message, name, inherited)
                     continue
-                self.illegal(syntax.at, f"{message}, and it cannot be added here", lenient=True)
-            by_name[name] = made = self._definition(name, syntax, old, noun)
-            self.definitions_made.append((noun, made if syntax.default or syntax.value else evolve(made, default=None)))
-        return Definitions(noun, extended(inherited.by_name, by_name))
+                self.report_illegal(syntax.at, f"{message}, and it cannot be added here", lenient=True)
+            definition = own[name] = self._definition(name, syntax, base, noun)
+            if self.owner:
+                # An inherited default was checked where it is written.
+                is_default_inherited = definition.default and not syntax.default and not syntax.value
+                to_check = evolve(definition, default=None) if is_default_inherited else definition
+                self.owner.own_definitions.append((noun, to_check))
+        return Definitions(noun, extended(inherited.by_name, own))
 
-    def _definition(self, name: str, syntax: PropertySyntax, old: Definition | None, noun: str) -> Definition:
+    def _definition(self, name: str, syntax: PropertySyntax, inherited: Definition | None, noun: str) -> Definition:
+        """Builds a property (§9.3), attribute (§9.5) or parameter (§9.7) definition."""
         label = f"{noun} '{name}'"
         is_parameter = noun in ("input", "output")
+        if inherited is None and syntax.is_single_line and not is_parameter:
+            return self._single_line_with_nothing_inherited(name, syntax, noun)
+        schema = self.schema(syntax, inherited.schema if inherited else None, label, untyped=is_parameter)
+        required = _is_required(syntax, inherited, noun)
         given = syntax.value or syntax.default
-        if old is None and syntax.is_single_line and not is_parameter:
-            return self._unexpected_single_line(name, syntax, label)
-        schema = self.schema(syntax, old.schema if old else None, label, untyped=is_parameter)
-        required = syntax.required if syntax.required is not None else old.required if old else noun != "attribute"
-        required &= "required" not in syntax.broken
-        if old is not None:
-            if old.required and syntax.required is False:
-                self.illegal(syntax.at, f"{label} is required, and cannot be made optional", old.at, lenient=True)
-            if (
-                old.fixed
-                and old.default
-                and given
-                and to_plain(expression_data(given)) != to_plain(expression_data(old.default))
-            ):
-                self.illegal(given.key_at, f"{label} has a fixed value, which cannot be changed", old.default.at)
-            if given is None and schema.type is not old.schema.type and not _keeps_values(schema, old.schema):
-                old = None
+        is_fixed = syntax.value is not None
+        if inherited is not None:
+            self._check_refinement(syntax, inherited, label)
+        if inherited is None or (given is None and not _accepts_values_of(schema, inherited.schema)):
+            return Definition(
+                name, schema, syntax.at, required, given, is_fixed, syntax.mapping, syntax.description, syntax.metadata
+            )
         return Definition(
             name,
             schema,
             syntax.at,
             required,
-            given or (old.default if old else None),
-            syntax.value is not None or bool(old and old.fixed and given is None),
-            syntax.mapping or (old.mapping if old else None),
-            syntax.description or (old.description if old else None),
-            syntax.metadata or (old.metadata if old else syntax.metadata),
+            default=given or inherited.default,
+            fixed=is_fixed or (inherited.fixed and given is None),
+            mapping=syntax.mapping or inherited.mapping,
+            description=syntax.description or inherited.description,
+            metadata=syntax.metadata or inherited.metadata,
         )
 
-    def _unexpected_single_line(self, name: str, syntax: PropertySyntax, label: str) -> Definition:
-        """That form refines an inherited definition. With none, people mean the type."""
-        written = syntax.written
+    def _check_refinement(self, syntax: PropertySyntax, inherited: Definition, label: str) -> None:
+        if inherited.required and syntax.required is False:
+            message = f"{label} is required, and cannot be made optional"
+            self.report_illegal(syntax.at, message, inherited.at, lenient=True)
+        given, fixed_value = syntax.value or syntax.default, inherited.default if inherited.fixed else None
+        if given and fixed_value and to_plain(expression_data(given)) != to_plain(expression_data(fixed_value)):
+            self.report_illegal(given.key_at, f"{label} has a fixed value, which cannot be changed", fixed_value.at)
+
+    def _single_line_with_nothing_inherited(self, name: str, syntax: PropertySyntax, noun: str) -> Definition:
+        """Reads `name: word` as a type, if it is one. By the standard, that form gives an inherited definition a value."""
+        label, written = f"{noun} '{name}'", syntax.written
         if isinstance(written, Scalar) and self.module.lookup("data", written.text).type:
             self.findings.add("loose-definition", syntax.at, f"{label} is read as {{type: {flow_text(written)}}}")
-            return Definition(name, Schema(self.refer("data", written)), syntax.at, label.startswith("property"))
-        if not (self.owner and self.owner.mistake):
+            return Definition(name, Schema(self.refer("data", written)), syntax.at, required=noun == "property")
+        if not self.owner_mistake:
             self.findings.add("missing-keyname", syntax.at, f"{label} is not inherited, so it needs a 'type'")
         return Definition(name, ANY, syntax.at, required=False)
 
 
-def _all_break(listed: Node, clauses: tuple[Node, ...]) -> bool:
+def _is_required(syntax: PropertySyntax, inherited: Definition | None, noun: str) -> bool:
+    if "required" in syntax.broken:
+        return False
+    if syntax.required is not None:
+        return syntax.required
+    return inherited.required if inherited else noun != "attribute"
+
+
+def _all_values_break(listed: Node, clauses: tuple[Node, ...]) -> bool:
+    """Whether each value of a `valid_values` list breaks one of the clauses."""
     scope = Scope(Findings())
     try:
         values = evaluate(listed, scope)
         return isinstance(values, tuple) and all(
-            any(evaluate(each, scope, value) is False for each in clauses) for value in values
+            any(evaluate(clause, scope, value) is False for clause in clauses) for value in values
         )
     except NeedsContext:
         return False
 
 
-def _keeps_values(new: Schema, old: Schema) -> bool:
-    return not isinstance(new.type, Type) or not isinstance(old.type, Type) or new.type.is_a(old.type)
+def _accepts_values_of(refined: Schema, inherited: Schema) -> bool:
+    """Whether an inherited default can stay, which it cannot where the type was replaced by an unrelated one."""
+    if isinstance(refined.type, Type) and isinstance(inherited.type, Type):
+        return refined.type.is_a(inherited.type)
+    return True
 
 
-def carried_over(refined: Definitions, old_base: Definitions, new_base: Definitions) -> Definitions:
-    """When a definition narrows its type: the new type's definitions, with the refinements made to the old one's."""
-    if refined is old_base:
-        return new_base
-    kept: Iterable[tuple[str, Definition]] = (pair for pair in refined.items() if pair[1] is not old_base.get(pair[0]))
-    by_name = dict(new_base.by_name)
-    for name, definition in kept:
-        newer = by_name.get(name)
-        if newer is not None and newer is not old_base.get(name):
-            clauses = tuple(dict.fromkeys(newer.schema.clauses + definition.schema.clauses))
-            definition = evolve(
-                definition, schema=evolve(newer.schema, clauses=clauses), default=definition.default or newer.default
+def _with_refined_fields_of(inherited: RefinedDataType, narrower: Type) -> Type:
+    """Returns the narrower type, keeping what was refined in the fields of the inherited one."""
+    if narrower is inherited.declared:
+        return inherited
+    return RefinedDataType(
+        narrower,
+        lambda: carried_over(inherited.body.properties, inherited.declared.body.properties, narrower.body.properties),
+    )
+
+
+def carried_over(refined: Definitions, wider: Definitions, narrower: Definitions) -> Definitions:
+    """Returns a narrower type's definitions, with the refinements that were made to those of the wider type."""
+    if refined is wider:
+        return narrower
+    by_name = dict(narrower.by_name)
+    for name, definition in refined.items():
+        if definition is wider.get(name):
+            continue
+        in_narrower = by_name.get(name)
+        if in_narrower is None or in_narrower is wider.get(name):
+            by_name[name] = definition
+        else:
+            clauses = tuple(dict.fromkeys(in_narrower.schema.clauses + definition.schema.clauses))
+            by_name[name] = evolve(
+                definition,
+                schema=evolve(in_narrower.schema, clauses=clauses),
+                default=definition.default or in_narrower.default,
             )
-        by_name[name] = definition
-    return Definitions(new_base.noun, by_name)
+    return Definitions(narrower.noun, by_name)
