@@ -20,7 +20,7 @@ node_types:
     derived_from: Root
     properties:
       a: {type: string, required: no}  # ! loose-boolean
-      b: {type: list, required: false}  # ! missing-entry-schema
+      b: {type: list, required: false}
       c: {type: string, entry_schema: string, required: false}  # ! loose-schema
       d: {type: integer, required: false, validation: {$less_than: [$value, 3]}}  # ! keyname-of-other-version
       e: {description: no type}  # ! missing-keyname

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from tosca_potentials.diagnostics.findings import Finding, Findings
+from tosca_potentials.diagnostics.findings import Finding, Findings, Misspelling
 from tosca_potentials.diagnostics.wording import quoted_list
 from tosca_potentials.model.evaluation.subjects import (
     CapabilityAt,
@@ -62,7 +62,9 @@ class PathEnd:
         """Names are checked, but no value is read."""
 
     def wrong(self, code: str, message: str, name: Value = None, known: Collection[str] = (), *notes: str) -> PathError:
-        return PathError(Finding(code, self._call.at, message, notes, (name, known) if type(name) is str else None))
+        return PathError(
+            Finding(code, self._call.at, message, notes, Misspelling(name, known) if type(name) is str else None)
+        )
 
     def read(self, subject: Subject, steps: Steps) -> PathResult:
         function, holder = self._call.name, holder_of(subject)
