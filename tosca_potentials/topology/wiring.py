@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from tosca_potentials.diagnostics.findings import Findings
@@ -111,7 +111,7 @@ class LiveWiring(Wiring):
             self._allocated[capability, name] = sum(filter(None, amounts))
         return self._allocated[capability, name]
 
-    def state(self, subject: Subject) -> dict[str, Value] | None:
+    def state(self, subject: Subject) -> Mapping[str, Value] | None:
         if subject not in self._states:
             end = subject.node if isinstance(subject, CapabilityAt) else subject
             end = end.source if isinstance(end, RelationshipAt) else end

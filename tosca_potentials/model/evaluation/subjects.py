@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from tosca_potentials.model.templates.entities import (
@@ -22,6 +22,8 @@ class NodeAt(NamedTuple):
 
     template: NodeTemplate
     number: int | None = None
+    instance: object = None
+    """In a run-time topology, the instance itself: inside substitutions, many have the same template and index."""
 
 
 class CapabilityAt(NamedTuple):
@@ -69,7 +71,7 @@ class Wiring:
         """For a link with no target."""
         return PossibleTargets(())
 
-    def state(self, subject: Subject) -> dict[str, Value] | None:
+    def state(self, subject: Subject) -> Mapping[str, Value] | None:
         """The attribute values stored for a node, capability or relationship. None while it does not exist."""
         node = node_of(subject)
         return {} if isinstance(node, NodeAt) and node.template.existing else None
