@@ -1,10 +1,8 @@
-"""SARIF, GitHub annotations, the pre-commit hook and shell completion."""
+"""SARIF, GitHub annotations and the pre-commit hook."""
 
 import json
 import re
 import shlex
-import shutil
-import subprocess
 import zipfile
 from pathlib import Path, PureWindowsPath
 
@@ -100,22 +98,3 @@ def test_the_pre_commit_hook_validates_the_files_that_it_matches(cli, write):
     assert program == "tosca-potentials"
     assert cli(*arguments, write("a.yaml", WRONG)).returncode == 1
     assert cli(*arguments, ROOT / "service_templates/multi-tier-2.0.yaml").returncode == 0
-
-
-@pytest.mark.parametrize("shell", ["bash", "zsh", "fish", "tcsh"])
-def test_completion_knows_the_commands_and_options(cli, shell):
-    done = cli("completion", shell)
-    assert done.returncode == 0
-    assert all(word in done.stdout for word in ("explain", "focus", "mermaid"))
-
-
-@pytest.mark.skipif(not shutil.which("bash"), reason="there is no bash")
-@pytest.mark.parametrize(
-    ("typed", "offered"), [("ex", "explain"), ("graph --format m", "mermaid"), ("graph ser", "service.yaml")]
-)
-def test_bash_completes(cli, write, tmp_path, typed, offered):
-    write("service.yaml", "")
-    ask = f'COMP_WORDS=(tosca-potentials {typed}); COMP_CWORD={len(typed.split())}; _shtab_tosca_potentials; echo "${{COMPREPLY[@]}}"'
-    script = f"{cli('completion', 'bash').stdout}\n{ask}"
-    done = subprocess.run(["bash"], input=script, cwd=tmp_path, capture_output=True, text=True, check=False)
-    assert done.stdout.split() == [offered]

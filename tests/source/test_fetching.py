@@ -187,6 +187,8 @@ def serve(monkeypatch, tmp_path):
                 self.reply(status, **headers, **{"Content-Length": str(len(body))})
                 self.wfile.write(body)
 
+            do_CONNECT = do_GET
+
         started = ThreadingHTTPServer(("127.0.0.1", 0), Answering)
         if certified:
             authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
@@ -289,6 +291,19 @@ def test_an_https_proxy_is_spoken_to_in_tls_and_the_guard_holds_behind_it(serve,
     assert "--allow-host" in errors(url, network=True)[0]
     assert release_at(url) == 2
     assert requests == [(url, f"Basic {base64.b64encode(b'me:hunter2').decode()}")]
+
+
+def test_a_tunnel_is_asked_of_an_https_proxy_in_tls(serve, monkeypatch):
+    requests = []
+
+    def proxy(request):
+        requests.append((request.command, request.path, "Proxy-Authorization" in request.headers))
+        return 403, {}, ""
+
+    host = serve(lambda request: (200, {}, types(1)), "127.0.0.1")
+    monkeypatch.setenv("HTTPS_PROXY", f"https://me:hunter2@{serve(proxy, '127.0.0.1')}")
+    assert "403" in errors(f"https://{host}/types.yaml", **ALLOWED)[0]
+    assert requests == [("CONNECT", host, True)]
 
 
 def test_a_proxy_that_fails_is_named_without_its_password(serve, monkeypatch):
