@@ -15,6 +15,8 @@ _MISTAKES = """
     invalid-allocation unsatisfied-requirement unsatisfied-selection
     invalid-policy contradictory-rules cannot-plan invalid-plan unknown-instance
     instance-count relationship-count not-a-potential capacity-exceeded rule-broken hosting-cycle plan-mismatch
+    missing-file hash-mismatch invalid-manifest invalid-signature untrusted-package
+    unknown-flavour invalid-flavour unknown-level unknown-aspect unknown-delta invalid-level several-images
 """
 _DEPARTURES = """
     repeated-key version-not-first missing-version nonstandard-version vendor-keyname keyname-of-other-version
@@ -27,11 +29,13 @@ _DEPARTURES = """
     shadowed-name undeclared-repository undeclared-mapping
     profile-with-service missing-description csar-form loose-path unlisted-source undeclared-input
     copy-of-copy imported-topology unfit-target missing-prefix
+    no-default-level omitted-capability
 """
 _EXTENSIONS = "extension"
 _ADVICE = """
     unused-type-mistakes unsatisfied-optional unknown-directive repeated-metadata
     no-substitute unpriced relationship-cycle soft-rule-broken unverified
+    missing-artifact inconsistent-scaling unconnected-cp protocol-mismatch too-little-memory
 """
 
 _BY_KIND: dict[Kind, str] = {

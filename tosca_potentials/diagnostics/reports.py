@@ -7,6 +7,7 @@ from typing import Literal
 from attrs import Factory, field, frozen
 
 Severity = Literal["error", "warning"]
+SignatureVerdict = Literal["none", "invalid", "signer-not-checked", "trusted"]
 
 
 @frozen
@@ -59,6 +60,9 @@ class FileReport:
 
     path: str
     diagnostics: tuple[Diagnostic, ...]
+    signature: SignatureVerdict = "none"
+    waived: int = 0
+    """How many more diagnostics it has, which the baseline has too."""
 
     @property
     def valid(self) -> bool:

@@ -12,7 +12,13 @@ def report_document(report: Report) -> dict[str, object]:
 
 def _file_record(file: FileReport) -> dict[str, object]:
     diagnostics = [diagnostic_record(diagnostic) for diagnostic in file.diagnostics]
-    return {"path": file.path, "valid": file.valid, "diagnostics": diagnostics}
+    return {
+        "path": file.path,
+        "valid": file.valid,
+        "signature": file.signature,
+        "waived": file.waived,
+        "diagnostics": diagnostics,
+    }
 
 
 def diagnostic_record(diagnostic: Diagnostic) -> dict[str, object]:

@@ -14,6 +14,10 @@ from tosca_potentials.export.terminal import Paint, printable
 _QUOTED_WIDTH = 140
 _LEAST_WIDTH_AFTER_CARET = 20
 _MOST_LISTED_LINES = 8
+_SIGNATURES = {
+    "signer-not-checked": "signed, but the signer was not checked",
+    "trusted": "signed by a trusted signer",
+}
 # A quoted or plain YAML scalar.
 _SCALAR = r"""'[^']*'|"[^"]*"|[^\s\[\]{},](?:(?!:\s|:$|\s#)[^\[\]{},])*"""
 
@@ -51,6 +55,10 @@ def _verdict_line(file: FileReport, paint: Paint) -> str:
     for severity in ("error", "warning"):
         if count := sum(diagnostic.severity == severity for diagnostic in file.diagnostics):
             parts.append(counted(count, severity))
+    if file.waived:
+        parts.append(f"{file.waived} waived")
+    if file.signature in _SIGNATURES:
+        parts.append(_SIGNATURES[file.signature])
     return f"{paint(file.path)}: {', '.join(parts)}\n"
 
 

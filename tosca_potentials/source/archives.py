@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import IO, TYPE_CHECKING
 
-from tosca_potentials.source.files import YAML_SUFFIXES, Unreadable, check_size, read_limited, record_read
+from tosca_potentials.source.files import YAML_SUFFIXES, Unreadable, check_size, pieces_of, read_limited, record_read
 from tosca_potentials.source.locations import Location
 
 if TYPE_CHECKING:
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 # Bits of a zip member's flags.
 _IS_ENCRYPTED = 0x1
 _NAME_IS_UTF_8 = 0x800
+_NOT_COMPRESSED = 0
 _KEPT_TAR_BYTES = 64 * 2**20
 
 
@@ -28,6 +29,9 @@ class Archive(ABC):
     """A set of files under relative paths, which have forward slashes."""
 
     members: Collection[str]
+    """In the order in which they are stored."""
+    folders: Collection[str]
+    """Those that are stored as entries of their own, which they need not be unless they are empty."""
     separator = "!"
     """What stands between the archive's name and a member's in messages."""
 
@@ -57,7 +61,9 @@ class Folder(Archive):
 
     def __init__(self, name: str) -> None:
         super().__init__(name.rstrip("/") or name)
-        paths = [os.path.join(parent, file) for parent, _, files in os.walk(name) for file in files]
+        walked = list(os.walk(name))
+        paths = [os.path.join(parent, file) for parent, _, files in walked for file in files]
+        self.folders = {_composed(os.path.relpath(parent, name).replace(os.sep, "/")) for parent, _, _ in walked}
         self._paths = {_composed(os.path.relpath(path, name).replace(os.sep, "/")): path for path in paths}
         self.members = self._paths
 
@@ -94,6 +100,11 @@ class Zip(Archive):
             if not info.filename.endswith(("/", "\\"))
         }
         self.members = self._infos
+        self.folders = {
+            _normalised(_zip_name(info).replace("\\", "/"))
+            for info in zip_file.infolist()
+            if info.filename.endswith(("/", "\\"))
+        }
 
     @contextmanager
     def open(self, member: str) -> Iterator[IO[bytes]]:
@@ -108,6 +119,13 @@ class Zip(Archive):
 
     def size(self, member: str) -> int:
         return self._infos[member].file_size
+
+    def stored_member(self, member: str) -> tuple[IO[bytes], int] | None:
+        """For a member that is neither compressed nor encrypted: the zip file's stream, and where its header is."""
+        info = self._infos[member]
+        if info.compress_type != _NOT_COMPRESSED or info.flag_bits & _IS_ENCRYPTED or self._zip.fp is None:
+            return None
+        return self._zip.fp, info.header_offset
 
 
 def _zip_name(info: ZipInfo) -> str:
@@ -128,6 +146,8 @@ class Tar(Archive):
         self._tar = tar_file
         self._infos: dict[str, TarInfo] = {}
         self._kept: dict[str, bytes] = {}
+        self._folders: set[str] = set()
+        self.folders = self._folders
         self.members = self._infos
 
     def scan(self) -> None:
@@ -135,11 +155,12 @@ class Tar(Archive):
         bytes_left = _KEPT_TAR_BYTES
         for info in self._tar:
             if info.isdir():
+                self._folders.add(_normalised(info.name))
                 continue
             member = _member_name(info.name)
             self._infos[member] = info
             self._kept.pop(member, None)
-            if info.isfile() and member.endswith((*YAML_SUFFIXES, ".meta")) and info.size <= bytes_left:
+            if info.isfile() and member.endswith((*YAML_SUFFIXES, ".meta", ".mf")) and info.size <= bytes_left:
                 bytes_left -= info.size
                 self._kept[member] = self.read(member)
 
@@ -195,6 +216,23 @@ class Member(Location):
             raise Unreadable("the CSAR has no such file")
         return self.archive.read(self.root + self.path)
 
+    def pieces(self) -> Iterator[bytes]:
+        if not self.exists():
+            raise Unreadable("it is a folder" if self.is_folder() else "the CSAR has no such file")
+        with self.archive.open(self.root + self.path) as stream:
+            yield from pieces_of(stream)
+
+    def size(self) -> int:
+        return self.archive.size(self.root + self.path) if self.exists() else 0
+
+    def is_folder(self) -> bool:
+        folder = self.root + self.path
+        return folder in self.archive.folders or any(name.startswith(f"{folder}/") for name in self.archive.members)
+
+    def paths(self) -> list[str]:
+        """Those of all the files of the CSAR, in the order in which they are stored."""
+        return [name.removeprefix(self.root) for name in self.archive.members if name.startswith(self.root)]
+
     def resolve(self, path: str) -> Member:
         joined = posixpath.join(posixpath.dirname(self.path), path.replace("\\", "/"))
         normalised = _normalised(joined.lstrip("/"))
@@ -204,10 +242,9 @@ class Member(Location):
 
     def yaml_files(self) -> list[Member]:
         """Every YAML file of the CSAR."""
-        paths = (name.removeprefix(self.root) for name in self.archive.members if name.startswith(self.root))
         return [
             Member(self.archive, self.root, path)
-            for path in sorted(paths)
+            for path in sorted(self.paths())
             if path.endswith(YAML_SUFFIXES) and not is_hidden(path)
         ]
 

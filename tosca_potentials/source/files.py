@@ -9,6 +9,7 @@ from contextvars import ContextVar
 from typing import IO
 
 MAX_FILE_BYTES = 128 * 2**20
+MAX_STREAMED_BYTES = 64 * 2**30
 YAML_SUFFIXES = (".yaml", ".yml", ".tosca")
 
 _files_read: ContextVar[list[os.stat_result] | None] = ContextVar("files_read", default=None)
@@ -38,6 +39,16 @@ def join_limited(pieces: Iterable[bytes]) -> bytes:
 def read_limited(stream: IO[bytes]) -> bytes:
     """Reads a stream to its end. One read of the whole limit would reserve that much memory."""
     return join_limited(iter(lambda: stream.read(2**20), b""))
+
+
+def pieces_of(stream: IO[bytes]) -> Iterator[bytes]:
+    """Reads a file that need not fit in memory, such as a disk image. Raises Unreadable."""
+    size = 0
+    while piece := stream.read(2**20):
+        size += len(piece)
+        if size > MAX_STREAMED_BYTES:
+            raise Unreadable(f"it is larger than the limit of {MAX_STREAMED_BYTES >> 30} GiB")
+        yield piece
 
 
 def read_file(path: str) -> bytes:

@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
 from urllib.parse import unquote, urljoin, urlsplit
 
 from tosca_potentials.diagnostics.wording import without_credentials
-from tosca_potentials.source.files import YAML_SUFFIXES, Unreadable, read_file, recording_reads
+from tosca_potentials.source.files import YAML_SUFFIXES, Unreadable, pieces_of, read_file, record_read, recording_reads
 
 if TYPE_CHECKING:
     from tosca_potentials.source.url_cache import Download
@@ -46,6 +46,17 @@ class Location(ABC):
         """The content, for a search among files. It does not make the file an input, which `--output` may not name."""
         with recording_reads():
             return self.read()
+
+    def pieces(self) -> Iterator[bytes]:
+        """The content, a little at a time, so that it may be larger than `read` allows. Raises Unreadable."""
+        yield self.read()
+
+    def size(self) -> int:
+        """The number of bytes. Raises Unreadable."""
+        return len(self.read())
+
+    def is_folder(self) -> bool:
+        return False
 
     def exists(self) -> bool:
         """False if the file is known to be absent."""
@@ -90,6 +101,20 @@ class LocalFile(Location):
     def exists(self) -> bool:
         return os.path.isfile(self.key)
 
+    def is_folder(self) -> bool:
+        return os.path.isdir(self.key)
+
+    def pieces(self) -> Iterator[bytes]:
+        try:
+            with open(self.name, "rb") as stream:
+                record_read(stream)
+                yield from pieces_of(stream)
+        except OSError as error:
+            raise Unreadable((error.strerror or str(error)).lower()) from None
+
+    def size(self) -> int:
+        return os.path.getsize(self.key) if self.exists() else 0
+
     def resolve(self, path: str) -> Location:
         joined = os.path.join(self._folder, path)
         if path.startswith("/") and os.path.exists(below_root := os.path.join(self._root, path.lstrip("/"))):
@@ -127,6 +152,12 @@ class InMemory(LocalFile):
 
     def read(self) -> bytes:
         return self._data
+
+    def pieces(self) -> Iterator[bytes]:
+        yield self._data
+
+    def size(self) -> int:
+        return len(self._data)
 
     def exists(self) -> bool:
         return True

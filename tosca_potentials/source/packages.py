@@ -6,7 +6,7 @@ import io
 import os
 import re
 from contextlib import ExitStack
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 from attrs import evolve, frozen
 
@@ -17,6 +17,9 @@ from tosca_potentials.diagnostics.wording import quoted_list
 from tosca_potentials.source.archives import Archive, Folder, Member, is_hidden, open_archive
 from tosca_potentials.source.files import YAML_SUFFIXES, Unreadable, record_read
 from tosca_potentials.source.locations import InMemory, LocalFile, Location
+
+if TYPE_CHECKING:
+    from tosca_potentials.source.deliveries import Delivery
 
 ARCHIVE_SUFFIXES = (".csar", ".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
 META_FILES = ("TOSCA-Metadata/TOSCA.meta", "TOSCA.meta")
@@ -47,6 +50,10 @@ class Package:
     """Whether it is a CSAR with no TOSCA.meta."""
     top: Member | None = None
     """The root folder of a CSAR."""
+    meta: Source | None = None
+    """Its TOSCA.meta."""
+    delivery: Delivery | None = None
+    """What the CSAR came in, if it was zipped again with its signature."""
 
 
 def name_of(origin: Origin) -> str:
@@ -77,16 +84,37 @@ def says(source: Source, word: str) -> bool:
 
 
 def open_package(origin: Origin, open_files: ExitStack) -> Package:
-    """Opens a file, an archive or a folder. An archive stays open until `open_files` is closed. Raises FindingError."""
+    """Opens a file, an archive, a folder, or one file of an archive, as in `package.csar!Definitions/x.yaml`.
+
+    An archive stays open until `open_files` is closed. Raises FindingError.
+    """
     name = name_of(origin)
+    if not isinstance(origin, Text) and (archive_name := _archive_named_in(name)):
+        return _open_member(open_package(archive_name, open_files), name, name.rpartition("!")[2])
     location = file_location(origin)
     try:
         archive = _archive_of(origin, location, open_files)
         if archive is None:
             return Package(location)
-        return _read_csar(archive)
+        return _read_csar_or_delivery(archive, open_files)
     except Unreadable as error:
         raise FindingError("invalid-csar", Span(Source(name)), f"cannot open the CSAR: {error}") from None
+
+
+def _archive_named_in(name: str) -> str | None:
+    """The file on disk that stands before a `!`, unless the whole name is that of a file."""
+    if "!" not in name or os.path.exists(name):
+        return None
+    return next((name[: mark.start()] for mark in re.finditer("!", name) if os.path.isfile(name[: mark.start()])), None)
+
+
+def _open_member(package: Package, name: str, path: str) -> Package:
+    """The entry file of a CSAR stands for all of it, and any other for itself."""
+    at = Span(Source(name))
+    if package.top is None:
+        raise FindingError("invalid-csar", at, f"'{package.entry.name}' is not an archive")
+    member = _named_member(package.top, path.removeprefix(package.top.root), at)
+    return package if member.key == package.entry.key else Package(member)
 
 
 def _archive_of(origin: Origin, location: Location, open_files: ExitStack) -> Archive | None:
@@ -126,19 +154,30 @@ class _MetaValue:
     at: Span
 
 
-def _read_csar(archive: Archive) -> Package:
-    """Raises FindingError for a mistake in TOSCA.meta, and Unreadable for any other."""
+def _read_csar_or_delivery(archive: Archive, open_files: ExitStack) -> Package:
     top = Member(archive, _root_folder(archive), "")
+    if not any(top.resolve(name).exists() for name in META_FILES):
+        from tosca_potentials.source.deliveries import delivery_in, open_delivered
+
+        if delivery := delivery_in(top):
+            inner = open_delivered(delivery.csar, open_files)
+            return evolve(_read_csar(Member(inner, _root_folder(inner), "")), delivery=delivery)
+    return _read_csar(top)
+
+
+def _read_csar(top: Member) -> Package:
+    """Raises FindingError for a mistake in TOSCA.meta, and Unreadable for any other."""
     meta_files = [file for file in map(top.resolve, META_FILES) if file.exists()]
     if len(meta_files) > 1:
         raise Unreadable(f"it has both {quoted_list(META_FILES)}")
-    meta = _first_block(read_source(meta_files[0])) if meta_files else {}
+    meta_source = read_source(meta_files[0]) if meta_files else None
+    meta = _first_block(meta_source) if meta_source else {}
     entry = _entry_file(top, meta)
     others = top.yaml_files()
     if _OTHERS in meta:
         paths = [quoted or bare for quoted, bare in re.findall(r'"([^"]+)"|([^\s,]+)', meta[_OTHERS].text)]
         others = [_named_member(top, path, meta[_OTHERS].at) for path in paths]
-    return Package(entry, tuple(file for file in others if file.key != entry.key), not meta_files, top)
+    return Package(entry, tuple(file for file in others if file.key != entry.key), not meta_files, top, meta_source)
 
 
 def _root_folder(archive: Archive) -> str:
