@@ -37,7 +37,7 @@ class Flag:
 
 
 def _split_inputs(pairs: list[str]) -> dict[str, object]:
-    from tosca_potentials.model.templates.inputs import InputText
+    from tosca_potentials.model.builders.inputs import InputText
 
     inputs: dict[str, object] = {}
     for pair in pairs:

@@ -15,9 +15,9 @@ from tosca_potentials.diagnostics.findings import FindingError, Findings
 from tosca_potentials.diagnostics.grading import diagnose
 from tosca_potentials.diagnostics.reports import Diagnostic
 from tosca_potentials.diagnostics.spans import Source, Span
+from tosca_potentials.model.builders.inputs import read_inputs_file
 from tosca_potentials.model.loader import Loader
 from tosca_potentials.model.namespaces import Module
-from tosca_potentials.model.templates.inputs import read_inputs_file
 from tosca_potentials.potentials.analysis import Analysis, AnalysisContext, analyse
 from tosca_potentials.potentials.catalog import Offer
 from tosca_potentials.potentials.matcher import Matcher

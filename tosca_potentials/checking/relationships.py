@@ -7,8 +7,9 @@ from tosca_potentials.diagnostics.wording import counted, quoted_list
 from tosca_potentials.model.evaluation.evaluator import Evaluator
 from tosca_potentials.model.templates.entities import Assignment, Capability, NodeTemplate, TemplateRequirement
 from tosca_potentials.model.types.definitions import Type
+from tosca_potentials.potentials.clause_misses import clause_misses
 from tosca_potentials.potentials.conditions import passes_filter
-from tosca_potentials.potentials.misses import CandidateTester, clause_misses
+from tosca_potentials.potentials.misses import CandidateTester
 from tosca_potentials.topology.binding import BoundPlan
 from tosca_potentials.topology.bound_records import Level, LiveLink, LiveNode
 from tosca_potentials.values.data import DependencyKind, Pending

@@ -44,7 +44,7 @@ def _check_template(topology: BoundPlan, level: Level, template: NodeTemplate, n
         elif (candidate := penalties.get(chosen.template)) and not candidate.dependencies:
             total += candidate.penalty
         else:
-            judgement, penalty = assess_candidate(level.analysis.matcher.new_evaluator(), template, chosen.template)
+            judgement, penalty = assess_candidate(level.analysis.matcher.filter_evaluator(), template, chosen.template)
             total += penalty
             if judgement.misses:
                 notes = (f"'{chosen.template.name}' {miss.message}" for miss in judgement.misses)

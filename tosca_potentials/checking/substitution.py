@@ -7,9 +7,9 @@ from collections import Counter
 from tosca_potentials.diagnostics.wording import quoted_list
 from tosca_potentials.model.templates.entities import NodeTemplate
 from tosca_potentials.potentials.catalog import is_asked_for, substitution_clauses
+from tosca_potentials.potentials.clause_misses import clause_misses
 from tosca_potentials.potentials.conditions import passes_filter
 from tosca_potentials.potentials.expansion import mapped_relationships
-from tosca_potentials.potentials.misses import clause_misses
 from tosca_potentials.topology.binding import BoundPlan
 from tosca_potentials.topology.bound_records import Level, LiveLink, LiveNode
 

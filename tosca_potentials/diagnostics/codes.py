@@ -28,7 +28,7 @@ _DEPARTURES = """
     repeated-as-alternatives default-occurrences-exceeded undeclared-interface undeclared-operation
     shadowed-name undeclared-repository undeclared-mapping
     profile-with-service missing-description csar-form loose-path unlisted-source undeclared-input
-    copy-of-copy imported-topology unfit-target missing-prefix
+    copy-of-copy imported-topology unfit-target loose-mapping incomplete-relationship missing-prefix
     no-default-level omitted-capability
 """
 _EXTENSIONS = "extension"

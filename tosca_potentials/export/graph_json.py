@@ -55,7 +55,7 @@ def graph_document(graph: Graph, focus: Sequence[str] = (), expand: bool = False
         },
         "groups": {name: parts.group(group) for name, group in service.groups.items()},
         "policies": [parts.policy(policy) for policy in service.policies],
-        "workflows": plain_values(service.workflows),
+        "workflows": {name: to_plain(workflow.as_data()) for name, workflow in service.workflows.items()},
         "outputs": parts.parameters(service.outputs),
         "substitution_mappings": service.substitution and parts.substitution_mappings(service.substitution),
         **_repositories_and_functions(service),

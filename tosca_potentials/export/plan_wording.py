@@ -119,7 +119,7 @@ def _passed_over(plan: Plan) -> list[str]:
     unused = set(template_of.values()) - used
     if not unused:
         return []
-    service, targets = graph.service, potential_targets(graph.analysis)
+    service, targets = graph.service, potential_targets(graph.analysis.matcher)
     return [
         node.name
         for node in service.nodes.values()

@@ -19,6 +19,7 @@ from tosca_potentials.model.templates.entities import (
     Substitution,
     ValueMapping,
 )
+from tosca_potentials.model.templates.workflows import implementation_data
 from tosca_potentials.values.data import to_plain
 from tosca_potentials.values.expressions import Call
 
@@ -114,7 +115,7 @@ class TemplateRecords:
             **without_empty(
                 description=policy.description,
                 metadata=plain_values(policy.metadata),
-                triggers=plain_values(policy.triggers),
+                triggers={name: to_plain(trigger.as_data()) for name, trigger in policy.triggers.items()},
             ),
         }
 
@@ -148,7 +149,9 @@ def _operations(operations: Mapping[str, Operation]) -> Record:
             if isinstance(mapping, Call)
         }
         record = without_empty(
-            implementation=to_plain(operation.implementation), inputs=plain_values(operation.inputs), outputs=outputs
+            implementation=to_plain(implementation_data(operation.implementation)),
+            inputs=plain_values(operation.inputs),
+            outputs=outputs,
         )
         if record:
             records[name] = record

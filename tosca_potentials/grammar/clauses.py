@@ -20,6 +20,16 @@ _TAKE_THE_VALUE = ("equal", *ORDERS, "in_range", "valid_values", "matches")
 _named_nodes = named_list_of(lambda reader, node, label: node, map_in=ALL)
 
 
+HAS_CAPABILITY = "potentials:has_capability"
+"""The function that a capability filter with no properties becomes. TOSCA 2.0 has none for this."""
+
+
+class CapabilityStep(Scalar):
+    """The name or type of a capability in the paths of a 1.x capability filter. One filter's paths share one step."""
+
+    __slots__ = ()
+
+
 def clause(reader: Reader, node: Node, label: str) -> Node | None:
     """A Boolean expression of 2.0, whatever the file's version."""
     if reader.legacy:
@@ -144,7 +154,9 @@ def _true(node: Node) -> Node:
     return Constant(True, node.at)
 
 
-def _filter_sections(reader: Reader, node: Map, path: tuple[str, ...], sections: tuple[str, ...]) -> list[Node]:
+def _filter_sections(
+    reader: Reader, node: Map, path: tuple[str | Scalar, ...], sections: tuple[str, ...]
+) -> list[Node]:
     clauses: list[Node] = []
     for section, content in node.entries.items():
         if section not in sections:
@@ -152,21 +164,44 @@ def _filter_sections(reader: Reader, node: Map, path: tuple[str, ...], sections:
                 "misspelt-keyname", content.key_at, f"a node filter has no keyname '{section}' here", section, sections
             )
             clauses.append(Constant(INVALID, content.at))
+        elif content.is_null:
             continue
-        for name, test in () if content.is_null else _named_nodes(reader, content, section) or ():
-            assert test is not None
-            if section == "properties":
+        elif section == "capabilities":
+            clauses += _capability_filters(reader, content, path)
+        else:
+            for name, test in _named_nodes(reader, content, section) or ():
+                assert test is not None
                 clauses += _property_filter(reader, "get_property", (*path, name), test)
-            elif isinstance(test, Map):
-                clauses += _filter_sections(reader, test, (*path, "CAPABILITY", name), ("properties",))
-            else:
-                reader.wrong_shape(test, name, "a map with 'properties'")
     return clauses
 
 
-def _property_filter(reader: Reader, function: str, path: tuple[str, ...], test: Node) -> list[Node]:
+def _capability_filters(reader: Reader, node: Node, path: tuple[str | Scalar, ...]) -> list[Node]:
+    """Lowers the entries of `capabilities`. One that tests no property asks that the capability exists (1.3 §3.6.5)."""
+    if isinstance(node, Seq):
+        entries = [
+            Map({item.text: Map({}, item.at, item.at)}, item.at, item.at) if isinstance(item, Scalar) else item
+            for item in node.items
+        ]
+        node = Seq(entries, node.at, node.key_at)
+    clauses: list[Node] = []
+    for name, test in _named_nodes(reader, node, "capabilities") or ():
+        assert test is not None
+        if not isinstance(test, Map) and not test.is_null:
+            reader.wrong_shape(test, name, "a map with 'properties'")
+            continue
+        steps = (*path, "CAPABILITY", CapabilityStep(name, False, test.key_at, test.key_at))
+        tests = _filter_sections(reader, test, steps, ("properties",)) if isinstance(test, Map) else []
+        clauses += tests or [_path_call(HAS_CAPABILITY, steps, test.key_at)]
+    return clauses
+
+
+def _path_call(function: str, path: tuple[str | Scalar, ...], at: Span) -> Call:
+    return Call(function, [Scalar(step, False, at, at) if isinstance(step, str) else step for step in path], at)
+
+
+def _property_filter(reader: Reader, function: str, path: tuple[str | Scalar, ...], test: Node) -> list[Node]:
     at = test.key_at
-    subject = Call(function, [Scalar(step, False, at, at) for step in path], at)
+    subject = _path_call(function, path, at)
     listed = test.items if isinstance(test, Seq) else [test]
     if listed and all(isinstance(item, Map) and not function_name(reader, item) for item in listed):
         clauses = _constraints_on(reader, subject, test)

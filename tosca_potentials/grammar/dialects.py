@@ -42,6 +42,8 @@ class Dialect(NamedTuple):
     substitutes_unasked: bool = True
     """A package's substituting templates apply without a directive, and get the outer node's properties."""
     checks_mapping_counts: bool = False
+    maps_to_constants: bool = False
+    """A property may be mapped to a constant, and that is not deprecated."""
     dotted_prefixes: bool = True
     """`prefix.Type` means `prefix:Type`."""
 
@@ -69,7 +71,7 @@ DIALECTS = {
     for dialect in (
         Dialect("tosca_simple_yaml_1_0", "1.0", "simple-1.0"),
         Dialect("tosca_simple_yaml_1_1", "1.1", "simple-1.1"),
-        Dialect("tosca_simple_yaml_1_2", "1.2", "simple-1.2"),
+        Dialect("tosca_simple_yaml_1_2", "1.2", "simple-1.2", maps_to_constants=True),
         Dialect("tosca_simple_yaml_1_3", "1.3", "simple-1.3", refinement_rules=True),
         Dialect("tosca_simple_profile_for_nfv_1_0", "1.0", "nfv-1.0"),
         _TOSCA_2_0,

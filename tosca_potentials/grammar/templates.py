@@ -27,7 +27,6 @@ from tosca_potentials.grammar.reader import (
     Read,
     Reader,
     Syntax,
-    boolean,
     key,
     map_of,
     name,
@@ -152,7 +151,7 @@ class AssignmentSyntax(Described):
     node_filter: Node | None = key(clauses.requirement_filter)
     occurrences: CountRange | None = key(bounds, _ONLY_1_3)
     count: Node | None = key(value, V2, extension=True)
-    optional: bool = key(boolean, V2, False, extension=True)
+    optional: Node | None = key(value, V2, extension=True)
     allocation: Assigned = key(values, V2, EMPTY_MAP, extension=True)
     directives: tuple[str, ...] = key(_directives("internal", "external"), V2, (), extension=True)
     index: Node | None = None
@@ -168,7 +167,8 @@ class AssignmentSyntax(Described):
             reader.findings.add("conflicting-keynames", self.at, f"'{label}' has both 'occurrences' and 'count'")
         elif self.occurrences:
             lower, upper = self.occurrences
-            self.optional |= lower == 0
+            if lower == 0:
+                self.optional = Constant(True, self.at_of("occurrences"))
             self.count = Constant(lower or int(upper != 0), self.at_of("occurrences"))
 
 

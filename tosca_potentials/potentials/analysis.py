@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from typing import Any
 
 from attrs import frozen
 
 from tosca_potentials.diagnostics.findings import Findings
 from tosca_potentials.diagnostics.spans import Source
+from tosca_potentials.model.builders.services import ServiceBuilder
 from tosca_potentials.model.namespaces import Module
 from tosca_potentials.model.templates.entities import NodeTemplate, Service
-from tosca_potentials.model.templates.services import ServiceBuilder
+from tosca_potentials.model.templates.instance_counts import InstanceCounts
 from tosca_potentials.model.types.checks import check_types, report_types
 from tosca_potentials.policies.rules import Rules
 from tosca_potentials.potentials.matcher import Matcher
-from tosca_potentials.potentials.selection import Candidate, Selector
+from tosca_potentials.potentials.reached_targets import requested_templates
+from tosca_potentials.potentials.selection import Candidate, CandidateFinder
 from tosca_potentials.potentials.unsatisfied import UnsatisfiedReporter
+from tosca_potentials.potentials.wishes import report_idle_wishes
 from tosca_potentials.source.tree import Node
 
 
@@ -36,39 +38,55 @@ class AnalysisContext:
 
 @frozen(eq=False)
 class Analysis:
+    """All that is known of one service or inventory file at design time."""
+
     service: Service
     matcher: Matcher
     selections: Mapping[NodeTemplate, tuple[Candidate, ...]]
+    """The candidates of each template that selects from the inventory."""
     context: AnalysisContext
     rules: Rules
+    given_inputs: Mapping[str, object]
+    """The inputs as they were passed in."""
+
+    def instance_counts(self, on_demand: bool | None = None) -> InstanceCounts:
+        """Returns how many instances each template, or node of the inventory, may have.
+
+        `on_demand` overrides the option that the file was loaded with.
+        """
+        if self.context.on_demand if on_demand is None else on_demand:
+            return InstanceCounts(requested_templates(self.matcher))
+        return InstanceCounts()
 
 
 def analyse(
     module: Module,
     context: AnalysisContext,
     findings: Findings,
-    inputs: Mapping[str, Any],
+    inputs: Mapping[str, object],
     prefix: str | None = None,
     assigned: Mapping[tuple[str, ...], Node] | None = None,
 ) -> Analysis:
-    """With `prefix`, the file is an inventory. An input may be Python data, a TOSCA value or a YAML node.
+    """Builds the service of a file, matches its requirements, and evaluates its values.
 
-    `assigned` has values, by (template, property) or (template, capability, property), that replace the file's own.
+    An input may be Python data, a TOSCA value or a YAML node. With `prefix`, the file is an inventory. `assigned` has
+    values that replace the file's own, by (template, property) or (template, capability, property).
     """
     check_types(module)
-    builder = ServiceBuilder(module, findings, context.modules, prefix)
+    builder = ServiceBuilder(module, findings, context.modules, prefix, has_inventory=context.inventory is not None)
     builder.overwrite(assigned or {})
     service = builder.build(inputs, context.show_inputs, context.leave_open)
-    inventory = None if context.inventory is None else [each.matcher for each in context.inventory]
+    inventory = None if context.inventory is None else [file.matcher for file in context.inventory]
     matcher = Matcher(service, findings, context.modules, inventory)
     matcher.match_all()
-    builder.settle(matcher.evaluator)
-    UnsatisfiedReporter(matcher, findings, context.allow_dangling).give()
-    selections = Selector(matcher, findings, context.allow_dangling).select_all()
+    builder.settle(matcher.new_evaluator(findings))
+    report_idle_wishes(service, findings)
+    selections = CandidateFinder(matcher, findings, context.allow_dangling).find_all()
+    UnsatisfiedReporter(matcher, selections, findings, context.allow_dangling).report_all()
     rules = Rules()
     if service.policies:
         from tosca_potentials.policies.reading import read_rules
 
         rules = read_rules(service, None if inventory is None else [file.service for file in inventory], findings)
     report_types(module, builder.used_types, findings, context.strict)
-    return Analysis(service, matcher, selections, context, rules)
+    return Analysis(service, matcher, selections, context, rules, inputs)

@@ -1,13 +1,19 @@
-"""Sets of positions in a pool, as the bits of an integer."""
+"""Sets of positions in a list, held as the bits of an integer."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
-_FEW = 32
+_FEW_MEMBERS = 32
+_BITS_PER_LISTED_POSITION = 256
+"""About how much memory one position takes in a tuple."""
+
+StoredBits = int | tuple[int, ...]
+"""A bit set or, where that takes less memory, its positions."""
 
 
 def bits_of(positions: Iterable[int], size: int, base: bytes = b"") -> int:
+    """Returns the bit set of some positions below `size`, joined with the little-endian bit set `base`."""
     octets = bytearray(base or (size + 7) // 8)
     for position in positions:
         octets[position >> 3] |= 1 << (position & 7)
@@ -15,13 +21,16 @@ def bits_of(positions: Iterable[int], size: int, base: bytes = b"") -> int:
 
 
 def positions_of(bits: int) -> Iterator[int]:
-    if bits.bit_count() <= _FEW:
-        found = []
+    """Yields the positions in a bit set, in rising order."""
+    if bits.bit_count() <= _FEW_MEMBERS:
+        falling = []
         while bits:
-            found.append(bits.bit_length() - 1)
-            bits ^= 1 << found[-1]
-        yield from reversed(found)
+            highest = bits.bit_length() - 1
+            falling.append(highest)
+            bits ^= 1 << highest
+        yield from reversed(falling)
         return
+    # Searching the binary digits takes linear time, where clearing bits one by one would take quadratic time.
     digits = f"{bits:b}"[::-1]
     position = digits.find("1")
     while position >= 0:
@@ -29,10 +38,17 @@ def positions_of(bits: int) -> Iterator[int]:
         position = digits.find("1", position + 1)
 
 
-def compact(bits: int) -> int | tuple[int, ...]:
-    """The form that takes less memory, for a set that is kept."""
-    return tuple(positions_of(bits)) if bits.bit_count() * 256 < bits.bit_length() else bits
+def store_bits(bits: int) -> StoredBits:
+    """Returns a bit set in the form that takes less memory."""
+    is_sparse = bits.bit_count() * _BITS_PER_LISTED_POSITION < bits.bit_length()
+    return tuple(positions_of(bits)) if is_sparse else bits
 
 
-def expand(kept: int | tuple[int, ...], size: int) -> int:
-    return kept if isinstance(kept, int) else bits_of(kept, size)
+def store_positions(positions: Sequence[int], size: int) -> StoredBits:
+    """Returns positions below `size` in the form that takes less memory."""
+    is_sparse = len(positions) * _BITS_PER_LISTED_POSITION < size
+    return tuple(positions) if is_sparse else bits_of(positions, size)
+
+
+def restore_bits(stored: StoredBits, size: int) -> int:
+    return stored if isinstance(stored, int) else bits_of(stored, size)

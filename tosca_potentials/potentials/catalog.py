@@ -1,19 +1,26 @@
-"""Which service templates may substitute a node (TOSCA 2.0 §15.1): the same fan-out, one level up."""
+"""Finds the service templates that may substitute a node (TOSCA 2.0 §15.1)."""
 
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from typing import Any
+from itertools import islice
 
 from attrs import field, frozen
 
+from tosca_potentials.diagnostics.findings import Finding, Findings
+from tosca_potentials.diagnostics.wording import quoted_list
+from tosca_potentials.model.evaluation.evaluator import Evaluator
 from tosca_potentials.model.evaluation.subjects import NodeAt
 from tosca_potentials.model.templates.entities import NodeTemplate, Service, Substitution
+from tosca_potentials.model.types.definitions import Type
 from tosca_potentials.potentials.analysis import Analysis
+from tosca_potentials.potentials.clause_misses import clause_misses
 from tosca_potentials.potentials.conditions import passes_filter
 from tosca_potentials.source.tree import Node
-from tosca_potentials.values.data import Dependency, Pending
+from tosca_potentials.values.data import Dependency, dependencies_of
 from tosca_potentials.values.expressions import Call, Constant
+
+_MOST_OFFERS_EXPLAINED = 4
 
 
 @frozen(eq=False)
@@ -23,9 +30,9 @@ class Offer:
     analysis: Analysis
     mappings: Substitution
     needs_no_directive: bool
-    """It applies to nodes that have no `substitute` directive too."""
-    expansions: dict[Hashable, Any] = field(factory=dict, init=False, repr=False)
-    """Kept for potentials/expansion.py, by the values that are mapped into it."""
+    """It also applies to nodes that have no `substitute` directive."""
+    expansions: dict[Hashable, object] = field(factory=dict, init=False, repr=False)
+    """The results of `expand_offer`, by the values that are mapped into it."""
 
     @property
     def name(self) -> str:
@@ -34,36 +41,92 @@ class Offer:
 
 @frozen
 class Substitute:
+    """An offer that fits a node template."""
+
     offer: Offer
     dependencies: tuple[Dependency, ...] = ()
     """If not empty, whether it fits is not known yet."""
 
 
 def is_asked_for(offer: Offer, service: Service, node: NodeTemplate) -> bool:
-    """Whether the node is to be substituted with such an offer, if it fits."""
-    if node.existing or "substitute" in node.directives:
-        return not node.existing
+    """Says whether the node is to be substituted with such an offer, provided that it fits."""
+    if node.existing:
+        return False
+    if "substitute" in node.directives:
+        return True
     # An ETSI flavour holds a node of the very type that it substitutes.
     is_own = service.substitution is not None and node.type.is_a(service.substitution.node_type)
     return offer.needs_no_directive and not node.directives and not is_own
 
 
 def substitutes_of(analysis: Analysis, node: NodeTemplate, offers: Sequence[Offer]) -> tuple[Substitute, ...]:
-    found = []
+    """Returns the offers that fit a template, or may do so, in their order."""
+    substitutes = []
     for offer in offers:
         if node.type.is_a(offer.mappings.node_type) and is_asked_for(offer, analysis.service, node):
-            fits = passes_filter(analysis.matcher.new_evaluator(), substitution_clauses(offer.mappings), NodeAt(node))
+            fits = passes_filter(
+                analysis.matcher.filter_evaluator(), substitution_clauses(offer.mappings), NodeAt(node)
+            )
             if fits is not False:
-                found.append(Substitute(offer, fits.waits if isinstance(fits, Pending) else ()))
-    return tuple(found)
+                substitutes.append(Substitute(offer, dependencies_of(fits)))
+    return tuple(substitutes)
 
 
 def substitution_clauses(mappings: Substitution) -> list[Node]:
-    """The filter, and a test for each property that is mapped to a constant."""
+    """Returns what a node must pass: the substitution filter, and a test for each property that maps to a constant."""
     clauses = [mappings.filter] if mappings.filter else []
     for mapping in mappings.properties:
-        if (constant := mapping.constant) is not None and mapping.path[0] in mappings.node_type.body.properties:
-            at = constant.key_at
+        if mapping.constant is not None and mapping.path[0] in mappings.node_type.body.properties:
+            at = mapping.constant.key_at
             actual = Call("get_property", [Constant(step, at) for step in ("SELF", *mapping.path)], at)
-            clauses.append(Call("equal", (actual, constant), at))
+            clauses.append(Call("equal", (actual, mapping.constant), at))
     return clauses
+
+
+def why_abstract(evaluator: Evaluator, node: NodeAt, offers: Sequence[Offer]) -> Finding:
+    """Returns the warning for a template or instance that none of the offers fits, with the reasons."""
+    template = node.template
+    of_its_type = [offer for offer in offers if template.type.is_a(offer.mappings.node_type)]
+    notes = []
+    for offer in islice(of_its_type, _MOST_OFFERS_EXPLAINED):
+        misses, _ = clause_misses(evaluator, "filter", substitution_clauses(offer.mappings), node)
+        if misses:
+            notes.append(f"for '{offer.name}', it {misses[0].message}")
+    if not of_its_type:
+        notes = _type_notes(template.type, offers)
+    message = f"no substituting template fits '{template.name}', so it stays abstract"
+    return Finding("no-substitute", template.at, message, tuple(notes))
+
+
+def _type_notes(node_type: Type, offers: Sequence[Offer]) -> list[str]:
+    """Explains that no offer is for a node type, and names those that look as if they were."""
+    if not offers:
+        return ["the catalog has no service template with 'substitution_mappings'"]
+    names = {ancestor.name for ancestor in node_type.lineage()}
+    notes = []
+    for offer in offers:
+        offered = offer.mappings.node_type
+        if offered.name in names:
+            notes.append(
+                f"'{offer.name}' substitutes another type that is also named {offered.name}; "
+                "both files must import one definition of it"
+            )
+        elif offered.is_a(node_type):
+            notes.append(f"'{offer.name}' substitutes only {offered.name}, which is narrower than {node_type.name}")
+    offered_names = quoted_list(dict.fromkeys(offer.mappings.node_type.name for offer in offers))
+    return notes[:_MOST_OFFERS_EXPLAINED] or [f"it is of type {node_type.name}, and the offers are for {offered_names}"]
+
+
+def warn_of_abstract_nodes(analysis: Analysis, offers: Sequence[Offer], findings: Findings) -> None:
+    """Warns of each template that is to be substituted, but that no offer fits. Call it if a catalog is given."""
+    service = analysis.service
+    for node in service.nodes.values():
+        if "substitute" in node.directives:
+            # With another directive in its list, it is selected or created instead.
+            must_be_substituted = "create" not in node.directives and not analysis.selections.get(node)
+        else:
+            must_be_substituted = any(
+                node.type.is_a(offer.mappings.node_type) and is_asked_for(offer, service, node) for offer in offers
+            )
+        if must_be_substituted and not substitutes_of(analysis, node, offers):
+            findings.keep(why_abstract(analysis.matcher.filter_evaluator(), NodeAt(node), offers))

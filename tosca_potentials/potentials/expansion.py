@@ -1,9 +1,9 @@
-"""A substituting template as it is for one substituted instance: its inputs, and who gets which target (TOSCA 2.0 §15)."""
+"""Expands an offer for one substituted instance: the values that go into it, and who gets which target (TOSCA 2.0 §15)."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from typing import TypeVar
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TypeVar, cast
 
 from attrs import evolve, frozen
 
@@ -21,9 +21,16 @@ from tosca_potentials.values.expressions import Constant
 
 T = TypeVar("T")
 
+_OuterPath = tuple[str | int, ...]
+"""A property of the substituted node, as in `ValueMapping.path`."""
+_Destination = str | tuple[str, ...]
+"""An input of the offer, or the path to a property of one of its templates."""
+
 
 @frozen(eq=False)
 class ExpandedOffer:
+    """An offer, analysed with the values of the instance that it substitutes."""
+
     graph: Graph
     mappings: Substitution
     mistakes: tuple[Finding, ...]
@@ -31,70 +38,89 @@ class ExpandedOffer:
 
 
 def expand_offer(graph: Graph, offer: Offer, evaluator: Evaluator, node: NodeAt) -> ExpandedOffer:
-    """Instances that map the same values share one."""
+    """Analyses an offer with the values that an instance maps into it. Instances that map the same share the result."""
     inputs: dict[str, Value] = {}
     assigned: dict[tuple[str, ...], Value] = {}
-    for path, inner in _value_routes(offer, node.template):
+    for path, destination in _mapped_properties(offer, node.template):
         value = read_value(evaluator, node, "get_property", *path)
         if value is UNSET:
             continue
-        if isinstance(inner, str):
-            inputs[inner] = value
+        if isinstance(destination, str):
+            inputs[destination] = value
         elif not dependencies_of(value):
-            assigned[inner] = value
-    question = tuple((name, known(value)) for name, value in (*inputs.items(), *assigned.items()))
-    if question not in offer.expansions:
-        analysis, findings = offer.analysis, Findings()
-        if question:
-            # Values that are secret stay so; the others were written in a template.
-            setting = evolve(analysis.context, show_inputs=True)
-            written = {path: Constant(value, offer.mappings.at) for path, value in assigned.items()}
-            analysis = analyse(analysis.service.module, setting, findings, inputs, assigned=written)
-        mistakes = tuple(each for each in findings if each.is_mistake)
-        mappings = analysis.service.substitution or offer.mappings
-        offer.expansions.setdefault(question, ExpandedOffer(Graph(analysis, graph.offers), mappings, mistakes))
-    expansion: ExpandedOffer = offer.expansions[question]
-    return expansion
+            assigned[destination] = value
+    key = tuple((destination, known(value)) for destination, value in (*inputs.items(), *assigned.items()))
+    if key not in offer.expansions:
+        offer.expansions.setdefault(key, _expand(graph, offer, inputs, assigned))
+    return cast(ExpandedOffer, offer.expansions[key])
 
 
-def _value_routes(offer: Offer, outer: NodeTemplate) -> Iterator[tuple[tuple[str | int, ...], str | tuple[str, ...]]]:
-    """From a path on the substituted node to an input, or to a property of an inner template. Later ones win."""
+def _expand(
+    graph: Graph, offer: Offer, inputs: Mapping[str, Value], assigned: Mapping[tuple[str, ...], Value]
+) -> ExpandedOffer:
+    analysis, findings = offer.analysis, Findings()
+    if inputs or assigned:
+        # Values that are secret stay so. The others were written in a template, and may be shown.
+        context = evolve(analysis.context, show_inputs=True)
+        written = {path: Constant(value, offer.mappings.at) for path, value in assigned.items()}
+        analysis = analyse(analysis.service.module, context, findings, inputs, assigned=written)
+    mistakes = tuple(finding for finding in findings if finding.is_mistake)
+    return ExpandedOffer(Graph(analysis, graph.offers), analysis.service.substitution or offer.mappings, mistakes)
+
+
+def _mapped_properties(offer: Offer, outer: NodeTemplate) -> Iterator[tuple[_OuterPath, _Destination]]:
+    """Yields where each property of the substituted node goes. A later pair overrides an earlier one."""
     service = offer.analysis.service
     if service.module.dialect.substitutes_unasked:
-        names = list(outer.properties)
-        yield from (((name,), name) for name in names if name in service.inputs.definitions)
+        # In 1.x, a property needs no mapping to reach an input of its name, or an inner node of the substituted type.
+        for name in outer.properties:
+            if name in service.inputs.definitions:
+                yield (name,), name
         for node in service.nodes.values():
-            if node.type is offer.mappings.node_type:
-                own = node.properties
-                free = (name for name in names if name in own.definitions and not own.definitions[name].fixed)
-                yield from (((name,), (node.name, name)) for name in free if name not in own.written)
+            if service.substitution is not None and node.type is service.substitution.node_type:
+                for name in outer.properties:
+                    definition = node.properties.definitions.get(name)
+                    if definition and not definition.fixed and name not in node.properties.written:
+                        yield (name,), (node.name, name)
     for mapping in offer.mappings.properties:
-        if inner := mapping.parameter or mapping.inner:
-            yield mapping.path, inner
+        if destination := mapping.parameter or mapping.inner:
+            yield mapping.path, destination
 
 
 def mapped_relationships(
     mappings: Substitution, requirement: str, relationships: Sequence[T]
 ) -> Iterator[tuple[T, NodeTemplate, str | None]]:
-    """§15.5: each relationship of the substituted node, with each inner requirement or `select` template that gets its target."""
-    own = [each for each in mappings.requirements if each.name == requirement]
-    shares = [
-        len(relationships) if each.count == "UNBOUNDED" or (each.count is None and len(own) == 1) else each.count
-        for each in own
-    ]
-    slots = [(each, 1 if share is None else share) for each, share in zip(own, shares, strict=True)]
-    if sum(share for _, share in slots) > len(relationships) and all(each.count != "UNBOUNDED" for each in own):
-        slots.sort(key=lambda slot: not _is_mandatory(slot[0]))
+    """Pairs the relationships of one requirement of the substituted node with what gets their targets (TOSCA 2.0 §15.5).
+
+    Yields a relationship, an inner template, and that template's requirement. The requirement is None where the template
+    is a `select` template that stands for the target.
+    """
+    own = [mapping for mapping in mappings.requirements if mapping.name == requirement]
+
+    def share_of(mapping: RequirementMapping) -> int:
+        if isinstance(mapping.count, int):
+            return mapping.count
+        takes_all = mapping.count == "UNBOUNDED" or len(own) == 1
+        return len(relationships) if takes_all else 1
+
+    are_too_few = sum(map(share_of, own)) > len(relationships)
+    if are_too_few and all(mapping.count != "UNBOUNDED" for mapping in own):
+        # §15.5.4: the mappings onto mandatory requirements are served first.
+        own = sorted(own, key=lambda mapping: not _is_mandatory(mapping))
     start = 0
-    for mapping, share in slots:
-        for relationship in relationships[start : start + share]:
-            yield from ((relationship, node, name) for node, name in mapping.targets)
-        start += share
+    for mapping in own:
+        stop = start + share_of(mapping)
+        for relationship in relationships[start:stop]:
+            for template, inner_requirement in mapping.targets:
+                yield relationship, template, inner_requirement
+        start = stop
 
 
 def _is_mandatory(mapping: RequirementMapping) -> bool:
-    return any(
-        name is None
-        or (name in node.requirements and any(each.is_required for each in node.requirements[name].assignments))
-        for node, name in mapping.targets
-    )
+    for template, name in mapping.targets:
+        if name is None:
+            return True
+        requirement = template.requirements.get(name)
+        if requirement and any(assignment.is_required for assignment in requirement.assignments):
+            return True
+    return False

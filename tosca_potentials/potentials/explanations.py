@@ -1,9 +1,10 @@
-"""Answers "why not that one?": who satisfies a requirement, and which test each other candidate fails."""
+"""Answers "why not that one?": which candidates satisfy a requirement, and which tests the others fail."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator
-from itertools import islice
+from collections.abc import Iterable
+from functools import cached_property
+from itertools import chain, islice
 from typing import Literal
 
 from attrs import evolve, field, frozen
@@ -11,17 +12,19 @@ from attrs import evolve, field, frozen
 from tosca_potentials.diagnostics.spans import Span
 from tosca_potentials.diagnostics.wording import quoted_list
 from tosca_potentials.model.evaluation.subjects import NodeAt
-from tosca_potentials.model.templates.entities import NodeTemplate, nodes_of
+from tosca_potentials.model.templates.entities import Capability, NodeTemplate, Policy, nodes_of
 from tosca_potentials.model.types.definitions import Type
 from tosca_potentials.potentials.catalog import Offer, substitution_clauses
+from tosca_potentials.potentials.clause_misses import clause_misses
 from tosca_potentials.potentials.graph import Graph, Node, Requirement
-from tosca_potentials.potentials.misses import CandidateResult, CandidateTester, clause_misses, distance, shortfall
+from tosca_potentials.potentials.misses import CandidateResult, CandidateTester, distance, shortfall
 from tosca_potentials.potentials.satisfies import Miss
 from tosca_potentials.potentials.selection import assess_candidate
 from tosca_potentials.values.data import Dependency
 from tosca_potentials.values.scalars import Amount
 
 DECIDED_BY_TYPE = ("node-type", "capability")
+"""The tests whose result is the same for all the templates of a node type."""
 
 
 @frozen
@@ -32,6 +35,9 @@ class AcceptedCandidate:
     capability: str | None = None
     dependencies: tuple[Dependency, ...] = ()
     penalty: Amount = 0
+    """In a selection, how far it falls short of the wishes."""
+    fallback: bool = False
+    ruled_out_by: Policy | None = None
 
     @property
     def conditional(self) -> bool:
@@ -40,7 +46,7 @@ class AcceptedCandidate:
 
 @frozen
 class RejectedCandidate:
-    """A candidate that does not, with its capability that came nearest."""
+    """A candidate that fails some test, with its capability that came nearest."""
 
     node: str
     capability: str | None
@@ -49,6 +55,8 @@ class RejectedCandidate:
 
 @frozen
 class ExplanationAnswer:
+    """The accepted and rejected candidates of one requirement, selection or substitution."""
+
     kind: Literal["requirement", "selection", "substitution"]
     requirement: Requirement | None
     at: Span
@@ -61,6 +69,8 @@ class ExplanationAnswer:
 
 @frozen
 class Explanation:
+    """The answers to the questions that one node asks."""
+
     node: Node
     answers: tuple[ExplanationAnswer, ...]
     target: str | None = None
@@ -69,38 +79,39 @@ class Explanation:
 
     @property
     def potentials(self) -> tuple[AcceptedCandidate, ...]:
-        return tuple(each for answer in self.answers for each in answer.potentials)
+        return tuple(candidate for answer in self.answers for candidate in answer.potentials)
 
     @property
     def misses(self) -> tuple[RejectedCandidate, ...]:
-        return tuple(each for answer in self.answers for each in answer.misses)
+        return tuple(candidate for answer in self.answers for candidate in answer.misses)
 
 
-def group_by_reasons(misfits: Iterable[RejectedCandidate]) -> list[list[RejectedCandidate]]:
-    """Those that fail in the same words, together."""
+def group_by_reasons(candidates: Iterable[RejectedCandidate]) -> list[list[RejectedCandidate]]:
+    """Groups the candidates that fail in the same words."""
     groups: dict[tuple[str, ...], list[RejectedCandidate]] = {}
-    for each in misfits:
-        groups.setdefault(tuple([reason.message for reason in each.reasons]), []).append(each)
+    for candidate in candidates:
+        groups.setdefault(tuple([reason.message for reason in candidate.reasons]), []).append(candidate)
     return list(groups.values())
 
 
 class Explainer:
-    """`limit` is how many different ways to fail an answer keeps. With `target`, it judges no other candidate."""
+    """Explains the nodes of one graph.
+
+    An answer keeps `limit` different ways to fail. With `target`, no other candidate is tested.
+    """
 
     def __init__(self, graph: Graph, limit: int | None, target: Node | None = None) -> None:
         self._graph = graph
         self._limit = limit
         self._target = target
-        self._candidates = [each.template for each in ([target] if target else graph.nodes.values())]
-        self._by_type: dict[Type, list[NodeTemplate]] = {}
-        for candidate in self._candidates:
-            self._by_type.setdefault(candidate.type, []).append(candidate)
+        self._candidates = [target.template] if target else [node.template for node in graph.nodes.values()]
 
     def explain(self, node: Node, requirement: Requirement | None) -> Explanation:
+        """Explains one requirement or, with None, every question that the node asks."""
         if requirement:
             answers = [self._requirement(requirement)]
         else:
-            answers = [self._requirement(each) for each in node.requirements.values() if each.assignments]
+            answers = [self._requirement(assigned) for assigned in node.requirements.values() if assigned.assignments]
             if "select" in node.template.directives:
                 answers.append(self._selection(node))
             if not self._target and (node.substitutes or "substitute" in node.template.directives):
@@ -108,165 +119,182 @@ class Explainer:
         return Explanation(node, tuple(answers), self._target.name if self._target else None, self._limit)
 
     def sample_misses(self, requirement: Requirement, effort: int) -> tuple[list[list[RejectedCandidate]], bool]:
-        """The nearest among about `effort` candidates that are not potentials, and whether those were all."""
-        panel, source = _Panel(requirement), requirement.source.template
-        matched = {
-            node
-            for match in requirement.assignments
-            for node, _ in (*match.targets, *match.conditional_targets)
-            if not (match.excludes_self and node is source)
-        }
-        kinds = list(islice(self._by_type.values(), effort))
-        near = dict.fromkeys(islice((node for node in panel.named if node not in matched), effort))
-        far: list[NodeTemplate] = []
-        for nodes in kinds:
-            if panel.fails_by_type(nodes[0]):
-                far += [node for node in nodes[:effort] if node is not source]
+        """Tests about `effort` candidates that are not potentials. Returns the nearest, and whether none was left out."""
+        tester, source = RequirementTester(requirement), requirement.source.template
+        matched = {potential.node.template for potential in requirement.potentials}
+        likely = dict.fromkeys(islice((node for node in tester.named_nodes if node not in matched), effort))
+        unlikely: list[NodeTemplate] = []
+        for nodes in islice(self._candidates_by_type.values(), effort):
+            if tester.miss_of_type(nodes[0]):
+                unlikely += [node for node in islice(nodes, effort) if node is not source]
             else:
-                near |= dict.fromkeys(islice((node for node in nodes if node not in matched), effort + 1 - len(near)))
-        judged = dict.fromkeys([*near, *far[:effort]])
-        misfits = [_misfit(each) for node in judged for each in panel.judge(node) if each.misses]
-        return _ranked(misfits)[: self._limit], len({*judged, *matched, source}) >= len(self._candidates)
+                unmatched = (node for node in nodes if node not in matched)
+                likely |= dict.fromkeys(islice(unmatched, effort + 1 - len(likely)))
+        tested = dict.fromkeys([*likely, *islice(unlikely, effort)])
+        rejected = [_rejected(result) for node in tested for result in tester.test(node) if result.misses]
+        return self._nearest_groups(rejected), len({*tested, *matched, source}) >= len(self._candidates)
 
     def sample_rejected(self, node: Node, effort: int) -> tuple[list[list[RejectedCandidate]], bool]:
-        """As `sample_misses`, for the existing nodes of its type that a `select` template cannot stand for."""
-        evaluator, taken = node.matcher.new_evaluator(), {each.node for each in node.candidates or ()}
-        others = (each for each in node.matcher.inventory_nodes if each not in taken and each.type.is_a(node.type))
-        judgements = [assess_candidate(evaluator, node.template, each)[0] for each in islice(others, effort)]
-        return _ranked([_misfit(each) for each in judgements if each.misses])[: self._limit], len(judgements) < effort
+        """Does as `sample_misses` for the existing nodes of its type that a `select` template cannot stand for."""
+        evaluator = node.matcher.filter_evaluator()
+        accepted = {candidate.node for candidate in node.candidates or ()}
+        others = (other for other in node.matcher.inventory_nodes if other not in accepted)
+        tested = list(islice((other for other in others if other.type.is_a(node.type)), effort))
+        rejected = []
+        for other in tested:
+            result, _ = assess_candidate(evaluator, node.template, other)
+            if result.misses:
+                rejected.append(_rejected(result))
+        return self._nearest_groups(rejected), len(tested) < effort
+
+    @cached_property
+    def _candidates_by_type(self) -> dict[Type, list[NodeTemplate]]:
+        by_type: dict[Type, list[NodeTemplate]] = {}
+        for candidate in self._candidates:
+            by_type.setdefault(candidate.type, []).append(candidate)
+        return by_type
 
     def _requirement(self, requirement: Requirement) -> ExplanationAnswer:
         if not requirement.assignments:
             return ExplanationAnswer("requirement", requirement, requirement.definition.at, (), ())
-        panel = _Panel(requirement)
-        judgements = [each for candidate in self._candidates for each in panel.judge(candidate)]
-        fits = [
-            AcceptedCandidate(each.node.name, each.capability.name, each.dependencies)
-            for each in judgements
-            if each.capability and not each.misses
-        ]
-        # That the source is of the wrong type to satisfy itself is no news.
-        source = None if self._target else requirement.source.template
-        misfits = [
-            _misfit(each)
-            for each in judgements
-            if each.misses and not (each.node is source and each.misses[0].test in DECIDED_BY_TYPE)
-        ]
-        return self._limited(
-            ExplanationAnswer(
-                "requirement", requirement, requirement.assignments[0].assignment.at, tuple(fits), tuple(misfits)
-            )
-        )
+        tester, source = RequirementTester(requirement), requirement.source.template
+        potentials = {
+            (potential.node.template, potential.capability): potential for potential in requirement.potentials
+        }
+        accepted, rejected = [], []
+        for candidate in self._candidates:
+            for result in tester.test(candidate):
+                if result.capability and not result.misses:
+                    entry = AcceptedCandidate(candidate.name, result.capability.name, result.dependencies)
+                    if potential := potentials.get((candidate, result.capability)):
+                        entry = evolve(entry, fallback=potential.fallback, ruled_out_by=potential.ruled_out_by)
+                    accepted.append(entry)
+                # It goes without saying that the source is of the wrong type to satisfy itself.
+                elif self._target or candidate is not source or result.misses[0].test not in DECIDED_BY_TYPE:
+                    rejected.append(_rejected(result))
+        at = requirement.assignments[0].assignment.at
+        return self._limited(ExplanationAnswer("requirement", requirement, at, tuple(accepted), tuple(rejected)))
 
     def _selection(self, node: Node) -> ExplanationAnswer:
-        evaluator, template = node.matcher.new_evaluator(), node.template
-        fits, misfits = [], []
-        for candidate in self._candidates if node.candidates is not None else ():
+        template = node.template
+        if node.candidates is None:
+            return ExplanationAnswer("selection", None, template.at, (), ())
+        evaluator = node.matcher.filter_evaluator()
+        accepted, rejected = [], []
+        for candidate in self._candidates:
             if candidate.existing:
-                judgement, penalty = assess_candidate(evaluator, template, candidate)
-                if judgement.misses:
-                    misfits.append(_misfit(judgement))
+                result, penalty = assess_candidate(evaluator, template, candidate)
+                if result.misses:
+                    rejected.append(_rejected(result))
                 else:
-                    fits.append(AcceptedCandidate(candidate.name, None, judgement.dependencies, penalty))
+                    accepted.append(AcceptedCandidate(candidate.name, None, result.dependencies, penalty))
             elif self._target:
                 miss = Miss("directive", "is not in the inventory", actual_at=candidate.at, wanted_at=template.at)
-                misfits.append(RejectedCandidate(candidate.name, None, (miss,)))
-        fits.sort(key=lambda each: each.penalty)
-        return self._limited(ExplanationAnswer("selection", None, template.at, tuple(fits), tuple(misfits)))
+                rejected.append(RejectedCandidate(candidate.name, None, (miss,)))
+        accepted.sort(key=lambda candidate: candidate.penalty)
+        return self._limited(ExplanationAnswer("selection", None, template.at, tuple(accepted), tuple(rejected)))
 
     def _substitution(self, node: Node) -> ExplanationAnswer:
-        fits = tuple(AcceptedCandidate(each.offer.name, None, each.dependencies) for each in node.substitutes)
-        misfits = (
-            RejectedCandidate(offer.name, None, tuple(_offer_misses(node, offer))) for offer in self._graph.offers
-        )
+        accepted = [AcceptedCandidate(fit.offer.name, None, fit.dependencies) for fit in node.substitutes]
+        rejected = []
+        for offer in self._graph.offers:
+            if misses := _offer_misses(node, offer):
+                rejected.append(RejectedCandidate(offer.name, None, misses))
         return self._limited(
-            ExplanationAnswer(
-                "substitution", None, node.template.at, fits, tuple(each for each in misfits if each.reasons)
-            )
+            ExplanationAnswer("substitution", None, node.template.at, tuple(accepted), tuple(rejected))
         )
 
     def _limited(self, answer: ExplanationAnswer) -> ExplanationAnswer:
-        kept = tuple(each for group in _ranked(answer.misses)[: self._limit] for each in group)
+        kept = tuple(chain.from_iterable(self._nearest_groups(answer.misses)))
         return evolve(answer, misses=kept, omitted=len(answer.misses) - len(kept))
 
-
-def _ranked(misfits: Collection[RejectedCandidate]) -> list[list[RejectedCandidate]]:
-    return sorted(
-        group_by_reasons(misfits), key=lambda group: (distance(group[0].reasons), shortfall(group[0].reasons))
-    )
-
-
-def _misfit(judgement: CandidateResult) -> RejectedCandidate:
-    node, capability = judgement.node, judgement.capability
-    if judgement.misses[0].test == "capability":
-        return RejectedCandidate(node.name, None, (evolve(judgement.misses[0], actual_at=node.at),))
-    reasons = tuple([miss if miss.actual_at else evolve(miss, actual_at=node.at) for miss in judgement.misses])
-    return RejectedCandidate(node.name, capability.name if capability else None, reasons)
+    def _nearest_groups(self, rejected: Iterable[RejectedCandidate]) -> list[list[RejectedCandidate]]:
+        groups = group_by_reasons(rejected)
+        groups.sort(key=lambda group: (distance(group[0].reasons), shortfall(group[0].reasons)))
+        return groups[: self._limit]
 
 
-def _offer_misses(node: Node, offer: Offer) -> Iterator[Miss]:
+def _rejected(result: CandidateResult) -> RejectedCandidate:
+    """Turns a failed test into a record. A reason with no place of its own points at the candidate."""
+    node, first = result.node, result.misses[0]
+    if first.test == "capability":
+        return RejectedCandidate(node.name, None, (evolve(first, actual_at=node.at),))
+    reasons = tuple([miss if miss.actual_at else evolve(miss, actual_at=node.at) for miss in result.misses])
+    return RejectedCandidate(node.name, result.capability.name if result.capability else None, reasons)
+
+
+def _offer_misses(node: Node, offer: Offer) -> tuple[Miss, ...]:
+    """Returns the reasons why an offer does not fit a node."""
     mappings = offer.mappings
-    if node.type.is_a(mappings.node_type):
-        clauses = substitution_clauses(mappings)
-        for miss in clause_misses(node.matcher.new_evaluator(), "filter", clauses, NodeAt(node.template))[0]:
-            yield evolve(miss, message=f"does not take '{node.name}', which {miss.message}")
-    else:
+    if not node.type.is_a(mappings.node_type):
         offered, wanted = mappings.node_type.name, node.type.name
-        yield Miss("node-type", f"substitutes {offered}, not {wanted}", offered, wanted, mappings.at, node.template.at)
+        message = f"substitutes {offered}, not {wanted}"
+        return (Miss("node-type", message, offered, wanted, mappings.at, node.template.at),)
+    evaluator = node.matcher.filter_evaluator()
+    misses, _ = clause_misses(evaluator, "filter", substitution_clauses(mappings), NodeAt(node.template))
+    return tuple(evolve(miss, message=f"does not take '{node.name}', which {miss.message}") for miss in misses)
 
 
-class _Panel:
-    """A judge for each assignment of one requirement. A candidate meets only those that could take it."""
+class RequirementTester:
+    """Tests candidates for all the assignments of one requirement. Each meets only the assignments that could take it."""
 
     def __init__(self, requirement: Requirement) -> None:
-        self._source = requirement.source
-        self._open_to_all: list[CandidateTester] = []
-        self.named: dict[NodeTemplate, list[CandidateTester]] = {}
-        self._by_type: dict[Type, CandidateResult | None] = {}
-        judges = []
-        names: dict[str, None] = {}
+        source = self._source = requirement.source
+        testers = []
+        target_names: dict[str, None] = {}
+        self._testers_of_any_node: list[CandidateTester] = []
+        self.named_nodes: dict[NodeTemplate, list[CandidateTester]] = {}
+        """The templates that some assignments name, with the testers of those assignments."""
         for match in requirement.assignments:
-            judges.append(judge := CandidateTester(self._source.matcher, self._source.template, match.assignment))
-            if (target := match.assignment.target) is None:
-                self._open_to_all.append(judge)
+            tester, target = CandidateTester(source.matcher, source.template, match.assignment), match.assignment.target
+            testers.append(tester)
+            if target is None:
+                self._testers_of_any_node.append(tester)
             else:
-                names[target.name] = None
+                target_names[target.name] = None
                 for node in nodes_of(target):
-                    self.named.setdefault(node, []).append(judge)
-        self._for_unnamed = self._open_to_all or judges[:1]
-        self._not_named = f"is not among the named targets, {quoted_list(names, 4)}" if len(names) > 1 else None
+                    self.named_nodes.setdefault(node, []).append(tester)
+        self._testers_of_unnamed_nodes = self._testers_of_any_node or list(islice(testers, 1))
+        self._target_names = list(target_names)
+        self._misses_of_type: dict[Type, CandidateResult | None] = {}
 
-    def fails_by_type(self, node: NodeTemplate) -> CandidateResult | None:
-        """What holds for every candidate of its type that no assignment names, if the type alone rules them out."""
-        if node.type not in self._by_type:
-            first = self._best(node, self._for_unnamed)[0]
-            is_far = first.misses and first.misses[0].test in DECIDED_BY_TYPE
-            self._by_type[node.type] = evolve(first, misses=first.misses[:1]) if is_far else None
-        return self._by_type[node.type]
+    def miss_of_type(self, node: NodeTemplate) -> CandidateResult | None:
+        """Returns the result that holds for all unnamed nodes of this one's type, if the type alone rules them out."""
+        if node.type not in self._misses_of_type:
+            result, *_ = _best_results(node, self._testers_of_unnamed_nodes)
+            if result.misses and result.misses[0].test in DECIDED_BY_TYPE:
+                self._misses_of_type[node.type] = evolve(result, misses=(result.misses[0],))
+            else:
+                self._misses_of_type[node.type] = None
+        return self._misses_of_type[node.type]
 
-    def judge(self, node: NodeTemplate) -> list[CandidateResult]:
-        """Each capability that is a potential, or else the one that came nearest."""
+    def test(self, node: NodeTemplate) -> list[CandidateResult]:
+        """Returns each capability of a node that is a potential, or else the one that came nearest."""
         source = self._source
-        if source.existing and source.graph.nodes[node.name].matcher is not source.matcher:
+        if source.existing and node.service is not source.template.service:
             miss = Miss("directive", "is not in the source's inventory file", wanted_at=source.template.at)
             return [CandidateResult(node, None, (miss,))]
-        if node in self.named:
-            return self._best(node, self.named[node] + self._open_to_all)
-        if far := self.fails_by_type(node):
-            return [evolve(far, node=node)]
-        return [self._reworded(each) for each in self._best(node, self._for_unnamed)]
+        if node in self.named_nodes:
+            return _best_results(node, self.named_nodes[node] + self._testers_of_any_node)
+        if result := self.miss_of_type(node):
+            return [evolve(result, node=node)]
+        return [self._naming_all_targets(result) for result in _best_results(node, self._testers_of_unnamed_nodes)]
 
-    def _reworded(self, judgement: CandidateResult) -> CandidateResult:
-        if not (words := self._not_named):
-            return judgement
-        misses = (evolve(each, message=words) if each.test == "not-named" else each for each in judgement.misses)
-        return evolve(judgement, misses=tuple(misses))
+    def _naming_all_targets(self, result: CandidateResult) -> CandidateResult:
+        """Rewords "is not the named target" where the assignments name several."""
+        if len(self._target_names) <= 1:
+            return result
+        message = f"is not among the named targets, {quoted_list(self._target_names, 4)}"
+        misses = [evolve(miss, message=message) if miss.test == "not-named" else miss for miss in result.misses]
+        return evolve(result, misses=tuple(misses))
 
-    @staticmethod
-    def _best(node: NodeTemplate, judges: list[CandidateTester]) -> list[CandidateResult]:
-        judgements = sorted(
-            (each for judge in judges for each in judge.node(node)),
-            key=lambda each: (each.distance, bool(each.dependencies)),
-        )
-        passed = {each.capability: each for each in reversed(judgements) if not each.misses}
-        return [passed[each] for each in node.capabilities.values() if each in passed] or judgements[:1]
+
+def _best_results(node: NodeTemplate, testers: list[CandidateTester]) -> list[CandidateResult]:
+    """Returns the best result of each capability that passes for some tester, or else the one nearest miss."""
+    results = [result for tester in testers for result in tester.node(node)]
+    results.sort(key=lambda result: (result.distance, bool(result.dependencies)))
+    passed: dict[Capability | None, CandidateResult] = {}
+    for result in results:
+        if not result.misses:
+            passed.setdefault(result.capability, result)
+    return [passed[capability] for capability in node.capabilities.values() if capability in passed] or [results[0]]

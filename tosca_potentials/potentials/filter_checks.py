@@ -1,137 +1,159 @@
-"""Tells a filter or allocation that is wrong from one that nothing happens to pass."""
+"""Tells a filter or an allocation that is wrong from one that no candidate happens to pass."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
+from itertools import chain
 
 from tosca_potentials.diagnostics.findings import Finding, Findings
 from tosca_potentials.diagnostics.spans import Span
 from tosca_potentials.model.evaluation.evaluator import Evaluator
 from tosca_potentials.model.evaluation.subjects import RelationshipAt
-from tosca_potentials.model.templates.entities import Assignment, Service, nodes_of
+from tosca_potentials.model.namespaces import Module
+from tosca_potentials.model.templates.entities import Assignment, Group, NodeTemplate, Service, nodes_of
 from tosca_potentials.model.types.definitions import Type
 from tosca_potentials.potentials.conditions import Column, Condition, columns_of
-from tosca_potentials.potentials.pools import FilterIndex, FilterResult
-from tosca_potentials.values.data import INVALID, Value, describe, is_invalid
+from tosca_potentials.potentials.filter_index import FilterIndex, FilterResult
+from tosca_potentials.source.tree import Node
+from tosca_potentials.values.data import Value, describe, is_invalid
 from tosca_potentials.values.expressions import Call
 from tosca_potentials.values.patterns import OverLimit
+from tosca_potentials.values.scalars import Quantity
 from tosca_potentials.values.schemas import Builtin, Definition, Schema, Shape
 
-_ALLOCATABLE = ("integer", "float", "scalar", "any")
+_ALLOCATABLE_TYPES = ("integer", "float", "scalar", "any")
 
 
 class FilterChecker:
+    """Checks the filters and allocations of a service against the types that it and its inventory can see."""
+
     def __init__(self, services: Sequence[Service], findings: Findings) -> None:
         self._services = services
         self._findings = findings
-        self._allocated: dict[tuple[Type | None, str], Definition | None] = {}
+        self._allocated_properties: dict[tuple[Type | None, str], Definition | None] = {}
 
-    def _types(self, kind: str) -> list[Type]:
-        return list(dict.fromkeys(each for service in self._services for each in service.module.visible_types(kind)))
-
-    @cached_property
-    def _declared_names(self) -> set[str]:
-        """A filter may name what only some subtype has, but not what no type has."""
-        bodies = [
-            each.body for kind in ("node", "capability", "relationship", "group", "data") for each in self._types(kind)
-        ]
-        members = (
-            part for body in bodies for part in (body.properties, body.attributes, body.capabilities, body.requirements)
-        )
-        return {name for part in members for name in part}
-
-    def sift(
-        self, sieve: FilterIndex, condition: Condition, evaluator: Evaluator, calls: dict[Column, Call], at: Span
+    def apply(
+        self, index: FilterIndex, condition: Condition, evaluator: Evaluator, calls: Mapping[Column, Call], at: Span
     ) -> FilterResult | None:
-        """None once a mistake in the filter is reported."""
-        sieve.load(condition, evaluator, calls)
-        sound = True
-        for column in columns_of(condition) if sieve.absent else ():
-            finding = sieve.absent.get(column)
-            if finding and not self._exists_somewhere(finding, column, evaluator, calls[column]):
-                self._findings.keep(finding)
-                sound = False
+        """Applies a filter to the candidates of an index. If the filter is wrong, reports that and returns None."""
+        index.load(condition, evaluator, calls)
+        names_exist = not index.absent or self._check_names(index, condition, evaluator, calls)
         try:
-            outcome = sieve.sift(condition)
+            result = index.select(condition)
         except OverLimit as error:
             self._findings.add("limit-exceeded", at, f"cannot apply the filter: {error}")
             return None
-        if outcome.error:
-            self._findings.add("invalid-function", at, f"cannot apply the filter to any candidate: {outcome.error}")
-        return outcome if sound and not outcome.error else None
+        if result.error:
+            self._findings.add("invalid-function", at, f"cannot apply the filter to any candidate: {result.error}")
+            return None
+        return result if names_exist else None
 
-    def _exists_somewhere(self, finding: Finding, column: Column, evaluator: Evaluator, call: Call) -> bool:
-        name = finding.misspelling.written if finding.misspelling else None
-        if finding.code == "unknown-capability" and name and evaluator.module_of(call).lookup("capability", name).type:
+    def _check_names(
+        self, index: FilterIndex, condition: Condition, evaluator: Evaluator, calls: Mapping[Column, Call]
+    ) -> bool:
+        """Reports the paths that no candidate has and no other node could have. Returns True if there are none."""
+        names_exist = True
+        for column in columns_of(condition):
+            finding = index.absent.get(column)
+            if finding and not self._could_exist(finding, column, evaluator.module_of(calls[column])):
+                self._findings.keep(finding)
+                names_exist = False
+        return names_exist
+
+    def _could_exist(self, finding: Finding, column: Column, module: Module) -> bool:
+        """A filter may name what only some subtype has, but not what no type has."""
+        if finding.misspelling is None:
+            return finding.code == "invalid-path" and "HOST" in column.steps
+        name = finding.misspelling.written
+        if finding.code == "unknown-capability" and module.lookup("capability", name).type:
             return True
-        return name in self._declared_names if name else finding.code == "invalid-path" and "HOST" in column.steps
+        return name in self._declared_names
 
-    def allocation_is_sound(self, assignment: Assignment, evaluator: Evaluator, link: RelationshipAt) -> bool:
-        """§8.5.5: each name is a numeric property of the capability, and each amount is of that property's type."""
-        sound = True
+    @cached_property
+    def _declared_names(self) -> set[str]:
+        """The name of every property, attribute, capability and requirement of any type."""
+        names: set[str] = set()
+        for kind in ("node", "capability", "relationship", "group", "data"):
+            for visible_type in self._visible_types(kind):
+                body = visible_type.body
+                names.update(body.properties, body.attributes, body.capabilities, body.requirements)
+        return names
+
+    def _visible_types(self, kind: str) -> list[Type]:
+        types = chain.from_iterable(service.module.visible_types(kind) for service in self._services)
+        return list(dict.fromkeys(types))
+
+    def check_allocation(self, assignment: Assignment, evaluator: Evaluator, relationship: RelationshipAt) -> bool:
+        """Checks that an allocation names numeric properties, with amounts of their types (TOSCA 2.0 §8.5.5).
+
+        Returns True if it is right.
+        """
+        is_right = True
         for name, written in assignment.allocation.items():
-            definition = self._allocated_property(assignment, name)
-            amount: Value = INVALID
+            definition = self._allocatable_property(assignment, name, written.key_at)
             if definition is None:
-                wanted = _capability_type(assignment)
-                message = f"'{name}' cannot be allocated: {f'capability type {wanted.name!r}' if wanted else 'the capability'} has no such property"
-                self._findings.unknown(
-                    "invalid-allocation", written.key_at, message, name, wanted.body.properties if wanted else ()
-                )
-            elif definition.schema.base not in _ALLOCATABLE:
-                message = (
-                    f"'{name}' cannot be allocated: it is a '{definition.schema.type.name}', not a number or a scalar"
-                )
-                self._findings.add("invalid-allocation", written.key_at, message)
-            else:
-                amount = evaluator.typed(
-                    written, _unconstrained(definition.schema), link, f"the allocation of '{name}'"
-                )
-            size = getattr(amount, "amount", amount)
-            if _is_negative(size):
-                self._findings.add(
-                    "invalid-allocation",
-                    written.at,
-                    f"the allocation of '{name}' is {describe(amount)}, but must be a finite amount of 0 or more",
-                )
-                amount = INVALID
-            sound &= not is_invalid(amount)
-        return sound
+                is_right = False
+                continue
+            amount = allocated_amount(evaluator, relationship, definition, written)
+            size = amount.amount if isinstance(amount, Quantity) else amount
+            if isinstance(size, int | float | Fraction) and not 0 <= size < math.inf:
+                message = f"the allocation of '{name}' is {describe(amount)}, but must be a finite amount of 0 or more"
+                self._findings.add("invalid-allocation", written.at, message)
+                is_right = False
+            elif is_invalid(amount):
+                is_right = False
+        return is_right
 
-    def _allocated_property(self, assignment: Assignment, name: str) -> Definition | None:
-        wanted = _capability_type(assignment)
-        if (wanted, name) not in self._allocated:
-            definition = wanted.body.properties.get(name) if wanted else None
-            for subtype in () if definition else self._types("capability"):
-                if name in subtype.body.properties and (wanted is None or subtype.is_a(wanted)):
-                    definition = subtype.body.properties[name]
-                    break
-            self._allocated[wanted, name] = definition
-        if self._allocated[wanted, name] is None and assignment.target:
-            offered = (each for node in nodes_of(assignment.target) for each in node.capabilities.values())
-            return next(
-                (
-                    each.properties.definitions[name]
-                    for each in offered
-                    if name in each.properties.definitions and (wanted is None or each.type.is_a(wanted))
-                ),
-                None,
-            )
-        return self._allocated[wanted, name]
+    def _allocatable_property(self, assignment: Assignment, name: str, at: Span) -> Definition | None:
+        """Returns the definition of an allocated property. If it cannot be allocated, reports that and returns None."""
+        capability_type = assignment.capability_type or assignment.definition.capability_type
+        definition = self._property_of_type(capability_type, name)
+        if definition is None and assignment.target is not None:
+            definition = _property_of_target(assignment.target, capability_type, name)
+        if definition is None:
+            holder = f"capability type {capability_type.name!r}" if capability_type else "the capability"
+            known_names = capability_type.body.properties if capability_type else ()
+            message = f"'{name}' cannot be allocated: {holder} has no such property"
+            self._findings.unknown("invalid-allocation", at, message, name, known_names)
+            return None
+        if definition.schema.base not in _ALLOCATABLE_TYPES:
+            message = f"'{name}' cannot be allocated: it is a '{definition.schema.type.name}', not a number or a scalar"
+            self._findings.add("invalid-allocation", at, message)
+            return None
+        return definition
+
+    def _property_of_type(self, capability_type: Type | None, name: str) -> Definition | None:
+        """Looks a property up in a capability type, and then in its subtypes."""
+        key = capability_type, name
+        if key not in self._allocated_properties:
+            definition = capability_type.body.properties.get(name) if capability_type else None
+            if definition is None:
+                for subtype in self._visible_types("capability"):
+                    if name in subtype.body.properties and (capability_type is None or subtype.is_a(capability_type)):
+                        definition = subtype.body.properties[name]
+                        break
+            self._allocated_properties[key] = definition
+        return self._allocated_properties[key]
 
 
-def _is_negative(size: object) -> bool:
-    return isinstance(size, int | float | Fraction) and not 0 <= size < math.inf
+def _property_of_target(target: NodeTemplate | Group, capability_type: Type | None, name: str) -> Definition | None:
+    """Looks a property up in the capability definitions of a named target, which may add to their types."""
+    for node in nodes_of(target):
+        for capability in node.capabilities.values():
+            definitions = capability.properties.definitions
+            if name in definitions and (capability_type is None or capability.type.is_a(capability_type)):
+                return definitions[name]
+    return None
 
 
-def _capability_type(assignment: Assignment) -> Type | None:
-    return assignment.capability_type or assignment.definition.capability_type
+def allocated_amount(evaluator: Evaluator, relationship: RelationshipAt, capacity: Definition, written: Node) -> Value:
+    """Evaluates how much of a property one relationship takes.
 
-
-def _unconstrained(schema: Schema) -> Schema:
-    """A capacity may have to be at least 1 GB while a share of it is less."""
-    shape = schema.type.shape
-    return Schema(Builtin(schema.type.name, Shape(shape.base, units=shape.units, mistake=shape.mistake)))
+    The property's clauses do not apply: a capacity may have to be at least 1 GB while a share of it is less.
+    """
+    shape = capacity.schema.type.shape
+    schema = Schema(Builtin(capacity.schema.type.name, Shape(shape.base, units=shape.units, mistake=shape.mistake)))
+    return evaluator.typed(written, schema, relationship, f"the allocation of '{capacity.name}'")

@@ -6,7 +6,6 @@ import heapq
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from types import MappingProxyType
-from typing import NamedTuple
 
 from attrs import field, frozen
 
@@ -20,28 +19,41 @@ from tosca_potentials.model.templates.entities import (
     Policy,
     Service,
 )
+from tosca_potentials.model.templates.instance_counts import InstanceCounts
+from tosca_potentials.model.templates.workflows import Workflow
 from tosca_potentials.model.types.definitions import RequirementDefinition, Type
 from tosca_potentials.potentials.analysis import Analysis
 from tosca_potentials.potentials.catalog import Offer, Substitute, substitutes_of
 from tosca_potentials.potentials.matcher import Match, Matcher
+from tosca_potentials.potentials.pools import TargetSet
 from tosca_potentials.potentials.selection import Candidate
+from tosca_potentials.potentials.unsatisfied import needs_targets
 from tosca_potentials.values.data import Value
 
 
-class Potential(NamedTuple):
+@frozen
+class Potential:
     """A place where a relationship may be made."""
 
     node: Node
     capability: Capability
     conditional: bool
+    """Whether it passes the filter is not known yet."""
+    fallback: bool = False
+    """A plan uses it only where the other potentials cannot do."""
+    ruled_out_by: Policy | None = None
+    """A strict rule that forbids it, whatever else a plan chooses."""
 
 
 @frozen(eq=False)
 class Requirement:
+    """One requirement of one node, with the match of each of its assignments."""
+
     source: Node = field(repr=False)
     definition: RequirementDefinition = field(repr=False)
     assignments: tuple[Match, ...] = field(repr=False)
     alternatives: bool
+    """Only one of the assignments is made."""
 
     @property
     def name(self) -> str:
@@ -53,15 +65,18 @@ class Requirement:
 
     @property
     def open(self) -> bool:
+        """Someone else is to fill one of its assignments."""
         return any(match.open for match in self.assignments)
 
     @property
     def unsatisfied(self) -> bool:
-        """A required assignment has no potentials and is not left open; among alternatives, none has any."""
+        """A required assignment has no potentials and is not open. Among alternatives, that holds for all."""
         empty = [match for match in self.assignments if not match.size and not match.open]
         if self.alternatives and len(empty) < len(self.assignments):
             return False
-        return any(match.assignment.is_required for match in empty)
+        if not any(match.assignment.is_required for match in empty):
+            return False
+        return needs_targets(self.source.template, InstanceCounts(), self.source.candidates)
 
     @property
     def potentials(self) -> Potentials:
@@ -69,58 +84,64 @@ class Requirement:
 
 
 class Potentials(Collection[Potential]):
-    """The union over a requirement's assignments, in file order, worked out as it is iterated."""
+    """The potentials of all the assignments of a requirement, in file order. They are worked out as they are iterated."""
 
     def __init__(self, requirement: Requirement) -> None:
-        self._requirement = requirement
+        self._source = requirement.source
+        self._matches = requirement.assignments
 
     def __iter__(self) -> Iterator[Potential]:
-        source = self._requirement.source
-        streams = [
-            self._stream(match, conditional)
-            for match in self._requirement.assignments
-            for conditional in (False, True)
-            if (match.conditional_targets if conditional else match.targets)
-        ]
-        if len(streams) == 1:
-            yield from streams[0]
-            return
-        order = source.graph.order
+        streams = []
+        for match in self._matches:
+            if match.targets:
+                streams.append(self._in_set(match, match.targets, conditional=False))
+            if match.conditional_targets:
+                streams.append(self._in_set(match, match.conditional_targets, conditional=True))
+        return streams[0] if len(streams) == 1 else self._merged(streams)
 
-        def place(potential: Potential) -> tuple[int, int, bool]:
+    def _in_set(self, match: Match, targets: TargetSet, conditional: bool) -> Iterator[Potential]:
+        source, graph = self._source.template, self._source.graph
+        nodes = graph.nodes
+        for template, capability in targets:
+            if template is not source or not match.excludes_self:
+                is_fallback = match.fallback is not None and match.is_fallback(template)
+                yield Potential(nodes[template.name], capability, conditional, is_fallback)
+
+    def _merged(self, streams: list[Iterator[Potential]]) -> Iterator[Potential]:
+        """Merges streams that are each in file order. Of the potentials with one target, the most usable is kept."""
+        order = self._source.graph.order
+
+        def sort_key(potential: Potential) -> tuple[int, int, bool, bool, bool]:
             template = potential.node.template
-            return order[template], list(template.capabilities).index(potential.capability.name), potential.conditional
+            capability_position = list(template.capabilities).index(potential.capability.name)
+            is_ruled_out = potential.ruled_out_by is not None
+            return order[template], capability_position, is_ruled_out, potential.conditional, potential.fallback
 
-        last = None
-        for potential in heapq.merge(*streams, key=place):
-            if potential[:2] != last:
+        previous_target = None
+        for potential in heapq.merge(*streams, key=sort_key):
+            target = potential.node, potential.capability
+            if target != previous_target:
                 yield potential
-            last = potential[:2]
-
-    def _stream(self, match: Match, conditional: bool) -> Iterator[Potential]:
-        source = self._requirement.source
-        nodes, excluded = source.graph.nodes, source.template if match.excludes_self else None
-        targets = match.conditional_targets if conditional else match.targets
-        return (
-            Potential(nodes[node.name], capability, conditional) for node, capability in targets if node is not excluded
-        )
+            previous_target = target
 
     def __len__(self) -> int:
-        matches = self._requirement.assignments
-        return matches[0].size if len(matches) == 1 else sum(1 for _ in self)
+        return self._matches[0].size if len(self._matches) == 1 else sum(1 for _ in self)
 
     def __bool__(self) -> bool:
-        return any(match.size for match in self._requirement.assignments)
+        return any(match.size for match in self._matches)
 
-    def __contains__(self, potential: object) -> bool:
-        return any(each == potential for each in self)
+    def __contains__(self, wanted: object) -> bool:
+        return any(potential == wanted for potential in self)
 
 
 @frozen(eq=False, repr=False)
 class Node:
+    """A node template of the service, or a node of the inventory."""
+
     graph: Graph
     template: NodeTemplate
     matcher: Matcher
+    """That of the node's own file."""
 
     @property
     def name(self) -> str:
@@ -132,7 +153,7 @@ class Node:
 
     @property
     def type_name(self) -> str:
-        """As the entry file would write it."""
+        """The name of its type, as the entry file would write it."""
         return self.graph.type_name(self.template.type)
 
     @property
@@ -168,17 +189,20 @@ class Node:
     @property
     def substitutes(self) -> tuple[Substitute, ...]:
         """The service templates that may take its place."""
-        return substitutes_of(self.graph.analysis, self.template, self.graph.offers) if self.graph.offers else ()
+        return substitutes_of(self.graph.analysis, self.template, self.graph.offers)
 
     @cached_property
     def requirements(self) -> Mapping[str, Requirement]:
-        """All that its type defines, assigned or not."""
-        needs, matches = self.template.requirements, self.matcher.matches
+        """All that its type defines, whether or not they are assigned."""
+        matches = self.matcher.matches
         requirements = {}
         for name, definition in self.template.type.body.requirements.items():
-            need = needs.get(name)
-            assignments = tuple([matches[each] for each in need.assignments]) if need else ()
-            requirements[name] = Requirement(self, definition, assignments, need.alternatives if need else False)
+            assigned = self.template.requirements.get(name)
+            if assigned is None:
+                requirements[name] = Requirement(self, definition, (), False)
+            else:
+                own_matches = tuple([matches[assignment] for assignment in assigned.assignments])
+                requirements[name] = Requirement(self, definition, own_matches, assigned.alternatives)
         return MappingProxyType(requirements)
 
     def __repr__(self) -> str:
@@ -187,9 +211,11 @@ class Node:
 
 @frozen(eq=False, repr=False)
 class Graph:
+    """A design: its node templates, and the potentials between them."""
+
     analysis: Analysis
     offers: Sequence[Offer] = ()
-    """The catalog."""
+    """The service templates that may substitute its nodes."""
     diagnostics: tuple[Diagnostic, ...] = ()
 
     @property
@@ -198,24 +224,26 @@ class Graph:
 
     @property
     def name(self) -> str:
-        """The entry file."""
+        """The name of the entry file."""
         return self.service.module.location.name
 
     @cached_property
     def nodes(self) -> Mapping[str, Node]:
         """The templates in file order, then the nodes of the inventory."""
-        matchers = self.analysis.matcher, *(self.analysis.matcher.inventory or ())
-        return MappingProxyType(
-            {node.name: Node(self, node, each) for each in matchers for node in each.service.nodes.values()}
-        )
+        nodes = {}
+        for matcher in (self.analysis.matcher, *(self.analysis.matcher.inventory or ())):
+            for template in matcher.service.nodes.values():
+                nodes[template.name] = Node(self, template, matcher)
+        return MappingProxyType(nodes)
 
     @cached_property
     def order(self) -> Mapping[NodeTemplate, int]:
+        """The position of each template in `nodes`."""
         return {node.template: position for position, node in enumerate(self.nodes.values())}
 
     @property
     def inputs(self) -> Mapping[str, Value]:
-        """Those that have a value."""
+        """The inputs that have a value."""
         return self.service.inputs
 
     @property
@@ -231,10 +259,11 @@ class Graph:
         return tuple(self.service.policies)
 
     @property
-    def workflows(self) -> Mapping[str, Value]:
+    def workflows(self) -> Mapping[str, Workflow]:
         return MappingProxyType(self.service.workflows)
 
     def type_name(self, type: Type) -> str:
+        """Returns the name of a type, as the entry file would write it."""
         return self.service.module.name_of(type)
 
     def __repr__(self) -> str:

@@ -1,4 +1,4 @@
-"""Reads a value by a path that no file has written."""
+"""Reads a value by a path that is given in Python, and is not written in a file."""
 
 from __future__ import annotations
 
@@ -10,8 +10,7 @@ from tosca_potentials.values.expressions import Call
 
 
 def read_value(evaluator: Evaluator, subject: Subject, function: str, *steps: Value) -> Value:
-    """What the function gives for the steps after SELF. UNSET for a name that the subject lacks."""
+    """Returns what a function gives for the steps after SELF, or UNSET for a name that the subject lacks."""
     at = evaluator.service.module.document.syntax.at
-    return cell_value(
-        read_column(evaluator, Column(function, ("SELF", *steps), at.source), Call(function, (), at), subject)
-    )
+    column = Column(function, ("SELF", *steps), at.source)
+    return cell_value(read_column(evaluator, column, Call(function, (), at), subject))

@@ -1,142 +1,160 @@
-"""Finds the pool for a demand by testing each kind of capability once, however many templates have it."""
+"""Finds the pool of a query by testing each capability definition once, however many templates have it."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property
-from typing import NamedTuple
+from itertools import chain, compress
 
 from tosca_potentials.model.templates.entities import NodeTemplate
 from tosca_potentials.model.types.definitions import CapabilityDefinition, Type, ValidTypes
 from tosca_potentials.potentials.pools import Pool, Target
-from tosca_potentials.potentials.satisfies import TypeQuery, scope_miss, source_limits, source_miss, type_misses
+from tosca_potentials.potentials.satisfies import TypeQuery, directive_miss, fits_types, source_limits, source_miss
+
+_TypeCapability = tuple[Type, CapabilityDefinition]
+"""A node type, and one of its capabilities."""
 
 
-class CapabilityClass(NamedTuple):
-    node_type: Type
-    capability: CapabilityDefinition
+class _FittingCapabilities:
+    """The capability definitions that fit a query whatever its source is, grouped by the sources that they accept."""
 
-
-class _Family:
-    """The kinds that fit a demand, grouped by the sources that they accept."""
-
-    def __init__(self, kinds: tuple[CapabilityClass, ...]) -> None:
-        self.by_limits: dict[tuple[ValidTypes, ...], list[CapabilityClass]] = {}
-        for kind in kinds:
-            self.by_limits.setdefault(source_limits(kind.capability), []).append(kind)
+    def __init__(self, fitting: Iterable[_TypeCapability]) -> None:
+        by_limits: dict[tuple[ValidTypes, ...], list[_TypeCapability]] = {}
+        for node_type, capability in fitting:
+            by_limits.setdefault(source_limits(capability), []).append((node_type, capability))
+        self.groups = list(by_limits.values())
         self.pools: dict[tuple[bool, ...], Pool] = {}
+        """By whether each group accepts the source."""
 
 
 class TypeIndex:
-    """Templates that are on offer: those of a service, of a group, or of the inventory."""
+    """An index, by type, of the templates that may be targets: those of a service, a group or the inventory.
+
+    `source_exists` says that the sources are in an inventory themselves.
+    """
 
     def __init__(self, nodes: Iterable[NodeTemplate], source_exists: bool) -> None:
-        self.nodes = list(nodes)
+        self._nodes = list(nodes)
         self._source_exists = source_exists
-        self._families: dict[Hashable, _Family] = {}
-        self._by_kinds: dict[tuple[CapabilityClass, ...], _Family] = {}
         self._pools: dict[tuple[TypeQuery, Type], Pool] = {}
-        self._deriving: dict[Type, list[CapabilityClass]] = {}
+        self._fitting_by_query: dict[Hashable, _FittingCapabilities] = {}
+        self._fitting_by_members: dict[tuple[_TypeCapability, ...], _FittingCapabilities] = {}
+        self._deriving: dict[Type, list[_TypeCapability]] = {}
+
+    def pool(self, query: TypeQuery, source: Type) -> Pool:
+        """Returns the capabilities that pass the tests of type. Queries with the same answer get the same pool."""
+        pool = self._pools.get((query, source))
+        if pool is None:
+            pool = self._pools[query, source] = self._find_pool(query, source)
+        return pool
+
+    def one_of_each_type(self) -> Iterator[NodeTemplate]:
+        return (self._nodes[positions[0]] for positions in self._positions_by_type.values())
+
+    def _find_pool(self, query: TypeQuery, source: Type) -> Pool:
+        fitting = self._fitting(query)
+        accepts_source = []
+        for group in fitting.groups:
+            _, capability = group[0]
+            accepts_source.append(source_miss(query, source, capability) is None)
+        key = tuple(accepts_source)
+        if key not in fitting.pools:
+            fitting.pools[key] = self._pool_of(chain.from_iterable(compress(fitting.groups, accepts_source)))
+        return fitting.pools[key]
+
+    def _fitting(self, query: TypeQuery) -> _FittingCapabilities:
+        definition = query.definition
+        wanted_types = query.node_type, query.capability_type, definition.node_type, definition.capability_type
+        # Different definitions often ask the same, so the definition itself is not part of the key.
+        key = wanted_types, query.capability_name, definition.capability_name, query.relationship_type
+        if key not in self._fitting_by_query:
+            fewest = min(map(self._derived_from, filter(None, wanted_types)), key=len, default=[])
+            members = tuple(member for member in fewest if fits_types(query, *member))
+            if members not in self._fitting_by_members:
+                self._fitting_by_members[members] = _FittingCapabilities(members)
+            self._fitting_by_query[key] = self._fitting_by_members[members]
+        return self._fitting_by_query[key]
+
+    def _derived_from(self, wanted: Type) -> list[_TypeCapability]:
+        """Returns the capability definitions whose node type or capability type is `wanted`, or derives from it."""
+        if wanted not in self._deriving:
+            types_by_key, children = self._hierarchy
+            derived = dict.fromkeys(types_by_key.get(wanted.keys[0], ()))
+            unvisited = list(derived)
+            while unvisited:
+                for child in children.get(unvisited.pop(), ()):
+                    if child not in derived:
+                        derived[child] = None
+                        unvisited.append(child)
+            self._deriving[wanted] = [
+                member for derived_type in derived for member in self._capabilities_by_type.get(derived_type, ())
+            ]
+        return self._deriving[wanted]
+
+    def _pool_of(self, members: Iterable[_TypeCapability]) -> Pool:
+        """Returns these capabilities of all the templates that have them, in file order."""
+        chosen: dict[Type, set[str]] = {}
+        for node_type, capability in members:
+            chosen.setdefault(node_type, set()).add(capability.name)
+        names_in_order = {
+            node_type: [name for name in node_type.body.capabilities if name in names]
+            for node_type, names in chosen.items()
+        }
+        targets: list[Target] = []
+        for position in sorted(chain.from_iterable(self._positions_by_type[node_type] for node_type in chosen)):
+            node = self._nodes[position]
+            targets += offered_targets(node, names_in_order[node.type], self._source_exists)
+        return Pool(targets)
 
     @cached_property
-    def by_type(self) -> dict[Type, list[tuple[int, NodeTemplate]]]:
-        by_type: dict[Type, list[tuple[int, NodeTemplate]]] = {}
-        for entry in enumerate(self.nodes):
-            by_type.setdefault(entry[1].type, []).append(entry)
+    def _positions_by_type(self) -> dict[Type, list[int]]:
+        positions: dict[Type, list[int]] = {}
+        for position, node in enumerate(self._nodes):
+            positions.setdefault(node.type, []).append(position)
+        return positions
+
+    @cached_property
+    def _capabilities_by_type(self) -> dict[Type, list[_TypeCapability]]:
+        """Each capability definition in use, under both its node type and its capability type."""
+        by_type: dict[Type, list[_TypeCapability]] = {}
+        for node_type in self._positions_by_type:
+            for capability in node_type.body.capabilities.values():
+                by_type.setdefault(node_type, []).append((node_type, capability))
+                by_type.setdefault(capability.type, []).append((node_type, capability))
         return by_type
 
     @cached_property
-    def _kinds(self) -> dict[Type, list[CapabilityClass]]:
-        """Filed under both their node type and their capability type."""
-        kinds: dict[Type, list[CapabilityClass]] = {}
-        for node_type in self.by_type:
-            for capability in node_type.body.capabilities.values():
-                for key in (node_type, capability.type):
-                    kinds.setdefault(key, []).append(CapabilityClass(node_type, capability))
-        return kinds
-
-    @cached_property
     def _hierarchy(self) -> tuple[dict[Hashable, list[Type]], dict[Type, list[Type]]]:
-        """The types in use and their ancestors, by key, and the children of each."""
-        by_key: dict[Hashable, list[Type]] = {}
+        """The types in use and their ancestors by key, and the children of each."""
+        types_by_key: dict[Hashable, list[Type]] = {}
         children: dict[Type, list[Type]] = {}
         seen: set[Type] = set()
-        for used in self._kinds:
-            for ancestor in used.lineage():
+        for used_type in self._capabilities_by_type:
+            for ancestor in used_type.lineage():
                 if ancestor in seen:
                     break
                 seen.add(ancestor)
                 for key in ancestor.keys:
-                    by_key.setdefault(key, []).append(ancestor)
+                    types_by_key.setdefault(key, []).append(ancestor)
                 if ancestor.parent:
                     children.setdefault(ancestor.parent, []).append(ancestor)
-        return by_key, children
-
-    def _derived_from(self, wanted: Type) -> list[CapabilityClass]:
-        if wanted not in self._deriving:
-            by_key, children = self._hierarchy
-            found = dict.fromkeys(by_key.get(wanted.keys[0], ()))
-            waiting = list(found)
-            while waiting:
-                fresh = [child for child in children.get(waiting.pop(), ()) if child not in found]
-                found |= dict.fromkeys(fresh)
-                waiting += fresh
-            self._deriving[wanted] = [kind for each in found for kind in self._kinds.get(each, ())]
-        return self._deriving[wanted]
-
-    def pool(self, demand: TypeQuery, source: Type) -> Pool:
-        pool = self._pools.get((demand, source))
-        if pool is None:
-            family = self._family(demand)
-            accepted = tuple(
-                source_miss(demand, source, kinds[0].capability) is None for kinds in family.by_limits.values()
-            )
-            if accepted not in family.pools:
-                groups = zip(family.by_limits.values(), accepted, strict=True)
-                family.pools[accepted] = self._gather(
-                    kind for kinds, is_accepted in groups if is_accepted for kind in kinds
-                )
-            pool = self._pools[demand, source] = family.pools[accepted]
-        return pool
-
-    def _family(self, demand: TypeQuery) -> _Family:
-        definition = demand.definition
-        question = definition.node_type, definition.capability_type, definition.capability_name, demand[1:]
-        if question not in self._families:
-            types = filter(
-                None, (demand.node_type, demand.capability_type, definition.node_type, definition.capability_type)
-            )
-            likely = min(map(self._derived_from, types), key=len, default=[])
-            kinds = tuple(kind for kind in likely if next(type_misses(demand, *kind), None) is None)
-            self._families[question] = self._by_kinds.get(kinds) or self._by_kinds.setdefault(kinds, _Family(kinds))
-        return self._families[question]
-
-    def _gather(self, kinds: Iterable[CapabilityClass]) -> Pool:
-        names: dict[Type, set[str]] = {}
-        for node_type, capability in kinds:
-            names.setdefault(node_type, set()).add(capability.name)
-        ordered = {
-            node_type: [name for name in node_type.body.capabilities if name in each]
-            for node_type, each in names.items()
-        }
-        nodes = sorted(entry for node_type in names for entry in self.by_type[node_type])
-        return Pool([target for _, node in nodes for target in offered(node, ordered[node.type], self._source_exists)])
+        return types_by_key, children
 
 
-def offered(node: NodeTemplate, names: Iterable[str], source_exists: bool) -> list[Target]:
-    capabilities = [node.capabilities[name] for name in names]
-    return [
-        Target(node, each)
-        for each in capabilities
-        if not each.directives or scope_miss(node, each, source_exists) is None
-    ]
+def offered_targets(node: NodeTemplate, names: Iterable[str], source_exists: bool) -> list[Target]:
+    """Returns the named capabilities of a node, except those that its directives keep from the source."""
+    targets = []
+    for name in names:
+        capability = node.capabilities[name]
+        if not capability.directives or directive_miss(node, capability, source_exists) is None:
+            targets.append(Target(node, capability))
+    return targets
 
 
-def fitting_names(demand: TypeQuery, source: Type, node_type: Type) -> tuple[str, ...]:
-    """The capabilities of one node type that pass the tests of type."""
+def fitting_names(query: TypeQuery, source: Type, node_type: Type) -> tuple[str, ...]:
+    """Returns the capabilities of one node type that pass the tests of type."""
     return tuple(
         name
         for name, capability in node_type.body.capabilities.items()
-        if next(type_misses(demand, node_type, capability), None) is None
-        and source_miss(demand, source, capability) is None
+        if fits_types(query, node_type, capability) and source_miss(query, source, capability) is None
     )

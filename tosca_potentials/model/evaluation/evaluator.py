@@ -18,6 +18,7 @@ from tosca_potentials.model.evaluation.subjects import (
     RelationshipAt,
     Subject,
     Wiring,
+    label_of,
     name_of,
     node_of,
 )
@@ -98,9 +99,10 @@ class Evaluator:
     def _compute(self, subject: Subject, values: Values, name: str) -> Value:
         node, definition, noun = values.expression(name), values.definitions[name], values.definitions.noun
         assert node is not None
-        value = self.typed(node, definition.schema, subject, f"{noun} '{name}'")
+        label = values.label(name, label_of(subject)) if subject else f"{noun} '{name}'"
+        value = self.typed(node, definition.schema, subject, label)
         if value is UNSET and definition.default is not None and definition.default is not node:
-            return self.typed(definition.default, definition.schema, subject, f"{noun} '{name}'")
+            return self.typed(definition.default, definition.schema, subject, label)
         if value is UNSET and definition.required and noun == "property":
             self.findings.add(
                 "missing-property", node.at, f"property '{name}' is required, but the function gives no value"

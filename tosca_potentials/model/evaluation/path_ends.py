@@ -183,9 +183,9 @@ class PathEnd:
             value = self._evaluator.read(owner, attributes, name)
         if value is UNSET:
             value = self._evaluator.read(owner, properties, name)
-        # A default says nothing of the node that will be selected.
-        is_stated = name in properties.written or definition.fixed or holder_of(subject) is not holder
-        if template and "select" in template.directives and not is_stated and self._wiring.state(subject) is None:
+        # A selected node has its own values (§7.2.1), but for those that its type fixes or a group adds.
+        holds_for_any_node = definition.fixed or holder_of(subject) is not holder
+        if template and template.may_be_selected and not holds_for_any_node and self._wiring.state(subject) is None:
             return waiting(Dependency(DependencyKind.SELECTION, template.name), definition.schema, (name,))
         if value is UNSET and definition.required and self._call.name == "get_property":
             # Either its absence is already reported, or a substituted node is to pass it in.

@@ -1,1 +1,1 @@
-"""Builds the templates of a service, and checks them against their types."""
+"""What a service template holds once it is checked, as data. The package `builders` makes it."""

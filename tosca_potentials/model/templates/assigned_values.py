@@ -1,4 +1,4 @@
-"""Sets of definitions, and the values that a template gives them."""
+"""Sets of property, attribute or parameter definitions, and the values that a template gives them (TOSCA 2.0 §9)."""
 
 from __future__ import annotations
 
@@ -14,32 +14,38 @@ from tosca_potentials.values.schemas import ANY, EMPTY_MAP, Definition
 from tosca_potentials.values.type_checking import assignable, check_value, missing_code, misspelt_names
 
 DEFERRED = Pending(None, (Dependency(DependencyKind.CONTEXT, ""),))
-"""Holds the place of a value that reads the service, until the evaluator gets to it."""
+"""Holds the place of a value that reads the service, until the service is built and it can be evaluated."""
 
 
 class Definitions(Mapping[str, Definition]):
-    """The property, attribute or parameter definitions of one type or operation."""
+    """The property, attribute or parameter definitions of one type or operation. `noun` is what messages call one."""
 
     def __init__(self, noun: str, by_name: Mapping[str, Definition] = EMPTY_MAP) -> None:
         self.noun = noun
         self.by_name = by_name
+        self.wrong_defaults: set[str] = set()
+        """The names whose default is a mistake for any template. `defaults` fills this."""
 
     @cached_property
     def defaults(self) -> Values:
-        """Worked out once for the type. One that is wrong is left to each template that relies on it."""
+        """The values of a template that assigns none. A wrong default is deferred, to be reported if it is relied on."""
         resolved: dict[str, Value] = {}
         for name, definition in self.by_name.items():
-            if definition.default is not None and not (definition.default.is_null and definition.schema.base != "nil"):
-                findings = Findings()
-                value = _now(definition.default, definition, Scope(findings), self.noun)
-                resolved[name] = DEFERRED if findings.has_mistakes else value
-        return Values(self, EMPTY_MAP, resolved, tuple(name for name, value in resolved.items() if value is DEFERRED))
+            default = definition.default
+            if default is None or (default.is_null and definition.schema.base != "nil"):
+                continue
+            findings = Findings()
+            resolved[name] = _checked_or_deferred(default, definition, Scope(findings), self.noun)
+            if findings.has_mistakes:
+                resolved[name] = DEFERRED
+                self.wrong_defaults.add(name)
+        return Values(self, EMPTY_MAP, resolved, _deferred_names(resolved))
 
     @cached_property
     def mandatory(self) -> tuple[str, ...]:
-        """The required ones that have no default."""
+        """The names that are required and have no default."""
         defaults = self.defaults.resolved
-        return tuple(name for name, each in self.by_name.items() if each.required and name not in defaults)
+        return tuple(name for name, definition in self.by_name.items() if definition.required and name not in defaults)
 
     def __getitem__(self, name: str) -> Definition:
         return self.by_name[name]
@@ -58,7 +64,7 @@ class Definitions(Mapping[str, Definition]):
 
 
 class Values(Mapping[str, Value]):
-    """Evaluated values by name, defaults included. What is unset is absent."""
+    """Evaluated values by name, defaults included. A name that is unset is absent."""
 
     __slots__ = ("computed", "definitions", "resolved", "written")
 
@@ -71,14 +77,22 @@ class Values(Mapping[str, Value]):
     ) -> None:
         self.definitions = definitions
         self.written = written
+        """What the template assigns, as expressions."""
         self.resolved = resolved
         self.computed = computed
         """The names whose values read the service."""
 
     def expression(self, name: str) -> Node | None:
-        """What gives the value: the assignment, or else the default."""
+        """Returns what gives a value: its assignment, or else its default."""
         definition = self.definitions.by_name.get(name)
         return self.written.get(name) or (definition.default if definition else None)
+
+    def label(self, name: str, holder: str) -> str:
+        """Returns what messages call a value. A default is written in the type, so it is said whose value it is here."""
+        label = f"{self.definitions.noun} '{name}'"
+        if name in self.written or name in self.definitions.wrong_defaults:
+            return label
+        return f"{label} of {holder}"
 
     def __getitem__(self, name: str) -> Value:
         return self.resolved[name]
@@ -99,49 +113,55 @@ NO_INPUTS = Definitions("input")
 NO_OUTPUTS = Definitions("output")
 
 
-def _now(node: Node, definition: Definition, scope: Scope, noun: str) -> Value:
-    if type(node) is Call:
+def _checked_or_deferred(expression: Node, definition: Definition, scope: Scope, noun: str) -> Value:
+    """Returns the checked value of an expression, or DEFERRED if it reads the service."""
+    if type(expression) is Call:
         return DEFERRED
     try:
-        return check_value(node, definition.schema, scope, f"{noun} '{definition.name}'")
+        return check_value(expression, definition.schema, scope, f"{noun} '{definition.name}'")
     except NeedsContext:
         return DEFERRED
 
 
+def _deferred_names(resolved: Mapping[str, Value]) -> tuple[str, ...]:
+    return tuple([name for name, value in resolved.items() if value is DEFERRED])
+
+
 class Assigner:
-    """Checks assignments against definitions. Values that read the service are set aside in `deferred`."""
+    """Checks assignments against their definitions. In messages, `owner` is what defines them."""
 
     def __init__(self, findings: Findings) -> None:
         self.findings = findings
         self._scope = Scope(findings)
         self.deferred: list[Values] = []
+        """The results that hold a value which reads the service, to be evaluated later."""
 
     def assign(self, definitions: Definitions, written: Mapping[str, Node], owner: str) -> Values:
+        """Returns the defaults with the written values laid over them."""
         defaults = definitions.defaults
         if not written and not defaults.computed:
             return defaults
         by_name, noun = definitions.by_name, definitions.noun
-        standing = assignable(written, by_name, noun, owner, self.findings)
+        accepted = assignable(written, by_name, noun, owner, self.findings)
         resolved = defaults.resolved.copy()
-        waiting = bool(defaults.computed)
-        for name, node in standing.items():
-            resolved[name] = value = _now(node, by_name[name], self._scope, noun)
+        has_deferred = bool(defaults.computed)
+        for name, expression in accepted.items():
+            resolved[name] = value = _checked_or_deferred(expression, by_name[name], self._scope, noun)
             if value is DEFERRED:
-                waiting = True
+                has_deferred = True
             elif value is UNSET:
                 del resolved[name]
-        if standing is not written:
+        if accepted is not written:
             resolved |= dict.fromkeys(misspelt_names(written, by_name), INVALID)
-        computed = tuple([name for name, value in resolved.items() if value is DEFERRED]) if waiting else ()
-        values = Values(definitions, standing, resolved, computed)
-        if computed:
+        values = Values(definitions, accepted, resolved, _deferred_names(resolved) if has_deferred else ())
+        if values.computed:
             self.deferred.append(values)
         return values
 
     def assign_all(
         self, definitions: Definitions, written: Mapping[str, Node], owner: str, holder: str, at: Span
     ) -> Values:
-        """As `assign`, where required values must be there. `owner` defines them, and `holder` lacks them."""
+        """Does as `assign`, and also reports at `at` each required value that `holder` lacks."""
         for name in definitions.mandatory:
             # The normative BlockStorage needs no size if it names a volume that exists.
             is_excused = name in written or definitions[name].metadata.get("required_unless") in written
@@ -150,10 +170,12 @@ class Assigner:
         return self.assign(definitions, written, owner)
 
     def assign_freely(self, definitions: Definitions, written: Mapping[str, Node], owner: str) -> Values:
-        """As `assign`, where names need no definition: TOSCA 2.0 §11.3."""
-        extra = {
-            name: Definition(name, ANY, node.key_at, False) for name, node in written.items() if name not in definitions
+        """Does as `assign`, but accepts names that have no definition (TOSCA 2.0 §11.3)."""
+        undefined = {
+            name: Definition(name, ANY, expression.key_at, False)
+            for name, expression in written.items()
+            if name not in definitions
         }
-        if extra:
-            definitions = Definitions(definitions.noun, {**definitions.by_name, **extra})
+        if undefined:
+            definitions = Definitions(definitions.noun, {**definitions.by_name, **undefined})
         return self.assign(definitions, written, owner)

@@ -1,8 +1,8 @@
-"""What a service template holds, once checked against its types."""
+"""What a service template holds, once it is checked against its types."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Literal
 
@@ -12,16 +12,25 @@ from tosca_potentials.diagnostics.spans import Span
 from tosca_potentials.grammar.definitions import CountRange, FunctionSyntax
 from tosca_potentials.model.namespaces import Module
 from tosca_potentials.model.templates.assigned_values import Values
-from tosca_potentials.model.types.definitions import CapabilityDefinition, RequirementDefinition, Type
+from tosca_potentials.model.templates.workflows import Trigger, Workflow
+from tosca_potentials.model.types.definitions import (
+    CapabilityDefinition,
+    ImplementationDefinition,
+    RequirementDefinition,
+    Type,
+)
 from tosca_potentials.source.tree import Node
-from tosca_potentials.values.data import Dependency, Pending, Value
+from tosca_potentials.values.data import Dependency, DependencyKind, Pending, Value
 from tosca_potentials.values.schemas import EMPTY_MAP
 
 HOSTED_ON = ("tosca.relationships.HostedOn", "simple/HostedOn")
+_BINDS_TO = ("tosca.relationships.network.BindsTo", "tosca.relationships.nfv.VirtualBindsTo", "simple/BindsTo")
 
 
 @frozen
 class Artifact:
+    """An artifact of a node template (TOSCA 2.0 §12.2)."""
+
     type: Type | None
     fields: Values
     """`file`, and those of `deploy_path`, `repository`, `artifact_version` and the checksum that are given."""
@@ -30,10 +39,9 @@ class Artifact:
 
 @frozen
 class Operation:
-    """Or a notification."""
+    """An operation or a notification, with what its template assigns (TOSCA 2.0 §11.5, §11.7)."""
 
-    implementation: Value
-    """None, or a map with `primary` and perhaps `dependencies`, `timeout` and `operation_host`."""
+    implementation: ImplementationDefinition | None
     inputs: Values
     outputs: Mapping[str, Node | None]
     """Each with the attribute that it is stored in, as a call of get_attribute."""
@@ -41,6 +49,8 @@ class Operation:
 
 @frozen
 class Interface:
+    """An interface of a node, relationship or group (TOSCA 2.0 §11.3)."""
+
     type: Type | None
     inputs: Values
     operations: Mapping[str, Operation]
@@ -49,12 +59,15 @@ class Interface:
 
 @frozen(eq=False)
 class Capability:
+    """A capability of a node template (TOSCA 2.0 §8.3). Templates that assign nothing to it share one."""
+
     name: str
     definition: CapabilityDefinition = field(repr=False)
     properties: Values
     attributes: Values = field(repr=False)
     directives: tuple[str, ...] = ()
     occurrences: CountRange | None = None
+    """In 1.x, how many relationships may lead to it."""
 
     @property
     def type(self) -> Type:
@@ -63,17 +76,21 @@ class Capability:
 
 @frozen(eq=False)
 class RelationshipTemplate:
-    """What each relationship made for an assignment will be. A plain one has no type."""
+    """The type and values that each relationship of an assignment gets (TOSCA 2.0 §7.4, §8.5.2)."""
 
     type: Type | None
+    """None if neither the requirement's definition nor its assignment gives one."""
     properties: Values
     attributes: Values = field(repr=False)
     interfaces: Mapping[str, Interface] = field(repr=False)
     template: str | None = None
+    """Its name under `relationship_templates`, if it comes from there."""
 
 
 @frozen(eq=False)
 class Assignment:
+    """One requirement assignment of a node template, written or implicit (TOSCA 2.0 §8.5)."""
+
     definition: RequirementDefinition
     at: Span = field(repr=False)
     relationship: RelationshipTemplate = field(repr=False)
@@ -85,30 +102,62 @@ class Assignment:
     filter: Node | None = field(default=None, repr=False)
     allocation: Mapping[str, Node] = field(default=EMPTY_MAP, repr=False)
     count: int | Pending = 1
+    """How many relationships it makes."""
     count_expression: Node | None = field(default=None, repr=False)
+    """The count as it is written. Its SELF is the relationship."""
     index: Node | None = field(default=None, repr=False)
-    """Which instance of the target, as an expression."""
+    """An expression for the index of the target's instance."""
     directives: tuple[str, ...] = ()
     optional: bool = False
     implicit: bool = False
     target_dependencies: tuple[Dependency, ...] = ()
-    """Why the name of its target is not known yet."""
+    """What the name of its target, or whether it is optional, waits for."""
     broken: bool = False
     """It has a mistake that is already reported, so nothing is said of its potentials."""
 
     @property
     def is_hosting(self) -> bool:
-        of_type = self.relationship.type
-        return self.definition.name == "host" or (of_type is not None and of_type.is_standard(*HOSTED_ON))
+        """Its requirement is named `host`, or its relationship derives from HostedOn."""
+        relationship_type = self.relationship.type
+        if self.definition.name == "host":
+            return True
+        return relationship_type is not None and relationship_type.is_standard(*HOSTED_ON)
+
+    @property
+    def is_binding(self) -> bool:
+        """It binds a network port to its node."""
+        relationship_type = self.relationship.type
+        if self.definition.name in ("binding", "virtual_binding"):
+            return True
+        return relationship_type is not None and relationship_type.is_standard(*_BINDS_TO)
 
     @property
     def filters(self) -> tuple[Node, ...]:
+        """The node filters of its definition, and its own."""
         return (*self.definition.filters, self.filter) if self.filter else self.definition.filters
 
     @property
+    def tests_values(self) -> bool:
+        """It has a filter or an allocation, so types alone do not decide its potentials."""
+        return bool(self.filter or self.definition.filters or self.allocation)
+
+    @property
+    def to_every_target(self) -> bool:
+        """It has `count: UNBOUNDED`, and makes a relationship to every instance of each potential."""
+        return self.count == EVERY_TARGET
+
+    @property
     def is_required(self) -> bool:
-        definition = self.definition
-        return not (self.optional or self.count == 0 or (definition.uses_required and definition.count.lower == 0))
+        """A plan must give it a target."""
+        if self.optional or self.count == 0:
+            return False
+        if self.definition.uses_required or self.to_every_target:
+            return self.definition.count.lower > 0
+        return True
+
+
+EVERY_TARGET = Pending("UNBOUNDED", (Dependency(DependencyKind.INDEX, "the number of targets"),))
+"""The count of an assignment with `count: UNBOUNDED`, which only a plan can tell."""
 
 
 @frozen
@@ -118,34 +167,60 @@ class TemplateRequirement:
     definition: RequirementDefinition
     assignments: tuple[Assignment, ...]
     alternatives: bool = False
+    """Only one of the assignments is made."""
     delegated: bool = False
     """Someone else is to fill the assignments that name no template."""
 
 
 @frozen(eq=False)
 class NodeTemplate:
+    """A node template of a service, or a node of an inventory (TOSCA 2.0 §7.2)."""
+
     name: str
     type: Type
     at: Span = field(repr=False)
     position: int = field(repr=False)
-    """In file order."""
+    """Its number among the templates of its file."""
     properties: Values = field(repr=False)
     attributes: Values = field(repr=False)
     capabilities: Mapping[str, Capability] = field(repr=False)
     requirements: Mapping[str, TemplateRequirement] = field(repr=False)
+    """Those that have assignments. They are made only for an instance that is not selected."""
     interfaces: Mapping[str, Interface] = field(repr=False)
     artifacts: Mapping[str, Artifact] = field(repr=False)
     directives: tuple[str, ...] = field(repr=False)
     filter: Node | None = field(repr=False)
+    """What a node must pass to be selected for it."""
     description: str | None = field(repr=False)
     metadata: Mapping[str, Value] = field(repr=False)
     existing: bool = field(repr=False)
     """It is a node of an inventory."""
     service: Service = field(repr=False)
 
+    @property
+    def assignments(self) -> Iterator[Assignment]:
+        """Those of all its requirements."""
+        return (assignment for requirement in self.requirements.values() for assignment in requirement.assignments)
+
+    @property
+    def filters(self) -> tuple[Node, ...]:
+        return (self.filter,) if self.filter else ()
+
+    @property
+    def may_be_created(self) -> bool:
+        """Its directives allow an instance that is new: created, or built by substitution (TOSCA 2.0 §7.2.1)."""
+        return "select" not in self.directives or "create" in self.directives or "substitute" in self.directives
+
+    @property
+    def may_be_selected(self) -> bool:
+        """An instance may stand for a node that exists, and then has that node's values and relationships."""
+        return "select" in self.directives and (self.service.can_select or not self.may_be_created)
+
 
 @frozen(eq=False, slots=False)
 class Group:
+    """A group of node templates and other groups (TOSCA 2.0 §16.2)."""
+
     name: str
     type: Type
     at: Span = field(repr=False)
@@ -160,41 +235,47 @@ class Group:
     def nodes(self) -> tuple[NodeTemplate, ...]:
         """Its templates and those of the groups in it, in file order."""
         seen: set[NodeTemplate | Group] = {self}
-        waiting = [self]
-        while waiting:
-            for member in waiting.pop().members:
+        unopened = [self]
+        while unopened:
+            for member in unopened.pop().members:
                 if member not in seen:
                     seen.add(member)
                     if isinstance(member, Group):
-                        waiting.append(member)
-        return tuple(sorted((each for each in seen if isinstance(each, NodeTemplate)), key=lambda node: node.position))
+                        unopened.append(member)
+        nodes = [member for member in seen if isinstance(member, NodeTemplate)]
+        return tuple(sorted(nodes, key=lambda node: node.position))
 
 
 def nodes_of(target: NodeTemplate | Group) -> tuple[NodeTemplate, ...]:
+    """Returns the templates that a name stands for."""
     return target.nodes if isinstance(target, Group) else (target,)
 
 
 @frozen(eq=False)
 class Policy:
+    """A policy of any type (TOSCA 2.0 §16.4). The package `policies` reads those that a plan must keep."""
+
     name: str
     type: Type
     at: Span = field(repr=False)
     targets: tuple[NodeTemplate | Group, ...] = field(repr=False)
     properties: Values = field(repr=False)
-    triggers: Mapping[str, Value] = field(repr=False)
+    triggers: Mapping[str, Trigger] = field(repr=False)
     description: str | None = field(repr=False)
     metadata: Mapping[str, Value] = field(repr=False)
 
     @property
     def nodes(self) -> tuple[NodeTemplate, ...]:
+        """The templates that it targets, with groups opened."""
         return tuple(dict.fromkeys(node for target in self.targets for node in nodes_of(target)))
 
 
 @frozen
 class CountRule:
-    """One statement of how many instances a template has. Where there are several, all hold."""
+    """One statement of how many instances a template has. `InstanceCounts` combines them."""
 
-    origin: Literal["count", "occurrences", "scalable", "vdu_profile", "policy"]
+    origin: str
+    """What states it, such as "count", "occurrences", "scalable" or "policy"."""
     lower: int
     upper: int | None
     at: Span
@@ -205,7 +286,7 @@ class CountRule:
 
 @frozen
 class ValueMapping:
-    """Ties a property or attribute of the substituted node to something of this service."""
+    """Maps a property or attribute of the substituted node to something of this service (TOSCA 2.0 §15.2, §15.3)."""
 
     path: tuple[str | int, ...]
     """On the substituted node: (name,), ("CAPABILITY", name, name) or ("RELATIONSHIP", name, index, name)."""
@@ -219,14 +300,19 @@ class ValueMapping:
 
 @frozen
 class RequirementMapping:
+    """Passes the targets of a requirement of the substituted node to templates of this service (TOSCA 2.0 §15.5)."""
+
     name: str
     count: int | Literal["UNBOUNDED"] | None
+    """How many of the requirement's relationships it takes, if that is written."""
     targets: tuple[tuple[NodeTemplate, str | None], ...]
-    """A template and its requirement, or a `select` template alone."""
+    """Each is a template and its requirement, or a `select` template and None."""
 
 
 @frozen
 class Substitution:
+    """The substitution mappings of a service template (TOSCA 2.0 §15.1)."""
+
     node_type: Type
     at: Span
     filter: Node | None
@@ -235,52 +321,61 @@ class Substitution:
     capabilities: Mapping[str, tuple[NodeTemplate, Capability]]
     requirements: tuple[RequirementMapping, ...]
     interfaces: Mapping[str, Value]
+    """By interface and operation, the name of the workflow that implements it."""
+
+    @property
+    def selected_templates(self) -> set[NodeTemplate]:
+        """The `select` templates that stand for a target of the substituted node."""
+        targets = (target for mapping in self.requirements for target in mapping.targets)
+        return {template for template, requirement in targets if requirement is None}
 
 
 class Service:
-    """One service template. The builder fills it; after that nothing changes it."""
+    """One service template, or one inventory file (TOSCA 2.0 §6.9). The builder fills it, and then nothing changes it."""
 
     inputs: Values
     outputs: Values
 
-    def __init__(self, module: Module, prefix: str | None) -> None:
+    def __init__(self, module: Module, prefix: str | None, can_select: bool) -> None:
         self.module = module
         self.prefix = prefix
         """For an inventory, what the names of its nodes start with."""
+        self.can_select = can_select
+        """There are nodes for its `select` templates to stand for: an inventory, or the targets of a substituted node."""
         self.description: str | None = module.document.syntax.description
         self.nodes: dict[str, NodeTemplate] = {}
         """By the names that its own file uses."""
         self.groups: dict[str, Group] = {}
         self.groups_by_member: dict[NodeTemplate | Group, list[Group]] = {}
-        """The groups that list each member."""
+        """The groups that list each member directly."""
         self.relationship_templates: dict[str, RelationshipTemplate] = {}
         self.policies: list[Policy] = []
-        self.workflows: dict[str, Value] = {}
+        self.workflows: dict[str, Workflow] = {}
         self.functions: Mapping[str, FunctionSyntax | None] = EMPTY_MAP
         self.counts: dict[NodeTemplate, list[CountRule]] = {}
-        """Only for the templates that state something."""
+        """Only for the templates of which something is stated."""
+        self.follows: dict[NodeTemplate, Assignment] = {}
+        """The templates that have one instance on each instance of the target that an assignment of theirs names."""
         self.substitution: Substitution | None = None
         self.broken: set[str] = set()
-        """Templates and groups that are left out for a mistake that is already reported."""
+        """The templates and groups that are left out for a mistake that is already reported."""
 
     def named(self, name: str) -> NodeTemplate | Group | None:
+        """Returns the node template of a name, or else the group."""
         return self.nodes.get(name) or self.groups.get(name)
 
     @cached_property
     def names(self) -> list[str]:
+        """The names of its node templates and groups."""
         return [*self.nodes, *self.groups]
 
     def groups_of(self, node: NodeTemplate) -> list[Group]:
-        """Those that hold it, directly or through other groups."""
-        found = dict.fromkeys(self.groups_by_member.get(node, ()))
-        waiting = list(found)
-        while waiting:
-            fresh = [group for group in self.groups_by_member.get(waiting.pop(), ()) if group not in found]
-            found |= dict.fromkeys(fresh)
-            waiting += fresh
-        return list(found)
-
-    def may_have_several_instances(self, node: NodeTemplate) -> bool:
-        """Whether it states a count that can exceed one."""
-        rules = self.counts.get(node, ())
-        return bool(rules) and all(rule.upper is None or rule.upper > 1 for rule in rules)
+        """Returns the groups that hold a template, directly or through other groups."""
+        groups = dict.fromkeys(self.groups_by_member.get(node, ()))
+        unvisited = list(groups)
+        while unvisited:
+            for outer in self.groups_by_member.get(unvisited.pop(), ()):
+                if outer not in groups:
+                    groups[outer] = None
+                    unvisited.append(outer)
+        return list(groups)

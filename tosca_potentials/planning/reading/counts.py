@@ -45,7 +45,7 @@ class Counts:
         self.followed: dict[NodeTemplate, Assignment] = dict(self._followers())
         self.cramped: list[Family] = []
         """Those that `room` limits."""
-        self._on_demand = potential_targets(analysis) if on_demand else set()
+        self._on_demand = potential_targets(analysis.matcher) if on_demand else set()
         self.families = {template: self._family(template) for template in self._service.nodes.values()}
         for template, assignment in self.followed.items():
             assert isinstance(assignment.target, NodeTemplate)

@@ -8,8 +8,8 @@ from tosca_potentials.diagnostics.findings import FindingError, Findings
 from tosca_potentials.diagnostics.wording import quoted_list
 from tosca_potentials.model.templates.entities import NodeTemplate
 from tosca_potentials.potentials.catalog import Offer, Substitute, is_asked_for, substitutes_of, substitution_clauses
+from tosca_potentials.potentials.clause_misses import clause_misses
 from tosca_potentials.potentials.conditions import passes_filter
-from tosca_potentials.potentials.misses import clause_misses
 from tosca_potentials.topology.binding import BoundPlan
 from tosca_potentials.topology.bound_records import LiveNode
 from tosca_potentials.values.data import DependencyKind, Pending

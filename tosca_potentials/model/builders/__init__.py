@@ -1,0 +1,1 @@
+"""Builds a service from its syntax, checking each template against its type. Start at `services.py`."""

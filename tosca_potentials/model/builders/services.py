@@ -1,0 +1,184 @@
+"""Builds a service in two steps: first its structure and then, once matching can answer paths, its values."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+
+from attrs import evolve
+
+from tosca_potentials.diagnostics.findings import Findings
+from tosca_potentials.diagnostics.spans import Source
+from tosca_potentials.grammar.templates import (
+    AssignedValuesSyntax,
+    CapabilityAssignmentSyntax,
+    NodeTemplateSyntax,
+    PolicySyntax,
+    ServiceSyntax,
+)
+from tosca_potentials.model.builders.assignments import AssignmentBuilder
+from tosca_potentials.model.builders.build_context import BuildContext
+from tosca_potentials.model.builders.counts import find_followers, own_count_rule, scale_rule
+from tosca_potentials.model.builders.groups import build_groups, build_policy
+from tosca_potentials.model.builders.inputs import assign_inputs
+from tosca_potentials.model.builders.nodes import NodeBuilder
+from tosca_potentials.model.builders.relationships import RelationshipBuilder
+from tosca_potentials.model.builders.requirements import RequirementBuilder
+from tosca_potentials.model.builders.substitution import SubstitutionBuilder, mapped_requirements
+from tosca_potentials.model.builders.workflows import WorkflowBuilder
+from tosca_potentials.model.evaluation.evaluator import Evaluator
+from tosca_potentials.model.namespaces import Module
+from tosca_potentials.model.templates.assigned_values import NO_INPUTS, NO_OUTPUTS, Definitions
+from tosca_potentials.model.templates.entities import Policy, Service, TemplateRequirement
+from tosca_potentials.model.templates.workflows import Trigger
+from tosca_potentials.model.types.checks import check_definition, check_functions
+from tosca_potentials.model.types.definitions import Type
+from tosca_potentials.source.tree import Node
+from tosca_potentials.values.data import Pending
+from tosca_potentials.values.type_checking import check_fit
+
+
+class ServiceBuilder:
+    """Builds the service template of one file (TOSCA 2.0 §6.9). A file that has none gives an empty service.
+
+    With `prefix`, the file is an inventory. `has_inventory` says that the service is given one.
+    """
+
+    def __init__(
+        self,
+        module: Module,
+        findings: Findings,
+        modules: Mapping[Source, Module],
+        prefix: str | None = None,
+        has_inventory: bool = False,
+    ) -> None:
+        self._syntax = module.document.read_service(findings) or ServiceSyntax()
+        can_select = has_inventory or self._syntax.substitution_mappings is not None
+        self.service = Service(module, prefix, can_select)
+        self._context = BuildContext(self.service, findings, modules)
+        self._unfilled_triggers: list[tuple[Policy, PolicySyntax, dict[str, Trigger]]] = []
+
+    @property
+    def used_types(self) -> list[Type]:
+        """The types that the service names."""
+        return self._context.refiner.uses
+
+    def overwrite(self, assigned: Mapping[tuple[str, ...], Node]) -> None:
+        """Makes values count as written, as those that a substituted node passes in. Call this before `build`.
+
+        Each key is (template, property) or (template, capability, property).
+        """
+        for (name, *capability_names, property_name), value in assigned.items():
+            template = self._syntax.node_templates.get(name)
+            if template is None:
+                continue
+            holder = _capability_syntax(template, capability_names[0]) if capability_names else template
+            holder.properties = {**holder.properties, property_name: value}
+
+    def build(self, inputs: Mapping[str, object], show_inputs: bool, left_open: Collection[str]) -> Service:
+        """Builds the structure of the service. The values that read it stay deferred until `settle`."""
+        context, service, syntax = self._context, self.service, self._syntax
+        service.description = syntax.description or service.description
+        service.functions = syntax.functions
+        check_functions(context.refiner, syntax.functions.values())
+        self._build_parameters(inputs, show_inputs)
+        mappings = syntax.substitution_mappings
+        substituted = context.usable_type("node", mappings.node_type) if mappings else None
+        unfilled_requirements = self._build_nodes(substituted)
+        build_groups(context, syntax.groups)
+
+        relationships = RelationshipBuilder(context, syntax.relationship_templates)
+        relationships.build_templates()
+        assignments = AssignmentBuilder(context, relationships)
+        requirement_builder = RequirementBuilder(context, assignments, mapped_requirements(mappings), left_open)
+        for name, node_syntax, requirements in unfilled_requirements:
+            node = service.nodes[name]
+            requirements.update(requirement_builder.build(name, node, node_syntax))
+            if rule := own_count_rule(context, node, node_syntax):
+                service.counts[node] = [rule]
+
+        self._build_policies()
+        service.follows.update(find_followers(service))
+        assignments.check_target_indexes()
+        if mappings and substituted:
+            service.substitution = SubstitutionBuilder(context, mappings, substituted, syntax.workflows).build()
+        return service
+
+    def _build_parameters(self, given: Mapping[str, object], show_inputs: bool) -> None:
+        context, service = self._context, self.service
+        inputs = context.refiner.definitions(self._syntax.inputs, NO_INPUTS)
+        outputs = context.refiner.definitions(self._syntax.outputs, NO_OUTPUTS)
+        for definition in inputs.values():
+            check_definition("input", definition, context.findings)
+        service.inputs = assign_inputs(inputs, given, show_inputs, context.assigner)
+        # An output's value is written in its definition, but is checked as an assignment is.
+        without_values, values = {}, {}
+        for name, definition in outputs.items():
+            check_definition("output", evolve(definition, default=None), context.findings)
+            without_values[name] = evolve(definition, default=None, fixed=False)
+            if value := definition.default or definition.mapping:
+                values[name] = value
+        service.outputs = context.assigner.assign(Definitions("output", without_values), values, "the service template")
+        context.bind_deferred(None)
+
+    def _build_nodes(
+        self, substituted: Type | None
+    ) -> list[tuple[str, NodeTemplateSyntax, dict[str, TemplateRequirement]]]:
+        """Adds the node templates. Returns the name and syntax of each, and its still empty map of requirements."""
+        builder = NodeBuilder(self._context, substituted)
+        built = []
+        for name, syntax in self._syntax.node_templates.items():
+            requirements: dict[str, TemplateRequirement] = {}
+            node = builder.build(name, syntax, requirements) if syntax else None
+            if syntax is None or node is None:
+                self.service.broken.add(name)
+            else:
+                self.service.nodes[name] = node
+                built.append((name, syntax, requirements))
+        return built
+
+    def _build_policies(self) -> None:
+        context, service = self._context, self.service
+        first_of_name: dict[str, PolicySyntax] = {}
+        for name, syntax in self._syntax.policies:
+            if syntax is None:
+                continue
+            first = first_of_name.setdefault(name, syntax)
+            if first is not syntax:
+                message = f"there is already a policy '{name}', on line {first.at.line + 1}; both apply"
+                context.findings.add("shadowed-name", syntax.at, message)
+            triggers: dict[str, Trigger] = {}
+            policy = build_policy(context, name, syntax, triggers)
+            if policy is None:
+                continue
+            service.policies.append(policy)
+            self._unfilled_triggers.append((policy, syntax, triggers))
+            if rule := scale_rule(context, policy):
+                for node in policy.nodes:
+                    service.counts.setdefault(node, []).append(rule)
+
+    def settle(self, evaluator: Evaluator) -> None:
+        """Evaluates the deferred values, and builds the workflows and triggers, whose expressions read the service."""
+        context = self._context
+        for subject, values in context.deferred_values:
+            evaluator.settle(subject, values)
+        for subject, mapping, output_schema in context.deferred_output_mappings:
+            attribute = evaluator.evaluate(mapping, subject)
+            if type(attribute) is Pending and attribute.schema:
+                check_fit(output_schema, attribute.schema, mapping.at, "the attribute", context.findings, "the output")
+        builder = WorkflowBuilder(context, evaluator, self._syntax.workflows)
+        self.service.workflows.update(builder.workflows())
+        for policy, syntax, triggers in self._unfilled_triggers:
+            for name, trigger in {**policy.type.body.triggers, **syntax.triggers}.items():
+                if trigger is not None:
+                    triggers[name] = builder.trigger(policy, trigger)
+        evaluator.run_late_checks()
+
+
+def _capability_syntax(template: NodeTemplateSyntax, name: str) -> AssignedValuesSyntax:
+    """Returns a template's assignment of a capability, after adding an empty one if it has none."""
+    capability = template.capabilities.get(name)
+    if capability is None:
+        capability = CapabilityAssignmentSyntax()
+        capability.written = template.written
+        template.capabilities = {**template.capabilities, name: capability}
+    return capability
