@@ -22,7 +22,8 @@ _NAMES = {
     "potentials.graph": "Graph Node Potential Requirement",
     "source.packages": "Text",
     "values.data": "Pending",
-    "values.scalars": "Quantity Timestamp Version",
+    "values.scalars": "Quantity",
+    "values.special_types": "Bytes Timestamp Version",
 }
 _HOMES = {name: module for module, names in _NAMES.items() for name in names.split()}
 
@@ -67,8 +68,9 @@ if TYPE_CHECKING:
     from tosca_potentials.topology.plans import Relationship as Relationship
     from tosca_potentials.values.data import Pending as Pending
     from tosca_potentials.values.scalars import Quantity as Quantity
-    from tosca_potentials.values.scalars import Timestamp as Timestamp
-    from tosca_potentials.values.scalars import Version as Version
+    from tosca_potentials.values.special_types import Bytes as Bytes
+    from tosca_potentials.values.special_types import Timestamp as Timestamp
+    from tosca_potentials.values.special_types import Version as Version
 else:
     __all__ = [*_HOMES, "__version__"]
 

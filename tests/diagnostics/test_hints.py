@@ -113,8 +113,9 @@ def test_a_picture_of_a_substituted_node_calls_it_that_and_gives_the_types_of_it
 
 def test_a_misspelt_function_is_found_in_a_clause_that_no_value_meets():
     library = "tosca_definitions_version: tosca_2_0\ndata_types:\n  Port: {derived_from: integer, validation: {$less_then: [$value, 9]}}"
-    assert "did you mean '$less_than'" in said(library)
-    assert tp.validate(tp.Text(library + "\nfunctions: {less_then: {signatures: [result: boolean]}}")).valid
+    [warning] = tp.validate(tp.Text(library)).warnings
+    assert "did you mean '$less_than'" in warning.message
+    assert not tp.validate(tp.Text(library + "\nfunctions: {less_then: {signatures: [result: boolean]}}")).diagnostics
 
 
 def test_a_known_entry_decides_a_list_that_has_unknown_ones():

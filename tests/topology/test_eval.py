@@ -41,7 +41,6 @@ def test_properties_need_no_plan(graph, expression):
         ("{$get_attribute: [east, address]}", None, ("192.0.2.1", "192.0.2.2")),
         ("{$get_attribute: [east, load]}", None, (20, None)),
         ("{$get_attribute: [east, 1, address]}", None, "192.0.2.2"),
-        ("{$get_attribute: [east, 5, address]}", None, None),
         ("{$get_attribute: [db, shard]}", None, (0, 1)),
         ("{$get_attribute: [found, arch]}", None, ("x86", "arm")),
         ("{$get_attribute: [SELF, address]}", "east_1", "192.0.2.2"),
@@ -83,7 +82,8 @@ def test_outputs_that_need_a_plan_stay_stubs(graph):
         ("{$get_attribute: [east, adress]}", {"plan": PLAN}, "did you mean 'address'?"),
         ("{$get_attribute: [SELF, address]}", {"plan": PLAN}, "SELF has no meaning"),
         ("$node_index", {"plan": PLAN, "instance": "eats_0"}, "did you mean 'east_0'?"),
-        ("{get_atribute: [east, address]}", {}, "did you mean '$get_attribute'?"),
+        ("{get_atribute: [east, address]}", {}, "needs the function 'get_atribute'"),
+        ("{$get_attribute: [east, 5, address]}", {"plan": PLAN}, "has no instance with the index 5"),
         ("{$get_property: [west", {}, "<expression>:"),
     ],
 )

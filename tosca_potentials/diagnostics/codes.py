@@ -10,7 +10,7 @@ _MISTAKES = """
     duplicate-name unknown-type ambiguous-type invalid-type illegal-refinement cycle
     unknown-property unknown-attribute unknown-capability unknown-requirement unknown-interface unknown-operation
     unknown-artifact unknown-input unknown-output unknown-node unknown-repository unknown-workflow unknown-step
-    unknown-function missing-property missing-input fixed-value wrong-type invalid-value constraint-violated
+    missing-property missing-input fixed-value wrong-type invalid-value constraint-violated
     invalid-function invalid-path ambiguous-lookup invalid-member invalid-mapping requirement-count
     invalid-allocation unsatisfied-requirement unsatisfied-selection
     invalid-policy contradictory-rules cannot-plan invalid-plan unknown-instance
@@ -24,7 +24,7 @@ _DEPARTURES = """
     import-form import-from-entry type-not-imported non-normative-type type-of-other-version redefined-type
     redefined-normative-type redefined-repository missing-entry-schema loose-schema loose-refinement loose-definition
     number-as-string quoted-value loose-boolean version-as-number loose-version loose-timestamp null-value
-    loose-function-type function-of-other-version loose-argument vendor-form
+    loose-function-type unit-case unsigned-integer function-of-other-version loose-argument vendor-form
     repeated-as-alternatives default-occurrences-exceeded undeclared-interface undeclared-operation
     shadowed-name undeclared-repository undeclared-mapping
     profile-with-service missing-description csar-form loose-path unlisted-source undeclared-input
@@ -33,7 +33,7 @@ _DEPARTURES = """
 """
 _EXTENSIONS = "extension"
 _ADVICE = """
-    unused-type-mistakes unsatisfied-optional unknown-directive repeated-metadata
+    unused-type-mistakes unsatisfied-optional unknown-directive unknown-function repeated-metadata
     no-substitute unpriced relationship-cycle soft-rule-broken unverified
     missing-artifact inconsistent-scaling unconnected-cp protocol-mismatch too-little-memory
 """

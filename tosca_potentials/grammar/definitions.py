@@ -26,8 +26,8 @@ from tosca_potentials.grammar.reader import (
 from tosca_potentials.source.tree import Map, Node, Scalar, Seq
 from tosca_potentials.values.data import FrozenMap, Value
 from tosca_potentials.values.expressions import Call, expression_data
-from tosca_potentials.values.scalars import Version
 from tosca_potentials.values.schemas import EMPTY_MAP
+from tosca_potentials.values.special_types import Version
 
 Names = tuple[Scalar, ...]
 names = list_of(name)

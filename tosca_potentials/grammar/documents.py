@@ -18,8 +18,9 @@ from tosca_potentials.source.packages import says
 from tosca_potentials.source.parsing import parse
 from tosca_potentials.source.tree import Map, Node, Scalar, Seq
 from tosca_potentials.source.yaml_tree import Tree
-from tosca_potentials.values.scalars import BadValue, Version
+from tosca_potentials.values.scalars import BadValue
 from tosca_potentials.values.schemas import EMPTY_MAP
+from tosca_potentials.values.special_types import Version
 
 _VERSION = "tosca_definitions_version"
 _SERVICE = ("service_template", "topology_template")

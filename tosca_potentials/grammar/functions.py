@@ -12,7 +12,7 @@ from tosca_potentials.grammar.reader import Reader, entries_of
 from tosca_potentials.source.tree import Map, Node, Scalar, Seq
 from tosca_potentials.values.data import INVALID
 from tosca_potentials.values.expressions import Call, Constant, MapOrCall
-from tosca_potentials.values.functions import FUNCTIONS, MANY, QUERIES
+from tosca_potentials.values.functions import FUNCTIONS, QUERIES, Arity
 
 _PATH_FUNCTIONS = ("get_property", "get_attribute", "get_artifact", "get_operation_output")
 _LEGACY_QUERIES = {*_PATH_FUNCTIONS, "get_input", "get_nodes_of_type"}
@@ -62,7 +62,7 @@ def function_name(reader: Reader, node: Map) -> str | None:
     return key[1:].partition("$")[0] if key[:1] == "$" and key[1:2] not in ("$", "") else None
 
 
-def _in_other_spelling(reader: Reader, node: Map) -> Node | None:
+def _in_other_spelling(reader: Reader, node: Map) -> Call | None:
     """`get_input` in a 2.0 file, or `$get_input` in a 1.x one."""
     key = next(iter(node.entries), "")
     if len(node.entries) != 1 or key.removeprefix("$") not in _LEGACY_QUERIES | _LEGACY_WITH_LIST:
@@ -110,10 +110,11 @@ def _call(reader: Reader, name: str, given: Node, node: Node) -> Node:
         arguments = _path(reader, name, arguments)
     elif name == "get_input" and reader.legacy:
         arguments[1:] = [_index(argument) for argument in arguments[1:]]
-    fewest, most = FUNCTIONS[name][:2] if name in FUNCTIONS else QUERIES.get(name, (0, MANY))
-    if not fewest <= len(arguments) <= most:
+    arity = FUNCTIONS[name].arity if name in FUNCTIONS else QUERIES.get(name, Arity(0))
+    fewest, most = arity.fewest, arity.most
+    if not arity.allows(len(arguments)):
         wanted = counted(fewest, "argument")
-        wanted = wanted if fewest == most else f"at least {wanted}" if most == MANY else f"{fewest} to {most} arguments"
+        wanted = wanted if fewest == most else f"at least {wanted}" if most is None else f"{fewest} to {most} arguments"
         reader.findings.add("invalid-function", node.at, f"{name} takes {wanted}, not {len(arguments)}")
         return Constant(INVALID, node.at, node.key_at)
     return Call(name, arguments, node.at, node.key_at)

@@ -21,8 +21,8 @@ from tosca_potentials.grammar.dialects import ALL, NEVER, V1, V2, between
 from tosca_potentials.grammar.reader import Reader, entries_of, key, list_of, map_of, name, named_list_of, text
 from tosca_potentials.grammar.workflows import Triggers, triggers
 from tosca_potentials.source.tree import Node, Scalar
-from tosca_potentials.values.scalars import Version
 from tosca_potentials.values.schemas import EMPTY_MAP
+from tosca_potentials.values.special_types import Version
 
 _properties = key(definitions.properties, ALL, EMPTY_MAP)
 _attributes = key(definitions.attributes, ALL, EMPTY_MAP)

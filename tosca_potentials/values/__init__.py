@@ -1,1 +1,1 @@
-"""Data types, units, expressions and their evaluation."""
+"""TOSCA values: their types, units and functions, and the checking of a value against its type."""

@@ -1,4 +1,7 @@
-"""Equality and order. A literal of no declared type is read as whatever it is compared with."""
+"""Equality and order of values (TOSCA 2.0 §10.2.2.2, 1.3 §3.6.3).
+
+A literal has no declared type, so it is read in the type of whatever it is compared with.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +11,7 @@ from typing import Any
 
 from tosca_potentials.source.tree import kind_of
 from tosca_potentials.values.data import Value, text_of
-from tosca_potentials.values.scalars import BadValue, ParsedText, Quantity
+from tosca_potentials.values.scalars import BadValue, ParsedText, Quantity, UntypedQuantity
 
 ORDERS: dict[str, Callable[[Any, Any], bool]] = {
     "greater_than": operator.gt,
@@ -17,6 +20,8 @@ ORDERS: dict[str, Callable[[Any, Any], bool]] = {
     "less_or_equal": operator.le,
 }
 _FAMILIES = {str: "string", int: "number", float: "number", bool: "boolean", tuple: "list", type(None): "null"}
+FAMILIES_WITHOUT_TEXT = ("list", "map", "null")
+_FAMILIES_WITHOUT_ORDER = (*FAMILIES_WITHOUT_TEXT, "boolean", "bytes")
 
 
 class Incomparable(BadValue):
@@ -24,29 +29,33 @@ class Incomparable(BadValue):
 
 
 def family(value: Value) -> str:
-    """Values of one family compare with each other."""
+    """Names the group of types whose values can be compared with this one, such as "number"."""
     if type(value) in _FAMILIES:
         return _FAMILIES[type(value)]
     if isinstance(value, ParsedText):
         return value.family
-    return "string" if isinstance(value, str) else "number" if isinstance(value, int | float) else "map"
+    if isinstance(value, str):
+        return "string"
+    return "number" if isinstance(value, int | float) else "map"
 
 
 def number_from(text: str) -> int | float:
-    """`text` is an integer or float of YAML 1.2."""
+    """Reads text that is an integer or a float in YAML 1.2."""
     if kind_of(text) == "integer":
-        return int(text, 0 if text[1:2] in ("x", "o") else 10)
-    return float(text.replace(".", "") if text[-1].isalpha() else text)
+        has_prefix = text.startswith(("0x", "0o"))
+        return int(text, 0 if has_prefix else 10)
+    is_inf_or_nan = text[-1].isalpha()
+    return float(text.replace(".", "") if is_inf_or_nan else text)
 
 
 def read_like(model: Value, value: Value) -> Value:
-    """`value` in the family of `model`."""
+    """Returns `value` converted to the family of `model`. Raises Incomparable."""
     wanted, given = family(model), family(value)
     if wanted == given:
         return value
     if isinstance(model, Quantity) and given == "number" and value == 0:
         return model.units.quantity(0)
-    if given not in ("list", "map", "null"):
+    if given not in FAMILIES_WITHOUT_TEXT:
         text = text_of(value)
         if isinstance(model, ParsedText):
             try:
@@ -63,22 +72,28 @@ def read_like(model: Value, value: Value) -> Value:
 
 
 def aligned(left: Value, right: Value) -> tuple[Value, Value]:
-    if isinstance(right, ParsedText) and not isinstance(left, ParsedText):
+    """Returns two values in one family. Raises Incomparable."""
+    if isinstance(left, ParsedText):
+        return left, read_like(left, right)
+    if isinstance(right, ParsedText):
         return read_like(right, left), right
+    if type(left) is UntypedQuantity or type(right) is UntypedQuantity:
+        raise Incomparable("no single scalar type gives these units a meaning; compare with a property or an input")
     return left, read_like(left, right)
 
 
 def equal(left: Value, right: Value) -> bool:
+    """Whether two values are equal. Raises Incomparable if they are of types that never are."""
     left, right = aligned(left, right)
-    if isinstance(left, tuple):
+    if isinstance(left, tuple) and isinstance(right, tuple):
         return len(left) == len(right) and all(map(same, left, right))
-    if isinstance(left, dict):
-        return left.keys() == right.keys() and all(same(item, right[key]) for key, item in left.items())
-    return bool(left == right)
+    if isinstance(left, dict) and isinstance(right, dict):
+        return left.keys() == right.keys() and all(same(entry, right[key]) for key, entry in left.items())
+    return left == right
 
 
 def same(left: Value, right: Value) -> bool:
-    """Equality where values of different types simply differ."""
+    """Whether two values are equal. Values of different types simply differ."""
     try:
         return equal(left, right)
     except Incomparable:
@@ -86,7 +101,28 @@ def same(left: Value, right: Value) -> bool:
 
 
 def ordered(name: str, left: Value, right: Value) -> bool:
+    """Applies the comparison of that name, such as "less_than". Raises Incomparable."""
     left, right = aligned(left, right)
-    if family(left) in ("list", "map", "null", "boolean"):
+    if family(left) in _FAMILIES_WITHOUT_ORDER:
         raise Incomparable(f"a {family(left)} has no order")
     return ORDERS[name](left, right)
+
+
+def in_range(value: Value, bounds: Value) -> bool:
+    """Whether a value, or both ends of a range, lie within two bounds (TOSCA 1.3 §3.6.3.1)."""
+    if not isinstance(bounds, tuple):
+        raise wrong_family(bounds, "list")
+    if len(bounds) != 2:
+        raise BadValue("it needs a lower and an upper bound")
+    lower, upper = bounds
+    for end in value if isinstance(value, tuple) else (value,):
+        if end != "UNBOUNDED" and not ordered("greater_or_equal", end, lower):
+            return False
+        if upper != "UNBOUNDED" and (end == "UNBOUNDED" or not ordered("less_or_equal", end, upper)):
+            return False
+    return True
+
+
+def wrong_family(value: Value, *wanted: str) -> Incomparable:
+    """Makes the error for an argument that is of none of the wanted families."""
+    return Incomparable(f"it needs a {' or '.join(wanted)}, not a {family(value)}")

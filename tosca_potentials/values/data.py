@@ -1,25 +1,25 @@
-"""What evaluation gives: plain immutable data, and markers for what is unset, secret or not known yet."""
+"""The values that evaluation gives: immutable data, and markers for what is unset, secret or not known yet."""
 
 from __future__ import annotations
 
 import enum
 import json
 import math
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeAlias
+from collections.abc import Iterable, Iterator
+from typing import Any, NoReturn, Self, TypeAlias
 
 from attrs import field, frozen
 
 from tosca_potentials.values.scalars import ParsedText
-
-if TYPE_CHECKING:
-    from tosca_potentials.values.schemas import Schema
+from tosca_potentials.values.schemas import Schema
 
 Value: TypeAlias = "bool | int | float | str | ParsedText | Pending | Unset | tuple[Value, ...] | FrozenMap | None"
-"""None, bool, int, float, str, Quantity, Version, Timestamp, Pending, or a tuple or FrozenMap of these."""
+"""Any TOSCA value. A list is a tuple, and a map or a value of a complex type is a FrozenMap."""
 
 
 class FrozenMap(dict[str, Value]):
+    """A map that cannot be changed, and so can be hashed."""
+
     __slots__ = ()
 
     def _refuse(self, *args: object, **kwargs: object) -> NoReturn:
@@ -35,11 +35,13 @@ class FrozenMap(dict[str, Value]):
 
 
 class Unset(enum.Enum):
+    """The type of UNSET."""
+
     UNSET = "unset"
 
 
 UNSET = Unset.UNSET
-"""An optional property that has no value. Comparisons with it are false."""
+"""Stands for an optional property that has no value. Comparisons with it are false."""
 
 
 class DependencyKind(enum.StrEnum):
@@ -82,18 +84,18 @@ RELATIONSHIP_INDEX = Dependency(DependencyKind.INDEX, "relationship_index")
 
 @frozen
 class Pending:
-    """A function left for later. `expression` is in TOSCA 2.0 spelling, with what is known filled in."""
+    """A function that is left for later, because something that it needs is not known yet."""
 
     expression: Value
+    """The call in TOSCA 2.0 spelling, with what is known filled in."""
     waits: tuple[Dependency, ...]
     schema: Schema | None = field(default=None, eq=False, repr=False)
+    """The type that the result will have, if that is known."""
 
 
-INVALID = Pending(None, (Dependency(DependencyKind.MISTAKE, ""),))
+_MISTAKE = Dependency(DependencyKind.MISTAKE, "")
+INVALID = Pending(None, (_MISTAKE,))
 """Stands for a value whose mistake is already reported, and silences what would follow from it."""
-
-
-_MAY_WAIT = {Pending, tuple, FrozenMap, dict}
 
 
 class Secret(str):
@@ -108,77 +110,96 @@ class Secret(str):
 
 
 class WrittenFloat(float):
-    """A float of no declared type, which may yet turn out to be the version or string `1.10`."""
+    """A float of no declared type. It keeps its text, as it may yet turn out to be the version or string `1.10`."""
 
     __slots__ = ("text",)
     text: str
 
 
 class SecretInt(int):
-    """An input of no declared type that is all digits, and may be a password for all that."""
+    """An input of no declared type that is all digits. It stays secret, as it may be a password."""
 
     text: Secret
 
 
 def is_secret(value: Value) -> bool:
+    """Whether a single value is a secret, or was read from one."""
     return type(getattr(value, "text", value)) is Secret
 
 
 def call_expression(name: str, arguments: Value) -> Value:
+    """Returns a function call as data, in TOSCA 2.0 spelling."""
     return FrozenMap({f"${name}": arguments})
 
 
+def members_of(collection: tuple[Value, ...] | dict[str, Value]) -> Iterable[Value]:
+    """Returns the entries of a list, or the values of a map."""
+    return collection.values() if isinstance(collection, dict) else collection
+
+
 def leaves(value: Value | dict[str, Value]) -> Iterator[Value]:
+    """Yields every part of a value that is not itself a list or map."""
     if isinstance(value, tuple | dict):
-        for part in value.values() if isinstance(value, dict) else value:
-            yield from leaves(part)
+        for member in members_of(value):
+            yield from leaves(member)
     else:
         yield value
 
 
+_MAY_BE_UNKNOWN = {Pending, tuple, FrozenMap, dict}
+
+
 def dependencies_of(value: Value | dict[str, Value]) -> tuple[Dependency, ...]:
-    """Why a value, or any part of it, is not known. Empty if it is."""
-    if isinstance(value, tuple | dict):
-        if _MAY_WAIT.isdisjoint(map(type, value.values() if isinstance(value, dict) else value)):
+    """Returns the reasons why a value, or any part of it, is not known yet. There are none if it is known."""
+    if isinstance(value, tuple):
+        if _MAY_BE_UNKNOWN.isdisjoint(map(type, value)):
             return ()
-        return tuple(_waits_within(value, set()))
-    return value.waits if type(value) is Pending else ()
+    elif not isinstance(value, dict):
+        return value.waits if type(value) is Pending else ()
+    return tuple(_dependencies_within(value, set()))
 
 
-def _waits_within(container: Value, seen: set[int]) -> dict[Dependency, None]:
-    """A value may hold another many times over, so each is visited once."""
-    waits: dict[Dependency, None] = {}
-    for part in container.values() if isinstance(container, dict) else container:
-        if type(part) in _MAY_WAIT and id(part) not in seen:
-            seen.add(id(part))
-            waits |= dict.fromkeys(part.waits) if type(part) is Pending else _waits_within(part, seen)
-    return waits
+def _dependencies_within(collection: tuple[Value, ...] | dict[str, Value], seen: set[int]) -> dict[Dependency, None]:
+    """Collects dependencies in order. A value may hold another many times over, so each is visited once."""
+    found: dict[Dependency, None] = {}
+    for member in members_of(collection):
+        if type(member) not in _MAY_BE_UNKNOWN or id(member) in seen:
+            continue
+        seen.add(id(member))
+        if isinstance(member, Pending):
+            found |= dict.fromkeys(member.waits)
+        elif isinstance(member, tuple | dict):
+            found |= _dependencies_within(member, seen)
+    return found
 
 
 def is_invalid(value: Value) -> bool:
-    return INVALID.waits[0] in dependencies_of(value)
+    """Whether a value depends on a mistake that is already reported."""
+    return _MISTAKE in dependencies_of(value)
 
 
 def text_of(value: Value) -> str:
-    """A scalar value as YAML would write it."""
+    """Returns a single value as YAML would write it."""
     if isinstance(value, str):
         return value
     if isinstance(value, ParsedText | WrittenFloat | SecretInt):
         return value.text
-    if isinstance(value, float) and not math.isfinite(value):
-        return ".nan" if math.isnan(value) else ".inf" if value > 0 else "-.inf"
+    if isinstance(value, float) and math.isnan(value):
+        return ".nan"
+    if isinstance(value, float) and math.isinf(value):
+        return ".inf" if value > 0 else "-.inf"
     return json.dumps(value)
 
 
 def to_plain(value: Value | dict[str, Value], reveal: bool = False) -> Any:
-    """JSON data. Secrets become the expression that gave them, unless `reveal`."""
+    """Turns a value into JSON data. A secret becomes the expression that gave it, unless `reveal` is set."""
     kind = type(value)
     if kind is str or kind is int or kind is bool or value is None:
         return value
     if isinstance(value, tuple):
-        return [to_plain(item, reveal) for item in value]
+        return [to_plain(entry, reveal) for entry in value]
     if isinstance(value, dict):
-        return {str(text_of(key)): to_plain(item, reveal) for key, item in value.items()}
+        return {str(text_of(key)): to_plain(entry, reveal) for key, entry in value.items()}
     if isinstance(value, int | float) and is_secret(value) and not reveal:
         return to_plain(text_of(value))
     if isinstance(value, int):
@@ -187,19 +208,20 @@ def to_plain(value: Value | dict[str, Value], reveal: bool = False) -> Any:
         return float(value) if math.isfinite(value) else text_of(float(value))
     if isinstance(value, ParsedText):
         return to_plain(value.text, reveal)
-    if kind is Pending or (kind is Secret and not reveal):
+    if isinstance(value, Pending) or (isinstance(value, Secret) and not reveal):
         return to_plain(value.expression, reveal)
     return None if value is UNSET else str(value)
 
 
 def secrecy_notes(value: Value) -> tuple[str, ...]:
-    """For a message that would show this value."""
-    is_hidden = any(map(is_secret, leaves(value)))
-    return ("the text of an input is not shown without --show-inputs",) if is_hidden else ()
+    """Returns the note to add to a message about this value, if the message has to hide a part of it."""
+    if any(is_secret(leaf) for leaf in leaves(value)):
+        return ("the text of an input is not shown without --show-inputs",)
+    return ()
 
 
 def describe(value: Value, most: int = 80) -> str:
-    """A value as a message shows it: short, and with no secret."""
+    """Returns a value as a message shows it: in at most so many characters, and with no secret."""
     if value is UNSET:
         return "no value"
     if type(value) is str:

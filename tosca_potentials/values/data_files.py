@@ -1,4 +1,4 @@
-"""A JSON or YAML file as plain data. Positions in JSON are looked for only when a message needs one."""
+"""Reads a JSON or YAML file as plain data. Positions in JSON are looked for only when a message needs one."""
 
 from __future__ import annotations
 
@@ -17,22 +17,25 @@ from tosca_potentials.source.yaml_tree import MAX_DEPTH
 from tosca_potentials.values.data import FrozenMap, Value, WrittenFloat
 from tosca_potentials.values.expressions import literal
 
-Path = tuple[str | int, ...]
+DataPath = tuple[str | int, ...]
+"""The keys and indexes that lead from the top of a file to one of its values."""
 
 _STARTS_AS_JSON = re.compile(r'\s*\{\s*"')
 _BETWEEN_VALUES = re.compile(r"[\s,:]*")
-_WORTH_A_SECOND_TRY = 500_000
+_LONGEST_TO_RETRY_AS_YAML = 500_000
 
 
 class DataFile:
+    """The content of a JSON or YAML file, which can say where each part of it is written."""
+
     data: Any
     """Dictionaries, lists and scalars."""
 
     def __init__(self, source: Source) -> None:
         self.source = source
 
-    def locate(self, path: Path) -> Span:
-        """Where the key or item at the end of the path starts, or the nearest one that is there."""
+    def locate(self, path: DataPath) -> Span:
+        """Returns where the key or item at the end of the path starts, or the nearest one that is there."""
         raise NotImplementedError
 
 
@@ -41,7 +44,7 @@ class DataSpan(Span):
 
     __slots__ = ("document", "path")
 
-    def __init__(self, document: DataFile, path: Path = ()) -> None:
+    def __init__(self, document: DataFile, path: DataPath = ()) -> None:
         self.source = document.source
         self.document = document
         self.path = path
@@ -56,33 +59,36 @@ class DataSpan(Span):
         return position
 
     def inside(self, *steps: str | int) -> DataSpan:
+        """Returns the span of a part of this value."""
         return DataSpan(self.document, self.path + steps)
 
     def value(self, data: Any) -> Value:
-        """The data that is written here, made immutable."""
+        """Returns the data that is written here as an immutable value. Raises FindingError."""
         return _frozen(data, MAX_DEPTH, self)
 
 
 def read_data_file(source: Source) -> DataFile:
-    """Raises FindingError."""
+    """Reads a file with the quick JSON parser if it looks like JSON, and else as YAML. Raises FindingError."""
     try:
         text = source.data.decode(json.detect_encoding(source.data))
     except UnicodeDecodeError:
-        return _Yaml(source)
+        return _YamlFile(source)
     if not _STARTS_AS_JSON.match(text):
-        return _Yaml(source)
+        return _YamlFile(source)
     try:
-        return _Json(source, text)
-    except FindingError as refusal:
-        if refusal.finding.code != "yaml-syntax" or len(text) > _WORTH_A_SECOND_TRY:
+        return _JsonFile(source, text)
+    except FindingError as json_error:
+        if json_error.finding.code != "yaml-syntax" or len(text) > _LONGEST_TO_RETRY_AS_YAML:
             raise
         try:
-            return _Yaml(source)
+            return _YamlFile(source)
         except FindingError:
-            raise refusal from None
+            raise json_error from None
 
 
-class _Yaml(DataFile):
+class _YamlFile(DataFile):
+    """A YAML file, whose tree has the positions."""
+
     def __init__(self, source: Source) -> None:
         super().__init__(source)
         self._root, mistakes, _ = parse(source)
@@ -90,7 +96,7 @@ class _Yaml(DataFile):
             raise FindingError(mistake.code, mistake.at, mistake.message)
         self.data = None if self._root is None else _plain(self._root)
 
-    def locate(self, path: Path) -> Span:
+    def locate(self, path: DataPath) -> Span:
         node = self._root
         if node is None:
             return Span(self.source)
@@ -105,21 +111,23 @@ class _Yaml(DataFile):
 
 
 class _RepeatedKey(Exception):
-    pass
+    """Stops the JSON parser at an object that has a key twice."""
 
 
-class _Json(DataFile):
+class _JsonFile(DataFile):
+    """A JSON file. The parser keeps no positions, so the text is scanned again for each one that is asked for."""
+
     def __init__(self, source: Source, text: str) -> None:
         super().__init__(source)
         self._text = text
-        self._skip = json.JSONDecoder().raw_decode
-        self._parts: dict[int, dict[str | int, tuple[int, int]]] = {}
+        self._decode_at = json.JSONDecoder().raw_decode
+        self._offsets: dict[int, dict[str | int, tuple[int, int]]] = {}
         try:
-            self.data = json.loads(text, object_pairs_hook=_object, parse_float=_written_float)
+            self.data = json.loads(text, object_pairs_hook=_object_without_repeats, parse_float=_written_float)
         except json.JSONDecodeError as error:
             ends_early = error.pos >= len(text.rstrip()) or not text.rstrip().endswith("}")
             message = "the JSON ends early; the file may be truncated" if ends_early else f"invalid JSON: {error.msg}"
-            raise FindingError("yaml-syntax", self._place(error.pos), message.removesuffix(" at")) from None
+            raise FindingError("yaml-syntax", self._span_at(error.pos), message.removesuffix(" at")) from None
         except _RepeatedKey:
             raise self._repeated_key() from None
         except RecursionError:
@@ -129,59 +137,61 @@ class _Json(DataFile):
         except ValueError:
             longest = max(re.finditer("[0-9]+", text), key=lambda digits: len(digits[0]))
             raise FindingError(
-                "limit-exceeded", self._place(longest.start()), "this number has too many digits"
+                "limit-exceeded", self._span_at(longest.start()), "this number has too many digits"
             ) from None
 
-    def locate(self, path: Path) -> Span:
+    def locate(self, path: DataPath) -> Span:
         key_at = start = self._text.index("{")
         for step in path:
-            if start not in self._parts:
-                self._parts[start] = {key: (at, value_at) for key, at, value_at in self._entries(start)}
-            if step not in self._parts[start]:
+            if start not in self._offsets:
+                self._offsets[start] = {key: (at, value_at) for key, at, value_at in self._entries(start)}
+            if step not in self._offsets[start]:
                 break
-            key_at, start = self._parts[start][step]
-        return self._place(key_at)
+            key_at, start = self._offsets[start][step]
+        return self._span_at(key_at)
 
     def _entries(self, start: int) -> Iterator[tuple[str | int, int, int]]:
-        """The keys or positions in the object or array at `start`, with the offsets of each and of its value."""
+        """Yields each key or index of the object or array at `start`, with its offset and that of its value."""
         text, position = self._text, 0
         if text[start] not in "{[":
             return
         at = self._next_value(start + 1)
         while text[at] not in "}]":
-            key, end = self._skip(text, at) if text[start] == "{" else (position, at)
+            key, end = self._decode_at(text, at) if text[start] == "{" else (position, at)
             value_at = self._next_value(end)
             yield key, at, value_at
-            at, position = self._next_value(self._skip(text, value_at)[1]), position + 1
+            at, position = self._next_value(self._decode_at(text, value_at)[1]), position + 1
 
     def _next_value(self, offset: int) -> int:
         gap = _BETWEEN_VALUES.match(self._text, offset)
         return gap.end() if gap else offset
 
     def _repeated_key(self) -> FindingError:
+        """Finds the first key that an object has twice."""
         keys: list[dict[str, int]] = []
-        for token in re.finditer(r'[{}]|("(?:[^"\\]|\\.)*+")(\s*:)?', self._text):
+        for token in re.finditer(r'[{}]|(?P<string>"(?:[^"\\]|\\.)*+")(?P<colon>\s*:)?', self._text):
             if token[0] == "{":
                 keys.append({})
             elif token[0] == "}":
                 keys.pop()
-            elif (
-                token[2] and (first := keys[-1].setdefault(key := json.loads(token[1]), token.start())) != token.start()
-            ):
-                message = f"'{key}' is already there, on line {self._place(first).line + 1}"
-                return FindingError("duplicate-key", self._place(token.start()), message)
+            elif token["colon"]:
+                key = json.loads(token["string"])
+                if key in keys[-1]:
+                    message = f"'{key}' is already there, on line {self._span_at(keys[-1][key]).line + 1}"
+                    return FindingError("duplicate-key", self._span_at(token.start()), message)
+                keys[-1][key] = token.start()
         raise AssertionError("the decoder met a repeated key")
 
     @cached_property
     def _line_starts(self) -> list[int]:
         return [0, *(found.end() for found in re.finditer("\r\n?|\n", self._text))]
 
-    def _place(self, offset: int) -> Span:
+    def _span_at(self, offset: int) -> Span:
         line = bisect_right(self._line_starts, offset) - 1
         return Span(self.source, line, offset - self._line_starts[line])
 
 
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _object_without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     entries = dict(pairs)
     if len(entries) < len(pairs):
         raise _RepeatedKey
@@ -195,6 +205,7 @@ def _written_float(text: str) -> float:
 
 
 def _plain(node: Node) -> Any:
+    """Turns a YAML tree into what the JSON parser would have given."""
     if isinstance(node, Map):
         return {key: _plain(item) for key, item in node.entries.items()}
     if isinstance(node, Seq):
@@ -204,8 +215,10 @@ def _plain(node: Node) -> Any:
 
 
 def _frozen(data: Any, levels: int, at: Span) -> Value:
+    """Turns lists into tuples and dictionaries into FrozenMaps, down to so many levels."""
     if not isinstance(data, dict | list):
-        return data
+        single: Value = data
+        return single
     if not levels:
         raise FindingError("limit-exceeded", at, f"the nesting is deeper than {MAX_DEPTH} levels")
     if isinstance(data, list):

@@ -1,11 +1,15 @@
-"""Expressions and their three-valued evaluation. Every TOSCA version is lowered to these."""
+"""Expressions and their evaluation (TOSCA 2.0 §10.1). The functions and constraints of 1.x are turned into these.
+
+An expression gives a known value, UNSET, or a Pending that says what it waits for.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from tosca_potentials.diagnostics.findings import Findings
 from tosca_potentials.diagnostics.spans import Span
+from tosca_potentials.diagnostics.wording import counted
 from tosca_potentials.source.tree import Map, Node, Scalar, Seq
 from tosca_potentials.values.call_checks import check_argument_types
 from tosca_potentials.values.comparison import number_from, same
@@ -25,15 +29,18 @@ from tosca_potentials.values.data import (
     is_secret,
     leaves,
 )
-from tosca_potentials.values.functions import BYTES_PER_ITEM, FUNCTIONS, QUERIES, check_size
+from tosca_potentials.values.functions import ARITHMETIC, FUNCTIONS, QUERIES
+from tosca_potentials.values.limits import check_result
 from tosca_potentials.values.patterns import OverLimit
-from tosca_potentials.values.scalars import BadValue
+from tosca_potentials.values.scalars import BadValue, Quantity, Units, UntypedQuantity, split_scalar
 from tosca_potentials.values.schemas import ANY, SCHEMAS, Schema
 
-_MAX_DEPTH = 400
+_LOGIC = ("and", "or", "not", "xor")
 
 
 class Call(Node):
+    """A call of a function. Its name has no dollar sign."""
+
     __slots__ = ("arguments", "name")
 
     def __init__(self, name: str, arguments: Sequence[Node], at: Span, key_at: Span | None = None) -> None:
@@ -59,17 +66,17 @@ class MapOrCall(Map):
 
     __slots__ = ("call",)
 
-    def __init__(self, entries: dict[str, Node], at: Span, key_at: Span, call: Node) -> None:
+    def __init__(self, entries: dict[str, Node], at: Span, key_at: Span, call: Call) -> None:
         super().__init__(entries, at, key_at)
         self.call = call
 
 
 class NeedsContext(Exception):
-    """The expression reads the service, which is not there yet."""
+    """An expression reads the service, which is not built yet."""
 
 
 class Scope:
-    """Where an expression is evaluated. This one knows no service; the model's scopes do."""
+    """Answers what an expression asks of its surroundings. This one knows no service; the model's subclass does."""
 
     __slots__ = ("findings",)
 
@@ -77,180 +84,239 @@ class Scope:
         self.findings = findings
 
     def query(self, call: Call, arguments: tuple[Value, ...]) -> Value:
+        """Evaluates a function that reads the service, or a custom one."""
         raise NeedsContext
 
     def check_later(self, clause: Node, value: Value, node: Node, label: str) -> None:
-        """A validation clause that reads other values must wait until they all have theirs."""
+        """Sets aside a validation clause that reads other values, until they all have theirs."""
         raise NeedsContext
+
+    def units_with(self, names: Collection[str], call: Call) -> Units | None:
+        """Returns the units of the scalar type that has all these unit names, if the call's file knows just one."""
+        return None
 
 
 def evaluate(node: Node, scope: Scope, current: Value = UNSET) -> Value:
-    """The value of an expression of no declared type. `current` is what `$value` stands for."""
+    """Returns the value of an expression of no declared type. `current` is what `$value` stands for."""
     if isinstance(node, Scalar):
         return literal(node)
     if isinstance(node, Call):
         arguments = tuple([evaluate(argument, scope, current) for argument in node.arguments])
+        if node.name in FUNCTIONS:
+            return _call_builtin(node, arguments, scope)
         if node.name in QUERIES and SecretInt in map(type, arguments):
-            arguments = tuple([int(step) if type(step) is SecretInt else step for step in arguments])
+            arguments = tuple([int(step) if isinstance(step, SecretInt) else step for step in arguments])
         if node.name == "value":
-            if current is UNSET:
-                scope.findings.add("invalid-function", node.at, "$value has a meaning only in a validation clause")
-                return INVALID
-            return _part_of(current, arguments, node, scope.findings)
-        if node.name not in FUNCTIONS:
-            return scope.query(node, arguments)
-        try:
-            result = apply(node.name, arguments)
-            if type(result) is Pending:
-                check_argument_types(FUNCTIONS[node.name].apply, arguments)
-            return result
-        except BadValue as error:
-            code = "limit-exceeded" if isinstance(error, OverLimit) else "invalid-function"
-            shown = ", ".join(describe(argument, 40) for argument in arguments[:4])
-            scope.findings.add(code, node.at, f"cannot evaluate {node.name} of {shown}: {error}")
-            return INVALID
+            return _current_value(current, arguments, node, scope.findings)
+        return scope.query(node, arguments)
     if isinstance(node, Seq):
         return tuple([evaluate(item, scope, current) for item in node.items])
     if isinstance(node, Map):
-        return FrozenMap(
-            {key_of(node, key, scope): evaluate(item, scope, current) for key, item in node.entries.items()}
-        )
+        entries = node.entries.items()
+        return FrozenMap({key_of(node, key, scope): evaluate(entry, scope, current) for key, entry in entries})
     assert isinstance(node, Constant)
     return node.value
 
 
-def _part_of(current: Value, steps: tuple[Value, ...], call: Call, findings: Findings) -> Value:
-    """What `$value` gives. Where a clause is checked with no value at hand, it keeps the type."""
-    if type(current) is not Pending or current.schema is None:
-        return dig(current, steps, ANY, call, findings)[0]
-    part, schema = dig(current, steps, current.schema, call, findings)
-    return (
-        part if part is INVALID else Pending(call_expression("value", steps) if steps else "$value", part.waits, schema)
-    )
+def _call_builtin(call: Call, arguments: tuple[Value, ...], scope: Scope) -> Value:
+    """Applies a function that needs nothing but its arguments, and reports its failure."""
+    try:
+        if call.name in ARITHMETIC:
+            arguments = _with_known_units(arguments, call, scope)
+        result = apply(call.name, arguments)
+        if type(result) is Pending:
+            check_argument_types(call.name, arguments)
+        return result
+    except BadValue as error:
+        code = "limit-exceeded" if isinstance(error, OverLimit) else "invalid-function"
+        shown = ", ".join(describe(argument, 40) for argument in arguments[:4])
+        scope.findings.add(code, call.at, f"cannot evaluate {call.name} of {shown}: {error}")
+        return INVALID
+
+
+def _with_known_units(operands: tuple[Value, ...], call: Call, scope: Scope) -> tuple[Value, ...]:
+    """Gives literals such as `2 GB` a scalar type, if only one of the file's types has their units.
+
+    Otherwise they take their type from another operand, or from the property that the result is assigned to.
+    """
+    if any(isinstance(operand, Quantity) for operand in operands) or dependencies_of(operands):
+        return operands
+    names: list[str] = []
+    for operand in operands:
+        if isinstance(operand, UntypedQuantity):
+            names += operand.amounts
+        elif isinstance(operand, str) and (parts := split_scalar(operand)):
+            _, unit = parts
+            names.append(unit)
+    units = scope.units_with(names, call) if names else None
+    if units is None:
+        return operands
+    return tuple([units.parse(operand) if isinstance(operand, str) else operand for operand in operands])
+
+
+def _current_value(current: Value, steps: tuple[Value, ...], call: Call, findings: Findings) -> Value:
+    """Evaluates `$value` (§10.2.1.5). Where a clause is checked with no value at hand, the result keeps its type."""
+    if current is UNSET:
+        findings.add("invalid-function", call.at, "$value has a meaning only in a validation clause")
+        return INVALID
+    if not isinstance(current, Pending) or current.schema is None:
+        # A clause may test for an entry that is not there, so that is no mistake.
+        for step in steps:
+            current = entry_at(current, step)
+        return current
+    part, schema = nested_value(current, steps, current.schema, call, findings)
+    if part is INVALID:
+        return INVALID
+    return Pending(call_expression("value", steps) if steps else "$value", dependencies_of(part), schema)
 
 
 def key_of(node: Map, written: str, scope: Scope) -> str:
-    """TOSCA 2.0 §10.1: a function may give a key. One that is not known yet, or is secret, stays as it is written."""
+    """Returns a key of a map, which a function may give (§10.1). One that is not known yet, or secret, stays as written."""
     key = node.odd_keys.get(written) if node.odd_keys else None
     value = evaluate(key, scope) if isinstance(key, Call) else None
     return value if type(value) is str else written
 
 
 def literal(node: Scalar) -> Value:
-    kind = node.kind
+    """Returns the value of a YAML scalar of no declared type."""
+    kind, text = node.kind, node.text
     if kind == "string":
-        return node.text
-    if kind == "integer" and type(node.text) is not Secret:
-        return number_from(node.text)
-    if kind in ("integer", "float"):
-        number: Value = (SecretInt if kind == "integer" else WrittenFloat)(number_from(node.text))
-        number.text = node.text
+        return text
+    if kind == "integer" and isinstance(text, Secret):
+        secret = SecretInt(number_from(text))
+        secret.text = text
+        return secret
+    if kind == "integer":
+        return number_from(text)
+    if kind == "float":
+        number = WrittenFloat(number_from(text))
+        number.text = text
         return number
-    return None if kind == "null" else node.text.lower() == "true"
+    return None if kind == "null" else text.lower() == "true"
 
 
 def apply(name: str, arguments: tuple[Value, ...]) -> Value:
-    """A built-in function of values that may be unset, secret or not known yet. Raises BadValue."""
+    """Applies a built-in function to values that may be unset, secret or not known yet. Raises BadValue."""
     function = FUNCTIONS[name]
-    if name in ("and", "or", "not", "xor"):
-        arguments = tuple(False if argument is UNSET else argument for argument in arguments)
-        if name in ("and", "or") and any(argument is (name == "or") for argument in arguments):
-            return name == "or"
+    if name in _LOGIC:
+        arguments = tuple([False if argument is UNSET else argument for argument in arguments])
+        if name == "and" and any(argument is False for argument in arguments):
+            return False
+        if name == "or" and any(argument is True for argument in arguments):
+            return True
     elif Unset in map(type, arguments):
         return False if function.result == "boolean" else UNSET
     if waits := dependencies_of(arguments):
-        if name == "valid_values" and _is_listed(*arguments):
+        if name == "valid_values" and _is_among_known_entries(*arguments):
             return True
-        texts = name == "concat" and any(isinstance(argument, str) for argument in arguments)
         check_result(arguments)
-        return Pending(call_expression(name, arguments), waits, SCHEMAS["string" if texts else function.result])
+        joins_strings = name == "concat" and any(isinstance(argument, str) for argument in arguments)
+        schema = SCHEMAS["string" if joins_strings else function.result]
+        return Pending(call_expression(name, arguments), waits, schema)
     if function.result != "boolean" and any(leaf is UNSET for leaf in leaves(arguments)):
         return UNSET
     result = function.apply(*arguments)
-    if isinstance(result, str) and any(map(is_secret, leaves(arguments))):
+    if isinstance(result, str) and name not in ARITHMETIC and any(map(is_secret, leaves(arguments))):
         check_result(arguments)
         return Secret(result, call_expression(name, arguments))
     return result
 
 
-def _is_listed(value: Value, allowed: Value) -> bool:
-    """Whatever the entries that are not known yet turn out to be."""
-    known = [each for each in allowed if not dependencies_of(each)] if isinstance(allowed, tuple) else []
-    return not dependencies_of(value) and any(same(value, each) for each in known)
+def _is_among_known_entries(value: Value, allowed: Value) -> bool:
+    """Whether a value is in a list, whatever the entries that are not known yet turn out to be."""
+    if not isinstance(allowed, tuple) or dependencies_of(value):
+        return False
+    return any(same(value, entry) for entry in allowed if not dependencies_of(entry))
 
 
-def check_result(value: Value) -> None:
-    """Values that each hold the one before twice grow exponentially without any function building them."""
-    if isinstance(value, tuple | dict):
-        check_size(_size(value, 0, {}))
+def nested_value(
+    value: Value, steps: Sequence[Value], schema: Schema, call: Call, findings: Findings
+) -> tuple[Value, Schema]:
+    """Follows keys and indexes into a value, and returns the part that they lead to, with its schema.
 
-
-def _size(value: Value, depth: int, known: dict[int, int]) -> int:
-    """Roughly the bytes of a value written out."""
-    if isinstance(value, Pending | Secret):
-        return _size(value.expression, depth + 1, known)
-    if not isinstance(value, tuple | dict):
-        return len(value) if isinstance(value, str) else 0
-    if depth > _MAX_DEPTH:
-        raise OverLimit(f"the result is nested deeper than {_MAX_DEPTH} levels")
-    if id(value) not in known:
-        members = value.values() if isinstance(value, dict) else value
-        known[id(value)] = BYTES_PER_ITEM * len(value) + sum([_size(part, depth + 1, known) for part in members])
-    return known[id(value)]
-
-
-def dig(value: Value, steps: Sequence[Value], schema: Schema, call: Call, findings: Findings) -> tuple[Value, Schema]:
-    """The part of a value that keys and indexes lead to, and its schema. Names are checked even if it is not known."""
+    The steps are checked against the schema even if the value is not known yet.
+    """
     for step in steps:
-        fields = schema.type.shape.fields
-        if type(step) is Pending:
-            schema = schema.entries
-        elif schema.base == "complex" and fields:
-            if step not in fields:
-                message = f"data type '{schema.type.name}' has no property {describe(step)}"
-                findings.unknown("unknown-property", call.at, message, str(step), fields)
-                return INVALID, ANY
-            schema = fields[step].schema
-        elif schema.base in ("any", "map", "complex") or (schema.base in ("list", "range") and type(step) is int):
-            schema = schema.entries
-        else:
-            findings.add("invalid-path", call.at, f"a value of type '{schema.type.name}' has no part {describe(step)}")
+        part_schema = _schema_at(schema, step, call, findings)
+        if part_schema is None:
             return INVALID, ANY
-        value = entry_at(value, step)
+        if type(step) is int and (isinstance(value, tuple) or schema.base in ("list", "range")):
+            if step < 0:
+                findings.add("invalid-path", call.at, f"the index {step} is negative; the first entry has the index 0")
+                return INVALID, ANY
+            if isinstance(value, tuple) and step >= len(value):
+                message = f"there is no entry at index {step}: the list has {counted(len(value), 'item')}"
+                findings.add("invalid-path", call.at, message)
+                return INVALID, ANY
+        elif schema.base == "any" and not _may_have_part(value, step):
+            findings.add("invalid-path", call.at, f"{describe(value)} has no part {describe(step)}")
+            return INVALID, ANY
+        value, schema = entry_at(value, step), part_schema
     return value, schema
 
 
+def _may_have_part(value: Value, step: Value) -> bool:
+    """Whether a step that is not an index of a list can apply to a value of no declared type."""
+    return value is None or isinstance(value, dict | Pending | Unset) or isinstance(step, Pending)
+
+
+def _schema_at(schema: Schema, step: Value, call: Call, findings: Findings) -> Schema | None:
+    """Returns the schema of the part at a key or index, or None after reporting that there can be no such part."""
+    if isinstance(step, Pending):
+        return schema.entries
+    fields = schema.type.shape.fields
+    if schema.base == "complex" and fields:
+        if isinstance(step, str) and step in fields:
+            return fields[step].schema
+        message = f"data type '{schema.type.name}' has no property {describe(step)}"
+        findings.unknown("unknown-property", call.at, message, describe(step).strip("'"), fields)
+        return None
+    if schema.base in ("any", "map", "complex") or (schema.base in ("list", "range") and type(step) is int):
+        return schema.entries
+    findings.add("invalid-path", call.at, f"a value of type '{schema.type.name}' has no part {describe(step)}")
+    return None
+
+
 def entry_at(value: Value, step: Value) -> Value:
-    """What a map or list holds at a key or index."""
-    if type(step) is Pending:
+    """Returns what a map or list holds at a key or index, or UNSET if it holds nothing there."""
+    if isinstance(step, Pending):
         return Pending(None, dependencies_of((value, step))) if dependencies_of(value) else step
     if isinstance(value, dict):
-        return value.get(step, value.get(str(step), UNSET))
+        return value.get(str(step), UNSET)
     if isinstance(value, tuple) and type(step) is int:
         return value[step] if 0 <= step < len(value) else UNSET
-    return value if type(value) is Pending else UNSET
+    return value if isinstance(value, Pending) else UNSET
 
 
 def children(node: Node) -> Sequence[Node]:
+    """Returns the arguments of a call, the items of a list, or the values of a map."""
     if isinstance(node, Call):
         return node.arguments
-    return node.items if isinstance(node, Seq) else list(node.entries.values()) if isinstance(node, Map) else ()
+    if isinstance(node, Seq):
+        return node.items
+    return list(node.entries.values()) if isinstance(node, Map) else ()
 
 
 def calls_in(node: Node) -> Iterator[Call]:
+    """Yields every call in an expression, the outer ones first."""
     if isinstance(node, Call):
         yield node
-    for part in children(node):
-        yield from calls_in(part)
+    for child in children(node):
+        yield from calls_in(child)
+
+
+def is_current_value(node: Node) -> bool:
+    """Whether an expression is just `$value`."""
+    return isinstance(node, Call) and node.name == "value" and not node.arguments
 
 
 def expression_data(node: Node) -> Value:
-    """An expression as data in TOSCA 2.0 spelling, with nothing evaluated."""
+    """Returns an expression as data in TOSCA 2.0 spelling, with nothing evaluated."""
     if isinstance(node, Call):
         return call_expression(node.name, tuple(map(expression_data, node.arguments)))
     if isinstance(node, Seq):
         return tuple(map(expression_data, node.items))
     if isinstance(node, Map):
-        return FrozenMap({key: expression_data(item) for key, item in node.entries.items()})
+        return FrozenMap({key: expression_data(entry) for key, entry in node.entries.items()})
     assert isinstance(node, Scalar | Constant)
     return literal(node) if isinstance(node, Scalar) else node.value

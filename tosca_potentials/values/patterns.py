@@ -1,10 +1,11 @@
-"""Regular expressions and JSON Schemas written by users, kept within a time limit."""
+"""Applies the regular expressions and JSON Schemas that users write, within a time limit."""
 
 from __future__ import annotations
 
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -14,83 +15,93 @@ if TYPE_CHECKING:
     import regex
 
 _MATCH_SECONDS = 1.0
-_MAX_EXPANDED_SIZE = 100_000
-_TOKEN = r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\{(\d{0,18})(?:,\d*)?\}|."
-_too_slow: set[tuple[str, str]] = set()
+_MOST_EXPANDED_SIZE = 100_000
+_PATTERN_TOKEN = r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\{(?P<repeats>\d{0,18})(?:,\d*)?\}|."
 
 
 class OverLimit(BadValue):
-    pass
+    """A value or pattern would take too much time or memory."""
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1024)
 def compiled(pattern: str) -> regex.Pattern[str]:
+    """Compiles a regular expression. Raises BadValue."""
     import regex
 
-    if len(pattern) > _MAX_EXPANDED_SIZE or _expanded_size(pattern) > _MAX_EXPANDED_SIZE:
+    if len(pattern) > _MOST_EXPANDED_SIZE or _expanded_size(pattern) > _MOST_EXPANDED_SIZE:
         raise OverLimit("the pattern is too long, or repeats too much, to compile within a second")
     try:
         return regex.compile(pattern)
     except (regex.error, RecursionError, OverflowError, ValueError, KeyError) as error:
-        raise BadValue(
-            f"the pattern is not a valid regular expression ({getattr(error, 'msg', 'too complex')})"
-        ) from None
+        reason = getattr(error, "msg", "too complex")
+        raise BadValue(f"the pattern is not a valid regular expression ({reason})") from None
 
 
 def _expanded_size(pattern: str) -> int:
-    """Compiling writes out each counted repeat, and has no timeout."""
-    sizes, last = [0], 0
-    for token in re.finditer(_TOKEN, pattern, re.DOTALL):
+    """Estimates the size of a pattern with each counted repeat written out, as compiling does, with no timeout."""
+    open_group_sizes = [0]
+    last_item_size = 0
+    for token in re.finditer(_PATTERN_TOKEN, pattern, re.DOTALL):
         if token[0] == "(":
-            sizes.append(0)
-        elif token[0] == ")" and len(sizes) > 1:
-            last = sizes.pop()
-            sizes[-1] += last
-        elif token[1] is not None:
-            times = max(1, int(token[1] or 1))
-            sizes[-1] += last * (times - 1)
-            last *= times
+            open_group_sizes.append(0)
+        elif token[0] == ")" and len(open_group_sizes) > 1:
+            last_item_size = open_group_sizes.pop()
+            open_group_sizes[-1] += last_item_size
+        elif token["repeats"] is not None:
+            times = max(1, int(token["repeats"] or 1))
+            open_group_sizes[-1] += last_item_size * (times - 1)
+            last_item_size *= times
         elif not token[0].isspace():
-            last = 1
-            sizes[-1] += 1
-        if sizes[-1] > _MAX_EXPANDED_SIZE:
+            last_item_size = 1
+            open_group_sizes[-1] += 1
+        if open_group_sizes[-1] > _MOST_EXPANDED_SIZE:
             break
-    return sum(sizes)
+    return sum(open_group_sizes)
 
 
 def matches(text: str, pattern: str) -> bool:
-    try:
-        # A value may be checked more than once; its second should be spent only once.
-        if (text, pattern) not in _too_slow:
-            return compiled(pattern).search(text, timeout=_MATCH_SECONDS) is not None
-    except TimeoutError:
-        _too_slow.add((text, pattern))
-    raise OverLimit("the pattern takes over a second to match")
+    """Whether a pattern matches anywhere in a text. Raises BadValue."""
+    found = _search(text, pattern)
+    if found is None:
+        raise OverLimit("the pattern takes over a second to match")
+    return found
+
+
+@lru_cache(maxsize=16)
+def _search(text: str, pattern: str) -> bool | None:
+    """Returns None if it takes too long. A value is checked several times over, and the cache spends its second once."""
+    with suppress(TimeoutError):
+        return compiled(pattern).search(text, timeout=_MATCH_SECONDS) is not None
+    return None
 
 
 def fits_json_schema(value: Any, schema: Any) -> bool:
-    """TOSCA 1.x's `schema` constraint. Either may be JSON text. References to other documents are not followed."""
+    """Applies the `schema` constraint of TOSCA 1.3 §3.6.3.2. Raises BadValue.
+
+    Each argument is JSON data or JSON text. References to other documents are not followed. An XML schema passes
+    every value, since the standard leaves it to the processor which schemas it checks.
+    """
     import jsonschema
     import referencing
     from referencing.exceptions import Unresolvable
 
-    def timed_pattern(_validator: object, pattern: str, instance: object, _schema: object) -> Iterator[Any]:
+    def timed_pattern(_validator: object, pattern: str, instance: object, _schema: object) -> Iterator[Exception]:
         if isinstance(instance, str) and not matches(instance, pattern):
             yield jsonschema.ValidationError("does not match")
 
     if isinstance(schema, str) and schema.lstrip().startswith("<"):
-        return True  # XML schemas are carried, not checked.
+        return True
     try:
         schema = json.loads(schema) if isinstance(schema, str) else schema
-        kind = jsonschema.validators.validator_for(schema, default=jsonschema.Draft7Validator)
-        kind.check_schema(schema)
+        validator = jsonschema.validators.validator_for(schema, default=jsonschema.Draft7Validator)
+        validator.check_schema(schema)
     except (ValueError, TypeError, jsonschema.SchemaError):
         raise BadValue("the schema is not a valid JSON Schema") from None
     try:
         value = json.loads(value) if isinstance(value, str) else value
     except ValueError:
         return False
-    timed = jsonschema.validators.extend(kind, {"pattern": timed_pattern})  # type: ignore[no-untyped-call]
+    timed = jsonschema.validators.extend(validator, {"pattern": timed_pattern})  # type: ignore[no-untyped-call]
     try:
         return bool(timed(schema, registry=referencing.Registry()).is_valid(value))
     except (Unresolvable, RecursionError):

@@ -1,27 +1,31 @@
-"""Values that are written as text but compared by meaning: scalars with units, versions and timestamps."""
+"""Scalars: numbers with units (TOSCA 2.0 §9.1.2.2, 1.3 §3.3.6), and the exact arithmetic that they use."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache, total_ordering
 from typing import Any, Self
 
 Amount = int | Fraction
+"""An exact number."""
 
 
 class BadValue(Exception):
-    """The message says what is wrong, and never quotes the value, which may be a secret."""
+    """A value cannot be read or used. The message never quotes the value, which may be a secret."""
 
 
 @total_ordering
 class ParsedText:
-    """Prints as the user wrote it, and compares by `order` with others of its `family`."""
+    """A value that is written as text but compared by its meaning, as `1 GB` equals `1000 MB`."""
 
     __slots__ = ("order", "text")
-    order: Any
     text: str
+    """What the user wrote."""
+    order: Any
+    """The key that it is compared and sorted by. Each subclass has its own kind."""
 
     def __init__(self, text: str, order: object) -> None:
         object.__setattr__(self, "text", text)
@@ -29,10 +33,11 @@ class ParsedText:
 
     @property
     def family(self) -> str:
+        """Names the values that this one can be compared with."""
         return type(self).__name__.lower()
 
     def like(self, text: str) -> Self:
-        """Read text as a value of the same type."""
+        """Reads text as a value of the same type as this one. Raises BadValue."""
         raise NotImplementedError
 
     def __setattr__(self, name: str, value: object) -> None:
@@ -42,7 +47,9 @@ class ParsedText:
         return isinstance(other, ParsedText) and self.order == other.order and self.family == other.family
 
     def __lt__(self, other: Self) -> bool:
-        return bool(self.order < other.order) if self.family == getattr(other, "family", None) else NotImplemented
+        if not isinstance(other, ParsedText) or self.family != other.family:
+            return NotImplemented
+        return bool(self.order < other.order)
 
     def __hash__(self) -> int:
         return hash(self.order)
@@ -58,7 +65,7 @@ class ParsedText:
 
 
 def exact(number: float | str) -> Amount:
-    """The number as it was written in decimal, so that 0.1 + 0.2 is 0.3."""
+    """Returns a number as it was written in decimal, so that 0.1 + 0.2 is 0.3. Raises BadValue if it is not finite."""
     if isinstance(number, int):
         return number
     try:
@@ -68,59 +75,135 @@ def exact(number: float | str) -> Amount:
 
 
 def whole(amount: Amount) -> Amount:
+    """Returns an amount as an `int` if it is a whole number, since those are much quicker to work with."""
     return amount.numerator if amount.denominator == 1 else amount
 
 
-_QUANTITY = re.compile(
-    r"\s*(?:(0x[0-9a-fA-F]{1,32}|0o[0-7]{1,44})\s+|([-+]?(?:\d{1,40}\.?\d{0,40}|\.\d{1,40})(?:[eE][-+]?\d{1,2})?))"
-    r"\s*([^\s\d.,]\S*)?\s*",
+def amount_text(amount: Amount) -> str:
+    """Writes an amount in decimal."""
+    return str(amount.numerator if amount.denominator == 1 else float(amount))
+
+
+# A unit that starts like a number, such as `1/s`, needs a space before it.
+_NUMBER_AND_UNIT = re.compile(
+    r"\s*(?:(?P<prefixed>0x[0-9a-fA-F]{1,32}|0o[0-7]{1,44})(?=\s)"
+    r"|(?P<decimal>[-+]?(?:\d{1,40}\.?\d{0,40}|\.\d{1,40})(?:[eE][-+]?\d{1,2})?+))"
+    r"(?:\s+|(?![\d.,]))(?P<unit>\S+)\s*",
     re.ASCII,
 )
 
 
+def split_scalar(text: str) -> tuple[str, str] | None:
+    """Splits text such as `2 GB` into its number, in decimal, and its unit. Returns None if it lacks either."""
+    match = _NUMBER_AND_UNIT.fullmatch(text)
+    if match is None:
+        return None
+    number = match["decimal"] or str(int(match["prefixed"], 0))
+    return number, match["unit"]
+
+
+class UntypedQuantity(str):
+    """A result of arithmetic on literals, such as `1 m + 50 cm`, which has not met a scalar type yet.
+
+    Only a type can say what a unit means, so this keeps how much there is of each unit until `Units.parse` reads it.
+    """
+
+    amounts: Mapping[str, Amount]
+
+    @classmethod
+    def of(cls, amounts: Mapping[str, Amount]) -> UntypedQuantity:
+        made = cls(" + ".join(f"{amount_text(amount)} {unit}" for unit, amount in amounts.items()))
+        made.amounts = amounts
+        return made
+
+
 class Units:
-    """The units of one scalar type. Types with the same canonical unit can be compared."""
+    """The units of one scalar type. Values of types with the same canonical unit can be compared."""
 
-    def __init__(self, factors: Mapping[str, Amount], canonical: str, any_case: bool = False) -> None:
+    def __init__(self, factors: Mapping[str, Amount], canonical: str, origin: str = "", any_case: bool = False) -> None:
         self.factors = factors
+        """How many of the canonical unit each unit is."""
         self.canonical = canonical
-        self._folded = {unit.lower(): factor for unit, factor in factors.items()} if any_case else {}
+        self.origin = origin
+        """The name of the type that first defined these units. Types that derive from it share it."""
+        self._any_case = any_case
 
-    def split(self, text: str) -> tuple[str, Amount]:
-        """The number as written, and its unit's multiplier."""
-        match = _QUANTITY.fullmatch(text)
-        if match is None or match[3] is None:
-            raise BadValue(f"it needs a number and a unit, one of {self._listed()}")
-        factor = self.factors.get(match[3]) or self._folded.get(match[3].lower())
-        if factor is None:
-            raise BadValue(f"its unit is not one of {self._listed()}")
-        return str(int(match[1], 0)) if match[1] else match[2], factor
+    def is_same_type(self, other: Units) -> bool:
+        """Whether both belong to one scalar type, or to types that derive from one."""
+        return self.origin == other.origin and self.canonical == other.canonical
+
+    def standard_spelling(self, unit: str) -> str | None:
+        """Returns the unit that is meant, even if its letter case is wrong. Returns None if none or several could be."""
+        if unit in self.factors:
+            return unit
+        matching = [name for name in self.factors if name.lower() == unit.lower()]
+        return matching[0] if len({self.factors[name] for name in matching}) == 1 else None
+
+    def case_correction(self, text: str) -> str | None:
+        """Returns the right spelling of the unit of a scalar, if this type minds letter case and the text has it wrong."""
+        if self._any_case or isinstance(text, UntypedQuantity):
+            return None
+        parts = split_scalar(text)
+        if parts is None:
+            return None
+        _, unit = parts
+        return None if unit in self.factors else self.standard_spelling(unit)
 
     def parse(self, text: str) -> Quantity:
-        return _parsed(self, text) if type(text) is str else _parsed.__wrapped__(self, text)
+        """Reads text such as `2 GB`. Raises BadValue."""
+        if type(text) is str:
+            return _parse_with_cache(self, text)
+        if isinstance(text, UntypedQuantity):
+            total = sum(amount * self._factor(unit) for unit, amount in text.amounts.items())
+            return self._written_in(total, self.standard_spelling(next(iter(text.amounts))))
+        return self._parse(text)
 
     def quantity(self, amount: Amount, like: Quantity | None = None) -> Quantity:
-        """A computed amount, written in the unit of `like` if that is tidy, else in the largest unit that is."""
-        factors = sorted(self.factors.items(), key=lambda pair: -pair[1])
-        liked = [pair for pair in factors if like and pair[1] == self.split(like.text)[1]]
-        tidy = [pair for pair in liked if amount * 1000 % pair[1] == 0] + [p for p in factors if amount % p[1] == 0]
-        unit, factor = tidy[0] if tidy else (self.canonical, 1)
-        number = whole(Fraction(amount) / factor)
-        return Quantity(f"{number if isinstance(number, int) else float(number)} {unit}", whole(amount), self)
+        """Makes a quantity of a computed amount, written in the unit of `like` if that needs few decimals."""
+        parts = split_scalar(like.text) if like else None
+        if parts is None:
+            return self._written_in(amount, None)
+        _, unit = parts
+        return self._written_in(amount, self.standard_spelling(unit))
 
-    def _listed(self) -> str:
-        return ", ".join(self.factors)
+    def convert(self, quantity: Quantity) -> Quantity:
+        """Returns the same amount in these units. It keeps its text, if that means the same here."""
+        with suppress(BadValue):
+            reread = self.parse(quantity.text)
+            if reread.amount == quantity.amount:
+                return reread
+        return self.quantity(quantity.amount, quantity)
+
+    def _parse(self, text: str) -> Quantity:
+        parts = split_scalar(text)
+        if parts is None:
+            raise BadValue(f"it needs a number and a unit, one of {', '.join(self.factors)}")
+        number, unit = parts
+        amount = int(number) if number.isdigit() else exact(number)
+        return Quantity(text, whole(amount * self._factor(unit)), self)
+
+    def _factor(self, unit: str) -> Amount:
+        name = self.standard_spelling(unit)
+        if name is None:
+            raise BadValue(f"its unit is not one of {', '.join(self.factors)}")
+        return self.factors[name]
+
+    def _written_in(self, amount: Amount, preferred: str | None) -> Quantity:
+        """Uses the preferred unit if three decimals are enough, or else the largest one that gives a whole number."""
+        if preferred is not None and amount * 1000 % self.factors[preferred] == 0:
+            unit = preferred
+        else:
+            dividing = [name for name, factor in self.factors.items() if amount % factor == 0]
+            unit = max(dividing, key=self.factors.__getitem__, default=self.canonical)
+        return Quantity(f"{amount_text(Fraction(amount) / self.factors[unit])} {unit}", whole(amount), self)
 
 
-@lru_cache(maxsize=256)
-def _parsed(units: Units, text: str) -> Quantity:
-    """The operand of a constraint is read again for every value."""
-    number, factor = units.split(text)
-    return Quantity(text, whole((int(number) if number.isdigit() else exact(number)) * factor), units)
+# The operand of a constraint is read again for every value.
+_parse_with_cache = lru_cache(maxsize=256)(Units._parse)
 
 
 class Quantity(ParsedText):
-    """A number with a unit. `amount` is exact, in the canonical unit."""
+    """A number with a unit."""
 
     __slots__ = ("units",)
     units: Units
@@ -131,6 +214,7 @@ class Quantity(ParsedText):
 
     @property
     def amount(self) -> Amount:
+        """The exact number of canonical units."""
         amount: Amount = self.order
         return amount
 
@@ -142,65 +226,8 @@ class Quantity(ParsedText):
         return self.units.parse(text)
 
 
-_VERSION = re.compile(r"(\d{1,20})(?:\.(\d{1,20})(?:\.(\d{1,20})(?:([.-])(\w+)(?:-(\d{1,20}))?)?)?)?", re.ASCII)
-
-
-class Version(ParsedText):
-    """TOSCA 2.0 §9.1.2.3. A version with a qualifier is older than the same one without."""
-
-    __slots__ = ()
-
-    @classmethod
-    def parse(cls, text: str) -> tuple[Version, bool]:
-        """The version, and whether it is written as the standard asks."""
-        match = _VERSION.fullmatch(text)
-        if match is None:
-            raise BadValue("a version is major.minor[.fix[.qualifier[-build]]]")
-        major, minor, fix, separator, qualifier, build = match.groups()
-        order = int(major), int(minor or 0), int(fix or 0), qualifier is None, qualifier or "", int(build or 0)
-        return cls(text, order), minor is not None and separator != "-"
-
-    def like(self, text: str) -> Version:
-        return self.parse(text)[0]
-
-
-_TIMESTAMP = (
-    r"(\d{4})-(\d\d?)-(\d\d?)"
-    r"(?:([Tt]|[ \t]+)(\d\d?):(\d\d):(\d\d)(\.\d{0,30})?([ \t]*)([Zz]|([-+])(\d\d?)(?::?(\d\d))?)?)?"
-)
-
-
-class Timestamp(ParsedText):
-    """TOSCA 2.0 §9.1.2.1. Without an offset it is in UTC."""
-
-    __slots__ = ()
-
-    @classmethod
-    def parse(cls, text: str) -> tuple[Timestamp, bool]:
-        """The timestamp, and whether it is written as RFC 3339 asks."""
-        from datetime import datetime
-
-        match = re.fullmatch(_TIMESTAMP, text, re.ASCII)
-        if match is None:
-            raise BadValue("a timestamp is written like 2030-01-31T12:00:00Z")
-        year, month, day, separator, hour, minute, second, part, gap, zone, sign, hours, minutes = match.groups()
-        leap = second == "60"
-        try:
-            moment = datetime(
-                int(year), int(month), int(day), int(hour or 0), int(minute or 0), int(second or 0) - leap
-            )
-        except ValueError:
-            raise BadValue("there is no such date or time") from None
-        offset = (int(hours or 0) * 60 + int(minutes or 0)) * (-60 if sign == "-" else 60)
-        seconds = int((moment - datetime.min).total_seconds()) + leap - offset + Fraction(f"0{part or ''}")
-        standard = separator is None or (separator in "Tt" and not gap and zone is not None and len(zone) in (1, 6))
-        return cls(text, seconds), standard
-
-    def like(self, text: str) -> Timestamp:
-        return self.parse(text)[0]
-
-
-def _prefixed(unit: str, factor: int, kilo: str) -> dict[str, Amount]:
+def _with_prefixes(unit: str, factor: int, kilo: str) -> dict[str, Amount]:
+    """Returns a unit with its decimal and binary multiples, up to tera. Types differ in how they spell kilo."""
     factors: dict[str, Amount] = {unit: factor}
     for power, letter in enumerate("KMGT", 1):
         factors[f"{kilo if power == 1 else letter}{unit}"] = factor * 1000**power
@@ -208,12 +235,26 @@ def _prefixed(unit: str, factor: int, kilo: str) -> dict[str, Amount]:
     return factors
 
 
-_SECONDS: dict[str, Amount] = {"d": 86400, "h": 3600, "m": 60, "s": 1}
-_SECONDS |= {unit: Fraction(1, 1000**power) for power, unit in enumerate(("ms", "us", "ns"), 1)}
-SCALAR_UNITS = {
-    "scalar-unit.size": Units(_prefixed("B", 1, "k"), "B", any_case=True),
-    "scalar-unit.time": Units(_SECONDS, "s", any_case=True),
-    "scalar-unit.frequency": Units({"Hz": 1, "kHz": 10**3, "MHz": 10**6, "GHz": 10**9}, "Hz", any_case=True),
-    # Case tells bits from bytes.
-    "scalar-unit.bitrate": Units(_prefixed("bps", 1, "K") | _prefixed("Bps", 8, "K") | {"kbps": 1000}, "bps"),
+_TIMES: dict[str, Amount] = {
+    "d": 86400,
+    "h": 3600,
+    "m": 60,
+    "s": 1,
+    "ms": Fraction(1, 10**3),
+    "us": Fraction(1, 10**6),
+    "ns": Fraction(1, 10**9),
 }
+_FREQUENCIES: dict[str, Amount] = {"Hz": 1, "kHz": 10**3, "MHz": 10**6, "GHz": 10**9}
+_BITRATES = _with_prefixes("bps", 1, "K") | _with_prefixes("Bps", 8, "K") | {"kbps": 1000}
+
+SCALAR_UNITS = {
+    units.origin: units
+    for units in (
+        Units(_with_prefixes("B", 1, "k"), "B", "scalar-unit.size", any_case=True),
+        Units(_TIMES, "s", "scalar-unit.time", any_case=True),
+        Units(_FREQUENCIES, "Hz", "scalar-unit.frequency", any_case=True),
+        # Letter case tells bits from bytes.
+        Units(_BITRATES, "bps", "scalar-unit.bitrate"),
+    )
+}
+"""The scalar types that are built into TOSCA 1.x (1.3 §3.3.6.4 to §3.3.6.7)."""

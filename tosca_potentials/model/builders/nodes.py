@@ -17,9 +17,9 @@ from tosca_potentials.model.templates.assigned_values import Definitions, Values
 from tosca_potentials.model.templates.entities import Artifact, Capability, Interface, NodeTemplate, TemplateRequirement
 from tosca_potentials.model.types.definitions import CapabilityDefinition, Type, reflected
 from tosca_potentials.source.tree import Node
+from tosca_potentials.values.assignments import misspelt_names
 from tosca_potentials.values.data import INVALID
 from tosca_potentials.values.schemas import EMPTY_MAP
-from tosca_potentials.values.type_checking import misspelt_names
 
 _UNASSIGNED = CapabilityAssignmentSyntax()
 

@@ -34,7 +34,7 @@ from tosca_potentials.model.types.checks import check_definition, check_function
 from tosca_potentials.model.types.definitions import Type
 from tosca_potentials.source.tree import Node
 from tosca_potentials.values.data import Pending
-from tosca_potentials.values.type_checking import check_fit
+from tosca_potentials.values.type_fit import check_fit
 
 
 class ServiceBuilder:

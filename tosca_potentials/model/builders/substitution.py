@@ -28,7 +28,7 @@ from tosca_potentials.source.tree import Map, Node, Scalar, Seq
 from tosca_potentials.values.data import FrozenMap, Value
 from tosca_potentials.values.expressions import Call, calls_in, expression_data
 from tosca_potentials.values.schemas import ANY, Definition, Schema
-from tosca_potentials.values.type_checking import check_fit
+from tosca_potentials.values.type_fit import check_fit
 
 _MOST_DIGITS = 18
 """A longer index or count is cut to this, which still exceeds every real one."""

@@ -1,1 +1,1 @@
-"""Evaluates the functions that read a service or a run-time topology."""
+"""Evaluates the functions that read a service, at design time or over a run-time topology."""

@@ -1,9 +1,10 @@
-"""Evaluates the values and functions that read a service, at design time or over a run-time topology."""
+"""Evaluates the values and functions that read a service (TOSCA 2.0 §10.2.1, §10.4; 1.3 §4.4 to §4.8)."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Collection, Mapping, Sequence
+
+from attrs import frozen
 
 from tosca_potentials.diagnostics.findings import Findings
 from tosca_potentials.diagnostics.spans import Source
@@ -30,6 +31,8 @@ from tosca_potentials.model.types.refinement import Refiner
 from tosca_potentials.source.tree import Node, Scalar
 from tosca_potentials.values.data import (
     INVALID,
+    NODE_INDEX,
+    RELATIONSHIP_INDEX,
     UNSET,
     Dependency,
     DependencyKind,
@@ -41,22 +44,43 @@ from tosca_potentials.values.data import (
     describe,
     is_invalid,
 )
-from tosca_potentials.values.expressions import Call, Scope, dig, evaluate
-from tosca_potentials.values.functions import QUERIES, misspelling
-from tosca_potentials.values.schemas import ANY, SCHEMAS, Schema
+from tosca_potentials.values.expressions import Call, Scope, evaluate, nested_value
+from tosca_potentials.values.functions import QUERIES, warn_if_misspelt
+from tosca_potentials.values.scalars import SCALAR_UNITS, Units
+from tosca_potentials.values.schemas import ANY, SCHEMAS, Definition, Schema
 from tosca_potentials.values.type_checking import as_tree, check_clause, check_value
 
 
-class Slot(NamedTuple):
-    """One value of one subject."""
+@frozen(cache_hash=True, repr=False)
+class _ValueKey:
+    """Identifies one property, attribute or parameter of one subject."""
 
     subject: Subject
     values_id: int
+    """Tells a node's properties from its attributes, and from those of its capabilities."""
     name: str
+
+    def __str__(self) -> str:
+        return f"{name_of(self.subject)}.{self.name}"
+
+
+@frozen(eq=False, repr=False)
+class _LateCheck:
+    """A validation clause that reads other values, and so waits until they all have theirs."""
+
+    subject: Subject
+    clause: Node
+    value: Value
+    written: Node
+    label: str
+
+
+class _ValueCycle(Exception):
+    """Values depend on each other. The message names them."""
 
 
 class Evaluator:
-    """Keeps what it has worked out, so a change of wiring needs a new one."""
+    """Evaluates the values of one service. It remembers its results, so a change of wiring needs a new one."""
 
     def __init__(self, service: Service, wiring: Wiring, findings: Findings, modules: Mapping[Source, Module]) -> None:
         self.service = service
@@ -64,61 +88,47 @@ class Evaluator:
         self.findings = findings
         self.modules = modules
         self.memo = Memo()
-        self.late_checks: list[tuple[Subject, Node, Value, Node, str]] = []
+        self.late_checks: list[_LateCheck] = []
 
     def module_of(self, node: Node) -> Module:
-        """The file whose names an expression uses."""
+        """Returns the file that an expression is written in, whose names it uses."""
         return self.modules.get(node.at.source, self.service.module)
 
     def scope(
         self, subject: Subject, parameters: Definitions = NO_INPUTS, every_instance: bool = False
     ) -> ServiceScope:
-        """`parameters` are a workflow's inputs. With `every_instance`, an attribute of a template is a list."""
+        """Returns the scope in which SELF is `subject`.
+
+        `parameters` are the inputs of a workflow. With `every_instance`, an attribute of a template is a list.
+        """
         return ServiceScope(self, subject, parameters, every_instance)
 
     def evaluate(self, node: Node, subject: Subject) -> Value:
+        """Returns the value of an expression of no declared type."""
         return evaluate(node, self.scope(subject))
 
     def typed(self, node: Node, schema: Schema, subject: Subject, label: str) -> Value:
+        """Returns the value of an expression in its declared type."""
         return check_value(node, schema, self.scope(subject), label)
 
     def read(self, subject: Subject, values: Values, name: str) -> Value:
-        """A value that was left as a stub is tried again, as this subject or wiring may know more.
+        """Returns one of a set of values. One that was left for later is tried again, as more may be known now.
 
         `subject` is SELF, which for the values of a capability is its node.
         """
         value = values.resolved.get(name, UNSET)
-        if not values.computed or (
-            value is not DEFERRED and (name not in values.computed or not dependencies_of(value))
-        ):
+        if not values.computed:
             return value
-        if isinstance(subject, NodeAt) and subject.template.existing and value is not DEFERRED:
-            return value
-        return self.memo.get(Slot(subject, id(values), name), lambda: self._compute(subject, values, name), self._cycle)
-
-    def _compute(self, subject: Subject, values: Values, name: str) -> Value:
-        node, definition, noun = values.expression(name), values.definitions[name], values.definitions.noun
-        assert node is not None
-        label = values.label(name, label_of(subject)) if subject else f"{noun} '{name}'"
-        value = self.typed(node, definition.schema, subject, label)
-        if value is UNSET and definition.default is not None and definition.default is not node:
-            return self.typed(definition.default, definition.schema, subject, label)
-        if value is UNSET and definition.required and noun == "property":
-            self.findings.add(
-                "missing-property", node.at, f"property '{name}' is required, but the function gives no value"
-            )
-            return INVALID
-        return value
-
-    def _cycle(self, keys: list[object]) -> Value:
-        slots = [key for key in keys if isinstance(key, Slot)]
-        if len(slots) < len(keys):
-            # It passes through a choice of target, which a plan can still make.
-            return Pending(None, (Dependency(DependencyKind.CHOICE, f"{name_of(slots[0].subject)}.{slots[0].name}"),))
-        names = [f"{name_of(slot.subject)}.{slot.name}" for slot in slots]
-        raise ValueCycle(f"these values depend on each other: {cycle_text(names)}")
+        if value is not DEFERRED:
+            if name not in values.computed or not dependencies_of(value):
+                return value
+            if isinstance(subject, NodeAt) and subject.template.existing:
+                return value
+        key = _ValueKey(subject, id(values), name)
+        return self.memo.get(key, lambda: self._compute(subject, values, name), _value_in_cycle)
 
     def settle(self, subject: Subject, values: Values) -> None:
+        """Evaluates the values of a set that read the service, and stores the results in the set."""
         for name in values.computed:
             value = self.read(subject, values, name)
             if value is UNSET:
@@ -127,17 +137,65 @@ class Evaluator:
                 values.resolved[name] = value
 
     def run_late_checks(self) -> None:
+        """Tests the validation clauses that read other values."""
         while self.late_checks:
-            subject, clause, value, node, label = self.late_checks.pop()
-            check_clause(clause, value, node, label, self.scope(subject))
+            check = self.late_checks.pop()
+            check_clause(check.clause, check.value, check.written, check.label, self.scope(check.subject))
+
+    def _compute(self, subject: Subject, values: Values, name: str) -> Value:
+        """Evaluates an assignment. If it gives no value, the default applies."""
+        definition, noun = values.definitions[name], values.definitions.noun
+        expression = values.expression(name)
+        label = values.label(name, label_of(subject)) if subject else f"{noun} '{name}'"
+        assert expression is not None
+        has_other_default = definition.default is not None and definition.default is not expression
+        needs_value = definition.required and noun == "property"
+        value = self.typed(expression, definition.schema, subject, label)
+        if self._waits_for_optional_input(value):
+            without = self._without_optional_inputs(expression, definition, subject, label)
+            # Where nothing else can stand in, the input is needed after all, and the value goes on waiting for it.
+            if not is_invalid(without) and (without is not UNSET or has_other_default or not needs_value):
+                value = without
+        if value is not UNSET:
+            return value
+        if definition.default is not None and has_other_default:
+            return self.typed(definition.default, definition.schema, subject, label)
+        if needs_value:
+            message = f"property '{name}' of {label_of(subject)} is required, but the function gives no value"
+            self.findings.add("missing-property", expression.at, message)
+            return INVALID
+        return UNSET
+
+    def _waits_for_optional_input(self, value: Value) -> bool:
+        inputs = self.service.inputs.definitions
+        return any(
+            dependency.kind is DependencyKind.INPUT
+            and dependency.name in inputs
+            and not inputs[dependency.name].required
+            for dependency in dependencies_of(value)
+        )
+
+    def _without_optional_inputs(self, expression: Node, definition: Definition, subject: Subject, label: str) -> Value:
+        """Evaluates an expression with the optional inputs that were left out as unset. INVALID if it needs them."""
+        scope = self.scope(subject)
+        scope.findings = Findings()
+        scope.optional_inputs_are_unset = True
+        value = check_value(expression, definition.schema, scope, label)
+        return INVALID if scope.findings.has_mistakes else value
 
 
-class ValueCycle(Exception):
-    pass
+def _value_in_cycle(cycle: Sequence[object]) -> Value:
+    """Gives the value that closes a cycle. Raises _ValueCycle, unless a plan can still break it by choosing a target."""
+    value_keys = [key for key in cycle if isinstance(key, _ValueKey)]
+    if len(value_keys) < len(cycle):
+        return Pending(None, (Dependency(DependencyKind.CHOICE, str(value_keys[0])),))
+    raise _ValueCycle(f"these values depend on each other: {cycle_text([str(key) for key in value_keys])}")
 
 
 class ServiceScope(Scope):
-    __slots__ = ("evaluator", "every_instance", "parameters", "subject")
+    """Answers the functions that read a service, for one SELF."""
+
+    __slots__ = ("evaluator", "every_instance", "optional_inputs_are_unset", "parameters", "subject")
 
     def __init__(self, evaluator: Evaluator, subject: Subject, parameters: Definitions, every_instance: bool) -> None:
         self.findings = evaluator.findings
@@ -145,9 +203,21 @@ class ServiceScope(Scope):
         self.subject = subject
         self.parameters = parameters
         self.every_instance = every_instance
+        self.optional_inputs_are_unset = False
+        """Otherwise, an input that was left out is waited for, even if it is optional."""
 
     def check_later(self, clause: Node, value: Value, node: Node, label: str) -> None:
-        self.evaluator.late_checks.append((self.subject, clause, value, node, label))
+        self.evaluator.late_checks.append(_LateCheck(self.subject, clause, value, node, label))
+
+    def units_with(self, names: Collection[str], call: Call) -> Units | None:
+        module = self.evaluator.module_of(call)
+        visible = [data_type.shape.units for data_type in module.visible_types("data")]
+        if module.document.dialect.is_legacy:
+            visible += SCALAR_UNITS.values()
+        fitting = [units for units in visible if units and all(map(units.standard_spelling, names))]
+        if fitting and all(units.is_same_type(fitting[0]) for units in fitting):
+            return max(fitting, key=lambda units: len(units.factors))
+        return None
 
     def query(self, call: Call, arguments: tuple[Value, ...]) -> Value:
         if is_invalid(arguments):
@@ -155,113 +225,129 @@ class ServiceScope(Scope):
         try:
             if call.name == "get_input":
                 return self._input(call, arguments)
-            if call.name in ("node_index", "relationship_index"):
-                return self._index(call)
+            if call.name == "node_index":
+                return self._node_index(call)
+            if call.name == "relationship_index":
+                return self._relationship_index(call)
             if call.name == "get_nodes_of_type":
                 return self._nodes_of_type(call, arguments)
             if call.name not in QUERIES:
-                return self._custom(call, arguments)
-            found = PathWalker(self.evaluator, call, self.every_instance).follow(self.subject, arguments)
-        except PathError as failure:
-            self.findings.keep(failure.finding)
+                return self._custom_function(call, arguments)
+            result = PathWalker(self.evaluator, call, self.every_instance).follow(self.subject, arguments)
+        except PathError as error:
+            self.findings.keep(error.finding)
             return INVALID
-        except ValueCycle as cycle:
+        except _ValueCycle as cycle:
             self.findings.add("cycle", call.at, str(cycle))
             return INVALID
-        return _as_result(found.value, call.name, found.path, found.schema)
+        return _as_result_of(call, result.path, result.value, result.schema)
 
     def _input(self, call: Call, arguments: tuple[Value, ...]) -> Value:
-        name, inputs = arguments[0], self.evaluator.service.inputs
-        if type(name) is Pending:
-            return _as_result(name, call.name, arguments, ANY)
-        definitions = self.parameters if name in self.parameters else inputs.definitions
-        if name not in definitions:
-            known = JoinedNames(inputs.definitions, self.parameters)
-            self.findings.unknown(
-                "unknown-input", call.at, f"there is no input {describe(name)}", describe(name).strip("'"), known
-            )
+        """Evaluates `get_input`. The inputs of a workflow hide those of the service, and have no value yet."""
+        name, steps = arguments[0], arguments[1:]
+        if isinstance(name, Pending):
+            return _as_result_of(call, arguments, name, ANY)
+        inputs = self.evaluator.service.inputs
+        is_parameter = name in self.parameters
+        definitions = self.parameters if is_parameter else inputs.definitions
+        if not isinstance(name, str) or name not in definitions:
+            message, known = f"there is no input {describe(name)}", JoinedNames(inputs.definitions, self.parameters)
+            self.findings.unknown("unknown-input", call.at, message, describe(name).strip("'"), known)
             return INVALID
-        value = UNSET if definitions is self.parameters else self.evaluator.read(None, inputs, name)
-        if value is UNSET:
+        value = UNSET if is_parameter else self.evaluator.read(None, inputs, name)
+        if value is UNSET and (definitions[name].required or not self.optional_inputs_are_unset):
             value = Pending(None, (Dependency(DependencyKind.INPUT, name),))
-        value, schema = dig(value, arguments[1:], definitions[name].schema, call, self.findings)
-        return _as_result(value, call.name, arguments if len(arguments) > 1 else name, schema)
+        value, schema = nested_value(value, steps, definitions[name].schema, call, self.findings)
+        return _as_result_of(call, arguments if steps else name, value, schema)
 
-    def _index(self, call: Call) -> Value:
-        subject = self.subject
-        if call.name == "node_index":
-            subject = node_of(subject)
-        fits = (
-            isinstance(subject, RelationshipAt)
-            if call.name == "relationship_index"
-            else isinstance(self.subject, NodeAt | CapabilityAt | RelationshipAt)
-        )
-        if not fits:
-            owner = "a node template" if call.name == "node_index" else "a requirement or relationship"
-            self.findings.add("invalid-function", call.at, f"{call.name} has a meaning only inside {owner}")
+    def _node_index(self, call: Call) -> Value:
+        if not isinstance(self.subject, NodeAt | CapabilityAt | RelationshipAt):
+            self.findings.add("invalid-function", call.at, "node_index has a meaning only inside a node template")
             return INVALID
-        if isinstance(subject, NodeAt | RelationshipAt) and subject.number is not None:
-            return subject.number
-        return Pending(
-            call_expression(call.name, ()), (Dependency(DependencyKind.INDEX, call.name),), SCHEMAS["integer"]
-        )
+        node = node_of(self.subject)
+        if isinstance(node, NodeAt) and node.number is not None:
+            return node.number
+        return Pending(call_expression(call.name, ()), (NODE_INDEX,), SCHEMAS["integer"])
+
+    def _relationship_index(self, call: Call) -> Value:
+        if not isinstance(self.subject, RelationshipAt):
+            message = "relationship_index has a meaning only inside a requirement or relationship"
+            self.findings.add("invalid-function", call.at, message)
+            return INVALID
+        if self.subject.number is not None:
+            return self.subject.number
+        return Pending(call_expression(call.name, ()), (RELATIONSHIP_INDEX,), SCHEMAS["integer"])
 
     def _nodes_of_type(self, call: Call, arguments: tuple[Value, ...]) -> Value:
-        name = Scalar(describe(arguments[0], 999).strip("'"), False, call.at, call.at)
-        wanted = self.evaluator.module_of(call).resolve("node", name, self.findings)
+        """Evaluates `get_nodes_of_type` (TOSCA 1.3 §4.7.1), which gives the names of instances."""
+        unknown = Pending(call_expression(call.name, arguments), (Dependency(DependencyKind.FUNCTION, call.name),), ANY)
+        if dependencies_of(arguments):
+            return unknown
+        type_name = Scalar(describe(arguments[0], 999).strip("'"), False, call.at, call.at)
+        wanted = self.evaluator.module_of(call).resolve("node", type_name, self.findings)
         if wanted.mistake:
             raise PathError(wanted.mistake)
-        templates = [node for node in self.evaluator.service.nodes.values() if node.type.is_a(wanted)]
-        instances = [self.evaluator.wiring.instances(template) for template in templates]
-        if None in instances or not templates:
-            return Pending(
-                call_expression(call.name, arguments), (Dependency(DependencyKind.FUNCTION, call.name),), ANY
-            )
-        return tuple(f"{node.template.name}_{node.number}" for listed in instances for node in listed or ())
+        templates = [template for template in self.evaluator.service.nodes.values() if template.type.is_a(wanted)]
+        names: list[str] = []
+        for template in templates:
+            instances = self.evaluator.wiring.instances(template)
+            if instances is None:
+                return unknown
+            names += [f"{template.name}_{instance.number}" for instance in instances]
+        return tuple(names) if templates else unknown
 
-    def _custom(self, call: Call, arguments: tuple[Value, ...]) -> Value:
-        """§10.4: a custom function needs no definition, but must fit one that it has."""
-        module, service = self.evaluator.module_of(call), self.evaluator.service
-        definitions = [module.function(call.name), (service.module, service.functions.get(call.name))]
-        signatures = [
-            (owner, each) for owner, function in filter(None, definitions) if function for each in function.signatures
-        ]
+    def _custom_function(self, call: Call, arguments: tuple[Value, ...]) -> Value:
+        """Checks a call that only an orchestrator can evaluate. It needs no definition, but must fit one that it has."""
+        name = call.name.partition("$")[0]
+        signatures = self._signatures(name, call)
         schema = ANY
         if signatures:
-            fitting = next((pair for pair in signatures if _fits(*pair, call, arguments, self)), None)
-            if fitting is None:
-                message = (
-                    f"{call.name} has no signature for {describe(arguments)}, of {counted(len(arguments), 'argument')}"
-                )
+            for module, signature in signatures:
+                if self._fits(module, signature, call, arguments):
+                    break
+            else:
+                message = f"{name} has no signature for {describe(arguments)}, of {counted(len(arguments), 'argument')}"
                 self.findings.add("invalid-function", call.at, message)
                 return INVALID
-            if fitting[1].result:
-                schema = Refiner(fitting[0], Findings()).schema(fitting[1].result, None, "the result")
-        elif complaint := misspelling(call.name):
-            self.findings.add("unknown-function", call.at, complaint)
-            return INVALID
-        return Pending(call_expression(call.name, arguments), (Dependency(DependencyKind.FUNCTION, call.name),), schema)
+            if signature.result:
+                schema = Refiner(module, Findings()).schema(signature.result, None, "the result")
+        else:
+            warn_if_misspelt(name, call.at, self.findings)
+        return Pending(call_expression(call.name, arguments), (Dependency(DependencyKind.FUNCTION, name),), schema)
+
+    def _signatures(self, name: str, call: Call) -> list[tuple[Module, SignatureSyntax]]:
+        """Returns the signatures that the call's file and the service define, each with the file that it is in."""
+        service = self.evaluator.service
+        definitions = [(service.module, service.functions.get(name))]
+        if in_file := self.evaluator.module_of(call).function(name):
+            definitions.insert(0, in_file)
+        return [
+            (module, signature) for module, function in definitions if function for signature in function.signatures
+        ]
+
+    def _fits(self, module: Module, signature: SignatureSyntax, call: Call, arguments: tuple[Value, ...]) -> bool:
+        """Whether the arguments have the number and types of a signature. The last type of a variadic one repeats."""
+        declared = [*signature.arguments, *signature.optional_arguments]
+        if len(arguments) < len(signature.arguments) or (len(arguments) > len(declared) and not signature.variadic):
+            return False
+        if not declared:
+            return True
+        trial = Evaluator(self.evaluator.service, Wiring(), Findings(), self.evaluator.modules)
+        for position, argument in enumerate(arguments):
+            syntax = declared[min(position, len(declared) - 1)]
+            schema = Refiner(module, Findings()).schema(syntax, None, "an argument")
+            trial.typed(as_tree(argument, call.at), schema, self.subject, "an argument")
+        return not trial.findings.has_mistakes
 
 
-def _fits(
-    module: Module, signature: SignatureSyntax, call: Call, arguments: tuple[Value, ...], scope: ServiceScope
-) -> bool:
-    declared = [*signature.arguments, *signature.optional_arguments]
-    if len(arguments) < len(signature.arguments) or (len(arguments) > len(declared) and not signature.variadic):
-        return False
-    findings = Findings()
-    quiet = Evaluator(scope.evaluator.service, Wiring(), findings, scope.evaluator.modules)
-    for position, argument in enumerate(arguments if declared else ()):
-        schema = Refiner(module, Findings()).schema(declared[min(position, len(declared) - 1)], None, "an argument")
-        quiet.typed(as_tree(argument, call.at), schema, scope.subject, "an argument")
-    return not findings.has_mistakes
+def _as_result_of(call: Call, arguments: Value, value: Value, schema: Schema) -> Value:
+    """Returns a value that a call has read. If it is secret or not known yet, this call becomes its expression.
 
-
-def _as_result(value: Value, function: str, arguments: Value, schema: Schema) -> Value:
-    """What cannot be shown is spelt as this call: the expression behind it may have another SELF, and may be long."""
-    if type(value) is Secret and function != "get_input":
-        return Secret(value, call_expression(function, arguments))
-    waits = dependencies_of(value)
-    if not waits:
+    The expression that gave it in the first place may have another SELF, and may be long.
+    """
+    if type(value) is Secret and call.name != "get_input":
+        return Secret(value, call_expression(call.name, arguments))
+    dependencies = dependencies_of(value)
+    if not dependencies:
         return value
-    return INVALID if is_invalid(value) else Pending(call_expression(function, arguments), waits, schema)
+    return INVALID if is_invalid(value) else Pending(call_expression(call.name, arguments), dependencies, schema)

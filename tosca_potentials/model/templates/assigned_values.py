@@ -8,10 +8,11 @@ from functools import cached_property
 from tosca_potentials.diagnostics.findings import Findings
 from tosca_potentials.diagnostics.spans import Span
 from tosca_potentials.source.tree import Node
+from tosca_potentials.values.assignments import assignable, missing_code, misspelt_names
 from tosca_potentials.values.data import INVALID, UNSET, Dependency, DependencyKind, Pending, Value
 from tosca_potentials.values.expressions import Call, NeedsContext, Scope
 from tosca_potentials.values.schemas import ANY, EMPTY_MAP, Definition
-from tosca_potentials.values.type_checking import assignable, check_value, missing_code, misspelt_names
+from tosca_potentials.values.type_checking import check_value
 
 DEFERRED = Pending(None, (Dependency(DependencyKind.CONTEXT, ""),))
 """Holds the place of a value that reads the service, until the service is built and it can be evaluated."""

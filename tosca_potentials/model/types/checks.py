@@ -14,29 +14,12 @@ from tosca_potentials.model.namespaces import Module
 from tosca_potentials.model.types.definitions import Type
 from tosca_potentials.model.types.interfaces import implementation_definition
 from tosca_potentials.model.types.refinement import Refiner
-from tosca_potentials.source.tree import Node, Scalar, Seq, flow_text
-from tosca_potentials.values.call_checks import sample_value
-from tosca_potentials.values.comparison import ORDERS, Incomparable, read_like
-from tosca_potentials.values.data import Dependency, DependencyKind, Pending, Value, call_expression, describe
-from tosca_potentials.values.expressions import Call, NeedsContext, Scope, calls_in, evaluate, literal
-from tosca_potentials.values.functions import FUNCTIONS, QUERIES, misspelling
-from tosca_potentials.values.patterns import OverLimit, compiled
-from tosca_potentials.values.scalars import BadValue
+from tosca_potentials.source.tree import Node, flow_text
+from tosca_potentials.values.clause_checks import check_clauses, check_schema_clauses
+from tosca_potentials.values.expressions import NeedsContext, Scope, calls_in
+from tosca_potentials.values.functions import FUNCTIONS, QUERIES, warn_if_misspelt
 from tosca_potentials.values.schemas import Definition, Schema
 from tosca_potentials.values.type_checking import check_value
-
-_COMPARISONS = {"equal", "valid_values", "in_range", *ORDERS}
-_ORDERED = ("integer", "float", "scalar", "version", "timestamp")
-_UNKNOWN = (Dependency(DependencyKind.CONTEXT, ""),)
-
-
-class _NoService(Scope):
-    """For trying a clause that may read a service, where there is none."""
-
-    __slots__ = ()
-
-    def query(self, call: Call, arguments: tuple[Value, ...]) -> Value:
-        return Pending(call_expression(call.name, arguments), _UNKNOWN)
 
 
 def check_types(entry: Module) -> None:
@@ -57,7 +40,10 @@ def _check_type(checked: Type, module: Module) -> None:
         check_definition(noun, definition, checked.findings, checked)
         _check_spelling(definition.schema.clauses, module, checked.findings)
     if isinstance(syntax, DataTypeSyntax):
-        _check_clauses(syntax.clauses, Schema(checked), checked.findings)
+        check_clauses(syntax.clauses, Schema(checked), checked.findings)
+        if syntax.key_schema or syntax.entry_schema:
+            check_schema_clauses(checked.shape.key, checked.findings)
+            check_schema_clauses(checked.shape.entry, checked.findings)
         _check_spelling(syntax.clauses, module, checked.findings)
     if module.normative and module.normative.identities(checked.kind, checked.name):
         message = f"'{checked.name}' is a normative type; this definition takes its place"
@@ -72,7 +58,7 @@ def _check_type(checked: Type, module: Module) -> None:
 
 
 def check_definition(noun: str, definition: Definition, findings: Findings, owner: Type | None = None) -> None:
-    _check_clauses(definition.schema.clauses, definition.schema, findings)
+    check_schema_clauses(definition.schema, findings)
     default = definition.default
     if default is None:
         return
@@ -91,46 +77,12 @@ def check_definition(noun: str, definition: Definition, findings: Findings, owne
             findings.keep(finding)
 
 
-def _check_clauses(clauses: Sequence[Node], schema: Schema, findings: Findings) -> None:
-    """A clause that no value of the type could be tested against is wrong even if no value is ever given."""
-    for call in (call for clause in clauses for call in calls_in(clause)):
-        if len(call.arguments) != 2:
-            continue
-        subject, operand = call.arguments
-        try:
-            if call.name == "matches" and isinstance(operand, Scalar):
-                compiled(operand.text)
-            elif (
-                call.name in _COMPARISONS
-                and isinstance(subject, Call)
-                and subject.name == "value"
-                and not subject.arguments
-            ):
-                _check_operands(schema, operand.items if isinstance(operand, Seq) else [operand])
-        except BadValue as error:
-            findings.add("limit-exceeded" if isinstance(error, OverLimit) else "invalid-function", call.at, str(error))
-    for clause in clauses:
-        evaluate(clause, _NoService(findings), Pending(None, _UNKNOWN, schema))
-
-
 def _check_spelling(clauses: Sequence[Node], module: Module, findings: Findings) -> None:
     for call in (call for clause in clauses for call in calls_in(clause)):
         is_own = call.at.source is module.document.syntax.at.source
         is_defined = call.name in FUNCTIONS or call.name in QUERIES or module.function(call.name)
-        if is_own and not is_defined and (complaint := misspelling(call.name)):
-            findings.add("unknown-function", call.at, complaint)
-
-
-def _check_operands(schema: Schema, operands: list[Node]) -> None:
-    sample = sample_value(schema) if schema.base in _ORDERED else None
-    for operand in operands if sample is not None else ():
-        if isinstance(operand, Scalar) and operand.text != "UNBOUNDED":
-            try:
-                read_like(sample, literal(operand))
-            except Incomparable as error:
-                raise BadValue(
-                    f"a value of type '{schema.type.name}' cannot be compared with {describe(literal(operand))}: {error}"
-                ) from None
+        if is_own and not is_defined:
+            warn_if_misspelt(call.name, call.at, findings)
 
 
 def check_functions(refiner: Refiner, functions: Iterable[FunctionSyntax | None]) -> None:

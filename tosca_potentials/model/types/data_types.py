@@ -117,7 +117,7 @@ class _ScalarTypeBuilder:
                 factors[prefix + unit] = whole(unit_factor * prefix_factor)
         if inherited:
             self._check_only_adds(factors, inherited)
-        return Units(factors, self._canonical_unit(factors))
+        return Units(factors, self._canonical_unit(factors), inherited.origin if inherited else self._type.name)
 
     def _check_only_adds(self, factors: Mapping[str, Amount], inherited: Units) -> None:
         """Reports an inherited unit whose size is changed, since a value would then have two meanings."""
