@@ -23,8 +23,8 @@ def test_the_2_0_profiles_are_standard(name):
     ["simple_yaml_1_0", "simple_yaml_1_1", "simple_yaml_1_2", "simple_yaml_1_3", "simple_profile_for_nfv_1_0"],
 )
 def test_every_normative_type_resolves(version):
-    normative = tp.load(tp.Text(f"tosca_definitions_version: tosca_{version}")).service.module.normative
-    types = [each for each in normative.unit.own_types() if each.body]
+    normative = tp.load(tp.Text(f"tosca_definitions_version: tosca_{version}")).service.module.normative_module
+    types = [each for each in normative.own_types() if each.body]
     assert len(types) > 50
     assert [
         finding.message for each in types for finding in (*each.findings, *each.undefined) if finding.is_mistake

@@ -159,10 +159,11 @@ def test_the_flavours_of_a_package_are_validated_and_offered(write):
     }
     document = json.loads(tp.to_json(tp.load(tp.Text(zipped(files), "p.csar"))))
     assert document["nodes"]["f"]["substitutions"] == [{"file": "p.csar!large.yaml", "conditional": False}]
-    [error] = tp.validate(
-        tp.Text(zipped(files | {"small.yaml": flavour("small", ", properties: {x: 1}")}), "p.csar")
-    ).errors
-    assert (error.file, error.code) == ("p.csar!small.yaml", "unknown-property")
+    files["small.yaml"] = flavour("small", ", properties: {x: 1}")
+    for listing, severity in (("", "warning"), ("\nOther-Definitions: small.yaml large.yaml", "error")):
+        package = tp.Text(zipped(files | {"TOSCA.meta": files["TOSCA.meta"] + listing}), "p.csar")
+        [found] = tp.validate(package).diagnostics
+        assert (found.file, found.code, found.severity) == ("p.csar!small.yaml", "unknown-property", severity)
 
 
 @pytest.mark.parametrize(

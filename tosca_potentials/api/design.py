@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import ExitStack
 from typing import TYPE_CHECKING, Unpack
 
 from tosca_potentials.api.options import Options
@@ -35,12 +34,9 @@ class InvalidTemplate(Exception):
 
 def validate(*files: Origin, **options: Unpack[Options]) -> Report:
     """Checks each file, CSAR or `Text`. Files that are imported by several are read once. Never raises for bad input."""
-    reports = []
-    with large_input_settings(), ExitStack() as open_files:
-        session = Workspace(options, open_files)
-        for file in files:
-            reports.append(FileReport(name_of(file), session.diagnose(session.run(file, check_rules=True).findings)))
-            open_files.close()
+    workspace = Workspace(options)
+    with large_input_settings():
+        reports = [FileReport(name_of(file), workspace.analyse(file, check_rules=True).diagnostics) for file in files]
     return Report(tuple(reports))
 
 
@@ -48,12 +44,10 @@ def load(file: Origin, **options: Unpack[Options]) -> Graph:
     """Reads a service, and gives its potentials graph. Raises InvalidTemplate."""
     from tosca_potentials.potentials.graph import Graph
 
-    with large_input_settings(), ExitStack() as open_files:
-        session = Workspace(options, open_files)
-        analysis, offers, findings = session.run(file)
-        diagnostics = session.diagnose(findings)
-        if analysis is not None:
-            analysis.service.module.document.forget_templates()
+    result = Workspace(options).analyse(file)
+    analysis, offers, diagnostics = result.analysis, result.offers, result.diagnostics
+    if analysis is not None:
+        analysis.service.module.document.forget_templates()
     errors = [each for each in diagnostics if each.severity == "error"]
     has_graph = analysis is not None and all(each.code in UNSATISFIED for each in errors)
     graph = Graph(analysis, offers, diagnostics) if analysis and has_graph else None

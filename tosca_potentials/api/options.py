@@ -120,6 +120,13 @@ class Options(TypedDict, total=False):
     profile_paths: Annotated[
         Paths, Flag("--profile-path DIR", _IMPORTS, "look for profiles below this folder", _existing_folders)
     ]
+    import_paths: Annotated[
+        Paths,
+        Flag(
+            "--import-path DIR", _IMPORTS, "take an import that is missing from here, by file name", _existing_folders
+        ),
+    ]
+    types: Annotated[Origins, Flag("--types PATH", _IMPORTS, "a file or folder of types that need no import")]
     map_url: Annotated[
         Mapping[str, Path],
         Flag("--map-url PREFIX=DIR", _IMPORTS, "read URLs with this prefix from a folder", _split_url_map),

@@ -1,235 +1,327 @@
-"""Loads services under one set of options, with their inventory and catalog, sharing what they import."""
+"""Analyses files under one set of options, and from one analysis to the next redoes only what has changed."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
-from fnmatch import fnmatch
-from typing import Any, NamedTuple
+from typing import Any
 
-from attrs import evolve
+from attrs import evolve, field, frozen
 
-from tosca_potentials.api.options import Options, check_names, listed
-from tosca_potentials.diagnostics.findings import FindingError, Findings
+from tosca_potentials.api.options import Options, check_names, is_ignored_file, listed
+from tosca_potentials.api.runtime import large_input_settings
+from tosca_potentials.diagnostics.findings import Finding, FindingError, Findings
 from tosca_potentials.diagnostics.grading import diagnose
 from tosca_potentials.diagnostics.reports import Diagnostic
 from tosca_potentials.diagnostics.spans import Source, Span
 from tosca_potentials.model.builders.inputs import read_inputs_file
-from tosca_potentials.model.loader import Loader
+from tosca_potentials.model.loader import Load, Loader
 from tosca_potentials.model.namespaces import Module
+from tosca_potentials.model.types.reporting import conclude
 from tosca_potentials.potentials.analysis import Analysis, AnalysisContext, analyse
 from tosca_potentials.potentials.catalog import Offer
 from tosca_potentials.potentials.matcher import Matcher
-from tosca_potentials.source.files import YAML_SUFFIXES, files_below, recording_reads
-from tosca_potentials.source.locations import Location, Web
-from tosca_potentials.source.packages import (
-    ARCHIVE_SUFFIXES,
-    META_FILES,
-    Origin,
-    Package,
-    Text,
-    name_of,
-    open_package,
-    read_source,
-    says,
-)
+from tosca_potentials.source.files import YAML_SUFFIXES, files_below
+from tosca_potentials.source.locations import LocalFile, Location, Web
+from tosca_potentials.source.packages import ARCHIVE_SUFFIXES, META_FILES, Origin, Package, Text, name_of, open_package
 
 UNSATISFIED = ("unsatisfied-requirement", "unsatisfied-selection")
+_LIST_OPTIONS = (
+    "inputs_files",
+    "leave_open",
+    "ignore",
+    "ignore_files",
+    "inventory",
+    "catalog",
+    "types",
+    "profile_paths",
+    "import_paths",
+    "allow_hosts",
+)
 
 
-class Outcome(NamedTuple):
-    analysis: Analysis | None
-    """None if the file could not be read at all."""
-    offers: tuple[Offer, ...]
-    findings: Findings
+@frozen(eq=False)
+class FileAnalysis:
+    """All that is known of one entry file. Mistakes leave out only the parts that they are in."""
 
-
-class _Inventory(NamedTuple):
-    types: object
-    """The index of types that it was read with."""
-    analyses: tuple[Analysis, ...]
-    findings: Findings
-    is_whole: bool
+    diagnostics: tuple[Diagnostic, ...]
+    analysis: Analysis | None = None
+    """None only if the file, or an inputs file, could not be read at all."""
+    offers: tuple[Offer, ...] = ()
+    """The templates that may substitute its nodes."""
+    modules: Mapping[Source, Module] = field(factory=dict)
+    """Each file that was loaded: the entry, its imports, and those of `types`, the inventory and the catalog."""
 
 
 class Workspace:
-    def __init__(self, options: Options, open_files: ExitStack) -> None:
+    """Analyses entry files, one at a time. What it has done before saves work, and never changes a result.
+
+    Files are read again for each analysis. Only those that have changed are parsed again, and only they and the files
+    that depend on them have their types built and checked again. It is for one thread at a time.
+    """
+
+    def __init__(self, options: Options, fold: bool = True) -> None:
+        """Without `fold`, each name that follows from one missing import has its own diagnostic, as an editor wants."""
         check_names(options)
         self._options = options
-        self._lists = {
-            name: listed(options, name)
-            for name in ("inputs_files", "leave_open", "ignore", "ignore_files", "inventory", "catalog")
-        }
-        self._open_files = open_files
+        self._fold = fold
+        # An option may be a generator, which can be read only once.
+        self._lists = {keyword: listed(options, keyword) for keyword in _LIST_OPTIONS}
         url_map = {prefix: os.fspath(folder) for prefix, folder in options.get("map_url", {}).items()}
-        self._web = Web(url_map, options.get("network", False), listed(options, "allow_hosts"))
-        self._profile_paths = [os.fspath(path) for path in listed(options, "profile_paths")]
-        self._library = Loader(self._web, self._profile_paths)
-        self._inventory: _Inventory | None = None
+        self._loader = Loader(
+            Web(url_map, options.get("network", False), self._lists["allow_hosts"]),
+            profile_paths=[os.fspath(path) for path in self._lists["profile_paths"]],
+            import_paths=[os.fspath(path) for path in self._lists["import_paths"]],
+            type_paths=self._lists["types"],
+        )
+        self._inventory_cache: InventoryCache = {}
 
-    def diagnose(self, findings: Findings) -> tuple[Diagnostic, ...]:
-        kept = (each for each in findings if each.is_mistake or not self._is_ignored(each.at.source.name))
-        return diagnose(kept, self._options.get("strict", False), self._lists["ignore"])
+    def set_text(self, path: str | os.PathLike[str], text: str | None) -> None:
+        """Makes unsaved text take the place of a file, which need not exist. None goes back to the disk."""
+        key = LocalFile(os.fspath(path)).key
+        if text is None:
+            self._loader.files.unsaved.pop(key, None)
+        else:
+            self._loader.files.unsaved[key] = text.encode(errors="surrogatepass")
 
-    def _is_ignored(self, file: str) -> bool:
-        return any(fnmatch(file.removeprefix("./"), pattern) for pattern in self._lists["ignore_files"])
+    def refresh(self) -> None:
+        """Searches for profiles and fetches URLs anew. Call it when files are saved, added or removed."""
+        self._loader.refresh()
 
-    def run(self, origin: Origin, check_rules: bool = False) -> Outcome:
-        """Never raises for bad input, nor for a fault of our own."""
-        findings = Findings()
-        try:
-            outcome = self._run(origin, findings)
-            if check_rules and outcome.analysis and outcome.analysis.rules.enforced and not findings.has_mistakes:
-                from tosca_potentials.potentials.contradictions import find_contradictions
+    def analyse(self, origin: Origin, check_rules: bool = False) -> FileAnalysis:
+        """Analyses a file or CSAR. It never raises for bad input, nor for a fault of our own.
 
-                findings.extend(each.finding for each in find_contradictions(outcome.analysis))
-            return outcome
-        except FindingError as refusal:
-            findings.keep(refusal.finding)
-        except RecursionError:
-            findings.add(
-                "limit-exceeded", Span(Source(name_of(origin))), "values or paths are nested too deeply to follow"
-            )
-        except Exception as error:
-            if os.environ.get("TOSCA_POTENTIALS_DEBUG"):
-                raise
-            self._library = Loader(self._web, self._profile_paths)
-            findings.add("internal-error", Span(Source(name_of(origin))), internal_error_message(error))
-        return Outcome(None, (), findings)
+        With `check_rules`, it also looks for policies that contradict each other, which planning would find anyway.
+        """
+        with large_input_settings(), ExitStack() as open_files:
+            run = _Run(self._options, self._lists, self._loader, open_files)
+            whole_file = Span(Source(name_of(origin)))
+            try:
+                analysis, offers = run.analyse(origin, self._inventory_cache, check_rules)
+                return FileAnalysis(self._diagnose(run.findings), analysis, offers, run.load.modules)
+            except FindingError as error:
+                run.findings.keep(error.finding)
+            except RecursionError:
+                self._loader.forget_types()
+                run.findings.add("limit-exceeded", whole_file, "values or paths are nested too deeply to follow")
+            except Exception as error:
+                if os.environ.get("TOSCA_POTENTIALS_DEBUG"):
+                    raise
+                self._loader.forget_types()
+                run.findings.add("internal-error", whole_file, internal_error_message(error))
+            return FileAnalysis(self._diagnose(run.findings))
 
-    def _run(self, origin: Origin, findings: Findings) -> Outcome:
-        options = self._options
-        inputs: dict[str, Any] = {}
+    def _diagnose(self, findings: Findings) -> tuple[Diagnostic, ...]:
+        shown = (
+            finding
+            for finding in findings
+            if finding.is_mistake or not is_ignored_file(finding.at.source.name, self._lists["ignore_files"])
+        )
+        return diagnose(shown, self._options.get("strict", False), self._lists["ignore"], self._fold)
+
+
+InventoryCache = dict[tuple[Module, str], tuple[Analysis, tuple[Finding, ...]]]
+"""The analysis and the findings of each file of the inventory, by its module and the prefix of its nodes."""
+
+
+class _Run:
+    """The analysis of one entry file, with its inventory and the templates that may substitute its nodes."""
+
+    def __init__(self, options: Options, lists: Mapping[str, list[Any]], loader: Loader, open_files: ExitStack) -> None:
+        self._options = options
+        self._lists = lists
+        self._open_files = open_files
+        self._unsaved = loader.files.unsaved
+        self.load: Load = loader.start()
+        self.findings = Findings()
+        self._entries: list[Module] = []
+        """The files whose findings count."""
+        self._inventory_is_whole = True
+        self.catalog_packages: list[tuple[Package, list[Offer]]] = []
+        """Each file or CSAR of the catalog that has offers, with them."""
+
+    def analyse(
+        self, origin: Origin, inventory_cache: InventoryCache, check_rules: bool
+    ) -> tuple[Analysis, tuple[Offer, ...]]:
+        """Raises FindingError if the entry or an inputs file cannot be read."""
+        options, findings = self._options, self.findings
+        inputs: dict[str, object] = {}
         for file in self._lists["inputs_files"]:
-            inputs |= read_inputs_file(file)
-        package = open_package(origin, self._open_files)
-        module = self._library.load(package.entry)
+            inputs.update(read_inputs_file(file))
+        inputs.update(options.get("inputs", {}))
+        package = self._open(origin)
+        entry = self.load.load(package.entry)
+        self._entries.append(entry)
         if package.lacks_meta:
-            module.document.check_as_only_entry(findings)
-        setting = AnalysisContext(
-            self._library.module_of,
-            None,
-            options.get("show_inputs", False),
-            options.get("strict", False),
-            options.get("allow_dangling", False),
-            frozenset(self._lists["leave_open"]),
-            options.get("on_demand", False),
+            entry.document.check_as_only_entry(findings)
+        context = AnalysisContext(
+            self.load.modules,
+            show_inputs=options.get("show_inputs", False),
+            strict=options.get("strict", False),
+            allow_dangling=options.get("allow_dangling", False),
+            leave_open=frozenset(self._lists["leave_open"]),
+            on_demand=options.get("on_demand", False),
         )
         if self._lists["inventory"]:
-            setting = evolve(setting, inventory=self._load_inventory(setting, module, findings))
-        self._library.index.entry = module
-        analysis = analyse(module, setting, findings, inputs | dict(options.get("inputs", {})))
-        if setting.inventory:
+            context = evolve(context, inventory=self._analyse_inventory(context, entry, inventory_cache))
+        analysis = analyse(entry, context, findings, inputs)
+        if context.inventory:
             _check_names_differ(analysis.matcher, findings)
-        offers = tuple(self._offers(package, analysis, findings))
-        if self._inventory and not self._inventory.is_whole:
-            # What nothing satisfies may well be in the file that cannot be read.
-            kept = [each for each in findings if each.code not in UNSATISFIED]
-            findings = Findings()
-            findings.extend(kept)
-        return Outcome(analysis, offers, findings)
+        offers = self._offers(package, entry, context)
+        if check_rules and analysis.rules.enforced and not findings.has_mistakes:
+            from tosca_potentials.potentials.contradictions import find_contradictions
 
-    def _load_inventory(self, setting: AnalysisContext, entry: Module, findings: Findings) -> tuple[Analysis, ...]:
-        """Kept for the next service, as long as the types are."""
-        if self._inventory is None or self._inventory.types is not self._library.index:
-            analyses, found, is_whole = [], Findings(), True
-            for given in self._lists["inventory"]:
-                for origin, prefix, is_named in _files_of(given):
-                    try:
-                        location = open_package(origin, self._open_files).entry
-                        if is_named or (location.key != entry.location.key and _mentions(location, "node_templates")):
-                            module = self._library.load(location, keep_types=True)
-                            analyses.append(analyse(module, setting, found, {}, prefix))
-                    except FindingError as refusal:
-                        if is_named or refusal.finding.code != "not-tosca":
-                            found.keep(refusal.finding)
-                            is_whole = False
-            self._inventory = _Inventory(self._library.index, tuple(analyses), found, is_whole)
-        findings.extend(self._inventory.findings)
-        return self._inventory.analyses
+            findings.extend(contradiction.finding for contradiction in find_contradictions(analysis))
+        self._conclude()
+        return analysis, offers
 
-    def _offers(self, package: Package, analysis: Analysis, findings: Findings) -> Iterator[Offer]:
-        """What the service imports or its CSAR holds comes first, then the catalog in the order given."""
-        entry = analysis.service.module
-        sources = [(module, True) for module in entry.closure() if module.document.offers_substitution]
-        sources += [(module, True) for module in self._offering(package.others, findings)]
-        for given in self._lists["catalog"]:
-            for origin, _, is_named in _files_of(given):
-                try:
-                    other = open_package(origin, self._open_files)
-                    modules = [self._library.load(other.entry, keep_types=True)] if is_named else []
-                except FindingError as refusal:
-                    findings.keep(refusal.finding)
-                    continue
-                modules += self._offering((other.entry, *other.others), findings)
-                sources += [
-                    (each, False)
-                    for module in modules
-                    for each in module.closure()
-                    if each.document.offers_substitution
-                ]
-        seen = {entry}
-        for module, is_packaged in sources:
-            if module not in seen:
-                seen.add(module)
-                self._library.index.entry = entry if module in entry.qualifiers else module
-                offered = analyse(module, analysis.context, findings, {})
-                if offered.service.substitution is not None:
-                    yield Offer(
-                        offered, offered.service.substitution, is_packaged and entry.dialect.substitutes_unasked
-                    )
+    def _conclude(self) -> None:
+        concluded = conclude(self._entries, self.findings)
+        self.findings = Findings()
+        # What nothing satisfies may well be in the file of the inventory that cannot be read.
+        self.findings.extend(
+            finding for finding in concluded if self._inventory_is_whole or finding.code not in UNSATISFIED
+        )
 
-    def _offering(self, locations: tuple[Location, ...], findings: Findings) -> Iterator[Module]:
-        for location in locations:
+    def _open(self, origin: Origin) -> Package:
+        if self._unsaved and not isinstance(origin, Text) and LocalFile(name_of(origin)).key in self._unsaved:
+            return Package(LocalFile(name_of(origin)))
+        return open_package(origin, self._open_files)
+
+    def _analyse_inventory(
+        self, context: AnalysisContext, entry: Module, cache: InventoryCache
+    ) -> tuple[Analysis, ...]:
+        """Analyses each file of the inventory that is not in the cache, and leaves only the present ones there."""
+        earlier = dict(cache)
+        cache.clear()
+        analyses = []
+        for module, prefix in self._inventory_modules(entry):
+            if (module, prefix) not in earlier:
+                findings = Findings()
+                earlier[module, prefix] = analyse(module, context, findings, {}, prefix), tuple(findings)
+            analysis, found = cache[module, prefix] = earlier[module, prefix]
+            analyses.append(analysis)
+            self.findings.extend(found)
+            self._entries.append(module)
+        return tuple(analyses)
+
+    def _inventory_modules(self, entry: Module) -> Iterator[tuple[Module, str]]:
+        """Yields each file of the inventory, with the prefix of its nodes. A folder may hold other files too."""
+        for file in _files_of(self._lists["inventory"]):
             try:
-                if not self._library.has_failed(location) and _mentions(location, "substitution_mappings"):
-                    module = self._library.load(location, keep_types=True)
-                    if module.document.offers_substitution:
-                        yield module
-            except FindingError as refusal:
-                if refusal.finding.code != "not-tosca":
-                    findings.keep(refusal.finding)
+                location = self._open(file.origin).entry
+                is_entry = location.key == entry.location.key
+                if file.is_named or (not is_entry and self.load.resolver.may_mention(location, "node_templates")):
+                    yield self.load.load(location), file.stem
+            except FindingError as error:
+                if file.is_named or error.finding.code != "not-tosca":
+                    self.findings.keep(error.finding)
+                    self._inventory_is_whole = False
+
+    def _offers(self, package: Package, entry: Module, context: AnalysisContext) -> tuple[Offer, ...]:
+        """Analyses the substituting templates: those that the service imports or its CSAR holds, then the catalog."""
+        seen = {entry}
+        offers = self._package_offers(package, entry, context, seen, unasked=entry.dialect.substitutes_unasked)
+        for file in _files_of(self._lists["catalog"]):
+            try:
+                other = self._open(file.origin)
+                is_wanted = file.is_named or other.top or self._may_offer(other.entry)
+                other_entry = self.load.load(other.entry) if is_wanted else None
+            except FindingError as error:
+                if file.is_named or error.finding.code != "not-tosca":
+                    self.findings.keep(error.finding)
+                continue
+            if other_entry and (other_offers := self._package_offers(other, other_entry, context, seen, unasked=False)):
+                self.catalog_packages.append((other, other_offers))
+                offers += other_offers
+        return tuple(offers)
+
+    def _package_offers(
+        self, package: Package, entry: Module, context: AnalysisContext, seen: set[Module], unasked: bool
+    ) -> list[Offer]:
+        """Analyses the substituting templates of one file or CSAR that are not among those `seen`.
+
+        A file that merely lies in the CSAR, neither imported nor listed, cannot fail it. It is offered if it is sound.
+        """
+        belonging = [module for module in entry.closure() if module.document.offers_substitution]
+        stray: list[Module] = []
+        if package.lists_others:
+            belonging += self._offering_modules(package.others, self.findings)
+        else:
+            contents = {module.document.source.data for module in belonging}
+            others = self._offering_modules(package.others, Findings())
+            stray = [module for module in others if module.document.source.data not in contents]
+        offers = []
+        for module in (*belonging, *stray):
+            if module in seen:
+                continue
+            seen.add(module)
+            findings = Findings() if module in stray else self.findings
+            analysis = analyse(module, context, findings, {})
+            if module not in stray:
+                self._entries.append(module)
+            elif mistake := findings.first_mistake:
+                note = "the CSAR neither imports nor lists this file, so it stays valid, but the file is not offered"
+                self.findings.keep(evolve(mistake, notes=(*mistake.notes, note), excused=True))
+                continue
+            if analysis.service.substitution is not None:
+                offers.append(Offer(analysis, analysis.service.substitution, unasked))
+        return offers
+
+    def _may_offer(self, location: Location) -> bool:
+        """False for a file with no substitution mappings, or one that an import has already reported as unreadable."""
+        resolver = self.load.resolver
+        return not resolver.has_failed(location) and resolver.may_mention(location, "substitution_mappings")
+
+    def _offering_modules(self, locations: tuple[Location, ...], findings: Findings) -> Iterator[Module]:
+        for location in filter(self._may_offer, locations):
+            try:
+                module = self.load.load(location)
+            except FindingError as error:
+                if error.finding.code != "not-tosca":
+                    findings.keep(error.finding)
+                continue
+            if module.document.offers_substitution:
+                yield module
+
+
+class _GivenFile:
+    """A file or CSAR of the inventory or the catalog."""
+
+    def __init__(self, origin: Origin, relative_name: str, is_named: bool) -> None:
+        self.origin = origin
+        self.stem = os.path.splitext(relative_name)[0].removesuffix(".tar").replace(os.sep, "/")
+        """Its path below the folder that was given, or else its file name, without the suffix."""
+        self.is_named = is_named
+        """The user named it, and not its folder."""
+
+
+def _files_of(paths: list[Origin]) -> Iterator[_GivenFile]:
+    for given in paths:
+        name = name_of(given)
+        is_folder = not isinstance(given, Text) and os.path.isdir(name)
+        if is_folder and not any(os.path.isfile(os.path.join(name, meta)) for meta in META_FILES):
+            for path in files_below(name, (*YAML_SUFFIXES, ".json", *ARCHIVE_SUFFIXES)):
+                yield _GivenFile(path, os.path.relpath(path, name), is_named=False)
+        else:
+            yield _GivenFile(given, os.path.basename(os.path.abspath(name)), is_named=True)
+
+
+def _check_names_differ(matcher: Matcher, findings: Findings) -> None:
+    """Reports a node of the inventory whose full name another node has."""
+    first_by_name = {node.name: node for node in matcher.service.nodes.values()}
+    for node in matcher.inventory_nodes:
+        first = first_by_name.setdefault(node.name, node)
+        if first is not node:
+            message = f"the name '{node.name}' is already taken, in '{first.at.source.name}'; rename a node or a file"
+            findings.add("duplicate-name", node.at, message)
 
 
 def internal_error_message(error: BaseException) -> str:
-    """Names the place, and not the exception's text, which could hold an input."""
+    """Says where our own code failed. The exception's text is left out, since it could hold an input."""
     import traceback
 
     frame = traceback.extract_tb(error.__traceback__)[-1]
     place = f"{os.path.basename(frame.filename)}:{frame.lineno}"
     return f"a fault in tosca-potentials stopped it ({type(error).__name__} at {place}); please report it"
-
-
-def _mentions(location: Location, keyname: str) -> bool:
-    with recording_reads():  # A file that is only searched is not an input, so `--output` may replace it.
-        return says(read_source(location), keyname)
-
-
-def _files_of(given: Origin) -> Iterator[tuple[Origin, str, bool]]:
-    """Each file, with its name without the suffix, and whether the user named it and not its folder."""
-    name = name_of(given)
-    if (
-        isinstance(given, Text)
-        or not os.path.isdir(name)
-        or any(os.path.isfile(os.path.join(name, meta)) for meta in META_FILES)
-    ):
-        yield given, _stem(os.path.basename(os.path.abspath(name))), True
-    else:
-        for path in files_below(name, (*YAML_SUFFIXES, ".json", *ARCHIVE_SUFFIXES)):
-            yield path, _stem(os.path.relpath(path, name)).replace(os.sep, "/"), False
-
-
-def _stem(name: str) -> str:
-    return os.path.splitext(name)[0].removesuffix(".tar")
-
-
-def _check_names_differ(matcher: Matcher, findings: Findings) -> None:
-    first = {node.name: node for node in matcher.service.nodes.values()}
-    for node in matcher.inventory_nodes:
-        if (other := first.setdefault(node.name, node)) is not node:
-            findings.add(
-                "duplicate-name",
-                node.at,
-                f"the name '{node.name}' is already taken, in '{other.at.source.name}'; rename a node or a file",
-            )

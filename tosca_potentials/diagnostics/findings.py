@@ -26,6 +26,15 @@ class Misspelling:
         return self.meant or closest(self.written, self.known)
 
 
+class MissingImport:
+    """Marks a finding about a name that one more import would supply. Many such in one file are shown as one."""
+
+    def __init__(self, name: str, provider: str | None) -> None:
+        self.name = name
+        self.provider = provider
+        """The file or profile that has the name, if that is known."""
+
+
 @frozen
 class Finding:
     """One problem in a file. Its code says whether it is a mistake, a departure, an extension or advice."""
@@ -37,6 +46,7 @@ class Finding:
     misspelling: Misspelling | None = None
     excused: bool = False
     """An option has made this mistake a warning."""
+    missing_import: MissingImport | None = None
 
     @property
     def is_mistake(self) -> bool:
@@ -60,6 +70,10 @@ class FindingError(Exception):
     def __init__(self, code: str, at: Span, message: str, *notes: str, misspelling: Misspelling | None = None) -> None:
         super().__init__(message)
         self.finding = Finding(code, at, message, notes, misspelling)
+
+    @classmethod
+    def of(cls, finding: Finding) -> FindingError:
+        return cls(finding.code, finding.at, finding.message, *finding.notes, misspelling=finding.misspelling)
 
 
 class Findings:

@@ -1,4 +1,4 @@
-"""Cycles among named things."""
+"""Finds cycles among named things, such as groups and the steps of a workflow."""
 
 from __future__ import annotations
 
@@ -9,15 +9,22 @@ _MOST_CYCLES = 20
 
 
 def find_cycles(successors: Mapping[str, Sequence[str]]) -> Iterator[list[str]]:
-    """Cycles that share no name with each other."""
-    left = {name: following for name, following in successors.items() if following}
-    for _ in range(_MOST_CYCLES if left else 0):
-        try:
-            TopologicalSorter(left).prepare()
-        except CycleError as error:
-            cycle: list[str] = error.args[1][:0:-1]
-            yield cycle
-            for name in cycle:
-                del left[name]
-        else:
+    """Yields the first few cycles that share no name with each other, each as its names in order."""
+    remaining = {name: following for name, following in successors.items() if following}
+    for _ in range(_MOST_CYCLES):
+        cycle = _any_cycle(remaining)
+        if cycle is None:
             return
+        yield cycle
+        for name in cycle:
+            del remaining[name]
+
+
+def _any_cycle(successors: Mapping[str, Sequence[str]]) -> list[str] | None:
+    try:
+        TopologicalSorter(successors).prepare()
+    except CycleError as error:
+        # graphlib takes the mapping for predecessors, so its path runs backwards. It also repeats the first name.
+        _, (_, *backwards) = error.args
+        return list(reversed(backwards))
+    return None

@@ -1,231 +1,282 @@
-"""Loads files with their imports (TOSCA 2.0 §6.8), each once."""
+"""Loads files with their imports as modules (TOSCA 2.0 §6.8), and keeps the modules that a later load can use again.
+
+A load follows all imports afresh. A kept module then takes a new one's place only if it has the same content and
+depends on the very same modules, so what was loaded before can save work, but cannot change a verdict.
+"""
 
 from __future__ import annotations
 
+import os
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 
-from tosca_potentials.diagnostics.findings import Finding, FindingError, Findings, Misspelling
-from tosca_potentials.diagnostics.spans import Source
+from attrs import evolve
+
+from tosca_potentials.diagnostics.findings import FindingError
+from tosca_potentials.diagnostics.spans import Source, Span
 from tosca_potentials.diagnostics.wording import without_credentials
-from tosca_potentials.grammar.dialects import Dialect
-from tosca_potentials.grammar.documents import Document, ImportSyntax, read_document
-from tosca_potentials.model.namespaces import Module, ModuleIndex
-from tosca_potentials.model.normative import Normative
+from tosca_potentials.grammar.documents import ImportSyntax
+from tosca_potentials.model.file_cache import FileCache, ParsedFile
+from tosca_potentials.model.imports import ImportResolver, SearchPaths
+from tosca_potentials.model.namespaces import Declaration, Module, NameIndex, TypeName, TypeSystem
 from tosca_potentials.model.types.bodies import build_body
-from tosca_potentials.source.files import Unreadable
-from tosca_potentials.source.locations import (
-    Location,
-    Web,
-    bundled,
-    locate,
-    scheme_of,
-)
-from tosca_potentials.source.packages import read_source, says
-from tosca_potentials.source.profiles import BUNDLED_PROFILES, ProfileFinder
-from tosca_potentials.source.tree import Scalar, flow_text
+from tosca_potentials.model.types.definitions import Body, Type
+from tosca_potentials.source.files import Unreadable, files_below
+from tosca_potentials.source.locations import LocalFile, Location, Web
+from tosca_potentials.source.packages import Origin, Text, file_location, name_of
 
 MAX_IMPORTS = 10_000
 
 
 class Loader:
-    """Keeps what it has read and checked, so that templates which share imports share the work."""
+    """Holds what lasts from one load to the next: the options, the parsed files and their modules."""
 
-    def __init__(self, web: Web, profile_paths: Sequence[str]) -> None:
+    def __init__(
+        self,
+        web: Web,
+        profile_paths: Sequence[str] = (),
+        import_paths: Sequence[str] = (),
+        type_paths: Sequence[Origin] = (),
+        adapt_body: Callable[[Type, Body], Body] | None = None,
+    ) -> None:
+        """`adapt_body` lets a convention add to the body of a type. Types are shared, so it may depend on nothing else."""
+        self.files = FileCache()
         self._web = web
-        self._profiles = ProfileFinder(profile_paths)
-        self._sources: dict[str, Source | Unreadable] = {}
-        self._documents: dict[tuple[str, Dialect | None], Document | FindingError] = {}
-        self._forget_types()
+        self._profile_paths = profile_paths
+        self._import_paths = import_paths
+        self._type_paths = type_paths
+        self._adapt_body = adapt_body
+        self._type_system = TypeSystem(self._build_body)
+        self._search_paths = SearchPaths(web, profile_paths, import_paths)
 
-    def _forget_types(self) -> None:
-        self.index = ModuleIndex(build_body)
-        self._modules: dict[str, Module] = {}
-        self._normative: dict[str, Normative] = {}
-        self._depends_on_entry = False
-        self.module_of: dict[Source, Module] = {}
+    def start(self) -> Load:
+        """Starts the load of one entry file, with its inventory and catalog."""
+        self.files.start_load()
+        return Load(ImportResolver(self.files, self._search_paths), self._type_system, self._type_paths)
 
-    def load(self, location: Location, keep_types: bool = False) -> Module:
-        """An entry file. Raises FindingError. With `keep_types`, its types are those of the files loaded before."""
-        if self._depends_on_entry and not keep_types:
-            self._forget_types()
-        module = self._load(location)
-        self.index.entry = module
-        if self.index.borrowed and not keep_types:
-            # An imported file that used names of its last importer means something else for this one.
-            reached = set(module.closure())
-            if any(
-                user in reached and (user is module or user.borrow(*name) is not found)
-                for user, *name, found in self.index.borrowed
-            ):
-                self._forget_types()
-                self.index.entry = module = self._load(location)
-        return module
+    def refresh(self) -> None:
+        """Forgets the listings of folders and the fetched files. Other files are read for each load anyway."""
+        self._search_paths = SearchPaths(self._web, self._profile_paths, self._import_paths)
+        self.files.forget_fetched()
 
-    def has_failed(self, location: Location) -> bool:
-        """Whether an import has already found the file unreadable, and said so."""
-        return isinstance(self._sources.get(location.key), Unreadable)
+    def forget_types(self) -> None:
+        """Drops all modules, since an exception may have left some of their types half built."""
+        self.files.forget_modules()
+        self._type_system = TypeSystem(self._build_body)
 
-    def _load(self, location: Location) -> Module:
-        if location.key not in self._sources:
-            self._sources[location.key] = read_source(location)
+    def _build_body(self, module: Module, built: Type) -> Body:
+        body = build_body(module, built)
+        return self._adapt_body(built, body) if self._adapt_body else body
+
+
+class Load:
+    """The modules of one entry file, and of the inventory and catalog that go with it. Each file gives one module."""
+
+    def __init__(self, resolver: ImportResolver, type_system: TypeSystem, type_paths: Sequence[Origin]) -> None:
+        self.resolver = resolver
+        self.modules: dict[Source, Module] = {}
+        self._by_key: dict[str, Module] = {}
+        self._type_system = type_system
+        self._type_paths = type_paths
+        self._index = NameIndex()
+        self._library: Mapping[str, Module] | None = None
+        self._drafts: dict[Module, ParsedFile] = {}
+        """The new modules of the file that is being loaded, until it is known which kept ones can replace them."""
+
+    def load(self, location: Location) -> Module:
+        """Loads a file as an entry, with all that it imports. Raises FindingError if the file itself is unreadable."""
+        if location.key in self._by_key:
+            return self._by_key[location.key]
         try:
-            document = self._document(location, None)
-        except Unreadable:
-            document = read_document(read_source(location))
-        if location.key in self._modules:
-            return self._modules[location.key]
-        entry = self._module(location, document)
-        waiting = deque([entry])
+            entry = self._draft(location, self.resolver.parse(location), importer=None, imported_at=None)
+            self._follow_imports(entry, entry)
+            entry.library = self._load_library(entry) if self._library is None else self._library
+        except Unreadable as error:
+            raise _unreadable(location, error) from None
+        except FindingError:
+            for draft in self._drafts:
+                del self._by_key[draft.location.key]
+            self._drafts = {}
+            raise
+        for draft, parsed in self._drafts.items():
+            if draft is not entry and not draft.is_bundled:
+                draft.borrowed = self._borrowed_types(draft, parsed, entry)
+        self._finish_drafts()
+        self._library = self._by_key[location.key].library
+        return self._by_key[location.key]
+
+    def _draft(
+        self, location: Location, parsed: ParsedFile, importer: Module | None, imported_at: Span | None
+    ) -> Module:
+        parsed.source.imported_at = imported_at
+        inherited_profile = importer.profile if importer else None
+        draft = Module(parsed.document, location, self._type_system, self._index, inherited_profile)
+        self._index.add(draft.document, location.key)
+        self._by_key[location.key] = draft
+        self._drafts[draft] = parsed
+        return draft
+
+    def _follow_imports(self, start: Module, entry: Module) -> None:
+        """Drafts a module for each file that `start` leads to, nearest first."""
+        waiting = deque([start])
         count = 0
         while waiting:
-            module = waiting.popleft()
-            for syntax in module.document.syntax.imports:
+            importer = waiting.popleft()
+            for syntax in importer.document.syntax.imports:
                 count += 1
                 if count > MAX_IMPORTS:
-                    self._forget_types()
-                    raise FindingError(
-                        "limit-exceeded",
-                        (syntax or module.document.syntax).at,
-                        f"there are more than {MAX_IMPORTS:,} imports",
-                    )
+                    at = (syntax or importer.document.syntax).at
+                    raise FindingError("limit-exceeded", at, f"there are more than {MAX_IMPORTS:,} imports")
                 if syntax is None or not (syntax.url or syntax.profile):
-                    module.findings.extend(finding for finding in module.document.findings if finding.is_mistake)
-                elif new := self._import(module, syntax, entry):
-                    waiting.append(new)
-        return entry
+                    # An import that cannot be read has failed like any other.
+                    importer.findings.extend(finding for finding in importer.document.findings if finding.is_mistake)
+                elif draft := self._import(importer, syntax, entry):
+                    waiting.append(draft)
 
     def _import(self, importer: Module, syntax: ImportSyntax, entry: Module) -> Module | None:
-        """The imported file, if it is new."""
-        named = syntax.url or syntax.profile
-        assert named is not None
+        """Adds one import to a module, or the reason why it fails. Returns the imported module if it is new."""
+        written = syntax.url or syntax.profile
+        assert written is not None
+        failure = f"cannot import '{without_credentials(written.text)}'"
+        draft = None
         try:
-            location = self._profile(importer, named) if syntax.profile else self._file(importer, syntax, named, entry)
-            module = known = self._modules.get(location.key)
-            if module is None:
-                module = self._module(location, self._document(location, importer.dialect))
-                module.profile = module.profile or importer.profile
-                module.is_bundled = location.name.startswith("<profiles>")
+            location = self.resolver.locate(importer, syntax, entry)
+            if location.key not in self._by_key:
+                draft = self._draft(location, self.resolver.parse(location, importer.dialect), importer, written.at)
         except Unreadable as error:
-            importer.findings.add(
-                "import-failed", named.at, f"cannot import '{without_credentials(named.text)}': {error}"
-            )
+            importer.findings.add("import-failed", written.at, f"{failure}: {error}")
             return None
-        except FindingError as refusal:
-            finding = refusal.finding
-            if finding.code == "not-tosca":
-                finding = Finding(
-                    "import-failed", named.at, f"cannot import '{without_credentials(named.text)}': {finding.message}"
-                )
-            importer.findings.keep(finding)
+        except FindingError as error:
+            if error.finding.code == "not-tosca":
+                importer.findings.add("import-failed", written.at, f"{failure}: {error.finding.message}")
+            else:
+                importer.findings.keep(error.finding)
             return None
-        if not known:
-            module.document.source.imported_at = named.at
         prefix = syntax.namespace.text if syntax.namespace else None
-        importer.imports.append((module, prefix))
+        importer.imports.append((self._by_key[location.key], prefix))
         if prefix:
-            self.index.prefixes.add(prefix)
-        return None if known else module
+            self._index.prefixes.add(prefix)
+        return draft
 
-    def _file(self, importer: Module, syntax: ImportSyntax, path: Scalar, entry: Module) -> Location:
-        if syntax.repository is not None:
-            return self._in_repository(importer, syntax.repository, path)
-        location = locate(path.text, importer.location, self._web)
-        if not location.exists() and importer is not entry and type(importer.location) is type(entry.location):
-            self._depends_on_entry = True
-            beside_entry = locate(path.text, entry.location, self._web)
-            if beside_entry.exists():
-                message = f"'{path.text}' is not beside this file; the one beside the entry file is used"
-                importer.findings.add("import-from-entry", path.at, message)
-                return beside_entry
-        return location
-
-    def _in_repository(self, importer: Module, name: Scalar, path: Scalar) -> Location:
-        if scheme_of(path.text):
-            raise Unreadable("an import has a full URL or a repository, not both")
-        found = importer.repository(name.text)
-        if found is None or found[1] is None or found[1].url is None:
-            misspelling = Misspelling(name.text, importer.document.syntax.repositories)
-            raise FindingError(
-                "unknown-repository", name.at, f"there is no repository '{name.text}'", misspelling=misspelling
-            )
-        return locate(f"{found[1].url.rstrip('/')}/{path.text.lstrip('/')}", found[0].location, self._web)
-
-    def _profile(self, importer: Module, name: Scalar) -> Location:
-        for candidates in self._profiles.declaring(name.text, importer.location):
-            documents = {}
-            for location in candidates:
-                with suppress(FindingError, Unreadable):
-                    if (document := self._document(location, None)).syntax.profile == name.text:
-                        documents[location] = document
-            # Several files may carry a profile's name; the one that the others do not import is the whole of it.
-            parts = {key for location, document in documents.items() for key in self._imported_keys(location, document)}
-            if documents:
-                return next((location for location in documents if location.key not in parts), next(iter(documents)))
-        if name.text in BUNDLED_PROFILES:
-            return bundled(BUNDLED_PROFILES[name.text])
-        raise Unreadable(
-            "no file beside this one or below a --profile-path declares that profile, and it is not bundled"
-        )
-
-    def _imported_keys(self, location: Location, document: Document) -> Iterator[str]:
-        for each in document.syntax.imports:
-            with suppress(Unreadable):
-                if each and each.url and not each.repository:
-                    yield locate(each.url.text, location, self._web).key
-
-    def _source(self, location: Location) -> Source | Unreadable:
-        if location.key not in self._sources:
+    def _load_library(self, entry: Module) -> dict[str, Module]:
+        """Loads the files of `--types`. One that cannot be read counts as a failed import of the entry."""
+        library = {}
+        for location, is_named in self._library_files():
             try:
-                self._sources[location.key] = Source(location.name, location.read())
+                if location.key not in self._by_key:
+                    parsed = self.resolver.parse(location, entry.dialect)
+                    self._follow_imports(self._draft(location, parsed, importer=None, imported_at=None), entry)
+                library[location.key] = self._by_key[location.key]
             except Unreadable as error:
-                self._sources[location.key] = error
-        return self._sources[location.key]
+                entry.findings.keep(_unreadable(location, error).finding)
+            except FindingError as error:
+                if is_named or error.finding.code != "not-tosca":
+                    entry.findings.keep(error.finding)
+        # A file that only lists the others is as good as their folder.
+        return {
+            imported.location.key: imported
+            for module in library.values()
+            for imported in module.closure(prefixed=False)
+        }
 
-    def _document(self, location: Location, assumed: Dialect | None) -> Document:
-        source = self._source(location)
-        if isinstance(source, Unreadable):
-            raise source
-        if assumed is not None and says(source, "tosca_definitions_version"):
-            try:
-                return self._document(location, None)
-            except FindingError as refusal:
-                if refusal.finding.code != "missing-keyname":
-                    raise
-        if assumed is not None:
-            # What such a file means depends on who imports it.
-            self._depends_on_entry = True
-        if (location.key, assumed) not in self._documents:
-            try:
-                self._documents[location.key, assumed] = read_document(source, assumed)
-            except FindingError as refusal:
-                self._documents[location.key, assumed] = refusal
-        document = self._documents[location.key, assumed]
-        if isinstance(document, FindingError):
-            raise document
-        return document
+    def _library_files(self) -> Iterator[tuple[Location, bool]]:
+        """Yields each file of `--types`, and whether the user named it and not its folder."""
+        for given in self._type_paths:
+            name = name_of(given)
+            if isinstance(given, Text) or not os.path.isdir(name):
+                yield file_location(given), True
+                continue
+            for path in files_below(name):
+                location = LocalFile(path, name)
+                if self.resolver.may_mention(location, "_types"):
+                    yield location, False
 
-    def _module(self, location: Location, document: Document) -> Module:
-        profile = document.dialect.profile
-        module = Module(document, location, self.index, self._normative_types(profile) if profile else None)
-        module.announce()
-        self._modules[location.key] = self.module_of[document.source] = module
-        return module
+    def _borrowed_types(self, module: Module, parsed: ParsedFile, entry: Module) -> dict[TypeName, Declaration]:
+        """Finds the types that a file may name and does not import, but which the entry file or `--types` has.
 
-    def _normative_types(self, profile: str) -> Normative:
-        if profile not in self._normative:
-            self._normative[profile] = Normative(profile, self.index, self._normative_types)
-        return self._normative[profile]
+        Working this out beforehand makes it part of what the module is, so that look-ups need no entry file.
+        """
+        names = {word: tuple(self._index.definers[word]) for word in parsed.words if word in self._index.definers}
+        if prefixes := tuple(prefix + separator for prefix in self._index.prefixes for separator in ":."):
+            names.update({word: tuple(module.document.types) for word in parsed.words if word.startswith(prefixes)})
+        borrowed = {}
+        for name in sorted(names):
+            for kind in sorted(names[name]):
+                if module.declaration(kind, name) is None:
+                    in_library = entry.library_declaration(kind, name)
+                    if in_entry := entry.declaration(kind, name):
+                        borrowed[kind, name] = evolve(in_entry, is_borrowed=in_library is None)
+                    elif in_library:
+                        borrowed[kind, name] = in_library
+        return borrowed
+
+    def _finish_drafts(self) -> None:
+        """Replaces each draft with the kept module that equals it, and keeps the others for later loads."""
+        drafts, self._drafts = self._drafts, {}
+        final = _reusable({draft: parsed.module for draft, parsed in drafts.items() if parsed.module})
+        if final:
+            # The other drafts have looked names up in the replaced ones, so they are made again.
+            changed = [draft for draft in drafts if draft not in final]
+            for draft in changed:
+                final[draft] = Module(draft.document, draft.location, self._type_system, self._index, draft.profile)
+            for draft in changed:
+                _copy_links(draft, final)
+        for draft, parsed in drafts.items():
+            module = parsed.module = final.get(draft, draft)
+            # The file is the same, but an archive that held it has been closed since.
+            module.location = draft.location
+            self._by_key[module.location.key] = self.modules[module.document.source] = module
 
 
-def check_repositories(modules: Iterable[Module], findings: Findings) -> None:
-    """§6.8.4: names are unique within a namespace. Repeating the very same definition does no harm."""
-    first: dict[str, tuple[str, Module]] = {}
-    for module in reversed(list(modules)):
-        for name, repository in module.document.syntax.repositories.items():
-            if repository is not None:
-                text, owner = first.setdefault(name, (flow_text(repository.written), module))
-                if text != flow_text(repository.written):
-                    message = f"repository '{name}' is also defined in '{owner.location.name}'"
-                    findings.add("redefined-repository", repository.at, message)
+def _unreadable(location: Location, error: Unreadable) -> FindingError:
+    return FindingError("unreadable-file", Span(Source(location.name)), f"cannot read the file: {error}")
+
+
+def _reusable(kept: dict[Module, Module]) -> dict[Module, Module]:
+    """Returns those pairs of a draft and a kept module that are alike, and whose dependencies all are too."""
+    reusable = {draft: module for draft, module in kept.items() if _outline(draft) == _outline(module)}
+    dependents: dict[Module, list[Module]] = {}
+    unusable = []
+    for draft, module in reusable.items():
+        for needed, needed_then in zip(_dependencies(draft), _dependencies(module), strict=True):
+            dependents.setdefault(needed, []).append(draft)
+            if reusable.get(needed, needed) is not needed_then:
+                unusable.append(draft)
+    while unusable:
+        draft = unusable.pop()
+        if reusable.pop(draft, None):
+            unusable += dependents.get(draft, [])
+    return reusable
+
+
+def _outline(module: Module) -> list[Hashable]:
+    """Returns all that a module's meaning depends on, but for its content and its `_dependencies`."""
+    return [
+        module.location.key,
+        module.profile,
+        tuple(prefix for _, prefix in module.imports),
+        tuple((name, found.name, found.is_borrowed, len(found.modules)) for name, found in module.borrowed.items()),
+        tuple(module.library),
+        tuple((finding.at.source, finding.identity) for finding in module.findings),
+    ]
+
+
+def _dependencies(module: Module) -> list[Module]:
+    """Returns the modules that a module's names can lead to directly, in a fixed order."""
+    return [
+        *(imported for imported, _ in module.imports),
+        *(lender for declaration in module.borrowed.values() for lender in declaration.modules),
+        *module.library.values(),
+    ]
+
+
+def _copy_links(draft: Module, final: Mapping[Module, Module]) -> None:
+    """Gives a draft's final module the same links as the draft, to the final modules of the others."""
+    module = final[draft]
+    module.findings = draft.findings
+    module.imports = [(final.get(imported, imported), prefix) for imported, prefix in draft.imports]
+    module.borrowed = {
+        name: evolve(declaration, modules=tuple(final.get(lender, lender) for lender in declaration.modules))
+        for name, declaration in draft.borrowed.items()
+    }
+    module.library = {key: final.get(member, member) for key, member in draft.library.items()}

@@ -3,43 +3,48 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
+from typing import TypeVar, cast
 
-T = TypeVar("T")
+Result = TypeVar("Result")
 _MAX_NESTING = 20
 
 
-class _Deeper(Exception):
+class _NestedTooDeeply(Exception):
     """Unwinds the Python stack. What was under way stays active, and is run again from the innermost outwards."""
 
 
 class Memo:
+    """Keeps results by key, detects cycles, and bounds the recursion of computations that ask for each other."""
+
     def __init__(self) -> None:
-        self.results: dict[Hashable, Any] = {}
-        self._active: dict[Hashable, Callable[[], Any]] = {}
+        self.results: dict[Hashable, object] = {}
+        self._active: dict[Hashable, Callable[[], object]] = {}
+        """The computations that have begun and not ended, the outermost first."""
         self._nesting = 0
 
-    def get(self, key: Hashable, compute: Callable[[], T], on_cycle: Callable[[list[Any]], T]) -> T:
-        """`on_cycle` gets the keys of the cycle, and its answer stands in for the result."""
+    def get(self, key: Hashable, compute: Callable[[], Result], on_cycle: Callable[[list[Hashable]], Result]) -> Result:
+        """Returns the result for a key, computing it if need be. `compute` may be started more than once.
+
+        If the key is already being computed, `on_cycle` gets the keys of the cycle, and its answer is returned.
+        """
         if key in self._active:
             keys = list(self._active)
             return on_cycle(keys[keys.index(key) :])
         if key not in self.results:
             self._active[key] = compute
             if self._nesting >= _MAX_NESTING:
-                raise _Deeper
+                raise _NestedTooDeeply
             if self._nesting:
                 self._run_innermost()
             else:
                 self._run_all()
-        result: T = self.results[key]
-        return result
+        return cast("Result", self.results[key])
 
     def _run_all(self) -> None:
         while self._active:
             try:
                 self._run_innermost()
-            except _Deeper:
+            except _NestedTooDeeply:
                 continue
             except BaseException:
                 self._active.clear()

@@ -3,266 +3,335 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Collection, Hashable, Iterator
-from functools import cache, cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
+from functools import cached_property
 
-from tosca_potentials.diagnostics.findings import Finding, Findings, Misspelling
+from attrs import evolve, frozen
+
+from tosca_potentials.diagnostics.findings import Finding, Findings, MissingImport, Misspelling
 from tosca_potentials.diagnostics.wording import quoted_list
 from tosca_potentials.grammar.definitions import FunctionSyntax
-from tosca_potentials.grammar.documents import Document, RepositorySyntax, read_document
+from tosca_potentials.grammar.documents import Document, RepositorySyntax
+from tosca_potentials.model.normative import NEWEST_PROFILE, NON_NORMATIVE_PROFILE, normative_profile, short_names
+from tosca_potentials.model.standard_profiles import PROFILE_FAMILIES, SIMPLE_PROFILE, profile_defining
 from tosca_potentials.model.types.definitions import BUILTIN_TYPES, Body, Type
-from tosca_potentials.source.locations import Location, bundled
-from tosca_potentials.source.packages import read_source
-from tosca_potentials.source.profiles import BUNDLED_PROFILES
+from tosca_potentials.source.locations import Location
 from tosca_potentials.source.tree import Scalar, flow_text
 
-if TYPE_CHECKING:
-    from tosca_potentials.model.normative import Normative
+TypeName = tuple[str, str]
+"""A kind, such as "node", and a name."""
 
 _LONG_WALK = 50
+_MOST_LONG_WALKS = 2
 _ONLY_IN_1_X = {"range", *(name for name in BUILTIN_TYPES if name.startswith("scalar-unit."))}
 _ONLY_IN_2_0 = {"bytes", "nil", "scalar"}
-_STANDARD_PROFILES = {
-    "org.oasis-open.simple:2.0": "simple",
-    "org.oasis-open.tosca.simple:2.0": "simple",
-    "potentials:1.0": "potentials",
-}
 
 
-@cache
-def _bundled_document(profile: str) -> Document:
-    return read_document(read_source(bundled(BUNDLED_PROFILES[profile])))
+class Resolution:
+    """What a type name means: a type, perhaps with the code and message of a departure, or else of a mistake."""
+
+    __slots__ = ("code", "message", "provider", "type")
+
+    def __init__(self, found: Type | None, code: str | None = None, message: str = "", provider: str | None = None):
+        self.type = found
+        self.code = code
+        self.message = message
+        self.provider = provider
+        """The file that has the type, if the departure is that it is not imported."""
 
 
-class Resolution(NamedTuple):
-    type: Type | None
-    code: str | None = None
-    """A departure, or with no type a mistake."""
-    message: str = ""
+@frozen
+class Declaration:
+    """Where a type is defined. More than one module means that its name is ambiguous."""
+
+    modules: tuple[Module, ...]
+    name: str
+    """As those modules spell it, with no prefix."""
+    is_borrowed: bool = False
+    """Only the entry file imports it, and not the file that names it."""
 
 
-class ModuleIndex:
-    """What the files that are loaded together know of each other."""
+class NameIndex:
+    """Which of the files that are loaded together define each type name. It spares searches that would find nothing.
+
+    It holds only strings, so a module that is kept for later loads does not keep the other modules alive.
+    """
+
+    def __init__(self) -> None:
+        self.definers: dict[str, dict[str, list[str]]] = {}
+        """The keys of the files, by a type's name and then by its kind."""
+        self.prefixes: set[str] = set()
+
+    def add(self, document: Document, key: str) -> None:
+        for kind, names in document.types.items():
+            for name in names:
+                self.definers.setdefault(name, {}).setdefault(kind, []).append(key)
+
+    def files_defining(self, kind: str, name: str) -> list[str]:
+        by_kind = self.definers.get(name)
+        return by_kind.get(kind, []) if by_kind else []
+
+
+class TypeSystem:
+    """What all modules of one loader share: how bodies are built, and the modules of the normative types."""
 
     def __init__(self, build_body: Callable[[Module, Type], Body]) -> None:
         self.build_body = build_body
-        self.definers: dict[tuple[str, str], list[Module]] = {}
-        self.prefixes: set[str] = set()
-        self.entry: Module | None = None
-        self.borrowed: list[tuple[Module, str, str, Type | None]] = []
-        """Names that imported files looked up in the entry file, with the answers."""
+        self._normative_modules: dict[tuple[str, str], Module] = {}
+
+    def normative_module(self, profile: str, based_on: str | None = None) -> Module:
+        """Returns the module of a 1.x profile. Names that it does not define are looked up in `based_on`."""
+        based_on = based_on or profile
+        if (profile, based_on) not in self._normative_modules:
+            normative = normative_profile(profile)
+            module = Module(normative.document, normative.location, self, NameIndex(), implicit_profile=based_on)
+            self._normative_modules[profile, based_on] = module
+        return self._normative_modules[profile, based_on]
 
 
 class Module:
-    def __init__(self, document: Document, location: Location, index: ModuleIndex, normative: Normative | None) -> None:
+    """One TOSCA file, as a namespace: its own types, and those that its imports and its version give it.
+
+    The loader fills in `imports`, `borrowed` and `library` before any name is looked up. After that a name always
+    means the same, so the module can serve every entry file for which those three are the same.
+    """
+
+    def __init__(
+        self,
+        document: Document,
+        location: Location,
+        type_system: TypeSystem,
+        index: NameIndex,
+        inherited_profile: str | None = None,
+        implicit_profile: str | None = None,
+    ) -> None:
         self.document = document
         self.dialect = document.dialect
         self.location = location
-        self.index = index
-        self.normative = normative
-        self.is_bundled = False
-        self.profile = document.syntax.profile
-        """Its own, or else that of the file that first imported it."""
+        self.is_bundled = location.name.startswith("<profiles>")
+        self.profile = document.syntax.profile or inherited_profile
+        """The profile that it is a part of: its own, or else that of the file that first imported it."""
         self.imports: list[tuple[Module, str | None]] = []
+        """Each with its namespace prefix."""
+        self.borrowed: Mapping[TypeName, Declaration] = {}
+        """For a file that is not the entry: the types that it names and does not import, but which the entry sees."""
+        self.library: Mapping[str, Module] = {}
+        """For an entry file: the files of `--types`, by their key."""
         self.findings = Findings()
         """Of its imports."""
-        self.function_findings = Findings()
-        self._types: dict[tuple[str, str], Type] = {}
-        self._resolutions: dict[tuple[str, str], Resolution] = {}
-        self._imported: dict[tuple[str, str], list[Module]] = {}
-        self._long_walks = 0
+        self.function_findings: dict[str, Findings] = {}
+        """By the name of the function that it defines."""
         self.is_checked = False
+        self._implicit_profile = implicit_profile or document.dialect.profile
+        self.normative = normative_profile(self._implicit_profile) if self._implicit_profile else None
+        self._type_system = type_system
+        self._index = index
+        self._types: dict[TypeName, Type] = {}
+        self._resolutions: dict[TypeName, Resolution] = {}
+        self._unknown_types: dict[TypeName, Finding] = {}
+        self._imported_definers: dict[TypeName, tuple[Module, ...]] = {}
+        self._long_walks = 0
 
-    def announce(self) -> None:
-        for kind, names in self.document.types.items():
-            for name in names:
-                self.index.definers.setdefault((kind, name), []).append(self)
+    # Its own types
 
     def own(self, kind: str, name: str) -> Type | None:
+        """Returns the type that this very file defines under a name, if it does."""
         found = self._types.get((kind, name))
         if found is None and name in self.document.types[kind]:
             found = self._types[kind, name] = Type(kind, name, self, self._keys(kind, name))
         return found
 
-    def build_body(self, built: Type) -> Body:
-        return self.index.build_body(self, built)
-
-    def own_types(self) -> Iterator[Type]:
-        for kind, names in self.document.types.items():
-            yield from filter(None, (self.own(kind, name) for name in names))
-
-    @cached_property
-    def faulty_types(self) -> list[Type]:
-        """Once they are all checked, those with something to report."""
-        return [each for each in self.own_types() if each.findings or each.undefined]
+    def own_types(self, kind: str | None = None) -> Iterator[Type]:
+        """Yields the types that this very file defines, of one kind or of all."""
+        for listed_kind in [kind] if kind else self.document.types:
+            for name in self.document.types[listed_kind]:
+                if found := self.own(listed_kind, name):
+                    yield found
 
     def _keys(self, kind: str, name: str) -> tuple[Hashable, ...]:
-        if self.normative and (names := self.normative.identities(kind, name)):
-            return tuple(("standard", kind, each) for each in names)
-        # Copies of one file, as in packages from several vendors, define the same types.
-        own = self.document.source.data, kind, name
-        if family := _STANDARD_PROFILES.get(self.profile or ""):
+        """Returns what identifies a type across files."""
+        if self.normative and (names := self.normative.names_in_all_versions(kind, name)):
+            return tuple(("standard", kind, spelling) for spelling in names)
+        if family := PROFILE_FAMILIES.get(self.profile or ""):
             return (("standard", kind, f"{family}/{name}"),)
-        return (own, ("standard", kind, name)) if name.startswith("tosca.") else (own,)
+        if name.startswith("tosca."):
+            # Standards reserve these names, so every copy and edition of such a type is that type.
+            return (("standard", kind, name),)
+        # Copies of one file, as in packages from several vendors, define the same types.
+        return ((self.document.source.data, kind, name),)
+
+    def build_body(self, built: Type) -> Body:
+        return self._type_system.build_body(self, built)
+
+    @property
+    def normative_module(self) -> Module | None:
+        """The types that its version gives it with no import. There are none in 2.0."""
+        return self._type_system.normative_module(self._implicit_profile) if self._implicit_profile else None
+
+    # What a type name means
 
     def resolve(self, kind: str, name: Scalar, findings: Findings) -> Type:
-        """A type that does not exist comes back with a mistake, which is for the caller to report."""
-        found, code, message = self.lookup(kind, name.text)
-        if found is not None:
-            if code is not None:
-                findings.add(code, name.at, message)
-            return found
-        if code is not None:
-            mistake = Finding(code, name.at, message)
-        else:
-            message = f"there is no {kind} type '{name.text}'"
-            unknown = Finding(
-                "unknown-type",
-                name.at,
-                message,
-                self._hints(kind, name.text),
-                Misspelling(name.text, _Names(self, kind)),
-            )
-            mistake = self.failed_import or unknown
-        return Type.missing(kind, name.text, mistake)
+        """Returns the type of a name, and reports a departure in how it is named.
 
-    def _hints(self, kind: str, name: str) -> tuple[str, ...]:
-        if other := next(
-            (each for each in self.document.types if each != kind and self._declared(each, name).type), None
-        ):
-            return (f"'{name}' is a type of another kind: {other}",)
-        prefix, _, bare = name.rpartition(":")
-        if prefix != "tosca" and (profile := self._bundled_with(kind, bare)):
-            namespace = f", namespace: {prefix}" if prefix else ""
-            return (f'a bundled profile defines it; import {{profile: "{profile}"{namespace}}}',)
-        if name.startswith(("tosca.", "tosca:")) and self.normative is None:
-            return (
-                "TOSCA 2.0 has no normative types; import 'profile: org.oasis-open.simple:2.0' for the Simple Profile",
-            )
-        return ()
-
-    def _bundled_with(self, kind: str, name: str) -> str | None:
-        """The profile that this file could import to get a type. A 1.x file has the Simple Profile already."""
-        importable = (each for each, family in _STANDARD_PROFILES.items() if family != "simple" or not self.normative)
-        return next((each for each in importable if name in _bundled_document(each).types[kind]), None)
-
-    @cached_property
-    def failed_import(self) -> Finding | None:
-        """Any unknown name may follow from this."""
-        mistakes = (finding for module in self.closure() for finding in module.findings if finding.is_mistake)
-        return next(mistakes, None)
+        For a name that means nothing, it returns a missing type, whose `mistake` is for the caller to report.
+        """
+        resolution = self.lookup(kind, name.text)
+        if resolution.code is None:
+            return resolution.type or Type.missing(kind, name.text, self.failed_import or self._unknown(kind, name))
+        missing_import = MissingImport(name.text, resolution.provider) if resolution.provider else None
+        finding = Finding(resolution.code, name.at, resolution.message, missing_import=missing_import)
+        if resolution.type is None:
+            return Type.missing(kind, name.text, finding)
+        findings.keep(finding)
+        return resolution.type
 
     def lookup(self, kind: str, name: str) -> Resolution:
-        found = self._resolutions.get((kind, name))
-        if found is None:
-            found = self._resolutions[kind, name] = self._search(kind, name)
-        return found
+        """Returns what a name means, and reports nothing."""
+        resolution = self._resolutions.get((kind, name))
+        if resolution is None:
+            resolution = self._resolutions[kind, name] = self._search(kind, name)
+        return resolution
 
     def _search(self, kind: str, name: str) -> Resolution:
+        """Tries each way in which a name can have a meaning: first the standard's, then those that are departures."""
         builtin = BUILTIN_TYPES.get("nil" if name == "null" else name) if kind == "data" else None
-        foreign = name == "any" or name in (_ONLY_IN_2_0 if self.dialect.is_legacy else _ONLY_IN_1_X)
-        if builtin and not foreign:
+        of_other_version = _ONLY_IN_2_0 if self.dialect.is_legacy else _ONLY_IN_1_X
+        if builtin and name != "any" and name not in of_other_version:
             return Resolution(builtin)
-        found = self._declared(kind, name)
-        if found.type or found.code:
-            return found
+        if declaration := self.declaration(kind, name):
+            return _resolved(kind, name, declaration)
         if builtin:
-            message = f"the type '{name}' is not built into TOSCA {self.dialect.number}"
-            if name.startswith("scalar-unit."):
-                profile = self._bundled_with(kind, name)
-                message += "; " + (f'import {{profile: "{profile}"}}, or ' if profile else "")
-                message += "define a data type with 'derived_from: scalar' and its 'units'"
-            return Resolution(builtin, "type-of-other-version", message)
-        if self.normative and (full := self.normative.full_name(kind, name)):
-            redefined = self._declared(kind, full)
-            return redefined if redefined.type else Resolution(self.normative.module.own(kind, full))
-        if self.dialect.dotted_prefixes and "." in name and self.index.prefixes:
-            # Modelling tools give every import a prefix, and then write only full names.
-            holders = [module for module in self.index.definers.get((kind, name), ()) if module in self.qualifiers]
-            if len(_distinct(holders, kind, name)) == 1:
-                return Resolution(
-                    holders[0].own(kind, name), "missing-prefix", f"'{name}' lacks the prefix that it is imported with"
-                )
-        if not self.is_bundled and self.index.entry is not self:
-            borrowed = self.borrow(kind, name)
-            self.index.borrowed.append((self, kind, name, borrowed))
-            if borrowed:
-                return Resolution(
-                    borrowed, "type-not-imported", f"'{name}' is not imported here, but by the importing file"
-                )
-        return self.normative.beyond(kind, name, self) if self.normative else Resolution(None)
+            return Resolution(builtin, "type-of-other-version", self._other_version_message(name))
+        return (
+            self._search_normative(kind, name)
+            or self._search_without_prefix(kind, name)
+            or self._search_outside_imports(kind, name)
+            or self._search_other_profiles(kind, name)
+            or Resolution(None)
+        )
 
-    def borrow(self, kind: str, name: str) -> Type | None:
-        return self.index.entry._declared(kind, name).type if self.index.entry else None
+    def _search_normative(self, kind: str, name: str) -> Resolution | None:
+        full_name = self.normative.full_name(kind, name) if self.normative else None
+        if full_name is None or self.normative_module is None:
+            return None
+        redefined = self.declaration(kind, full_name)
+        if redefined and len(redefined.modules) == 1:
+            return _resolved(kind, name, redefined)
+        return Resolution(self.normative_module.own(kind, full_name))
 
-    def _declared(self, kind: str, name: str) -> Resolution:
-        """Among the types of this file and of those that it imports."""
-        if own := self.own(kind, name):
-            return Resolution(own)
-        if modules := self.importing(kind, name):
-            if len(modules) > 1:
-                files = quoted_list(module.location.name for module in modules)
-                return Resolution(
-                    None, "ambiguous-type", f"'{name}' is defined differently in {files}; import one with a namespace"
-                )
-            return Resolution(modules[0].own(kind, name))
-        for module, rest in self._namespaced(name):
-            found = module._declared(kind, rest)
-            if found.type or found.code:
-                return found
-        return Resolution(None)
+    def _search_without_prefix(self, kind: str, name: str) -> Resolution | None:
+        """Finds a full name that lacks its prefix. Modelling tools give every import one, and then never write it."""
+        if not self.dialect.dotted_prefixes or "." not in name or not self._index.prefixes:
+            return None
+        definers = _distinct(self._definers_among(self._closure_by_key, kind, name), kind, name)
+        if len(definers) != 1:
+            return None
+        message = f"'{name}' lacks the prefix that it is imported with"
+        return Resolution(definers[0].own(kind, name), "missing-prefix", message)
 
-    def importing(self, kind: str, name: str) -> list[Module]:
-        """The imported files that define a name, without those that a nearer one overrides or repeats."""
-        definers = self.index.definers.get((kind, name), ())
-        if len(definers) <= (name in self.document.types[kind]) and not self.is_bundled:
-            return []
-        if (kind, name) not in self._imported:
-            if self._long_walks < 2:
-                found = self._walk_to(kind, name)
+    def _search_outside_imports(self, kind: str, name: str) -> Resolution | None:
+        declaration = self.borrowed.get((kind, name)) or self.library_declaration(kind, name)
+        return _resolved(kind, name, declaration) if declaration else None
+
+    def _search_other_profiles(self, kind: str, name: str) -> Resolution | None:
+        """Finds, for a 1.x file, a non-normative type or one of a later version."""
+        if self.normative_module is None:
+            return None
+        if name == "Hosting" and self.is_bundled:
+            # The layers use this name for the capability type of a Compute's `host`, which each version renames.
+            compute = self.normative_module.own("node", "tosca.nodes.Compute")
+            return Resolution(compute.body.capabilities["host"].type if compute else None)
+        if not name.startswith(("tosca.", "tosca:")):
+            return None
+        if full_name := normative_profile(NON_NORMATIVE_PROFILE).full_name(kind, name):
+            module = self._type_system.normative_module(NON_NORMATIVE_PROFILE, based_on=self._implicit_profile)
+            message = f"'{name}' is not a normative type, and nothing imports it; the usual definition is used"
+            return Resolution(module.own(kind, full_name), "non-normative-type", message)
+        if full_name := normative_profile(NEWEST_PROFILE).full_name(kind, name):
+            module = self._type_system.normative_module(NEWEST_PROFILE)
+            message = f"'{name}' is not normative in TOSCA {self.dialect.number}; that of 1.3 is used"
+            return Resolution(module.own(kind, full_name), "type-of-other-version", message)
+        return None
+
+    # Where a name is defined
+
+    def declaration(self, kind: str, name: str) -> Declaration | None:
+        """Finds a name among the types of this file and of those that it imports."""
+        if name in self.document.types[kind]:
+            return Declaration((self,), name)
+        if definers := self.imported_definers(kind, name):
+            return Declaration(definers, name)
+        for module, rest in self._namespaces_of(name):
+            if declaration := module.declaration(kind, rest):
+                return declaration
+        return None
+
+    def library_declaration(self, kind: str, name: str) -> Declaration | None:
+        """Finds a name among the files of `--types`."""
+        definers = _distinct(self._definers_among(self.library, kind, name), kind, name)
+        return Declaration(definers, name) if definers else None
+
+    def imported_definers(self, kind: str, name: str) -> tuple[Module, ...]:
+        """Returns the files imported with no prefix that define a name, but for those that another overrides or repeats."""
+        defined_here = 1 if name in self.document.types[kind] else 0
+        if len(self._index.files_defining(kind, name)) <= defined_here:
+            return ()
+        if (kind, name) not in self._imported_definers:
+            if self._long_walks < _MOST_LONG_WALKS:
+                found = self._walk_imports_to(kind, name)
             else:
-                found = sorted(
-                    (module for module in definers if module in self._reach and module is not self),
-                    key=self._reach.__getitem__,
-                )
-            self._imported[kind, name] = _distinct(found, kind, name)
-        return self._imported[kind, name]
+                found = self._definers_among(self._unprefixed_imports_by_key, kind, name)
+            if len(found) > 1:
+                nearest_first = self._unprefixed_imports_by_key.values()
+                found = list(filter(set(found).__contains__, nearest_first))
+            self._imported_definers[kind, name] = _distinct(found, kind, name)
+        return self._imported_definers[kind, name]
 
-    def _walk_to(self, kind: str, name: str) -> list[Module]:
-        """Uses what the imported files have found, which keeps a long chain of imports linear."""
+    def _walk_imports_to(self, kind: str, name: str) -> list[Module]:
+        """Searches the imports. It uses what they have found already, which keeps a long chain of imports linear."""
         found: dict[Module, None] = {}
         seen, waiting = {self}, deque([self])
         while waiting:
             for module, prefix in waiting.popleft().imports:
-                if prefix is None and module not in seen:
-                    seen.add(module)
-                    if name in module.document.types[kind]:
-                        found[module] = None
-                    elif (kind, name) in module._imported:
-                        found |= dict.fromkeys(other for other in module._imported[kind, name] if other is not self)
-                    else:
-                        waiting.append(module)
-        self._long_walks += len(seen) > _LONG_WALK
+                if prefix is not None or module in seen:
+                    continue
+                seen.add(module)
+                if name in module.document.types[kind]:
+                    found[module] = None
+                elif (kind, name) in module._imported_definers:
+                    found.update(dict.fromkeys(module._imported_definers[kind, name]))
+                else:
+                    waiting.append(module)
+        if len(seen) > _LONG_WALK:
+            self._long_walks += 1
+        found.pop(self, None)
         return list(found)
 
-    @cached_property
-    def _reach(self) -> dict[Module, int]:
-        """For a file that looks up many names among many imports."""
-        return {module: position for position, module in enumerate(self.closure(prefixed=False))}
+    def _definers_among(self, modules: Mapping[str, Module], kind: str, name: str) -> list[Module]:
+        return [modules[key] for key in self._index.files_defining(kind, name) if key in modules]
 
-    def _namespaced(self, name: str) -> Iterator[tuple[Module, str]]:
-        """The imports that a prefix of the name stands for, each with the rest of the name."""
+    @cached_property
+    def _unprefixed_imports_by_key(self) -> dict[str, Module]:
+        return {module.location.key: module for module in self.closure(prefixed=False) if module is not self}
+
+    @cached_property
+    def _closure_by_key(self) -> dict[str, Module]:
+        return {module.location.key: module for module in self.closure()}
+
+    def _namespaces_of(self, name: str) -> Iterator[tuple[Module, str]]:
+        """Yields the imports that a prefix of the name stands for, each with the rest of the name."""
+        if not self._index.prefixes:
+            return
         separators = ":." if self.dialect.dotted_prefixes else ":"
-        for position, character in enumerate(name if self.index.prefixes else ""):
-            if character in separators and name[:position] in self.index.prefixes:
-                for holder in self.closure(prefixed=False):
-                    yield from (
-                        (module, name[position + 1 :]) for module, prefix in holder.imports if prefix == name[:position]
-                    )
+        for position, character in enumerate(name):
+            if character in separators and name[:position] in self._index.prefixes:
+                for importer in self.closure(prefixed=False):
+                    for module, prefix in importer.imports:
+                        if prefix == name[:position]:
+                            yield module, name[position + 1 :]
 
     def closure(self, prefixed: bool = True) -> Iterator[Module]:
-        """This file and all that it imports, nearest first."""
+        """Yields this file and all that it imports, nearest first. Without `prefixed`, only those in its own namespace."""
         seen, waiting = {self}, deque([self])
         while waiting:
             module = waiting.popleft()
@@ -272,68 +341,162 @@ class Module:
                     seen.add(imported)
                     waiting.append(imported)
 
-    @cached_property
-    def qualifiers(self) -> dict[Module, str]:
-        """What this file writes before the names of each file that it imports. The fewest prefixes win."""
-        found: dict[Module, str] = {}
-        waiting = deque([(self, "")])
-        while waiting:
-            start, qualifier = waiting.popleft()
-            for module in () if start in found else start.closure(prefixed=False):
-                if module not in found:
-                    found[module] = qualifier
-                    waiting += [(other, f"{qualifier}{prefix}:") for other, prefix in module.imports if prefix]
-        return found
-
-    def name_of(self, type: Type) -> str:
-        """The full name that this file would use."""
-        return self.qualifiers.get(type.module, "") + type.name if isinstance(type.module, Module) else type.name
-
-    def visible_types(self, kind: str) -> Iterator[Type]:
-        for module in (*self.qualifiers, *([self.normative.module] if self.normative else [])):
-            yield from filter(None, (module.own(kind, name) for name in module.document.types[kind]))
-
     def repository(self, name: str) -> tuple[Module, RepositorySyntax | None] | None:
-        """With the file that defines it."""
-        for module, rest in ((self, name), *self._namespaced(name)):
-            for holder in module.closure(prefixed=False):
-                if rest in holder.document.syntax.repositories:
-                    return holder, holder.document.syntax.repositories[rest]
+        """Finds a repository definition (§6.5), with the file that has it."""
+        for module, bare_name in self._places_for(name):
+            if bare_name in module.document.syntax.repositories:
+                return module, module.document.syntax.repositories[bare_name]
         return None
 
     def function(self, name: str) -> tuple[Module, FunctionSyntax | None] | None:
-        for module, rest in ((self, name), *self._namespaced(name)):
-            for holder in module.closure(prefixed=False):
-                if rest in holder.document.syntax.functions:
-                    return holder, holder.document.syntax.functions[rest]
+        """Finds a function definition (§6.6), with the file that has it."""
+        for module, bare_name in self._places_for(name):
+            if bare_name in module.document.syntax.functions:
+                return module, module.document.syntax.functions[bare_name]
         return None
+
+    def _places_for(self, name: str) -> Iterator[tuple[Module, str]]:
+        """Yields each file that could define a name, nearest first, with the name that it would have there."""
+        for namespace, bare_name in ((self, name), *self._namespaces_of(name)):
+            for module in namespace.closure(prefixed=False):
+                yield module, bare_name
+
+    # The names that this file can write
+
+    @cached_property
+    def qualifiers(self) -> dict[Module, str]:
+        """What this file writes before the names of each file that it sees. The fewest prefixes win."""
+        qualifiers: dict[Module, str] = {}
+        waiting = deque([(self, "")])
+        while waiting:
+            namespace, qualifier = waiting.popleft()
+            if namespace in qualifiers:
+                continue
+            for module in namespace.closure(prefixed=False):
+                if module not in qualifiers:
+                    qualifiers[module] = qualifier
+                    waiting += [(imported, f"{qualifier}{prefix}:") for imported, prefix in module.imports if prefix]
+        for module in self.library.values():
+            qualifiers.setdefault(module, "")
+        return qualifiers
+
+    def name_of(self, named: Type) -> str:
+        """Returns the full name that this file would use for a type."""
+        if isinstance(named.module, Module):
+            return self.qualifiers.get(named.module, "") + named.name
+        return named.name
+
+    def visible_types(self, kind: str) -> Iterator[Type]:
+        """Yields each type of a kind that this file can name."""
+        for module in self.qualifiers:
+            yield from module.own_types(kind)
+        if self.normative_module:
+            yield from self.normative_module.own_types(kind)
 
     @cached_property
     def known_names(self) -> dict[str, list[str]]:
-        """By kind, for suggestions."""
-        known = {kind: [self.name_of(each) for each in self.visible_types(kind)] for kind in self.document.types}
+        """The type names that this file can write, by kind, for suggestions and completion."""
+        known = {kind: [self.name_of(visible) for visible in self.visible_types(kind)] for kind in self.document.types}
         known["data"] += BUILTIN_TYPES
         if self.normative:
             for kind, names in known.items():
-                names += self.normative.short_names(kind)
+                names += self.normative.spellings(kind)
         return known
 
+    # What to say of a name that means nothing
 
-def _distinct(modules: list[Module], kind: str, name: str) -> list[Module]:
-    if len(modules) < 2:
-        return modules
+    @cached_property
+    def failed_import(self) -> Finding | None:
+        """The first of its imports, at any depth, that failed. Any unknown name may follow from it."""
+        for module in self.closure():
+            if mistake := module.findings.first_mistake:
+                return mistake
+        return None
+
+    def _unknown(self, kind: str, name: Scalar) -> Finding:
+        """Returns the finding for a type that does not exist. Its advice is worked out once for each name."""
+        if (kind, name.text) not in self._unknown_types:
+            self._unknown_types[kind, name.text] = self._first_unknown(kind, name)
+        return evolve(self._unknown_types[kind, name.text], at=name.at)
+
+    def _first_unknown(self, kind: str, written: Scalar) -> Finding:
+        name = written.text
+        misspelling = Misspelling(name, _KnownNames(self, kind))
+        finding = Finding("unknown-type", written.at, f"there is no {kind} type '{name}'", misspelling=misspelling)
+        for other_kind in self.document.types:
+            if other_kind != kind and self.declaration(other_kind, name):
+                return evolve(finding, notes=(f"'{name}' is a type of another kind: {other_kind}",))
+        prefix, _, bare_name = name.rpartition(":")
+        is_name_of_1_x = self.normative is None and name.startswith(("tosca.", "tosca:"))
+        spellings = [bare_name, *short_names(bare_name)] if is_name_of_1_x else [bare_name]
+        if imported_as := self._imported_as(kind, spellings):
+            return evolve(finding, misspelling=Misspelling(name, meant=imported_as))
+
+        families = self._imported_families()
+        if is_name_of_1_x and "simple" not in families:
+            advice = f"TOSCA 2.0 has no normative types; import 'profile: {SIMPLE_PROFILE}' for the Simple Profile"
+            if found := next((spelling for spelling in spellings if profile_defining(kind, spelling, families)), None):
+                advice += f", where this is '{found}'"
+            return evolve(finding, notes=(advice,), missing_import=MissingImport(name, SIMPLE_PROFILE))
+        if prefix != "tosca" and (profile := profile_defining(kind, bare_name, families)):
+            namespace = f", namespace: {prefix}" if prefix else ""
+            advice = f'a bundled profile defines it; import {{profile: "{profile}"{namespace}}}'
+            return evolve(finding, notes=(advice,), missing_import=MissingImport(name, profile))
+        return evolve(finding, missing_import=MissingImport(name, None))
+
+    def _imported_as(self, kind: str, bare_names: Iterable[str]) -> str | None:
+        """Returns the full name under which this file already imports a type with one of these bare names."""
+        for bare_name in bare_names:
+            for module in self._definers_among(self._closure_by_key, kind, bare_name):
+                return self.qualifiers[module] + bare_name
+        return None
+
+    def _imported_families(self) -> set[str]:
+        """Returns the families of bundled profiles that there is no point in importing."""
+        families = {PROFILE_FAMILIES[module.profile] for module in self.closure() if module.profile in PROFILE_FAMILIES}
+        return families | {"simple"} if self.normative else families
+
+    def _other_version_message(self, name: str) -> str:
+        message = f"the type '{name}' is not built into TOSCA {self.dialect.number}"
+        if not name.startswith("scalar-unit."):
+            return message
+        if imported_as := self._imported_as("data", [name]):
+            return f"{message}; the imported one is '{imported_as}'"
+        remedy = "define a data type with 'derived_from: scalar' and its 'units'"
+        if profile := profile_defining("data", name, self._imported_families()):
+            remedy = f'import {{profile: "{profile}"}}, or {remedy}'
+        return f"{message}; {remedy}"
+
+
+def _resolved(kind: str, written: str, declaration: Declaration) -> Resolution:
+    if len(declaration.modules) > 1:
+        files = quoted_list(module.location.name for module in declaration.modules)
+        message = f"'{declaration.name}' is defined differently in {files}; import one with a namespace"
+        return Resolution(None, "ambiguous-type", message)
+    [module] = declaration.modules
+    found = module.own(kind, declaration.name)
+    if declaration.is_borrowed:
+        message = f"'{written}' is not imported here, but by the importing file"
+        return Resolution(found, "type-not-imported", message, module.location.name)
+    return Resolution(found)
+
+
+def _distinct(definers: list[Module], kind: str, name: str) -> tuple[Module, ...]:
+    """Drops each definer of a name that repeats an earlier one's text, or that another imports and so overrides."""
+    if len(definers) < 2:
+        return tuple(definers)
     by_text: dict[str, Module] = {}
-    for module in modules:
+    for module in definers:
         by_text.setdefault(flow_text(module.document.types[kind][name]), module)
-    left = list(by_text.values())
-    for module in list(left):
-        if module in left:
+    remaining = list(by_text.values())
+    for module in by_text.values():
+        if module in remaining:
             overridden = set(module.closure(prefixed=False)) - {module}
-            left = [other for other in left if other not in overridden]
-    return left
+            remaining = [other for other in remaining if other not in overridden]
+    return tuple(remaining)
 
 
-class _Names(Collection[str]):
+class _KnownNames(Collection[str]):
     """The names of one kind of type, gathered only if a suggestion is wanted."""
 
     def __init__(self, module: Module, kind: str) -> None:

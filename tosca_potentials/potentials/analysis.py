@@ -12,7 +12,8 @@ from tosca_potentials.model.builders.services import ServiceBuilder
 from tosca_potentials.model.namespaces import Module
 from tosca_potentials.model.templates.entities import NodeTemplate, Service
 from tosca_potentials.model.templates.instance_counts import InstanceCounts
-from tosca_potentials.model.types.checks import check_types, report_types
+from tosca_potentials.model.types.checks import check_types
+from tosca_potentials.model.types.reporting import report_types
 from tosca_potentials.policies.rules import Rules
 from tosca_potentials.potentials.matcher import Matcher
 from tosca_potentials.potentials.reached_targets import requested_templates

@@ -54,6 +54,8 @@ class Package:
     """Its TOSCA.meta."""
     delivery: Delivery | None = None
     """What the CSAR came in, if it was zipped again with its signature."""
+    lists_others: bool = False
+    """Whether TOSCA.meta names the `others`. If not, they are all the YAML files that it happens to hold."""
 
 
 def name_of(origin: Origin) -> str:
@@ -177,7 +179,8 @@ def _read_csar(top: Member) -> Package:
     if _OTHERS in meta:
         paths = [quoted or bare for quoted, bare in re.findall(r'"([^"]+)"|([^\s,]+)', meta[_OTHERS].text)]
         others = [_named_member(top, path, meta[_OTHERS].at) for path in paths]
-    return Package(entry, tuple(file for file in others if file.key != entry.key), not meta_files, top, meta_source)
+    others = [file for file in others if file.key != entry.key]
+    return Package(entry, tuple(others), not meta_files, top, meta_source, lists_others=_OTHERS in meta)
 
 
 def _root_folder(archive: Archive) -> str:

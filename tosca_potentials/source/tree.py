@@ -114,3 +114,19 @@ def flow_text(node: Node) -> str:
     text = node.text
     reads_back = (node.plain or kind_of(text) == "string") and not any(mark in text for mark in ",[]{}'")
     return text if reads_back else repr(text)
+
+
+def words_in(root: Node) -> frozenset[str]:
+    """Returns the text of each key and scalar in a tree."""
+    words: set[str] = set()
+    waiting = [root]
+    while waiting:
+        node = waiting.pop()
+        if isinstance(node, Scalar):
+            words.add(node.text)
+        elif isinstance(node, Map):
+            words.update(node.entries)
+            waiting.extend(node.entries.values())
+        elif isinstance(node, Seq):
+            waiting.extend(node.items)
+    return frozenset(words)

@@ -7,10 +7,10 @@ node_types:
   Sound:
     derived_from: Base
     properties:
-      never_set: {type: list, entry_schema: Undefined, required: false}  # ! unused-type-mistakes
+      never_set: {type: list, entry_schema: Undefined, required: false}
   Unused:
     properties:
-      size: {type: integer, default: large}
+      size: {type: integer, default: large}  # ! unused-type-mistakes
   Borrower: {derived_from: Replacement}  # ! type-not-imported
   Replaced: {derived_from: Root}
   Twice: {derived_from: Root}

@@ -1,17 +1,15 @@
-"""Checks the types of a file and its imports, and decides which of their mistakes fail the service."""
+"""Checks the types and functions that files define, and leaves the findings with each of them."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
-from tosca_potentials.diagnostics.findings import Finding, Findings
-from tosca_potentials.diagnostics.wording import counted, quoted_list
+from tosca_potentials.diagnostics.findings import Findings
 from tosca_potentials.grammar.definitions import FunctionSyntax
-from tosca_potentials.grammar.types import DataTypeSyntax
-from tosca_potentials.model.loader import check_repositories
+from tosca_potentials.grammar.types import DataTypeSyntax, TypeSyntax
 from tosca_potentials.model.namespaces import Module
-from tosca_potentials.model.types.definitions import Type
+from tosca_potentials.model.types.definitions import RefinedDataType, Type
 from tosca_potentials.model.types.interfaces import implementation_definition
 from tosca_potentials.model.types.refinement import Refiner
 from tosca_potentials.source.tree import Node, flow_text
@@ -23,129 +21,96 @@ from tosca_potentials.values.type_checking import check_value
 
 
 def check_types(entry: Module) -> None:
-    """Leaves the findings with each type. Files that were checked for an earlier entry are not checked again."""
+    """Checks the entry file and all that it imports. A module that was checked for an earlier entry is skipped."""
     for module in reversed(list(entry.closure())):
-        if not module.is_checked and not module.is_bundled:
-            module.is_checked = True
-            for each in module.own_types():
-                _check_type(each, module)
-            check_functions(Refiner(module, module.function_findings), module.document.syntax.functions.values())
+        check_module(module)
+
+
+def check_module(module: Module) -> None:
+    """Checks the types and functions of one file, once."""
+    if module.is_checked or module.is_bundled:
+        return
+    module.is_checked = True
+    for own_type in module.own_types():
+        _check_type(own_type, module)
+    for name, function in module.document.syntax.functions.items():
+        findings = module.function_findings[name] = Findings()
+        check_functions(Refiner(module, findings), [function])
 
 
 def _check_type(checked: Type, module: Module) -> None:
     syntax = checked.syntax
+    # Building the body is the first check.
     if checked.body is None or syntax is None:
         return
+    # The list grows while it is read, as the fields that a definition refines are built.
     for noun, definition in checked.own_definitions:
         check_definition(noun, definition, checked.findings, checked)
-        _check_spelling(definition.schema.clauses, module, checked.findings)
+        _check_function_names(definition.schema.clauses, module, checked.findings)
     if isinstance(syntax, DataTypeSyntax):
         check_clauses(syntax.clauses, Schema(checked), checked.findings)
         if syntax.key_schema or syntax.entry_schema:
             check_schema_clauses(checked.shape.key, checked.findings)
             check_schema_clauses(checked.shape.entry, checked.findings)
-        _check_spelling(syntax.clauses, module, checked.findings)
-    if module.normative and module.normative.identities(checked.kind, checked.name):
-        message = f"'{checked.name}' is a normative type; this definition takes its place"
+        _check_function_names(syntax.clauses, module, checked.findings)
+    _check_redefinition(checked, syntax, module)
+
+
+def _check_redefinition(checked: Type, syntax: TypeSyntax, module: Module) -> None:
+    """Reports a type that takes the place of a normative one, or of a different one that is imported (§6.8.4)."""
+    kind, name = checked.kind, checked.name
+    if module.normative and module.normative.names_in_all_versions(kind, name):
+        message = f"'{name}' is a normative type; this definition takes its place"
         checked.findings.add("redefined-normative-type", syntax.at, message)
-    else:
-        for other in module.importing(checked.kind, checked.name):
-            if flow_text(other.document.types[checked.kind][checked.name]) != flow_text(syntax.written):
-                message = (
-                    f"'{checked.name}' is also imported from '{other.location.name}'; this definition takes its place"
-                )
-                checked.findings.add("redefined-type", syntax.at, message)
+        return
+    for other in module.imported_definers(kind, name):
+        if flow_text(other.document.types[kind][name]) != flow_text(syntax.written):
+            message = f"'{name}' is also imported from '{other.location.name}'; this definition takes its place"
+            checked.findings.add("redefined-type", syntax.at, message)
 
 
 def check_definition(noun: str, definition: Definition, findings: Findings, owner: Type | None = None) -> None:
-    check_schema_clauses(definition.schema, findings)
-    default = definition.default
+    """Checks the validation clauses and the default of a property, attribute or parameter definition."""
+    schema, default, label = definition.schema, definition.default, f"{noun} '{definition.name}'"
+    for refined in _refined_types_in(schema):
+        _ = refined.body  # Building it reports the mistakes in its fields.
+    check_schema_clauses(schema, findings)
     if default is None:
         return
-    if default.is_null and definition.schema.base not in ("nil", "any"):
-        findings.add(
-            "null-value", default.key_at, f"the default of {noun} '{definition.name}' is empty, and is read as left out"
-        )
+    if default.is_null and schema.base not in ("nil", "any"):
+        findings.add("null-value", default.key_at, f"the default of {label} is empty, and is read as left out")
         return
-    found = Findings()
+    in_default = Findings()
     with suppress(NeedsContext):
-        check_value(default, definition.schema, Scope(found), f"{noun} '{definition.name}'")
-    for finding in found:
+        check_value(default, schema, Scope(in_default), label)
+    for finding in in_default:
         if owner is not None and finding.code == "unknown-type":
             owner.undefined.append(finding)
         else:
             findings.keep(finding)
 
 
-def _check_spelling(clauses: Sequence[Node], module: Module, findings: Findings) -> None:
-    for call in (call for clause in clauses for call in calls_in(clause)):
-        is_own = call.at.source is module.document.syntax.at.source
-        is_defined = call.name in FUNCTIONS or call.name in QUERIES or module.function(call.name)
-        if is_own and not is_defined:
-            warn_if_misspelt(call.name, call.at, findings)
+def _refined_types_in(schema: Schema) -> Iterator[RefinedDataType]:
+    current: Schema | None = schema
+    while current is not None:
+        if isinstance(current.type, RefinedDataType):
+            yield current.type
+        current = current.entry
+
+
+def _check_function_names(clauses: Sequence[Node], module: Module, findings: Findings) -> None:
+    """Reports an undefined function in the module's own clauses whose name is near that of a built-in one."""
+    for clause in clauses:
+        for call in calls_in(clause):
+            is_built_in = call.name in FUNCTIONS or call.name in QUERIES
+            if call.at.source is module.document.source and not is_built_in and not module.function(call.name):
+                warn_if_misspelt(call.name, call.at, findings)
 
 
 def check_functions(refiner: Refiner, functions: Iterable[FunctionSyntax | None]) -> None:
-    for signature in (signature for function in functions if function for signature in function.signatures):
-        for schema in filter(None, (*signature.arguments, *signature.optional_arguments, signature.result)):
-            refiner.schema(schema, None, "an argument or result")
-        implementation_definition(refiner, signature.implementation)
-
-
-def report_types(entry: Module, used: Iterable[Type], findings: Findings, strict: bool) -> None:
-    """Mistakes in imported types that nothing uses are only counted, unless `strict`."""
-    in_use = _with_their_uses([*used, *entry.own_types()])
-    check_repositories(entry.closure(prefixed=False), findings)
-    for module in entry.closure():
-        if module.is_bundled:
-            continue
-        findings.extend(module.document.findings)
-        findings.extend(module.findings)
-        is_own = strict or module is entry
-        excused: dict[str, list[Finding]] = {"functions": []}
-        if is_own:
-            findings.extend(module.function_findings)
-        else:
-            excused["functions"] = [finding for finding in module.function_findings if finding.is_mistake]
-        for each in module.faulty_types:
-            if is_own or each in in_use:
-                findings.extend(each.findings)
-            if is_own:
-                findings.extend(each.undefined)
-            else:
-                excused[each.name] = [finding for finding in (*each.findings, *each.undefined) if finding.is_mistake]
-        _report_excused(excused, findings)
-        service = module.document.syntax.service_template
-        if module is not entry and service and not module.document.offers_substitution:
-            findings.add("imported-topology", service.key_at, "an imported file's own service template is ignored")
-
-
-def _with_their_uses(roots: list[Type]) -> set[Type]:
-    reached = set(roots)
-    waiting = list(reached)
-    while waiting:
-        for used in waiting.pop().uses:
-            if used not in reached:
-                reached.add(used)
-                waiting.append(used)
-    return reached
-
-
-def _report_excused(by_type: dict[str, list[Finding]], findings: Findings) -> None:
-    left = {
-        finding.identity: (name, finding)
-        for name, found in by_type.items()
-        for finding in found
-        if finding not in findings
-    }
-    if left:
-        first = next(iter(left.values()))[1]
-        names = quoted_list(dict.fromkeys(name for name, _ in left.values()), 5)
-        message = f"this file has {counted(len(left), 'mistake')} that the service does not depend on"
-        findings.add(
-            "unused-type-mistakes",
-            first.at,
-            message,
-            f"the first: {first.message}",
-            f"in {names}; validate the file itself to see all",
-        )
+    """Checks the schemas and implementations in the signatures of function definitions (§6.6)."""
+    for function in filter(None, functions):
+        for signature in function.signatures:
+            for schema in filter(None, (*signature.arguments, *signature.optional_arguments, signature.result)):
+                refiner.schema(schema, None, "an argument or result")
+            implementation_definition(refiner, signature.implementation)
