@@ -7,7 +7,7 @@ import pytest
 from attrs import evolve
 
 import tosca_potentials as tp
-from tosca_potentials.topology.plans import Changes, ConflictEntry, Load, Move
+from tosca_potentials.topology.plans import Changes, ConflictEntry, Load, Move, Totals, Unmade, Unplaced
 
 VIEWS = Path(__file__).parents[1] / "data/views"
 
@@ -142,3 +142,69 @@ def test_the_command_line_draws_a_plan_but_never_cuts_its_json(cli):
     assert "subgraph cluster_" in cli("plan", service, "--format", "dot", "--focus", "app").stdout
     refused = cli("plan", service, "--format", "json", "--focus", "app")
     assert (refused.returncode, refused.stdout) == (2, "")
+
+
+@pytest.fixture(scope="module")
+def priced():
+    folder = VIEWS.parents[2] / "service_templates/offers"
+    return tp.load(folder / "service.yaml", inventory=folder / "inventory")
+
+
+def on_machines(graph, cost, *machines):
+    names = [f"web_{number}" for number in range(len(machines))]
+    placed = tuple(hosted(name, machine) for name, machine in zip(names, machines, strict=True))
+    objective = {"preference": 0, "cost": cost, "instances": len(names)}
+    return tp.Plan(instances(*machines, *names), placed, status="optimal", objective=objective, graph=graph)
+
+
+def test_runners_up_are_a_ranked_table_of_objectives_and_differences(priced, golden):
+    best = on_machines(priced, 15, "west/shared_0", "west/shared_0")
+    others = (
+        on_machines(priced, 24, "north/small_0", "north/small_1"),
+        on_machines(priced, 1027.5, "west/shared_0", "north/small_0"),
+    )
+    golden(VIEWS / "runners-up.txt", tp.to_text(evolve(best, runners_up=others)))
+
+
+def test_a_cost_of_0_is_shown_only_where_something_has_a_price(priced, plan):
+    assert "objective: cost 0, instances 1\n" in tp.to_text(on_machines(priced, 0, "west/shared_0"))
+    assert "objective: instances 1\n" in tp.to_text(on_machines(plan.graph, 0, "large_0"))
+
+
+def test_what_a_plan_leaves_out_is_told(plan):
+    unplaced = tuple(Unplaced(f"shop_{number}", "no host has room for it") for number in range(1, 6))
+    partial = evolve(plan, status="partial", bounds={}, unplaced=unplaced, unmade=(Unmade("cron_0", "logs", 2),))
+    text = tp.to_text(partial)
+    assert text.startswith("partial: not every instance can be placed; 5 instances left out\n")
+    assert "Left out\n  shop_1..shop_5: no host has room for it\n" in text
+    assert "left out\n  logs of cron_0  (2 relationships)\n" in text
+    assert "a better plan may exist" in tp.to_text(evolve(partial, bounds={"cost": 10}))
+    for picture in (tp.to_dot(partial), tp.to_mermaid(partial).replace("#58;", ":").replace("#46;", ".")):
+        assert "left out: shop_1..shop_5" in picture
+        assert "2 optional relationships left out" in picture
+
+
+def test_an_etsi_deployment_has_its_flavour_and_a_table_of_sizes(plan):
+    worker, unknown = Totals(2, 8, 4096 * 10**6, 2**31, 4), Totals(1, 2, 10**9, None, 1)
+    totals = Totals(3, 10, 5096 * 10**6, None, 5, {"VNF/worker": worker, "VNF/db": unknown})
+    text = tp.to_text(evolve(plan, flavour="ha", level="small", scale={"workers": 1}, totals=totals))
+    assert "\nflavour ha, level small, scale workers=1\n" in text
+    assert text.split("Size\n")[1].splitlines()[:4] == [
+        "              VMs  vCPUs    memory  storage  ports",
+        "  VNF/worker    2      8  4,096 MB    2 GiB      4",
+        "  VNF/db        1      2      1 GB        ?      1",
+        "  total         3     10  5,096 MB        ?      5",
+    ]
+
+
+def test_no_stored_attribute_is_in_text_or_pictures(plan):
+    state = {"attributes": {"key": "stored-secret"}}
+    stored = evolve(
+        plan,
+        instances={
+            name: evolve(instance, capabilities={"host": state}, **state) for name, instance in plan.instances.items()
+        },
+        relationships=tuple(evolve(relationship, **state) for relationship in plan.relationships),
+    )
+    for writer in (tp.to_text, tp.to_dot, tp.to_mermaid):
+        assert writer(stored, expand=True) == writer(plan, expand=True)

@@ -8,9 +8,10 @@ from itertools import groupby, islice
 
 from tosca_potentials.export import plan_wording
 from tosca_potentials.export.instance_groups import InstanceGroup, by_contents, count_groups, group_instances
+from tosca_potentials.export.plan_tables import differences, ranking_table, totals_table
 from tosca_potentials.export.plan_view import PlanView
 from tosca_potentials.export.plan_wording import instance_names
-from tosca_potentials.export.terminal import Paint, Tone, text_of_lines
+from tosca_potentials.export.terminal import Paint, Tone, aligned, text_of_lines
 from tosca_potentials.export.wording import listed, number_of, short_type_names
 from tosca_potentials.topology.plans import Move, Relationship
 
@@ -21,7 +22,13 @@ _MAX_LINES_BY_SOURCE = 16
 _MAX_NAMES = 8
 _MAX_SOURCES = 4
 _MAX_ALIKE_LINES = 4
-_STATUS_TONES: dict[str, Tone] = {"optimal": "good", "feasible": "good", "infeasible": "error", "unknown": "warning"}
+_STATUS_TONES: dict[str, Tone] = {
+    "optimal": "good",
+    "feasible": "good",
+    "partial": "warning",
+    "infeasible": "error",
+    "unknown": "warning",
+}
 
 
 def plan_text(view: PlanView, paint: Paint, expand: bool = False) -> str:
@@ -29,16 +36,20 @@ def plan_text(view: PlanView, paint: Paint, expand: bool = False) -> str:
     plan, containment = view.whole_plan, view.containment
     status = plan_wording.status_word(plan)
     lines = [f"{paint(status, _STATUS_TONES.get(status))}: {plan_wording.status_meaning(plan)}"]
-    lines += plan_wording.summary(plan)
+    lines += map(paint, plan_wording.summary(plan))
     if view.focus:
         lines.append(paint(f"shown: what lies around {listed(view.focus, _MAX_NAMES)}"))
     writer = _PlanTextWriter(view, paint, expand)
     sections = {
         plan_wording.conflict_heading(plan): (paint(plan_wording.conflict_line(entry)) for entry in plan.conflict),
+        "Left out": writer.unplaced(),
+        "Runners-up": writer.runners_up(),
+        "Size": map(paint, aligned(totals_table(plan.totals) if plan.totals else [], left_columns=1)),
         "Changes": writer.changes(),
         "Instances, inside their hosts" if containment.parent else "Instances": writer.instances(),
         "Other relationships" if containment.hosted_by else "Relationships": writer.relationships(),
         "Open, for someone else to fill": writer.open_requirements(),
+        "Optional relationships that are left out": writer.unmade(),
         "Stages of deployment": writer.stages(),
         "Notes": map(paint, plan_wording.plan_notes(plan, None if expand else _MAX_NAMES)),
     }
@@ -57,6 +68,25 @@ class _PlanTextWriter:
         self._paint = paint
         self._expand = expand
 
+    def unplaced(self) -> Iterator[str]:
+        by_reason: dict[str, list[str]] = {}
+        for entry in self._plan.unplaced:
+            by_reason.setdefault(entry.reason, []).append(entry.instance)
+        lines = (f"{self._names(names)}: {self._paint(reason)}" for reason, names in by_reason.items())
+        return self._cut_short(lines, len(by_reason), _MAX_LINES_OF_A_SHORT_SECTION)
+
+    def runners_up(self) -> Iterator[str]:
+        """Yields a ranked table of the objectives, and of how each plan differs from this one."""
+        plan = self._view.whole_plan
+        if not plan.runners_up:
+            return
+        limit = None if self._expand else _MAX_NAMES
+        remarks = [listed(differences(plan, runner_up), limit) for runner_up in plan.runners_up]
+        heading, *rows = aligned(ranking_table(plan))
+        yield self._paint(f"{heading}  differences", "faint")
+        for row, remark in zip(rows, ["this plan", *remarks], strict=True):
+            yield self._paint(f"{row}  {remark}".rstrip())
+
     def changes(self) -> Iterator[str]:
         changes, paint = self._plan.changes, self._paint
         if changes is None or not plan_wording.was_found(self._plan):
@@ -67,7 +97,7 @@ class _PlanTextWriter:
             yield f"{paint('create', 'good')} {self._names(changes.created)}"
         if changes.removed:
             yield f"{paint('remove', 'error')} {self._names(changes.removed)}"
-        moves = sorted(changes.moved, key=lambda move: plan_wording.move_verb(move) != "move")
+        moves = plan_wording.moves_first(changes.moved)
         if len(moves) > _MAX_LINES_OF_A_SHORT_SECTION:
             counts = Counter(map(plan_wording.move_verb, moves))
             yield f"relationships: {', '.join(f'{count:,} to {verb}' for verb, count in counts.items())}"
@@ -76,7 +106,8 @@ class _PlanTextWriter:
     def _move(self, move: Move) -> str:
         paint = self._paint
         verb, remarks = plan_wording.move_verb(move), plan_wording.move_remarks(self._plan, move)
-        return f"{paint(verb, 'warning')} {paint(plan_wording.move_object(move))}{paint.aside(remarks)}"
+        what = " ".join(f"{words} {instance}" for words, instance in plan_wording.move_parts(move))
+        return f"{paint(verb, 'warning')} {paint(what)}{paint.aside(remarks)}"
 
     def instances(self) -> Iterator[str]:
         """Yields a line for each instance; in a large plan, for those that hold the same, or else for each template."""
@@ -166,6 +197,16 @@ class _PlanTextWriter:
             sources.setdefault(requirement, []).append(instance)
         lines = (f"{self._paint(name, 'name')} of {self._names(instances)}" for name, instances in sources.items())
         return self._cut_short(lines, len(sources), _MAX_LINES)
+
+    def unmade(self) -> Iterator[str]:
+        sources: dict[tuple[str, int], list[str]] = {}
+        for entry in self._plan.unmade:
+            sources.setdefault((entry.requirement, entry.count), []).append(entry.instance)
+        lines = []
+        for (requirement, count), instances in sources.items():
+            amount = number_of(count, "relationship") + (" each" if len(instances) > 1 else "")
+            lines.append(f"{self._paint(requirement, 'name')} of {self._names(instances)}{self._paint.aside([amount])}")
+        return self._cut_short(lines, len(lines), _MAX_LINES)
 
     def stages(self) -> Iterator[str]:
         stages = {number: stage for number, stage in enumerate(self._plan.stages, 1) if stage}

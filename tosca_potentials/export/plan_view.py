@@ -11,9 +11,8 @@ from tosca_potentials.diagnostics.suggestions import JoinedNames
 from tosca_potentials.export.containment import Containment, containment_of
 from tosca_potentials.export.errors import UnknownName
 from tosca_potentials.export.gauges import Gauge, gauges_of
+from tosca_potentials.export.instance_nodes import InstanceNodes
 from tosca_potentials.export.wording import base_name
-from tosca_potentials.model.templates.entities import Service
-from tosca_potentials.topology.instance_ids import inner_prefix, outer_name
 from tosca_potentials.topology.plans import Load, Plan
 
 
@@ -28,21 +27,17 @@ class PlanView:
     focus: Sequence[str] = ()
     """The names of instances, templates and groups, as the user gave them."""
 
+    @cached_property
+    def nodes(self) -> InstanceNodes:
+        return InstanceNodes(self.whole_plan)
+
     def template_of(self, instance: str) -> str:
         return self.plan.instances[instance].template
 
     def type_of(self, instance: str) -> str:
         """Returns the name of an instance's type, or nothing where the design is not at hand."""
-        graph = self.plan.graph
-        if graph is None:
-            return ""
-        template = self.template_of(instance)
-        if node := graph.nodes.get(template):
-            return node.type_name
-        outer = self.plan.instances.get(outer_name(instance) or "")
-        service = self._offered_services.get(outer.substitution) if outer and outer.substitution else None
-        inner = service.nodes.get(template.removeprefix(inner_prefix(outer.template))) if outer and service else None
-        return graph.type_name(inner.type) if inner else ""
+        graph, node = self.plan.graph, self.nodes.node_of(instance)
+        return graph.type_name(node.type) if graph and node else ""
 
     def gauges(self, instances: Sequence[str]) -> list[Gauge]:
         """Returns the gauges of some instances that are shown as one."""
@@ -88,11 +83,6 @@ class PlanView:
         for load in self.plan.loads:
             by_instance.setdefault(load.instance, []).append(load)
         return by_instance
-
-    @cached_property
-    def _offered_services(self) -> Mapping[str, Service]:
-        offers = self.plan.graph.offers if self.plan.graph else ()
-        return {offer.name: offer.analysis.service for offer in offers}
 
 
 def plan_view(plan: Plan, focus: Sequence[str]) -> PlanView:
@@ -141,5 +131,6 @@ def _part_around(plan: Plan, focused: set[str], containment: Containment) -> Pla
         instances={name: instance for name, instance in plan.instances.items() if name in kept},
         relationships=tuple(relationships),
         open=tuple((instance, requirement) for instance, requirement in plan.open if instance in central),
+        unmade=tuple(entry for entry in plan.unmade if entry.instance in central),
         stages=tuple(tuple(name for name in stage if name in kept) for stage in plan.stages),
     )

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from tosca_potentials.export.wording import listed, number_of
+from tosca_potentials.policies.rules import Cost
+from tosca_potentials.potentials.graph import Graph
 from tosca_potentials.potentials.reached_targets import potential_targets
 from tosca_potentials.topology.changes import SELECTED
 from tosca_potentials.topology.instance_ids import InstanceId, instance_name
@@ -13,6 +15,7 @@ from tosca_potentials.topology.plans import ConflictEntry, Move, Plan
 _STATUS_MEANINGS = {
     "optimal": "no better plan exists",
     "feasible": "every rule holds, but a better plan may exist",
+    "partial": "not every instance can be placed",
     "infeasible": "no plan exists",
     "unknown": "the search ended with no plan, and no proof that there is none",
 }
@@ -25,28 +28,59 @@ def status_word(plan: Plan) -> str:
 
 
 def status_meaning(plan: Plan) -> str:
-    return _STATUS_MEANINGS[plan.status] if plan.status else "as it was given"
+    if plan.status is None:
+        return "as it was given"
+    meaning = _STATUS_MEANINGS[plan.status]
+    if plan.status == "partial":
+        meaning += f"; {number_of(len(plan.unplaced), 'instance')} left out"
+        if plan.bounds:
+            meaning += ", but a better plan may exist"
+    return meaning
+
+
+def status_line(plan: Plan) -> str:
+    return f"{status_word(plan)}: {status_meaning(plan)}"
 
 
 def was_found(plan: Plan) -> bool:
     """Whether the planner ended with a plan, and not with a conflict or nothing."""
-    return plan.status in ("optimal", "feasible")
+    return plan.status is not None and plan.has_topology
 
 
 def summary(plan: Plan) -> list[str]:
     """Returns the lines that follow the status: the size, the objective, and whether the search was cut short."""
     lines = []
+    if deployment := _etsi_deployment(plan):
+        lines.append(deployment)
     if plan.instances or was_found(plan):
         instances = number_of(len(plan.instances), "instance")
         if existing := sum(instance.existing for instance in plan.instances.values()):
             instances += f" ({existing:,} existing)"
         lines.append(f"{instances}, {number_of(len(plan.relationships), 'relationship')}")
-        criteria = [_criterion(plan, name) for name, value in plan.objective.items() if value or name == "instances"]
+        criteria = [_criterion(plan, name) for name in shown_criteria(plan, plan.graph)]
         if criteria:
             lines.append(f"objective: {', '.join(criteria)}")
     if plan.cut_short:
         lines.append("the search was cut short, so another run, or a longer --time-limit, may give another answer")
     return lines
+
+
+def _etsi_deployment(plan: Plan) -> str:
+    """Returns "flavour ha, level small, scale workers=2", as far as the plan has these."""
+    steps = " ".join(f"{aspect}={level}" for aspect, level in plan.scale.items())
+    parts = {"flavour": plan.flavour, "level": plan.level, "scale": steps}
+    return ", ".join(f"{noun} {text}" for noun, text in parts.items() if text)
+
+
+def shown_criteria(plan: Plan, design: Graph | None) -> list[str]:
+    """Returns the criteria that are not 0, and those whose 0 is news: the instances, and the cost if anything has a price."""
+    always = ("instances", "cost") if design and _has_prices(design) else ("instances",)
+    return [name for name, value in plan.objective.items() if value or name in always]
+
+
+def _has_prices(graph: Graph) -> bool:
+    analyses = [graph.analysis, *(graph.analysis.context.inventory or ()), *(offer.analysis for offer in graph.offers)]
+    return any(analysis.rules.of_type(Cost) for analysis in analyses)
 
 
 def _criterion(plan: Plan, name: str) -> str:
@@ -70,20 +104,22 @@ def conflict_line(entry: ConflictEntry) -> str:
     return f"{entry.file}:{entry.line}: {entry.kind} '{entry.name}': {entry.message}"
 
 
+def moves_first(moves: Sequence[Move]) -> list[Move]:
+    """Puts the relationships that move before those that are only added or only dropped."""
+    return sorted(moves, key=lambda move: move.before is None or move.after is None)
+
+
 def move_verb(move: Move) -> str:
     if move.before is None:
         return "connect"
     return "disconnect" if move.after is None else "move"
 
 
-def move_object(move: Move) -> str:
-    """Returns what follows the verb: "host of web_0 from small_0 to large_0"."""
-    text = f"{'the selection' if move.requirement == SELECTED else move.requirement} of {move.source}"
-    if move.before:
-        text += f" from {move.before}"
-    if move.after:
-        text += f" to {move.after}"
-    return text
+def move_parts(move: Move) -> list[tuple[str, str]]:
+    """Returns what follows the verb, as words and the instance after them: "host of" web_0 "from" a_0 "to" b_0."""
+    subject = "the selection" if move.requirement == SELECTED else move.requirement
+    parts = [(f"{subject} of", move.source), ("from", move.before), ("to", move.after)]
+    return [(words, instance) for words, instance in parts if instance]
 
 
 def move_remarks(plan: Plan, move: Move) -> list[str]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 Tone = Literal["error", "warning", "good", "name", "faint", "strong"]
@@ -32,6 +32,18 @@ def printable(text: str) -> str:
 def text_of_lines(lines: Iterable[str]) -> str:
     """Joins lines, and ends each with a line break."""
     return "".join([f"{line}\n" for line in lines])
+
+
+def aligned(rows: Sequence[Sequence[str]], left_columns: int = 0) -> list[str]:
+    """Returns the lines of a table. The first `left_columns` are flush left, and the others flush right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [
+        "  ".join(
+            cell.ljust(widths[column]) if column < left_columns else cell.rjust(widths[column])
+            for column, cell in enumerate(row)
+        )
+        for row in rows
+    ]
 
 
 class Paint:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
+from tosca_potentials.model.templates.instance_counts import InstanceCounts
 from tosca_potentials.potentials.graph import Node, Requirement
 from tosca_potentials.potentials.matcher import Match
 from tosca_potentials.values.data import Dependency, describe
@@ -59,14 +60,14 @@ def base_name(file: str) -> str:
     return file.rpartition("/")[2]
 
 
-def waiting_for(dependencies: Iterable[Dependency]) -> str:
+def waiting_for(dependencies: Iterable[Dependency], limit: int | None = 3) -> str:
     """Says why something is conditional: "waits for the input 'size'"."""
     phrases = dict.fromkeys(
         _DEPENDENCY_PHRASES.get(dependency.kind, "{}").format(dependency.name)
         for dependency in dependencies
         if dependency.name
     )
-    return f"waits for {listed(list(phrases), 3) or 'a value that is not known yet'}"
+    return f"waits for {listed(list(phrases), limit) or 'a value that is not known yet'}"
 
 
 def node_remarks(node: Node) -> list[str]:
@@ -86,13 +87,10 @@ def node_remarks(node: Node) -> list[str]:
 
 def _count_remark(node: Node) -> str | None:
     """Says how many instances a template has, unless that is exactly one."""
-    rules = node.matcher.service.counts.get(node.template)
-    if not rules:
-        return None
-    if dependencies := [dependency for rule in rules for dependency in rule.dependencies]:
+    count = InstanceCounts().of(node.template)
+    if dependencies := [dependency for rule in count.rules for dependency in rule.dependencies]:
         return f"its count {waiting_for(dependencies)}"
-    lower = max(rule.lower for rule in rules)
-    upper = min((rule.upper for rule in rules if rule.upper is not None), default=None)
+    lower, upper = count.lower, count.upper
     if upper is None:
         return f"{lower:,} or more instances"
     if lower != upper:

@@ -10,98 +10,54 @@ import re
 from collections.abc import Sequence
 from importlib.resources import files
 from string import Template
-from typing import TYPE_CHECKING, Any
 
-from tosca_potentials.export.graph_view import graph_view
-from tosca_potentials.export.page.cards import TemplateCards, instance_cards
-from tosca_potentials.export.page.tokens import Tokens
-from tosca_potentials.export.pictures.layout import Drawing, draw
-from tosca_potentials.export.pictures.of_graph import GraphPictures
-from tosca_potentials.export.pictures.of_plan import PlanPictures, outcome_lines
+from tosca_potentials.export.page.views import graph_content, plan_content
+from tosca_potentials.export.pictures.layout import Drawing
 from tosca_potentials.export.pictures.palette import BY_CSS_NAME
-from tosca_potentials.export.plan_view import plan_view
 from tosca_potentials.export.terminal import printable
 from tosca_potentials.potentials.graph import Graph
+from tosca_potentials.topology.plans import Plan
 
-if TYPE_CHECKING:
-    from tosca_potentials.topology.plans import Plan
-
-_SCRIPTS = ("elements.js", "picture.js", "panel.js", "controls.js")
-_GRAPHVIZ_EXTRAS = re.compile(r'<!--.*?-->\n?|<title>[^<]*</title>\n?| xlink:title="cell"', re.DOTALL)
+_SCRIPTS = ("elements.js", "picture.js", "panel.js", "address.js", "controls.js")
+_COMMENTS_AND_TOOLTIPS = re.compile(r'<!--.*?-->\n?|<title>[^<]*</title>\n?| xlink:title="cell"', re.DOTALL)
 
 
 def page_text(result: Graph | Plan, focus: Sequence[str], expand: bool) -> str:
-    graph = result if isinstance(result, Graph) else result.graph
-    tokens = Tokens(graph)
-    views: dict[str, tuple[Drawing, dict[str, Any]]] = {}
-    outcome: list[str] = []
-    if not isinstance(result, Graph):
-        plan = PlanPictures(plan_view(result, focus), expand)
-        if result.instances or graph is None:
-            drawing = draw(plan, "svg", for_page=True)
-            views["plan"] = drawing, {"cards": list(instance_cards(plan.view, drawing.picture, tokens))}
-        else:
-            # With nothing chosen, the potentials are all there is to draw.
-            outcome = outcome_lines(result)
-        focus = plan.view.focus_in_design()
-    if graph is not None:
-        design = GraphPictures(graph_view(graph, focus), expand)
-        drawing = draw(design, "svg", for_page=True)
-        templates = TemplateCards(design.view, drawing.picture, tokens)
-        views["potentials"] = drawing, {"cards": list(templates.cards()), "lists": templates.lists, "outcome": outcome}
-    data = [_view(name, drawing) | content for name, (drawing, content) in views.items()]
-    script = "\n".join(map(_asset, _SCRIPTS))
-    return Template(_asset("page.html")).substitute(
-        title=html.escape(printable(data[0]["title"])),
-        style=_asset("page.css") + _themes(),
-        pictures="".join(_svg(name, drawing) for name, (drawing, _) in views.items()),
+    """Returns the HTML of a graph or a plan. Raises CannotDraw and UnknownName."""
+    content = graph_content(result, focus, expand) if isinstance(result, Graph) else plan_content(result, focus, expand)
+    first_drawing = next(iter(content.drawings.values()))
+    script = "\n".join(map(_read_asset, _SCRIPTS))
+    return Template(_read_asset("page.html")).substitute(
+        title=html.escape(printable(first_drawing.picture.title)),
+        style=_read_asset("page.css") + _theme_rules(),
+        pictures="".join(_inline_svg(view, drawing) for view, drawing in content.drawings.items()),
         # With no "<" in it, nothing that users wrote can end the element.
-        data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
+        data=json.dumps(content.data, separators=(",", ":")).replace("<", "\\u003c"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
 
 
-def _asset(name: str) -> str:
+def _read_asset(name: str) -> str:
     return files(__package__).joinpath(name).read_text(encoding="utf-8")
 
 
-def _view(name: str, drawing: Drawing) -> dict[str, Any]:
-    picture = drawing.picture
-    return {
-        "name": name,
-        "title": picture.title,
-        "notes": picture.notes,
-        "legend": list(picture.legend().items()),
-        "boxes": [
-            {
-                "id": box.id,
-                "title": box.title,
-                "type": box.type,
-                "ports": [(port.id, port.name) for port in box.requirements],
-                "guests": [guest.id for guest in box.children],
-            }
-            for box in picture.all_boxes()
-        ],
-        "lines": [(line.tail.id, line.tail.owner, line.head.id, line.head.owner) for line in picture.lines],
-        "junctions": [junction.id for junction in picture.junctions],
-    }
+def _inline_svg(view: str, drawing: Drawing) -> str:
+    """Returns a drawing as an element of the page. Two would have the same ids, so those become data attributes."""
+    document = drawing.content.decode()
+    svg = _COMMENTS_AND_TOOLTIPS.sub("", document[document.index("<svg") :])
+    svg = re.sub(r'<g id="(?:a_)?', '<g data-id="', svg)
+    return f'<div class="picture" data-view="{view}" hidden>{svg}</div>\n'
 
 
-def _svg(view: str, drawing: Drawing) -> str:
-    """Two pictures would have the same ids, so those become data attributes."""
-    text = drawing.content.decode()
-    text = _GRAPHVIZ_EXTRAS.sub("", text[text.index("<svg") :])
-    text = re.sub(r'<g id="(?:a_)?', '<g data-id="', text)
-    return f'<div class="picture" data-view="{view}" hidden>{text}</div>\n'
-
-
-def _themes() -> str:
-    """Graphviz wrote the light colours into the picture, and these rules follow the theme instead."""
-    variables = "".join(f"--{name}: light-dark({each.light}, {each.dark}); " for name, each in BY_CSS_NAME.items())
-    rules = (
-        f'[{paint}="{each.light}"] {{ {paint}: var(--{name}); }}\n'
-        for name, each in BY_CSS_NAME.items()
-        for paint in ("fill", "stroke")
+def _theme_rules() -> str:
+    """Returns the CSS that replaces the light colours, which Graphviz wrote into the picture, with those of the theme."""
+    variables = "".join(
+        f"--{name}: light-dark({colour.light}, {colour.dark}); " for name, colour in BY_CSS_NAME.items()
     )
+    rules = [
+        f'[{attribute}="{colour.light}"] {{ {attribute}: var(--{name}); }}\n'
+        for name, colour in BY_CSS_NAME.items()
+        for attribute in ("fill", "stroke")
+    ]
     return f":root {{ {variables}}}\n{''.join(rules)}"

@@ -1,211 +1,176 @@
-// What the side panel shows, and what is lit with it.
+// What the panel shows of a view, a box, a card or one question of a card, and what is lit with it.
 
-const heading = (text) => element("h3", "", text);
-const faint = (...content) => element("p", "faint", content);
-const more = (count) => count > 0 && element("li", "faint", `and ${count.toLocaleString("en")} more`);
-
-function show(card, ...content) {
-  const hadFocus = panel.contains(document.activeElement);
-  shownCard = card;
+function show(...content) {
   panel.replaceChildren(element("div", "", content));
   panel.scrollTop = 0;
-  if (hadFocus) panel.focus();
 }
 
-function link(name, where = view) {
-  const card = where?.cardOf.get(name);
-  return card ? button(name, () => goTo(card, where)) : name;
-}
-
-function goTo(card, where) {
-  if (where !== view) switchTo(where);
-  showCard(card);
-  view.reveal(card.box);
-}
-
-function cardList(cards, where = view) {
-  const items = cards.slice(0, MOST_RESULTS).map((card) => element("li", "", link(card.name, where), element("span", "faint", ` ${card.type ?? ""}`)));
-  return element("ul", "", items, more(cards.length - MOST_RESULTS));
-}
-
-function memberList({ size, members }, note = "", without = null) {
-  const items = members
-    .filter(([name]) => name !== without)
-    .map(([name, suffix]) => element("li", "", link(name), suffix, note && element("span", "conditional", ` conditional: ${note}`)));
-  return element("ul", size > 6 && !note ? "flowing" : "", items, more(size - (without === null ? 0 : 1) - items.length));
-}
-
-function gauges(card) {
-  return (card.gauges ?? []).map(([name, text, share]) => {
-    const bar = element("div", "bar");
-    bar.style.setProperty("--share", `${share * 100}%`);
-    return [element("p", "", `${name}: ${text}`), bar];
-  });
-}
-
-function targets(card, question) {
-  if (question.chosen) return memberList(question.chosen);
-  return question.sets.map(([list, waits, excludesSelf]) => memberList(view.lists[list], waits, excludesSelf ? card.name : null));
-}
-
-function about(question) {
-  const remarks = (question.remarks ?? []).join(", ");
-  return [element("span", "faint", remarks && ` ${remarks}`), question.state && element("span", question.state, ` ${question.state}`)];
+function cardList(cards, viewName = view.name) {
+  return list(cards, (card) => [nameLink(card.name, viewName), faint(` ${card.type ?? ""}`)]);
 }
 
 function showOverview() {
-  view.light();
-  const loaded = view.cards.filter((card) => card.gauges);
-  const faults = view.cards.filter((card) => card.questions?.some((each) => each.state === "unsatisfied"));
-  const isPlan = view.name === "plan";
+  view.mark();
   show(
-    null,
-    view.outcome?.length > 0 && [element("h2", "", "No instances"), view.outcome.map((line) => element("p", "", line))],
-    element("h2", "", isPlan ? "What was chosen" : "Potentials"),
-    !isPlan && element("p", "", "Each line is a place where a relationship may be made: from a requirement to a capability that satisfies it."),
-    view.notes.map((note) => element("p", "", note)),
-    faint("Click a box for its type and properties, or a requirement for its targets and why others missed."),
-    faint("Drag or use the arrow keys to pan; scroll, + and − to zoom, 0 to fit. / searches, Tab and Enter choose, Esc clears."),
-    faults.length > 0 && [heading("With unsatisfied requirements"), cardList(faults)],
-    loaded.length > 0 && [
-      heading("Load"),
-      element("ul", "", loaded.slice(0, MOST_RESULTS).map((card) => element("li", "", link(card.name), gauges(card))), more(loaded.length - MOST_RESULTS)),
-    ],
+    element("h2", "", view.heading),
+    view.notes.map((note) => paragraph(note)),
+    sections(view.sections),
+    view.cards.length > 0 && [heading(view.name === "plan" ? "Instances" : "Templates"), cardList(view.cards)],
+    heading("How to use this page"),
+    paragraph(faint("Click a box for its values, or a requirement for its targets and why others missed.")),
+    paragraph(faint("Drag or use the arrow keys to pan; scroll, + and − to zoom, 0 to fit. / searches, Tab and Enter choose, Esc goes back to the picture.")),
   );
+}
+
+function cardsFound() {
+  const wanted = search.value.trim().toLowerCase();
+  const rank = ({ name, type = "" }) => [name.toLowerCase() === wanted, name.toLowerCase().includes(wanted), type.toLowerCase().includes(wanted)].indexOf(true);
+  const byRank = grouped(view.cards, rank);
+  return [0, 1, 2].flatMap((position) => byRank.get(position) ?? []);
+}
+
+function showSearch() {
+  const cards = cardsFound();
+  view.mark({ lit: new Set(cards.map((card) => card.box)) });
+  show(element("h2", "", `${number(cards.length)} found`), cardList(cards));
 }
 
 function lightBox(box) {
   const ports = box.ports.map(([port]) => port);
-  view.light({ lit: [box.id, ...ports, ...ports.flatMap((port) => view.reachedFrom(port)), ...view.leadingTo(box.id), ...guestBoxes(box)], chosen: view.handleOf(box) });
-}
-
-function guestBoxes(box) {
-  return box.guests.flatMap((id) => [id, ...guestBoxes(view.boxOf.get(id))]);
+  const related = [...ports.flatMap((port) => view.reachedFrom(port)), ...view.leadingTo(box.id)];
+  view.mark({ lit: [box.id, ...ports, ...related, ...view.boxesAround(box.id), ...view.boxesInside(box.id)], current: [view.handleOf(box)] });
 }
 
 function showBox(box) {
-  const cards = view.cardsIn.get(box.id);
-  if (cards.length === 1) return showCard(cards[0]);
   lightBox(box);
-  show(null, element("h2", "", box.title), faint(box.type), heading("Drawn as one"), cardList(cards));
+  show(element("h2", "", box.title), faint(box.type), heading("Drawn as one"), cardList(view.cardsIn.get(box.id)));
 }
 
 function showCard(card) {
   lightBox(view.boxOf.get(card.box));
-  const instances = view.name === "potentials" && viewNamed("plan")?.cards.filter((each) => each.template === card.name);
-  const table = (rows) => element("table", "", rows.map(([name, value]) => element("tr", "", element("th", "", name), element("td", "", value))));
-  const questions = (card.questions ?? []).map((question) => [
-    element("p", "", button(question.name, () => showQuestion(card, question)), about(question)),
+  const template = data.templates[card.template] ?? {};
+  const questions = card.questions?.map((question) => [
+    paragraph(link(question.name, { ...address, node: card.name, requirement: question.name }), remarks(question)),
     element("div", "targets", targets(card, question)),
   ]);
-  const design = card.template ? viewNamed("potentials")?.cardOf.get(card.template) : card;
+  const instances = view.name === "potentials" && viewNamed("plan") && instancesOf(card).filter((instance) => !instance.inner);
   show(
-    card,
     element("h2", "", card.name),
-    faint([card.type, ...(card.remarks ?? [])].filter(Boolean).join(", ")),
-    design && element("p", "", element("code", "", design.position)),
-    card.template && element("p", "", "An instance of ", link(card.template, viewNamed("potentials"))),
-    card.description && element("p", "", card.description),
-    card.gauges && [heading("Load"), gauges(card)],
-    card.guests && [heading("Holds"), memberList(card.guests)],
-    Object.entries(card.tables ?? {}).map(([name, rows]) => [heading(name), table(rows)]),
-    design !== card && Object.entries(design?.tables ?? {}).map(([name, rows]) => [heading(`${name} of the template`), table(rows)]),
-    questions.length > 0 && [heading("Requirements"), questions],
-    instances && [heading("Instances in the plan"), instances.length > 0 ? cardList(instances, viewNamed("plan")) : faint("None.")],
+    paragraph(faint([card.type, ...(card.remarks ?? [])].filter(Boolean).join(", "))),
+    template.position && paragraph(element("span", "code", template.position)),
+    card.origin && paragraph(phrase(card.origin)),
+    template.description && paragraph(template.description),
+    sections(template.summary),
+    sections(card.sections),
+    questions && [heading("Requirements"), questions],
+    sections(template.sections),
+    instances && [heading("Instances in the plan"), instances.length > 0 ? cardList(instances, "plan") : faint("None.")],
   );
 }
 
-function showPort(box, name) {
-  const asks = (card) => card.questions?.find((each) => each.name === name);
-  const card = view.cardsIn.get(box.id).find(asks);
-  showQuestion(card, asks(card));
+function remarks(question) {
+  return [question.remarks && faint(` ${question.remarks.join(", ")}`), question.state && element("span", question.state, ` ${question.state}`)];
+}
+
+function instancesOf(card) {
+  return viewNamed("plan")?.cards.filter((instance) => instance.node === card.name) ?? [];
+}
+
+// For each template that the plan chose for a question of a template, the instances that it was chosen for.
+function choosers(card, question) {
+  const plan = viewNamed("plan");
+  const instances = instancesOf(card).filter((instance) => !instance.inner);
+  const choices = instances.flatMap((instance) => (questionOf(instance, question.name)?.chosen ?? []).map(([target]) => [target, instance.name]));
+  const byTemplate = grouped(choices, ([target]) => plan.cardOf.get(target)?.node);
+  return new Map([...byTemplate].map(([name, pairs]) => [name, [...new Set(pairs.map(([, source]) => source))]]));
+}
+
+function chosenNote(sources) {
+  const isFew = sources.length <= 3;
+  const others = `${number(sources.length)} instances${sources.includes(address.instance) ? `, among them ${address.instance}` : ""}`;
+  return element("span", "good", " chosen for ", isFew ? sources.join(", ") : others);
+}
+
+// The potentials of a question, each as [name, suffix, note], and how many more there are than the page holds.
+function potentialsOf(card, question) {
+  const byText = new Map();
+  let unlisted = 0;
+  for (const [index, note, excludesSelf] of question.sets ?? []) {
+    const { size, members } = view.sets[index];
+    unlisted += size - members.length;
+    for (const [name, suffix] of members) {
+      if (!(excludesSelf && name === card.name) && !byText.has(name + suffix)) byText.set(name + suffix, [name, suffix, note]);
+    }
+  }
+  return { potentials: [...byText.values()], unlisted };
+}
+
+function targets(card, question) {
+  if (view.name === "plan") return list(question.chosen, ([name, suffix]) => [nameLink(name), suffix]);
+  const { potentials, unlisted } = potentialsOf(card, question);
+  const [chosen, ruledOut, fallbacks] = [choosers(card, question), new Map(question.ruledOut), new Set(question.fallbacks)];
+  const rank = ([name]) => (chosen.has(name) ? 0 : ruledOut.has(name) ? 2 : 1);
+  potentials.sort((first, second) => rank(first) - rank(second));
+  const render = ([name, suffix, note]) => [
+    nameLink(name),
+    suffix,
+    fallbacks.has(name) && faint(" fallback"),
+    chosen.has(name) && chosenNote(chosen.get(name)),
+    ruledOut.has(name) ? element("p", "alarm", ruledOut.get(name)) : note && element("p", "conditional", note),
+  ];
+  return list(potentials, render, unlisted > 0 && explainHint(`The other ${number(unlisted)} are too many for this page.`, card, question));
+}
+
+function explainHint(reason, card, question) {
+  const subject = question.name.startsWith("(") ? card.name : `${card.name}.${question.name}`;
+  return faint(`${reason} For all, run `, element("span", "code", `tosca-potentials explain FILE ${subject} --limit all`));
+}
+
+function lightQuestion(card, question) {
+  const box = view.boxOf.get(card.box);
+  const [port] = box.ports.find(([, name]) => name === question.name) ?? [];
+  const chosen = view.boxesOf(view.name === "plan" ? question.chosen.map(([name]) => name) : [...choosers(card, question).keys()]);
+  const lit = [box.id, port, ...view.reachedFrom(port), ...view.boxesAround(box.id), ...chosen];
+  const ruledOut = new Map(question.ruledOut);
+  const possible = new Set(view.boxesOf(potentialsOf(card, question).potentials.map(([name]) => name).filter((name) => !ruledOut.has(name))));
+  const nearMisses = (question.misses ?? []).filter((miss) => miss.near).flatMap((miss) => miss.nodes);
+  const missed = view.boxesOf([...nearMisses, ...ruledOut.keys()]).filter((id) => id !== box.id && !possible.has(id));
+  view.mark({ lit, chosen, missed, current: [port ?? view.handleOf(box)] });
 }
 
 function showQuestion(card, question) {
-  const box = view.boxOf.get(card.box);
-  const [port] = box.ports.find(([, name]) => name === question.name) ?? [];
-  const boxOf = (name) => view.cardOf.get(name)?.box;
-  const chosen = (question.chosen?.members ?? []).map(([name]) => boxOf(name));
-  const lit = [box.id, port, ...view.reachedFrom(port), ...chosen];
-  const missed = (question.misses ?? []).filter((miss) => miss.near).flatMap((miss) => miss.nodes.map(boxOf)).filter((id) => !lit.includes(id));
-  view.light({ lit, chosen: port ?? view.handleOf(box), missed });
-  const fellows = view.cardsIn.get(box.id).length - 1;
+  lightQuestion(card, question);
+  const design = view.name === "plan" && !card.inner && viewNamed("potentials")?.cardOf.get(card.node);
+  const inDesign = { view: "potentials", node: card.node, requirement: question.name, instance: card.name };
+  const fellows = view.cardsIn.get(card.box).filter((other) => other !== card && questionOf(other, question.name));
   show(
-    card,
-    element("h2", "", link(card.name), ` ${question.name}`),
-    element("p", "", about(question)),
-    question.position && element("p", "", element("code", "", question.position)),
-    fellows > 0 && faint(`Its box also stands for ${fellows.toLocaleString("en")} more.`),
-    heading(question.chosen ? "Chosen" : "Potentials"),
-    question.chosen?.size || question.sets?.length ? targets(card, question) : faint("None."),
-    question.chosen ? otherChoices(card, question) : misses(card, question),
+    element("h2", "", link(card.name, { ...address, requirement: "" }), ` ${question.name}`),
+    paragraph(remarks(question)),
+    question.position && paragraph(element("span", "code", question.position)),
+    heading(VIEW_LABELS[view.name]),
+    (question.chosen ?? question.sets).length > 0 ? targets(card, question) : faint("None."),
+    design && questionOf(design, question.name) && paragraph(link("Show its potentials", inDesign)),
+    view.name === "potentials" && misses(card, question),
+    fellows.length > 0 && [heading("Also in this box"), fellowList(fellows, question.name)],
   );
-}
-
-function otherChoices(instance, { name }) {
-  const design = viewNamed("potentials");
-  const card = design?.cardOf.get(instance.template);
-  const question = card?.questions?.find((each) => each.name === name);
-  const open = () => {
-    switchTo(design);
-    showQuestion(card, question);
-    view.reveal(card.box);
-  };
-  return question && element("p", "", button("Show its potentials", open));
 }
 
 function misses(card, question) {
-  const items = (question.misses ?? []).map(({ nodes, size, reasons }) =>
-    element(
-      "li",
-      "miss",
-      nodes.map((name, position) => [position > 0 && ", ", link(name)]),
-      size > nodes.length && ` and ${size - nodes.length} more`,
-      reasons.map((reason) => element("p", "", reason)),
-    ),
-  );
   const isPartial = !question.misses || question.sampled;
-  const subject = question.name.startsWith("(") ? card.name : `${card.name}.${question.name}`;
+  const render = ({ nodes, reasons }) => [links(nodes.map((name) => [view.name, name])), reasons.map((reason) => paragraph(reason))];
   return [
-    (items.length > 0 || isPartial) && heading("Why not the others"),
-    element("ul", "", items),
-    isPartial && faint("Not every candidate is judged on this page. For all, run ", element("code", "", `tosca-potentials explain FILE ${subject}`)),
+    (isPartial || question.misses.length > 0) && heading("Why not the others"),
+    element("div", "misses", list(question.misses ?? [], render)),
+    isPartial && paragraph(explainHint("Not every candidate is judged on this page.", card, question)),
   ];
 }
 
-function found() {
-  const wanted = search.value.trim().toLowerCase();
-  const rank = ({ name, type = "" }) => [name.toLowerCase() === wanted, name.toLowerCase().includes(wanted), type.toLowerCase().includes(wanted)].indexOf(true);
-  const ranks = grouped(view.cards, rank);
-  return [0, 1, 2].flatMap((each) => ranks.get(each) ?? []);
-}
-
-function showSearch() {
-  if (!search.value.trim()) return showOverview();
-  const cards = found();
-  view.light({ lit: new Set(cards.map((card) => card.box)) });
-  show(null, element("h2", "", `${cards.length.toLocaleString("en")} found`), cardList(cards));
-}
-
-function switchTo(next) {
-  view = next;
-  for (const each of views) {
-    each.frame.hidden = each !== next;
-    each.tab?.setAttribute("aria-pressed", each === next);
-  }
-  const folded = view.legend.some(([symbol]) => symbol === "folded");
-  byId("legend").replaceChildren(
-    ...view.legend.map(([symbol, meaning]) => element("span", "", element("i", `key-${symbol}`), meaning)),
-    ...(folded ? [element("p", "", view.notes.at(-1))] : []),
-  );
-  if (view.camera) view.pan(0, 0);
-  else view.fit();
-}
-
-// Switching keeps to the subject: an instance gives way to its template, and a template to its first instance.
-function switchKeepingSubject(next) {
-  const subject = shownCard && next !== view && next.cards.find((card) => card.name === shownCard.template || card.template === shownCard.name);
-  if (subject) return goTo(subject, next);
-  switchTo(next);
-  showSearch();
+// The same question of the other cards in a folded box. Those that are unsatisfied come first, with their nearest miss.
+function fellowList(cards, requirement) {
+  const fails = (card) => questionOf(card, requirement).state === "unsatisfied";
+  return list([...cards.filter(fails), ...cards.filter((card) => !fails(card))], (card) => {
+    const question = questionOf(card, requirement);
+    const [nearest] = (fails(card) && question.misses) || [];
+    return [link(card.name, { view: view.name, node: card.name, requirement }), remarks(question), nearest && paragraph(`${nearest.nodes[0]} ${nearest.reasons[0]}`)];
+  });
 }

@@ -44,6 +44,11 @@ def source_ports(view: GraphView) -> dict[Node, list[SourcePort]]:
     return {node: builder.ports(node) for node in view.requirements}
 
 
+def selection_state(node: Node) -> RequirementState:
+    """A selection is unsatisfied if it has no candidates, and no other directive can take its place."""
+    return "unsatisfied" if not node.candidates and set(node.template.directives) == {"select"} else "satisfied"
+
+
 class _SourcePortBuilder:
     """Builds ports so that those with the same targets share one `DrawnTargets`."""
 
@@ -82,8 +87,7 @@ class _SourcePortBuilder:
 
     def _selection_port(self, node: Node, candidates: Sequence[Candidate]) -> SourcePort:
         if not candidates:
-            must_select = set(node.template.directives) == {"select"}
-            return SourcePort(SELECTION_PORT, ("no candidates",), "unsatisfied" if must_select else "satisfied", ())
+            return SourcePort(SELECTION_PORT, ("no candidates",), selection_state(node), ())
         drawn = []
         for conditional in (False, True):
             members = (

@@ -21,6 +21,7 @@ from tosca_potentials.export.wording import number_of, short_type_names
 from tosca_potentials.topology.plans import Plan, Relationship
 
 _MAX_CONFLICT_LINES = 12
+_MAX_NAMES = 8
 
 
 @frozen
@@ -53,7 +54,7 @@ class PlanPictures:
 
     def _picture(self, groups: list[InstanceGroup], folding: Folding[str]) -> Picture:
         view, graph = self.view, self.view.plan.graph
-        notes = outcome_lines(view.whole_plan)
+        notes = _caption_lines(view.whole_plan)
         if view.focus:
             notes.append(focus_note(view.focus))
         if count_groups(groups) < len(view.plan.instances):
@@ -65,9 +66,15 @@ class PlanPictures:
         return Picture(title, "relationship", builder.boxes(groups, 1), lines, (), notes)
 
 
-def outcome_lines(plan: Plan) -> list[str]:
-    """Returns the status, the objective and any conflict, for the caption."""
-    lines = [f"{plan_wording.status_word(plan)}: {plan_wording.status_meaning(plan)}", *plan_wording.summary(plan)]
+def _caption_lines(plan: Plan) -> list[str]:
+    """Returns the status, the objective, what is left out and any conflict, for the caption."""
+    lines = [plan_wording.status_line(plan), *plan_wording.summary(plan)]
+    if plan.unplaced:
+        lines.append(
+            f"left out: {plan_wording.instance_names([entry.instance for entry in plan.unplaced], _MAX_NAMES)}"
+        )
+    if plan.unmade:
+        lines.append(f"{number_of(sum(entry.count for entry in plan.unmade), 'optional relationship')} left out")
     if plan.conflict:
         lines.append(f"{plan_wording.conflict_heading(plan)}:")
         lines += map(plan_wording.conflict_line, plan.conflict[:_MAX_CONFLICT_LINES])

@@ -30,6 +30,7 @@ CAPABILITY = Colour("#d5f2dc", "#1b4a30")
 CONDITIONAL = Colour("#a85f00", "#f0b050")
 ALARM = Colour("#c01c28", "#ff8a8a")
 ALARM_FILL = Colour("#ffdcdc", "#5c1f24")
+GOOD = Colour("#1a7f37", "#5fd38a")
 USED = Colour("#3584e4", "#5ea3f5")
 FREE = Colour("#d3dae4", "#3b4656")
 
@@ -48,6 +49,7 @@ BY_CSS_NAME = {
     "conditional": CONDITIONAL,
     "alarm": ALARM,
     "alarm-fill": ALARM_FILL,
+    "good": GOOD,
     "used": USED,
     "free": FREE,
 }

@@ -1,0 +1,74 @@
+"""Traces the figures of a plan to their causes: what each instance costs, and who takes what of it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+
+from attrs import frozen
+
+from tosca_potentials.export.page.content import ListItem, faint, instance_link, list_item
+from tosca_potentials.export.value_text import value_text
+from tosca_potentials.model.evaluation.subjects import NodeAt
+from tosca_potentials.potentials.filter_checks import allocated_amount
+from tosca_potentials.topology.instance_ids import instance_name
+from tosca_potentials.topology.plans import Plan, Relationship
+from tosca_potentials.values.data import Value
+from tosca_potentials.values.scalars import Amount
+
+
+@frozen
+class PlanUsage:
+    """Both are by the name of an instance."""
+
+    costs: Mapping[str, Amount]
+    users: Mapping[str, list[ListItem]]
+    """The relationships that lead to it, with what each allocates."""
+
+
+def plan_usage(plan: Plan) -> PlanUsage:
+    users: dict[str, list[ListItem]] = {}
+    for link in plan.relationships:
+        item = list_item(instance_link(link.source), faint(f" {link.requirement}"), allocation_text(link.allocation))
+        users.setdefault(link.target, []).append(item)
+    stated = {(link.source, link.requirement, link.target) for link in plan.relationships}
+    for link in _existing_relationships(plan):
+        if (link.source, link.requirement, link.target) not in stated:
+            remark = faint(f" {link.requirement}, in the inventory")
+            item = list_item(instance_link(link.source), remark, allocation_text(link.allocation))
+            users.setdefault(link.target, []).append(item)
+    return PlanUsage({}, users)
+
+
+def _existing_relationships(plan: Plan) -> Iterator[Relationship]:
+    """Yields the inventory's own relationships to the instances of a plan, which count in their loads."""
+    if plan.graph is None:
+        return
+    for matcher in plan.graph.analysis.matcher.inventory or ():
+        evaluator = matcher.new_evaluator()
+        for existing in matcher.existing.relationships:
+            assert existing.source and existing.assignment and existing.target
+            target, capability = existing.target
+            if _name_of(target) not in plan.instances:
+                continue
+            capacities = capability.properties.definitions
+            allocation = {
+                name: allocated_amount(evaluator, existing, capacities[name], written)
+                for name, written in existing.assignment.allocation.items()
+                if name in capacities
+            }
+            requirement = existing.assignment.definition.name
+            yield Relationship(_name_of(existing.source), requirement, _name_of(target), allocation=allocation)
+
+
+def _name_of(node: NodeAt) -> str:
+    return instance_name(node.template.name, node.number or 0)
+
+
+def allocation_text(allocation: Mapping[str, Value]) -> str:
+    """Returns ", takes cpus 2, memory 4 GB", or nothing."""
+    amounts = ", ".join(f"{name} {value_text(amount)}" for name, amount in allocation.items())
+    return f", takes {amounts}" if amounts else ""
+
+
+def cost_text(cost: Amount) -> str:
+    return f"{float(cost):,.12g}"

@@ -1,0 +1,62 @@
+"""Lists policies for the page: all those of a design, and those that apply to one node."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tosca_potentials.export.page.content import ListItem, faint, list_item, place, template_link
+from tosca_potentials.export.page.credentials import CredentialFilter
+from tosca_potentials.export.value_text import flow_text
+from tosca_potentials.export.wording import short_type_name, shortened
+from tosca_potentials.model.templates.entities import NodeTemplate, Policy
+from tosca_potentials.policies.selectors import TemplateIndex
+from tosca_potentials.potentials.graph import Graph, Node
+from tosca_potentials.values.data import to_plain
+
+_MAX_PROPERTIES_LENGTH = 300
+
+
+def members_by_policy(graph: Graph) -> dict[Policy, list[NodeTemplate]]:
+    """Returns the policies of the service, its inventory and the files of policies, with the nodes that each targets."""
+    index = TemplateIndex[NodeTemplate]()
+    for node in graph.nodes.values():
+        index.add(node.template, node.template)
+    members: dict[Policy, list[NodeTemplate]] = {}
+    for analysis in (graph.analysis, *(graph.analysis.context.inventory or ())):
+        members |= {policy: list(policy.nodes) for policy in analysis.service.policies}
+        members |= {rule.policy: index.covered(rule.members) for rule in analysis.rules.enforced}
+    return members
+
+
+class PolicyItems:
+    """Words each policy once."""
+
+    def __init__(self, credentials: CredentialFilter) -> None:
+        self._credentials = credentials
+        self._by_template: dict[Graph, dict[NodeTemplate, list[ListItem]]] = {}
+
+    def of_graph(self, graph: Graph) -> Iterator[ListItem]:
+        """Yields an item for each policy, with links to its targets."""
+        for policy, members in members_by_policy(graph).items():
+            item = self._item(policy)
+            yield list_item(*item["text"], names=[template_link(member.name) for member in members])
+
+    def of_node(self, node: Node) -> list[ListItem]:
+        if node.graph not in self._by_template:
+            by_template = self._by_template[node.graph] = {}
+            for policy, members in members_by_policy(node.graph).items():
+                item = self._item(policy)
+                for member in members:
+                    by_template.setdefault(member, []).append(item)
+        return self._by_template[node.graph].get(node.template, [])
+
+    def _item(self, policy: Policy) -> ListItem:
+        written = {
+            name: to_plain(value) for name, value in policy.properties.items() if name in policy.properties.written
+        }
+        text = short_type_name(policy.type.name)
+        if written:
+            text += (
+                f" {shortened(flow_text(self._credentials.hide(written, is_computed=True)), _MAX_PROPERTIES_LENGTH)}"
+            )
+        return list_item(policy.name, faint(f" {text} "), place(policy.at))

@@ -1,0 +1,85 @@
+"""The tables of a plan that text and the page share: its runners-up, and the size of an ETSI deployment."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+
+from tosca_potentials.export.plan_wording import shown_criteria
+from tosca_potentials.export.wording import base_name
+from tosca_potentials.topology.plans import Plan, Totals
+
+_SIZE_UNITS = {"GB": 10**9, "GiB": 2**30, "MB": 10**6, "MiB": 2**20, "B": 1}
+
+
+def ranking_table(plan: Plan) -> list[list[str]]:
+    """Returns a heading row, a row for the plan, and one for each runner-up: its rank and its objective."""
+    plans = [plan, *plan.runners_up]
+    shown = {criterion for ranked in plans for criterion in shown_criteria(ranked, plan.graph)}
+    criteria = [criterion for criterion in plan.objective if criterion in shown]
+    rows = [["rank", *(criterion.replace("_", " ") for criterion in criteria)]]
+    for rank, ranked in enumerate(plans, 1):
+        rows.append([str(rank), *(f"{ranked.objective.get(criterion, 0):,.12g}" for criterion in criteria)])
+    return rows
+
+
+def differences(plan: Plan, other: Plan) -> list[str]:
+    """Says what another plan has instead: other numbers of instances, other offers, or requirements that lead elsewhere."""
+    counts, other_counts = _instance_counts(plan), _instance_counts(other)
+    found = [
+        f"{other_counts[template] - counts[template]:+,} {template}"
+        for template in other_counts | counts
+        if other_counts[template] != counts[template]
+    ]
+    choices, other_choices = _choices(plan), _choices(other)
+    for template, question in other_choices | choices:
+        chosen = other_choices.get((template, question), Counter())
+        # What a template of only one of the plans chooses is no news.
+        if counts[template] and other_counts[template] and chosen != choices.get((template, question), {}):
+            found.append(f"{template}{question} {_counted_names(chosen)}")
+    return found
+
+
+def _instance_counts(plan: Plan) -> Counter[str]:
+    return Counter(instance.template for instance in plan.instances.values())
+
+
+def _choices(plan: Plan) -> dict[tuple[str, str], Counter[str]]:
+    """For each template and the words of a question, such as ".host ->", how often each answer was chosen."""
+    choices: defaultdict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    template_of = {name: instance.template for name, instance in plan.instances.items()}
+    for instance in plan.instances.values():
+        if instance.substitution:
+            choices[instance.template, " substituted by"][base_name(instance.substitution)] += 1
+        if instance.selected:
+            choices[instance.template, " selects"][template_of.get(instance.selected, instance.selected)] += 1
+    for link in plan.relationships:
+        source, target = template_of.get(link.source, link.source), template_of.get(link.target, link.target)
+        choices[source, f".{link.requirement} ->"][target] += 1
+    return dict(choices)
+
+
+def _counted_names(counts: Mapping[str, int]) -> str:
+    names = [name if count == 1 else f"{count:,} x {name}" for name, count in counts.items()]
+    return " and ".join(names) or "nothing"
+
+
+def totals_table(totals: Totals) -> list[list[str]]:
+    """Returns a heading row, a row for each VDU, and one for the whole deployment. An unknown figure is "?"."""
+    rows = [["", "VMs", "vCPUs", "memory", "storage", "ports"]]
+    for name, part in [*totals.by_template.items(), ("total", totals)]:
+        rows.append(
+            [name, _number(part.vms), _number(part.vcpus), _size(part.memory), _size(part.storage), _number(part.ports)]
+        )
+    return rows
+
+
+def _number(number: int | None) -> str:
+    return "?" if number is None else f"{number:,}"
+
+
+def _size(size: int | None) -> str:
+    """Returns a number of bytes in the largest usual unit that it is a whole number of."""
+    if not size:
+        return _number(size)
+    return next(f"{size // factor:,} {unit}" for unit, factor in _SIZE_UNITS.items() if size % factor == 0)
