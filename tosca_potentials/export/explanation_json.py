@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tosca_potentials.export.json_text import Record, dependency_records, position_record
+from tosca_potentials.export.json_text import Record, dependency_records, position_record, restriction_records
 from tosca_potentials.potentials.explanations import (
     AcceptedCandidate,
     Explanation,
@@ -49,6 +49,7 @@ def _potential(potential: AcceptedCandidate, with_penalty: bool) -> Record:
         "capability": potential.capability,
         "conditional": potential.conditional,
         "waits_for": dependency_records(potential.dependencies),
+        **restriction_records(potential.fallback, potential.ruled_out_by),
     }
     if with_penalty:
         record["penalty"] = float(potential.penalty)

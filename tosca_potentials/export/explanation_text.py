@@ -105,6 +105,10 @@ class _ExplanationTextWriter:
         )
         if potential.penalty:
             text += f", penalty {float(potential.penalty):g}"
+        if potential.fallback:
+            text += ", a fallback"
+        if policy := potential.ruled_out_by:
+            text += f", {paint('ruled out', 'error')} by policy '{paint(policy.name)}' ({paint(where(policy.at))})"
         if potential.conditional:
             text += f", {paint('conditional', 'warning')}: {paint(waiting_for(potential.dependencies))}"
         return text

@@ -5,7 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from tosca_potentials.export.graph_view import graph_view, target_sets_of
-from tosca_potentials.export.json_text import Record, dependency_records, position_record, without_empty
+from tosca_potentials.export.json_text import (
+    Record,
+    dependency_records,
+    position_record,
+    restriction_records,
+    without_empty,
+)
 from tosca_potentials.export.set_names import SetNames
 from tosca_potentials.export.template_records import TemplateRecords
 from tosca_potentials.export.type_records import TypeRecords
@@ -157,6 +163,7 @@ class _NodeRecords:
                     "node": potential.node.name,
                     "capability": potential.capability.name,
                     "conditional": potential.conditional,
+                    **restriction_records(potential.fallback, potential.ruled_out_by),
                 }
                 for potential in requirement.potentials
             ]
@@ -177,6 +184,7 @@ class _NodeRecords:
             capability=assignment.capability_name or self._types.optional_name(assignment.capability_type),
             optional=not assignment.is_required,
             open=match.open,
+            fallback=match.fallback,
             directives=assignment.directives,
             node_filters=[plain_expression(node_filter) for node_filter in assignment.filters],
             allocation={name: plain_expression(amount) for name, amount in assignment.allocation.items()},

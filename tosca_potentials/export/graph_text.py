@@ -115,13 +115,20 @@ class _GraphTextWriter:
 
     def _targets(self, source: NodeTemplate, match: Match) -> str:
         excluded = source if match.excludes_self else None
+        is_restricted = match.fallback is not None or self._view.graph.may_be_ruled_out(source, match.assignment)
         names = [
-            name
+            name + self._restrictions(source, match, node) if is_restricted else name
             for targets, conditional in target_sets_of(match)
             for node, name in self._first_targets(targets, conditional)
             if node is not excluded
         ]
         return listed(names, self._limit, match.size)
+
+    def _restrictions(self, source: NodeTemplate, match: Match, target: NodeTemplate) -> str:
+        """Returns a remark on a potential that is ruled out or a fallback, or else nothing."""
+        if policy := self._view.graph.ruled_out_by(source, match.assignment, target):
+            return self._paint.aside([f"ruled out by '{policy.name}'"], " ")
+        return self._paint.aside(["fallback"], " ") if match.is_fallback(target) else ""
 
     def _first_targets(self, targets: TargetSet, conditional: bool) -> list[tuple[NodeTemplate, str]]:
         """Returns as many members of a set as a line can need, each with its text."""

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from tosca_potentials.diagnostics.spans import Span
+    from tosca_potentials.model.templates.entities import Policy
     from tosca_potentials.values.data import Dependency
 
 Record = dict[str, object]
@@ -43,6 +44,14 @@ def position_record(at: Span | None) -> Record | None:
 def dependency_records(dependencies: Iterable[Dependency]) -> list[Record]:
     """Returns what a conditional value waits for, each thing once."""
     return [{"kind": dependency.kind.value, "name": dependency.name} for dependency in dict.fromkeys(dependencies)]
+
+
+def restriction_records(fallback: bool, ruled_out_by: Policy | None) -> Record:
+    """Returns the keys that mark a potential as a fallback or as ruled out, where it is one."""
+    record: Record = {"fallback": True} if fallback else {}
+    if ruled_out_by is not None:
+        record["ruled_out_by"] = {"policy": ruled_out_by.name, "position": position_record(ruled_out_by.at)}
+    return record
 
 
 def _section(content: object) -> str:

@@ -112,10 +112,12 @@ def requirement_remarks(requirement: Requirement, matches: Sequence[Match]) -> l
     remarks = short_type_names([graph.type_name(relationship_type) for relationship_type in types if relationship_type])
     if len(assignments) > 1:
         remarks.append(number_of(len(assignments), "alternative" if requirement.alternatives else "assignment"))
+    elif assignments and assignments[0].to_every_target:
+        remarks.append("to every instance")
     elif assignments and assignments[0].count != 1:
         remarks.append(f"count {describe(assignments[0].count, 40)}")
     if any(assignment.implicit for assignment in assignments):
         remarks.append("implicit")
-    if not any(assignment.is_required for assignment in assignments):
+    if not any(assignment.is_required or assignment.to_every_target for assignment in assignments):
         remarks.append("optional")
     return remarks

@@ -50,6 +50,11 @@ class Analysis:
     given_inputs: Mapping[str, object]
     """The inputs as they were passed in."""
 
+    @property
+    def has_rules(self) -> bool:
+        """It, or its inventory, has a policy that a plan must keep."""
+        return any(file.rules.enforced for file in (self, *(self.context.inventory or ())))
+
     def instance_counts(self, on_demand: bool | None = None) -> InstanceCounts:
         """Returns how many instances each template, or node of the inventory, may have.
 

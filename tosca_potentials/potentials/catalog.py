@@ -59,6 +59,16 @@ def is_asked_for(offer: Offer, service: Service, node: NodeTemplate) -> bool:
     return offer.needs_no_directive and not node.directives and not is_own
 
 
+def substitutable_templates(service: Service, offers: Sequence[Offer]) -> set[NodeTemplate]:
+    """Returns the templates that have the directive `substitute`, or that an offer of their type applies to without it."""
+    return {
+        node
+        for node in service.nodes.values()
+        if "substitute" in node.directives
+        or any(node.type.is_a(offer.mappings.node_type) and is_asked_for(offer, service, node) for offer in offers)
+    }
+
+
 def substitutes_of(analysis: Analysis, node: NodeTemplate, offers: Sequence[Offer]) -> tuple[Substitute, ...]:
     """Returns the offers that fit a template, or may do so, in their order."""
     substitutes = []
@@ -119,14 +129,8 @@ def _type_notes(node_type: Type, offers: Sequence[Offer]) -> list[str]:
 
 def warn_of_abstract_nodes(analysis: Analysis, offers: Sequence[Offer], findings: Findings) -> None:
     """Warns of each template that is to be substituted, but that no offer fits. Call it if a catalog is given."""
-    service = analysis.service
-    for node in service.nodes.values():
-        if "substitute" in node.directives:
-            # With another directive in its list, it is selected or created instead.
-            must_be_substituted = "create" not in node.directives and not analysis.selections.get(node)
-        else:
-            must_be_substituted = any(
-                node.type.is_a(offer.mappings.node_type) and is_asked_for(offer, service, node) for offer in offers
-            )
-        if must_be_substituted and not substitutes_of(analysis, node, offers):
+    substitutable = substitutable_templates(analysis.service, offers)
+    for node in analysis.service.nodes.values():
+        has_other_way = "create" in node.directives or analysis.selections.get(node)
+        if node in substitutable and not has_other_way and not substitutes_of(analysis, node, offers):
             findings.keep(why_abstract(analysis.matcher.filter_evaluator(), NodeAt(node), offers))

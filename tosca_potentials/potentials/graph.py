@@ -6,12 +6,14 @@ import heapq
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from types import MappingProxyType
+from typing import TYPE_CHECKING
 
 from attrs import field, frozen
 
 from tosca_potentials.diagnostics.reports import Diagnostic
 from tosca_potentials.model.templates.entities import (
     Artifact,
+    Assignment,
     Capability,
     Group,
     Interface,
@@ -29,6 +31,9 @@ from tosca_potentials.potentials.pools import TargetSet
 from tosca_potentials.potentials.selection import Candidate
 from tosca_potentials.potentials.unsatisfied import needs_targets
 from tosca_potentials.values.data import Value
+
+if TYPE_CHECKING:
+    from tosca_potentials.potentials.ruled_out import StrictRules
 
 
 @frozen
@@ -101,11 +106,13 @@ class Potentials(Collection[Potential]):
 
     def _in_set(self, match: Match, targets: TargetSet, conditional: bool) -> Iterator[Potential]:
         source, graph = self._source.template, self._source.graph
-        nodes = graph.nodes
+        nodes, assignment = graph.nodes, match.assignment
+        may_be_ruled_out = graph.may_be_ruled_out(source, assignment)
         for template, capability in targets:
             if template is not source or not match.excludes_self:
                 is_fallback = match.fallback is not None and match.is_fallback(template)
-                yield Potential(nodes[template.name], capability, conditional, is_fallback)
+                policy = graph.ruled_out_by(source, assignment, template) if may_be_ruled_out else None
+                yield Potential(nodes[template.name], capability, conditional, is_fallback, policy)
 
     def _merged(self, streams: list[Iterator[Potential]]) -> Iterator[Potential]:
         """Merges streams that are each in file order. Of the potentials with one target, the most usable is kept."""
@@ -261,6 +268,22 @@ class Graph:
     @property
     def workflows(self) -> Mapping[str, Workflow]:
         return MappingProxyType(self.service.workflows)
+
+    def may_be_ruled_out(self, source: NodeTemplate, assignment: Assignment) -> bool:
+        """Says quickly whether `ruled_out_by` could give a policy for any target of an assignment."""
+        return self._strict_rules is not None and self._strict_rules.may_rule_out(source, assignment)
+
+    def ruled_out_by(self, source: NodeTemplate, assignment: Assignment, target: NodeTemplate) -> Policy | None:
+        """Returns a strict `Reserve` or `Prefer` that forbids a potential whatever else is chosen, if there is one."""
+        return None if self._strict_rules is None else self._strict_rules.ruled_out_by(source, assignment, target)
+
+    @cached_property
+    def _strict_rules(self) -> StrictRules | None:
+        if not self.analysis.has_rules:
+            return None
+        from tosca_potentials.potentials.ruled_out import StrictRules
+
+        return StrictRules(self.analysis, self.offers)
 
     def type_name(self, type: Type) -> str:
         """Returns the name of a type, as the entry file would write it."""
