@@ -89,6 +89,11 @@ APPS = {name: on() for name in "xyz"}
             {"kept": rule("Reserve", "a b", traits=["gpu"]), "apart": rule("Separate", "x y")},
             "the policies 'kept' and 'apart' contradict each other: 'x' and 'y' need 2 machines",
         ),
+        (
+            APPS,
+            {"near": rule("Colocate", "x y"), "away": rule("Avoid", "x", others=["y"])},
+            "the policies 'near' and 'away' contradict each other: 'x' must share a machine with 1 instance of 'y'",
+        ),
     ],
 )
 def test_every_rule_involved_is_named(nodes, policies, message):

@@ -20,7 +20,7 @@ from tosca_potentials.model.loader import Load, Loader
 from tosca_potentials.model.namespaces import Module
 from tosca_potentials.model.types.reporting import conclude
 from tosca_potentials.potentials.analysis import Analysis, AnalysisContext, analyse
-from tosca_potentials.potentials.catalog import Offer
+from tosca_potentials.potentials.catalog import Offer, warn_of_abstract_nodes
 from tosca_potentials.potentials.matcher import Matcher
 from tosca_potentials.source.files import YAML_SUFFIXES, files_below
 from tosca_potentials.source.locations import LocalFile, Location, Web
@@ -169,10 +169,12 @@ class _Run:
         if context.inventory:
             _check_names_differ(analysis.matcher, findings)
         offers = self._offers(package, entry, context)
-        if check_rules and analysis.rules.enforced and not findings.has_mistakes:
+        if offers or self._lists["catalog"]:
+            warn_of_abstract_nodes(analysis, offers, findings)
+        if check_rules and analysis.has_rules and not findings.has_mistakes:
             from tosca_potentials.potentials.contradictions import find_contradictions
 
-            findings.extend(contradiction.finding for contradiction in find_contradictions(analysis))
+            findings.extend(contradiction.finding for contradiction in find_contradictions(analysis, offers))
         self._conclude()
         return analysis, offers
 
@@ -196,19 +198,25 @@ class _Run:
         earlier = dict(cache)
         cache.clear()
         analyses = []
-        for module, prefix in self._inventory_modules(entry):
-            if (module, prefix) not in earlier:
-                findings = Findings()
-                earlier[module, prefix] = analyse(module, context, findings, {}, prefix), tuple(findings)
-            analysis, found = cache[module, prefix] = earlier[module, prefix]
-            analyses.append(analysis)
-            self.findings.extend(found)
-            self._entries.append(module)
+        for given in self._lists["inventory"]:
+            has_nodes = False
+            for module, prefix in self._inventory_modules(given, entry):
+                if (module, prefix) not in earlier:
+                    findings = Findings()
+                    earlier[module, prefix] = analyse(module, context, findings, {}, prefix), tuple(findings)
+                analysis, found = cache[module, prefix] = earlier[module, prefix]
+                analyses.append(analysis)
+                has_nodes = has_nodes or bool(analysis.service.nodes or analysis.service.broken)
+                self.findings.extend(found)
+                self._entries.append(module)
+            if self._inventory_is_whole and not has_nodes:
+                message = "this inventory has no node templates, so nothing can be taken from it"
+                self.findings.add("empty-inventory", Span(Source(name_of(given))), message)
         return tuple(analyses)
 
-    def _inventory_modules(self, entry: Module) -> Iterator[tuple[Module, str]]:
-        """Yields each file of the inventory, with the prefix of its nodes. A folder may hold other files too."""
-        for file in _files_of(self._lists["inventory"]):
+    def _inventory_modules(self, given: Origin, entry: Module) -> Iterator[tuple[Module, str]]:
+        """Yields each file of one inventory path, with the prefix of its nodes. A folder may hold other files too."""
+        for file in _files_of([given]):
             try:
                 location = self._open(file.origin).entry
                 is_entry = location.key == entry.location.key

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import cached_property
+from typing import TypeAlias
 
 from attrs import frozen
 
@@ -25,7 +26,7 @@ from tosca_potentials.values.data import UNSET, Value, dependencies_of
 # Reservations cost rules times templates. Beyond this they are left to the planner, which only widens the answer.
 _MOST_RESERVATION_TESTS = 1_000_000
 
-Domain = NodeTemplate | Value
+Domain: TypeAlias = "NodeTemplate | Value"
 """A value of the domain's property, or a template of which each instance is a domain."""
 
 

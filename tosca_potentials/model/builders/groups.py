@@ -15,6 +15,10 @@ from tosca_potentials.model.templates.workflows import Trigger
 from tosca_potentials.model.types.definitions import Type, ValidTypes, reflected
 from tosca_potentials.source.tree import Scalar
 
+_NEED_TARGETS = tuple(
+    f"potentials/{name}" for name in ("Scale", "Cost", "Separate", "Colocate", "Avoid", "Beside", "Prefer", "Reserve")
+)
+
 
 def build_groups(context: BuildContext, written: Mapping[str, GroupSyntax | None]) -> None:
     """Adds the groups to the service. A group may list one that is written after it."""
@@ -102,6 +106,8 @@ def build_policy(context: BuildContext, name: str, syntax: PolicySyntax, trigger
     if policy_type is None:
         return None
     _check_types_of(context, syntax.targets, policy_type, policy_type.body.limits.get("targets"))
+    if not syntax.targets and "targets" not in syntax.broken and policy_type.is_standard(*_NEED_TARGETS):
+        context.findings.add("no-targets", syntax.at, f"policy '{name}' has no 'targets', so it has no effect")
     definitions, owner = policy_type.body.properties, f"policy type '{policy_type.name}'"
     context.report_misplaced(syntax, properties=definitions)
     is_bundled = policy_type.module is not None and policy_type.module.is_bundled
