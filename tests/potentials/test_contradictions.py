@@ -135,23 +135,45 @@ def random_problem(chance):
     return nodes, policies
 
 
-def has_a_valid_topology(nodes, policies):
+def valid_topologies(nodes, policies):
+    """Yields the relationships of each topology that `check` accepts."""
     graph = tp.load(service(nodes, policies))
-    instances = [
-        tp.Instance(f"{name}_{n}", name, n) for name, each in nodes.items() for n in range(each.get("count", 1))
-    ]
-    guests = [each.name for each in instances if each.template not in "ab"]
+    instances = {
+        f"{name}_{index}": tp.Instance(f"{name}_{index}", name, index)
+        for name, template in nodes.items()
+        for index in range(template.get("count", 1))
+    }
+    guests = [name for name, instance in instances.items() if instance.template not in "ab"]
     for hosts in itertools.product(["a_0", "b_0", None], *[["a_0", "b_0", "vm_0"]] * (len(guests) - 1)):
         links = tuple(
             tp.Relationship(guest, "host", host, "host") for guest, host in zip(guests, hosts, strict=True) if host
         )
-        if tp.check(graph, tp.Plan({each.name: each for each in instances}, links)).valid:
-            return True
-    return False
+        if tp.check(graph, tp.Plan(instances, links)).valid:
+            yield links
 
 
 def test_there_is_no_false_alarm():
     problems = [random_problem(random.Random(seed)) for seed in range(200)]
-    alarms = [each for each in problems if contradictions(*each)]
+    alarms = [problem for problem in problems if contradictions(*problem)]
     assert 20 < len(alarms) < 180
-    assert not [each for each in alarms if has_a_valid_topology(*each)]
+    assert not [problem for problem in alarms if any(valid_topologies(*problem))]
+
+
+def test_no_valid_topology_uses_a_potential_that_is_ruled_out():
+    marks = 0
+    for seed in range(60):
+        nodes, policies = random_problem(random.Random(seed))
+        policies = {name: policies[name] for name in "pr" if name in policies}
+        graph = tp.load(service(nodes, policies))
+        ruled_out = {
+            (name, potential.node.name)
+            for name in ("vm", "x", "y")
+            for potential in graph.nodes[name].requirements["host"].potentials
+            if potential.ruled_out_by
+        }
+        marks += len(ruled_out)
+        if ruled_out:
+            links = itertools.chain.from_iterable(valid_topologies(nodes, policies))
+            used = {(link.source.rpartition("_")[0], link.target.rpartition("_")[0]) for link in links}
+            assert not used & ruled_out, seed
+    assert marks > 20
