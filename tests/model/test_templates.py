@@ -37,8 +37,9 @@ def test_a_group_in_a_group_is_standard_in_2_0():
     assert tp.validate(FOLDER / "standard/group-in-a-group.yaml", strict=True).diagnostics == ()
 
 
-def test_an_index_beyond_the_targets_count_is_an_error():
-    path = FOLDER / "mistakes/target-index-beyond-the-count.yaml"
+@pytest.mark.parametrize("name", ["target-index-beyond-the-count.yaml", "number-compared-with-a-boolean-input.yaml"])
+def test_a_mistake_is_an_error_on_its_line(name):
+    path = FOLDER / "mistakes" / name
     assert places(tp.validate(path).errors) == marked(path)
 
 

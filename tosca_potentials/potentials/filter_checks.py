@@ -46,8 +46,9 @@ class FilterChecker:
         except OverLimit as error:
             self._findings.add("limit-exceeded", at, f"cannot apply the filter: {error}")
             return None
-        if result.error:
-            self._findings.add("invalid-function", at, f"cannot apply the filter to any candidate: {result.error}")
+        reason = result.error or (index.type_error(condition) if result.undecided else None)
+        if reason:
+            self._findings.add("invalid-function", at, f"cannot apply the filter to any candidate: {reason}")
             return None
         return result if names_exist else None
 

@@ -23,9 +23,10 @@ from tosca_potentials.potentials.conditions import (
     read_column,
     value_of,
 )
+from tosca_potentials.values.call_checks import check_argument_types
 from tosca_potentials.values.data import UNSET, Dependency, Pending, Value, dependencies_of
 from tosca_potentials.values.expressions import Call
-from tosca_potentials.values.scalars import BadValue
+from tosca_potentials.values.scalars import BadValue, Quantity
 from tosca_potentials.values.wording import PHRASES
 
 _LEAST_INDEXED = 8
@@ -63,6 +64,7 @@ class FilterIndex:
         self._indexes: dict[Column, ColumnIndex] = {}
         self._rows: dict[tuple[Column, ...], list[_Row]] = {}
         self._results: dict[Condition, _StoredResult] = {}
+        self._samples: dict[Column, list[Value]] = {}
         self.absent: dict[Column, Finding] = {}
         """The columns that no candidate has, each with the reason for the first candidate."""
 
@@ -82,6 +84,40 @@ class FilterIndex:
         if type(condition) is Apply and condition.name in _CONNECTIVES:
             return self._combine(condition.name, [self.select(argument) for argument in condition.arguments])
         return self._select_by_index(condition) or self._select_by_evaluating(condition)
+
+    def type_error(self, condition: Condition) -> BadValue | None:
+        """Finds a test that compares a column with a value that is not known yet, but whose type suits no candidate."""
+        if type(condition) is not Apply:
+            return None
+        if condition.name in _CONNECTIVES:
+            return next(filter(None, map(self.type_error, condition.arguments)), None)
+        columns = [argument for argument in condition.arguments if type(argument) is Column]
+        constants = [argument.value for argument in condition.arguments if type(argument) is Known]
+        if condition.name not in PHRASES or len(columns) != 1 or not dependencies_of(tuple(constants)):
+            return None
+        error = None
+        for sample in self._one_value_of_each_type(columns[0]):
+            arguments = [argument.value if type(argument) is Known else sample for argument in condition.arguments]
+            try:
+                check_argument_types(condition.name, tuple(arguments))
+            except BadValue as mismatch:
+                error = mismatch
+            else:
+                return None
+        return error
+
+    def _one_value_of_each_type(self, column: Column) -> list[Value]:
+        """Returns none for a column with text or lists, as one of those does not stand for the others."""
+        if column not in self._samples:
+            by_type = {
+                value.units if isinstance(value, Quantity) else type(value): value
+                for value in self._values[column]
+                if value is not UNSET
+            }
+            samples: list[Value] = list(by_type.values())
+            are_typical = not any(isinstance(sample, str | tuple | Pending) for sample in samples)
+            self._samples[column] = samples if are_typical else []
+        return self._samples[column]
 
     def _combine(self, connective: str, results: list[FilterResult]) -> FilterResult:
         """Applies a connective in three-valued logic."""
