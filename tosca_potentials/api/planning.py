@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable
-from functools import partial
 
 from attrs import evolve
 
@@ -12,14 +11,13 @@ from tosca_potentials.api.design import InvalidTemplate
 from tosca_potentials.api.options import as_list
 from tosca_potentials.api.runtime import large_input_settings
 from tosca_potentials.api.topologies import read_plan
-from tosca_potentials.checking import check_plan
+from tosca_potentials.checking import audit
 from tosca_potentials.diagnostics.findings import Finding, FindingError, Findings
 from tosca_potentials.diagnostics.grading import diagnose
 from tosca_potentials.planning.exclusions import exclusions
 from tosca_potentials.planning.planner import Request, plan_service
 from tosca_potentials.planning.reading.values import CannotPlan
 from tosca_potentials.planning.search.clock import Clock
-from tosca_potentials.planning.substitution import plan_with_substitutes
 from tosca_potentials.planning.unpriced import unpriced
 from tosca_potentials.potentials.graph import Graph
 from tosca_potentials.source.packages import Origin
@@ -53,7 +51,7 @@ def plan(
     with large_input_settings():
         try:
             excluded = exclusions(graph, before, as_list(exclude), as_list(restore))
-            planned = plan_with_substitutes(graph, partial(plan_service, request), before, excluded)
+            planned = plan_service(request, graph, before, excluded, {})
         except FindingError as refusal:
             raise InvalidTemplate(diagnose([refusal.finding])) from None
         except CannotPlan as refusal:
@@ -75,7 +73,7 @@ def parse_objective(objective: Iterable[str] | str) -> list[str]:
 
 def _checked(graph: Graph, planned: Plan) -> Findings:
     """The check's warnings."""
-    findings = check_plan(graph, planned)
+    findings = audit(graph, planned).findings
     faults = [
         Finding(
             "internal-error",

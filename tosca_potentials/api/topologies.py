@@ -34,14 +34,20 @@ def read_plan(origin: Origin) -> Plan:
             raise InvalidPlan(diagnose([error.finding])) from None
 
 
-def check(graph: Graph, plan: Plan | Origin, *, ignore: Collection[str] = ()) -> Report:
-    """Checks that a run-time topology agrees with the design. Never raises for a bad plan."""
+def check(
+    graph: Graph, plan: Plan | Origin, *, previous: Plan | Origin | None = None, ignore: Collection[str] = ()
+) -> Report:
+    """Checks that a run-time topology agrees with the design. Never raises for a bad plan.
+
+    With `previous`, the plan's `moves` and `changes` are checked too.
+    """
     from tosca_potentials.checking import check_plan
 
     name = "<plan>" if isinstance(plan, Plan) else name_of(plan)
     with large_input_settings():
         try:
-            findings = check_plan(graph, plan if isinstance(plan, Plan) else read_plan(plan))
+            before = previous if previous is None or isinstance(previous, Plan) else read_plan(previous)
+            findings = check_plan(graph, plan if isinstance(plan, Plan) else read_plan(plan), before)
         except InvalidPlan as invalid:
             return Report((FileReport(name, invalid.diagnostics),))
         return Report((FileReport(name, diagnose(findings, ignore=ignore)),))
@@ -60,12 +66,12 @@ def evaluate(
 
     `instance` is SELF. Outputs that cannot be known are Pending, and `on_warning` is told why. Raises InvalidPlan.
     """
-    from tosca_potentials.topology.queries import Query
+    from tosca_potentials.topology.queries import start_query
 
     if instance is not None and plan is None:
         raise ValueError("an instance is known only from a plan")
     with large_input_settings():
-        query = Query(graph, plan if plan is None or isinstance(plan, Plan) else read_plan(plan), instance)
+        query = start_query(graph, plan if plan is None or isinstance(plan, Plan) else read_plan(plan), instance)
         result = query.outputs(all_instances) if expression is None else query.expression(_tree_of(expression))
         diagnostics = diagnose(query.findings)
     if query.findings.has_mistakes:

@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Mapping
-from itertools import accumulate, chain
-from typing import NamedTuple
 
+from attrs import frozen
+
+from tosca_potentials.checking.context import CheckContext
 from tosca_potentials.diagnostics.wording import counted, quoted_list
-from tosca_potentials.model.evaluation.subjects import CapabilityAt, NodeAt
-from tosca_potentials.model.templates.entities import Assignment, Capability, NodeTemplate
-from tosca_potentials.topology.binding import BoundPlan
-from tosca_potentials.topology.bound_records import End, LiveLink, LiveNode
+from tosca_potentials.model.templates.entities import Assignment, Capability
+from tosca_potentials.policies.amounts import amount_of, written_like
+from tosca_potentials.topology.bound_plan import BoundPlan
+from tosca_potentials.topology.bound_records import BoundInstance, BoundRelationship
 from tosca_potentials.topology.plans import Load
-from tosca_potentials.topology.wiring import amount_of
-from tosca_potentials.values.data import UNSET, Value, dependencies_of, describe
-from tosca_potentials.values.scalars import Amount, Quantity
+from tosca_potentials.values.data import UNSET, Value, describe
+from tosca_potentials.values.scalars import Amount
 
 
-class Usage(NamedTuple):
+@frozen
+class Usage:
+    """What is taken of one capacity, as an exact amount. `property` is None for the capability's `occurrences`."""
+
     instance: str
     capability: str
     property: str | None
@@ -25,138 +29,140 @@ class Usage(NamedTuple):
     total: Value
 
     def as_load(self) -> Load:
-        """With the amount written as the capacity is."""
+        """Returns it as a plan states it, with the amount in the unit of the capacity."""
         return Load(self.instance, self.capability, self.property, written_like(self.total, self.amount), self.total)
 
 
-def written_like(capacity: Value, amount: Amount) -> Value:
-    if isinstance(capacity, Quantity):
-        return capacity.units.quantity(amount, capacity)
-    return int(amount) if amount == int(amount) else float(amount)
-
-
-def check_capacity(topology: BoundPlan) -> list[Usage]:
-    checker = Capacities(topology)
-    guests: dict[LiveNode, dict[str, list[LiveLink]]] = {}
-    for link in (link for level in topology.levels for link in level.links if link.target.inner):
-        for node, name in topology.inner_ends(link):
-            guests.setdefault(node.real, {}).setdefault(name, []).append(link)
-            checker.entered[link, node.real] = node
-    for node in dict.fromkeys(chain(topology.nodes.values(), topology.inventory.nodes.values())):
-        if node.incoming or node in guests:
-            by_capability = guests.get(node, {})
-            for link in node.incoming:
-                by_capability.setdefault(link.capability.name, []).append(link)
-            for name, links in by_capability.items():
-                if name in node.template.capabilities:
-                    checker.check(node, node.template.capabilities[name], links)
+def check_capacity(context: CheckContext) -> list[Usage]:
+    """Checks each capability that a relationship ends on, and returns what is taken of them."""
+    topology = context.topology
+    checker = _CapacityChecker(context)
+    for instance in (*topology.planned_instances(), *topology.inventory.instances.values()):
+        if instance.incoming:
+            for name, relationships in _incoming_by_capability(instance).items():
+                if name in instance.template.capabilities:
+                    checker.check(instance, instance.template.capabilities[name], relationships)
     return checker.usages
 
 
-class Capacities:
-    def __init__(self, topology: BoundPlan) -> None:
-        self._topology = topology
+def capacity_of(topology: BoundPlan, instance: BoundInstance, capability: Capability, name: str) -> Value:
+    """Returns a property of a capability. A stored attribute overrides it, as does that of an existing node."""
+    value = topology.state.of_capability(instance, capability).get(name, UNSET)
+    evaluator = topology.evaluator(instance.service)
+    if value is UNSET and instance.template.existing:
+        value = evaluator.read(instance.at, capability.attributes, name)
+    return evaluator.read(instance.at, capability.properties, name) if value is UNSET else value
+
+
+def _incoming_by_capability(instance: BoundInstance) -> dict[str, list[BoundRelationship]]:
+    by_capability = defaultdict(list)
+    for relationship in dict.fromkeys(instance.incoming):
+        if not relationship.inner_ends:
+            by_capability[relationship.capability.name].append(relationship)
+            continue
+        for name in {capability.name for end, capability in relationship.ends() if end.real is instance}:
+            by_capability[name].append(relationship)
+    return by_capability
+
+
+class _CapacityChecker:
+    """Adds up the relationships into one capability of one instance at a time."""
+
+    def __init__(self, context: CheckContext) -> None:
+        self._topology = context.topology
+        self._findings = context.findings
         self.usages: list[Usage] = []
-        self.entered: dict[tuple[LiveLink, LiveNode], LiveNode] = {}
-        """For a relationship that a mapping leads to a node, the inner instance that is, or selects, that node."""
-        self._common: dict[tuple[NodeTemplate, str, str], Value] = {}
-        self._amounts: dict[tuple[Assignment | None, str], tuple[Mapping[str, Value], Amount | None]] = {}
-        # A relationship that is handed down to inner nodes is made by them, and is not counted twice.
-        self._handed_down: dict[LiveLink, set[str]] = {}
-        for link in (link for level in topology.levels[1:] for link in level.links):
-            origin = link.origin
-            while origin is not None:
-                self._handed_down.setdefault(origin, set()).update(topology.allocation(link))
-                origin = origin.origin
+        self._last_amount: dict[tuple[Assignment | None, str], tuple[Mapping[str, Value], Amount | None]] = {}
+        self._replaced = _replaced_by_inner_relationships(context.topology)
 
-    def limit(self, end: End, name: str | None) -> Amount | None:
-        """Of a property, or with None of the relationships. None if there is no known limit."""
-        capability = end.node.template.capabilities.get(end.capability)
-        if capability is None:
-            return None
-        if name is None:
-            return capability.occurrences.upper if capability.occurrences else None
-        return amount_of(self._capacity(end.node, capability, name))
-
-    def taken(self, link: LiveLink, end: End, name: str | None) -> Amount:
-        """What a relationship would take of that limit."""
-        if name is None:
-            return int(link not in self._handed_down)
-        allocation, capability = self._topology.allocation(link), end.node.template.capabilities.get(end.capability)
-        if capability is None or name not in allocation or name in self._handed_down.get(link, ()):
-            return 0
-        return amount_of(allocation[name], self._capacity(end.node, capability, name)) or 0
-
-    def check(self, node: LiveNode, capability: Capability, links: list[LiveLink]) -> None:
-        upper = capability.occurrences.upper if capability.occurrences else None
-        if upper is not None:
-            made = [link for link in links if link not in self._handed_down]
-            self.usages.append(Usage(node.name, capability.name, None, len(made), upper))
-            if len(made) > upper:
-                message = f"has {counted(len(made), 'relationship')}, but its occurrences allow {upper}"
-                self._report(node, capability, message, made, made[upper:])
-        takers: dict[str, list[tuple[LiveLink, Mapping[str, Value]]]] = {}
-        for link in links:
-            allocation = self._topology.allocation(link)
+    def check(self, instance: BoundInstance, capability: Capability, relationships: list[BoundRelationship]) -> None:
+        if capability.occurrences is not None and capability.occurrences.upper is not None:
+            made = [relationship for relationship in relationships if relationship not in self._replaced]
+            self._check_occurrences(instance, capability, capability.occurrences.upper, made)
+        takers: dict[str, dict[BoundRelationship, Mapping[str, Value]]] = defaultdict(dict)
+        for relationship in relationships:
+            allocation = self._topology.allocation(relationship)
+            replaced = self._replaced.get(relationship, ())
             for name in allocation:
-                if name not in self._handed_down.get(link, ()):
-                    takers.setdefault(name, []).append((link, allocation))
-        for name, taking in takers.items():
-            self._check_sum(node, capability, name, taking)
+                if name not in replaced:
+                    takers[name][relationship] = allocation
+        for name, allocations in takers.items():
+            self._check_allocations(instance, capability, name, allocations)
 
-    def _check_sum(
-        self, node: LiveNode, capability: Capability, name: str, taking: list[tuple[LiveLink, Mapping[str, Value]]]
+    def _check_occurrences(
+        self, instance: BoundInstance, capability: Capability, most: int, relationships: list[BoundRelationship]
     ) -> None:
-        capacity = self._capacity(node, capability, name)
+        self.usages.append(Usage(instance.name, capability.name, None, len(relationships), most))
+        if len(relationships) > most:
+            problem = f"has {counted(len(relationships), 'relationship')}, but its occurrences allow {most}"
+            self._report(instance, capability, problem, relationships)
+
+    def _check_allocations(
+        self,
+        instance: BoundInstance,
+        capability: Capability,
+        name: str,
+        allocations: dict[BoundRelationship, Mapping[str, Value]],
+    ) -> None:
+        capacity = capacity_of(self._topology, instance, capability, name)
         if capacity is UNSET:
-            # An inner capability need not repeat a limit that the substituted one states.
-            taking = [each for each in taking if (each[0], node) not in self.entered]
-        amounts = [self._amount(link, allocation, name, capacity) for link, allocation in taking]
+            unbounded = [relationship for relationship in allocations if not self._has_any_capacity(relationship, name)]
+            self._report(instance, capability, f"has no value for '{name}', so none of it can be allocated", unbounded)
+            return
+        amounts = [self._amount(taker, allocation, name, capacity) for taker, allocation in allocations.items()]
         total, used = amount_of(capacity), sum(filter(None, amounts))
         if total is not None:
-            self.usages.append(Usage(node.name, capability.name, name, used, capacity))
-        links = [link for link, _ in taking]
-        if capacity is UNSET:
-            message = f"has no value for '{name}', so none of it can be allocated"
-            self._report(node, capability, message, links, links)
-        elif total is not None and used > total:
-            message = (
-                f"has {describe(capacity)} of '{name}', but {describe(self.usages[-1].as_load().used)} is allocated"
-            )
-            sums = accumulate(each or 0 for each in amounts)
-            excess = [link for link, so_far in zip(links, sums, strict=True) if so_far > total]
-            self._report(node, capability, message, links, excess)
+            self.usages.append(Usage(instance.name, capability.name, name, used, capacity))
+        if total is not None and used > total:
+            problem = f"has {describe(capacity)} of '{name}', but {describe(written_like(capacity, used))} is allocated"
+            self._report(instance, capability, problem, list(allocations))
         elif total is None or None in amounts:
-            message = f"what is allocated of '{capability.name}.{name}' of '{node.template.name}' is not checked: an amount is not known"
-            self._topology.faults.add("unverified", node.template.at, message)
+            label = f"'{capability.name}.{name}' of '{instance.template.name}'"
+            message = f"what is allocated of {label} is not checked: an amount is not known"
+            self._findings.add("unverified", instance.template.at, message)
 
-    def _amount(self, link: LiveLink, allocation: Mapping[str, Value], name: str, capacity: Value) -> Amount | None:
-        last = self._amounts.get((link.assignment, name))
+    def _has_any_capacity(self, relationship: BoundRelationship, name: str) -> bool:
+        """Of a substituted instance and the one inside it, only one needs to state a capacity."""
+        ends = [
+            (end.real, end.real.template.capabilities.get(capability.name)) for end, capability in relationship.ends()
+        ]
+        return any(
+            capability and capacity_of(self._topology, end, capability, name) is not UNSET for end, capability in ends
+        )
+
+    def _amount(
+        self, relationship: BoundRelationship, allocation: Mapping[str, Value], name: str, capacity: Value
+    ) -> Amount | None:
+        """Returns one amount of an allocation. Most relationships of an assignment share one, which is read once."""
+        key = relationship.assignment, name
+        last = self._last_amount.get(key)
         if last is None or last[0] is not allocation:
-            last = self._amounts[link.assignment, name] = allocation, amount_of(allocation[name], capacity)
+            last = self._last_amount[key] = allocation, amount_of(allocation[name], capacity)
         return last[1]
 
-    def _capacity(self, node: LiveNode, capability: Capability, name: str) -> Value:
-        """An attribute overrides the property of its name."""
-        wiring, subject = self._topology.wiring(node.level), CapabilityAt(node.at, capability)
-        if name in node.record.capabilities.get(capability.name, {}).get("attributes", ()):
-            return wiring.read(subject, "get_attribute", name)
-        key = node.template, capability.name, name
-        if key not in self._common:
-            self._common[key] = wiring.read(CapabilityAt(NodeAt(node.template), capability), "get_property", name)
-        return wiring.read(subject, "get_property", name) if dependencies_of(self._common[key]) else self._common[key]
-
     def _report(
-        self, node: LiveNode, capability: Capability, message: str, links: list[LiveLink], excess: list[LiveLink]
+        self, instance: BoundInstance, capability: Capability, problem: str, relationships: list[BoundRelationship]
     ) -> None:
-        """An inventory that is overfull by itself is not the plan's fault."""
-        planned = [link for link in links if not link.source.template.existing]
+        """An inventory that is overfull by itself is not the plan's mistake."""
+        is_certain = self._topology.inventory.is_certain
+        planned = [relationship for relationship in relationships if not is_certain(relationship.source)]
         if planned:
-            hosts = (self.entered[link, node].name for link in planned if (link, node) in self.entered)
-            self._topology.faults.add(
+            self._findings.add(
                 "capacity-exceeded",
-                self._topology.link_at(planned[-1], "target"),
-                f"capability '{capability.name}' of '{node.name}' {message}",
-                f"it is used by {quoted_list(dict.fromkeys(link.source.name for link in links))}",
-                about=[*(link.source.name for link in planned[-len(excess) :]), *hosts],
+                self._findings.at_relationship(planned[-1], "target"),
+                f"capability '{capability.name}' of '{instance.name}' {problem}",
+                f"it is used by {quoted_list(dict.fromkeys(relationship.source.name for relationship in relationships))}",
             )
+
+
+def _replaced_by_inner_relationships(topology: BoundPlan) -> dict[BoundRelationship, set[str]]:
+    """Returns the relationships that are handed down, each with the properties that the inner ones allocate in its place."""
+    replaced: dict[BoundRelationship, set[str]] = {}
+    for service in reversed(topology.services):
+        if service.owner is None:
+            continue
+        for relationship in service.relationships:
+            if relationship.origin is not None:
+                names = replaced.setdefault(relationship.origin, set())
+                names.update(topology.allocation(relationship), replaced.get(relationship, ()))
+    return replaced

@@ -1,60 +1,51 @@
-"""What a plan comes to, against what it says of itself."""
+"""The criteria by which plans compare."""
 
 from __future__ import annotations
 
-import math
+from collections.abc import Sequence
 
-from attrs import asdict, define
+from attrs import asdict, fields, frozen
 
-from tosca_potentials.checking.chains import NodeValues
-from tosca_potentials.policies.old_rules import old_rules
-from tosca_potentials.topology.binding import BoundPlan
-from tosca_potentials.topology.bound_records import LiveNode
-from tosca_potentials.topology.wiring import amount_of
+from tosca_potentials.policies.amounts import as_plain_number
 from tosca_potentials.values.scalars import Amount
 
 
-@define
+@frozen(order=True, kw_only=True)
 class Objective:
+    """What a plan, or a part of it, comes to. Less is better, and the fields are in the default order of importance."""
+
+    unplaced_previous: int = 0
+    """The instances of the previous plan that a partial plan leaves out."""
+    unplaced: int = 0
+    """All the instances that a partial plan leaves out."""
+    moves: int = 0
+    """The relationships and selections of the previous plan that could have been kept, and are not."""
+    conditional: int = 0
+    """The relationships and selections whose filter needs run-time state."""
+    fallbacks: int = 0
+    """How often a later directive is used in place of the first."""
     preference: Amount = 0
+    """The sum of rank - 1 over the members of Prefer policies, and the penalties of wishes."""
     broken_rules: int = 0
+    """How far the rules that are not strict are broken."""
     cost: Amount = 0
+    offers: int = 0
+    """The sum, over the substituted instances, of their offer's position among those that fit."""
     instances: int = 0
+    """How many instances are created."""
+    unmade: int = 0
+    """The optional relationships that are left out."""
+
+    @staticmethod
+    def total(parts: Sequence[Objective]) -> Objective:
+        """Adds up the parts, criterion by criterion."""
+        names = [criterion.name for criterion in fields(Objective)]
+        counting = [part for part in parts if part is not NO_PENALTY]
+        return Objective(**{name: sum(getattr(part, name) for part in counting) for name in names})
 
     def numbers(self) -> dict[str, float]:
-        return {name: int(each) if each == int(each) else float(each) for name, each in asdict(self).items()}
+        """Returns the criteria by name, as a plan states them."""
+        return {name: as_plain_number(amount) for name, amount in asdict(self).items()}
 
 
-def in_use(topology: BoundPlan) -> set[LiveNode]:
-    """The existing instances that the plan selects, or makes a relationship to."""
-    selected = (node.real for node in topology.nodes.values() if node.real is not node)
-    links = (link for level in topology.levels for link in level.links if not link.source.template.existing)
-    return {node for node in (*selected, *(link.target.real for link in links)) if node.template.existing}
-
-
-def cost_of(topology: BoundPlan) -> Amount:
-    values, used = NodeValues(topology), in_use(topology) if topology.inventory.levels else set()
-    total: Amount = 0
-    for level in (*topology.levels, *topology.inventory.levels):
-        for rule in old_rules(level.analysis.rules).costs:
-            members = [node for template in rule.members for node in level.nodes.get(template, ())]
-            paid = members if level.service.prefix is None else [node for node in members if node in used]
-            if rule.property is None:
-                total += (rule.per_instance or 0) * len(paid)
-            else:
-                total += sum(amount_of(values.of(node, rule.property)) or 0 for node in paid)
-    return total
-
-
-def created(topology: BoundPlan) -> int:
-    nodes = (node for level in topology.levels for node in level.all_nodes())
-    return sum(node.real is node and not node.is_unselected for node in nodes)
-
-
-def check_objective(topology: BoundPlan, objective: Objective) -> None:
-    design = topology.graph.service.module.document.syntax.at
-    for name, measured in objective.numbers().items():
-        stated = topology.plan.objective.get(name)
-        if stated is not None and not math.isclose(stated, measured, rel_tol=1e-9, abs_tol=1e-9):
-            message = f"the plan states {stated} for the objective '{name}', but it comes to {measured}"
-            topology.faults.add("plan-mismatch", topology.faults.at(design, None, "objective", name), message)
+NO_PENALTY = Objective()

@@ -1,95 +1,141 @@
-"""An instance is expanded with a template that fits it, and its targets are handed down as the mappings say."""
+"""An instance is expanded with an offer that fits it, and relationships cross its border as the mappings say.
+
+TOSCA 2.0 §15.
+"""
 
 from __future__ import annotations
 
 from collections import Counter
 
+from tosca_potentials.checking.context import CheckContext
 from tosca_potentials.diagnostics.wording import quoted_list
-from tosca_potentials.model.templates.entities import NodeTemplate
-from tosca_potentials.potentials.catalog import is_asked_for, substitution_clauses
+from tosca_potentials.model.templates.entities import NodeTemplate, Substitution
+from tosca_potentials.potentials.catalog import Offer, is_asked_for, substitution_clauses
 from tosca_potentials.potentials.clause_misses import clause_misses
 from tosca_potentials.potentials.conditions import passes_filter
 from tosca_potentials.potentials.expansion import mapped_relationships
-from tosca_potentials.topology.binding import BoundPlan
-from tosca_potentials.topology.bound_records import Level, LiveLink, LiveNode
+from tosca_potentials.topology.bound_records import BoundInstance, BoundRelationship, BoundService
 
 
-def check_substitution(topology: BoundPlan, level: Level) -> None:
-    owner, expansion = level.owner, level.expansion
-    if owner is None or expansion is None:
+def check_substitutions(context: CheckContext) -> None:
+    """Checks every substituted instance, and every relationship that leads into one."""
+    topology = context.topology
+    if len(topology.services) == 1:
         return
-    _check_fit(topology, owner)
-    given: dict[tuple[NodeTemplate, str | None], list[LiveNode]] = {
-        target: [] for mapping in expansion.mappings.requirements for target in mapping.targets
-    }
-    for requirement, links in owner.links.items():
-        for link, template, name in mapped_relationships(expansion.mappings, requirement, links):
-            given[template, name].append(link.target)
-    for (template, name), targets in given.items():
-        nodes = level.nodes.get(template, [])
-        if name is None:
-            _check_selected(topology, owner, nodes, targets)
-        else:
-            for node in nodes:
-                _check_targets(topology, owner, node, name, targets)
+    for service in topology.services:
+        if service.owner is not None and service.expansion is not None:
+            _check_offer_fits(context, service.owner)
+            _check_handed_down_targets(context, service, service.owner, service.expansion.mappings)
+    for relationship in topology.planned_relationships():
+        if relationship.target.inner is not None:
+            _check_inner_end(context, relationship)
 
 
-def _check_fit(topology: BoundPlan, owner: LiveNode) -> None:
-    offer, evaluator = topology.nesting.offer(owner.name), topology.wiring(owner.level).evaluator
+def _check_offer_fits(context: CheckContext, owner: BoundInstance) -> None:
+    offer = context.topology.nesting.offer_of(owner.name)
     assert offer is not None
-    clauses = substitution_clauses(offer.mappings)
+    if reasons := _why_unfit(context, owner, offer):
+        at = context.findings.at_instance(owner, "substitution")
+        context.findings.add("plan-mismatch", at, f"'{offer.name}' cannot substitute '{owner.name}'", *reasons)
+
+
+def _why_unfit(context: CheckContext, owner: BoundInstance, offer: Offer) -> list[str]:
+    evaluator, clauses = context.topology.evaluator(owner.service), substitution_clauses(offer.mappings)
+    if owner.has_selected:
+        return [f"it has selected '{owner.real.name}'"]
     if not owner.template.type.is_a(offer.mappings.node_type):
-        notes = [f"it substitutes nodes of type {offer.mappings.node_type.name}"]
-    elif not is_asked_for(offer, owner.level.service, owner.template):
-        notes = [f"'{owner.template.name}' has no directive 'substitute'"]
-    elif clauses and passes_filter(evaluator, clauses, owner.at) is False:
-        notes = [f"'{owner.name}' {each.message}" for each in clause_misses(evaluator, "filter", clauses, owner.at)[0]]
+        return [f"it substitutes nodes of type {offer.mappings.node_type.name}"]
+    if not is_asked_for(offer, owner.service.analysis.service, owner.template):
+        return [f"'{owner.template.name}' has no directive 'substitute'"]
+    if passes_filter(evaluator, clauses, owner.at) is False:
+        misses, _ = clause_misses(evaluator, "filter", clauses, owner.at)
+        return [f"'{owner.name}' {miss.message}" for miss in misses] or ["its filter is false"]
+    return []
+
+
+def _check_inner_end(context: CheckContext, relationship: BoundRelationship) -> None:
+    """A relationship to a capability that is mapped must go on to an instance inside."""
+    end, capability = relationship.ends()[-1]
+    mappings = end.inner.expansion.mappings.capabilities if end.inner and end.inner.expansion else {}
+    if end.inner is not None and capability.name in mappings:
+        inner = end.inner.templates[mappings[capability.name][0]]
+        choice = quoted_list(instance.name for instance in inner.instances)
+        note = f"it may lead to one of {choice}" if choice else f"'{inner.stem}' has no instances"
+        message = f"{relationship.label} must lead to an instance of '{inner.stem}', as '{end.name}' maps its capability '{capability.name}'"
+        context.findings.add("not-a-potential", context.findings.at_relationship(relationship, "target"), message, note)
+
+
+def _check_handed_down_targets(
+    context: CheckContext, service: BoundService, owner: BoundInstance, mappings: Substitution
+) -> None:
+    handed_down: dict[tuple[NodeTemplate, str | None], list[BoundInstance]] = {
+        receiver: [] for mapping in mappings.requirements for receiver in mapping.targets
+    }
+    for name, relationships in owner.outgoing.items():
+        for relationship, template, inner_name in mapped_relationships(mappings, name, relationships):
+            handed_down[template, inner_name].append(relationship.target)
+    for (template, inner_name), targets in handed_down.items():
+        for position, instance in enumerate(service.templates[template].instances):
+            if inner_name is None:
+                _check_selects(context, owner, instance, targets[position].real if position < len(targets) else None)
+            else:
+                _check_leads_to(context, owner, instance, inner_name, targets)
+
+
+def _check_selects(
+    context: CheckContext, owner: BoundInstance, instance: BoundInstance, wanted: BoundInstance | None
+) -> None:
+    """Checks that an instance of a `select` template stands for the target that is handed down to it."""
+    template, notes = instance.template, []
+    if instance.real is not (wanted or instance):
+        what = f"'{wanted.name}'" if wanted else "no node"
+        message = f"'{instance.name}' must select {what}, as '{owner.name}' maps it"
+    elif wanted is None:
+        return
     else:
+        if not wanted.template.type.is_a(template.type):
+            notes.append(f"'{wanted.name}' is of type {wanted.template.type.name}, not {template.type.name}")
+        elif template.filter is not None:
+            evaluator = context.topology.evaluator(instance.service)
+            misses, _ = clause_misses(evaluator, "filter", [template.filter], instance.at)
+            notes += (f"it {miss.message}" for miss in misses)
+        if not notes:
+            return
+        message = f"'{instance.name}' cannot be '{wanted.name}'"
+    context.findings.add("unsatisfied-selection", context.findings.at_instance(instance, "selected"), message, *notes)
+
+
+def _check_leads_to(
+    context: CheckContext, owner: BoundInstance, instance: BoundInstance, name: str, targets: list[BoundInstance]
+) -> None:
+    """Checks that an open requirement of an inner instance leads to just the targets that are handed down to it."""
+    findings, matches = context.findings, instance.service.analysis.matcher.matches
+    requirement = instance.template.requirements.get(name)
+    if requirement is None or instance.has_selected:
         return
-    message = f"'{offer.name}' cannot substitute '{owner.name}'"
-    topology.faults.add("plan-mismatch", topology.node_at(owner, "substitution"), message, *notes)
-
-
-def _check_selected(topology: BoundPlan, owner: LiveNode, nodes: list[LiveNode], targets: list[LiveNode]) -> None:
-    for position, node in enumerate(nodes):
-        wanted = targets[position].real if position < len(targets) else node
-        evaluator, written = topology.wiring(node.level).evaluator, node.template.filter
-        if node.real is not wanted:
-            gets = "no node" if wanted is node else f"'{wanted.name}'"
-            message, notes = f"'{node.name}' must select {gets}, as '{owner.name}' maps it", []
-        elif not wanted.template.type.is_a(node.template.type):
-            message = f"'{node.name}' cannot be '{wanted.name}'"
-            notes = [f"'{wanted.name}' is of type {wanted.template.type.name}, not {node.template.type.name}"]
-        elif written and wanted is not node and (misses := clause_misses(evaluator, "filter", [written], node.at)[0]):
-            message, notes = f"'{node.name}' cannot be '{wanted.name}'", [f"it {each.message}" for each in misses]
-        else:
-            continue
-        at = topology.node_at(node, "selected")
-        topology.faults.add("unsatisfied-selection", at, message, *notes, about=[node.name])
-
-
-def _check_targets(topology: BoundPlan, owner: LiveNode, node: LiveNode, name: str, targets: list[LiveNode]) -> None:
-    need, matches = node.template.requirements.get(name), node.level.analysis.matcher.matches
-    if need is None or not any(matches[each].open for each in need.assignments):
+    if not any(matches[assignment].open for assignment in requirement.assignments):
         return
-    links = [link for link in node.links.get(name, ()) if link.assignment is None or matches[link.assignment].open]
-    if Counter(link.target for link in links) != Counter(targets):
-        wanted = quoted_list(each.name for each in targets) or "nothing"
-        message = f"requirement '{name}' of '{node.name}' must lead to {wanted}, as '{owner.name}' maps it"
-        at = topology.link_at(links[-1], "target") if links else topology.node_at(node)
-        topology.faults.add("relationship-count", at, message, about=[node.name])
-    for link in links:
-        _check_capability(topology, link)
+    relationships = [
+        relationship
+        for relationship in instance.outgoing.get(name, ())
+        if relationship.assignment is None or matches[relationship.assignment].open
+    ]
+    if Counter(relationship.target for relationship in relationships) != Counter(targets):
+        wanted = quoted_list(target.name for target in targets) or "nothing"
+        message = f"requirement '{name}' of '{instance.name}' must lead to {wanted}, as '{owner.name}' maps it"
+        at = findings.at_relationship(relationships[-1], "target") if relationships else findings.at_instance(instance)
+        findings.add("relationship-count", at, message)
+    for relationship in relationships:
+        _check_capability_type(context, relationship)
 
 
-def _check_capability(topology: BoundPlan, link: LiveLink) -> None:
-    assignment = link.assignment
-    for wanted in (assignment.definition.capability_type, assignment.capability_type) if assignment else ():
-        if wanted is not None and not link.capability.type.is_a(wanted):
-            message = (
-                f"{link.label} needs a capability of type {wanted.name}, which '{link.target.name}' does not give it"
-            )
-            topology.faults.add(
-                "not-a-potential", topology.link_at(link, "capability"), message, about=[link.source.name]
-            )
+def _check_capability_type(context: CheckContext, relationship: BoundRelationship) -> None:
+    assignment = relationship.assignment
+    if assignment is None:
+        return
+    for wanted in (assignment.definition.capability_type, assignment.capability_type):
+        if wanted is not None and not relationship.capability.type.is_a(wanted):
+            needs = f"{relationship.label} needs a capability of type {wanted.name}"
+            at = context.findings.at_relationship(relationship, "capability")
+            context.findings.add("not-a-potential", at, f"{needs}, which '{relationship.target.name}' does not give it")
             return

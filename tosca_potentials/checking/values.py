@@ -1,94 +1,112 @@
-"""Stored attributes fit their types and constraints, and what the plan states of other values is what the design gives."""
+"""Stored attributes fit their types and constraints, and the other values that a plan states are those of the design."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from functools import partial
 
-from tosca_potentials.diagnostics.findings import Findings
+from tosca_potentials.checking.context import CheckContext
 from tosca_potentials.diagnostics.spans import Span
-from tosca_potentials.model.evaluation.subjects import CapabilityAt, Subject
+from tosca_potentials.model.evaluation.subjects import Subject
 from tosca_potentials.model.templates.assigned_values import Values
-from tosca_potentials.topology.binding import BoundPlan
-from tosca_potentials.topology.bound_records import LiveLink, LiveNode
+from tosca_potentials.model.templates.entities import Assignment
+from tosca_potentials.topology.bound_records import BoundInstance, BoundRelationship
 from tosca_potentials.values.comparison import same
 from tosca_potentials.values.data import UNSET, Value, dependencies_of, describe, to_plain
 from tosca_potentials.values.expressions import calls_in
 
 
-def check_values(topology: BoundPlan) -> None:
-    checker = _Values(topology)
-    for node in topology.nodes.values():
-        record = node.record
+def check_values(context: CheckContext) -> None:
+    """Checks the attributes, properties and allocations of every instance and relationship that states any."""
+    topology, checker = context.topology, _ValueChecker(context)
+    for instance in topology.instances.values():
+        record = instance.record
         if record.attributes or record.properties or record.capabilities:
-            checker.check_node(node)
-    for level in topology.levels:
-        for link in level.links:
-            checker.check_link(link)
-    for finding in checker.findings:
-        topology.faults.keep(finding)
+            checker.check_instance(instance)
+    for service in (*topology.services, *topology.inventory.services):
+        for relationship in service.relationships:
+            checker.check_relationship(relationship)
+    for finding in topology.state.findings:
+        context.findings.keep(finding)
 
 
-class _Values:
-    def __init__(self, topology: BoundPlan) -> None:
-        self._topology = topology
-        self.findings = Findings()
-        self._last_allocation: dict[object, tuple[object, object]] = {}
+class _ValueChecker:
+    """Reading the stored attributes is what checks them: the mistakes gather in `StoredState.findings`."""
 
-    def check_node(self, node: LiveNode) -> None:
-        wiring, capabilities = self._topology.wiring(node.level), node.at.template.capabilities
-        at = partial(self._topology.node_at, node)
-        wiring.stored(node, node.at, self.findings)
-        self._check_properties(node, node.at, node.template.properties, node.record.properties, at)
-        for name, sections in node.record.capabilities.items():
-            if name in capabilities:
-                wiring.stored(node, CapabilityAt(node.at, capabilities[name]), self.findings)
-                stated, inside = sections.get("properties", {}), partial(at, "capabilities", name)
-                self._check_properties(node, node.at, capabilities[name].properties, stated, inside)
-            else:
-                message = f"'{node.name}' has no capability '{name}'"
-                self.findings.unknown("unknown-capability", at("capabilities", name), message, name, capabilities)
+    def __init__(self, context: CheckContext) -> None:
+        self._topology = context.topology
+        self._findings = context.findings
+        self._last_compared: dict[Assignment, tuple[Mapping[str, Value], Mapping[str, Value]]] = {}
 
-    def check_link(self, link: LiveLink) -> None:
-        record, assignment = link.record, link.assignment
+    def check_instance(self, instance: BoundInstance) -> None:
+        template, at = instance.at.template, partial(self._findings.at_instance, instance)
+        self._topology.state.of_instance(instance)
+        self._check_properties(instance, instance.at, template.properties, instance.record.properties, at)
+        for name, sections in instance.record.capabilities.items():
+            capability = template.capabilities.get(name)
+            if capability is None:
+                message = f"'{instance.name}' has no capability '{name}'"
+                self._findings.unknown(
+                    "unknown-capability", at("capabilities", name), message, name, template.capabilities
+                )
+                continue
+            self._topology.state.of_capability(instance, capability)
+            stated, inside = sections.get("properties", {}), partial(at, "capabilities", name)
+            self._check_properties(instance, instance.at, capability.properties, stated, inside)
+
+    def check_relationship(self, relationship: BoundRelationship) -> None:
+        record, assignment = relationship.record, relationship.assignment
         if assignment is None:
             return
         if record.attributes or record.properties:
-            self._topology.wiring(link.source.level).stored(link.source, link.subject(), self.findings)
-            values, at = assignment.relationship.properties, partial(self._topology.link_at, link)
-            self._check_properties(link.source, link.subject(), values, record.properties, at)
+            self._topology.state.of_relationship(relationship)
+            values, at = assignment.relationship.properties, partial(self._findings.at_relationship, relationship)
+            self._check_properties(relationship.source, relationship.subject(), values, record.properties, at)
         if record.allocation:
-            given = self._topology.allocation(link)
-            if self._last_allocation.get(assignment) != (record.allocation, given):
-                for name, stated in record.allocation.items():
-                    at_amount = self._topology.link_at(link, "allocation", name)
-                    self._compare(f"what {link.label} allocates of '{name}'", stated, given.get(name, UNSET), at_amount)
-                self._last_allocation[assignment] = record.allocation, given
+            allocation = self._topology.allocation(relationship)
+            if self._last_compared.get(assignment) != (record.allocation, allocation):
+                self._last_compared[assignment] = record.allocation, allocation
+                self._check_allocation(relationship, allocation)
+
+    def _check_allocation(self, relationship: BoundRelationship, allocation: Mapping[str, Value]) -> None:
+        for name, stated in relationship.record.allocation.items():
+            actual = allocation.get(name, UNSET)
+            if not _agrees(stated, actual):
+                at = self._findings.at_relationship(relationship, "allocation", name)
+                self._report(f"what {relationship.label} allocates of '{name}'", actual, at)
 
     def _check_properties(
-        self, node: LiveNode, subject: Subject, values: Values, stated: Mapping[str, Value], at: Callable[..., Span]
+        self,
+        instance: BoundInstance,
+        subject: Subject,
+        values: Values,
+        stated: Mapping[str, Value],
+        at: Callable[..., Span],
     ) -> None:
-        evaluator = self._topology.wiring(node.level).evaluator
         for name, value in stated.items():
-            written = values.expression(name)
             if name not in values.definitions:
                 message = f"there is no property '{name}' here"
-                self.findings.unknown("unknown-property", at("properties", name), message, name, values.definitions)
-            elif written is None or all(call.name != "available_allocation" for call in calls_in(written)):
-                actual = evaluator.read(subject, values, name)
-                self._compare(f"property '{name}' of '{node.name}'", value, actual, at("properties", name))
+                self._findings.unknown("unknown-property", at("properties", name), message, name, values.definitions)
+            elif not _reads_free_capacity(values, name):
+                actual = self._topology.evaluator(instance.service).read(subject, values, name)
+                if not _agrees(value, actual):
+                    self._report(f"property '{name}' of '{instance.name}'", actual, at("properties", name))
 
-    def _compare(self, label: str, stated: Value, actual: Value, at: Span) -> None:
-        """A secret is written as its expression, and so is what was not known when the plan was made."""
-        if (
-            dependencies_of(actual)
-            or dependencies_of(stated)
-            or same(actual, stated)
-            or _holds_a_call(to_plain(stated))
-        ):
-            return
-        if to_plain(stated, reveal=True) != to_plain(actual, reveal=True):
-            self.findings.add("plan-mismatch", at, f"{label} is {describe(actual)} by the design, but not in the plan")
+    def _report(self, label: str, actual: Value, at: Span) -> None:
+        self._findings.add("plan-mismatch", at, f"{label} is {describe(actual)} by the design, but not in the plan")
+
+
+def _reads_free_capacity(values: Values, name: str) -> bool:
+    """Such a value depends on when it was worked out."""
+    written = values.expression(name)
+    return written is not None and any(call.name == "available_allocation" for call in calls_in(written))
+
+
+def _agrees(stated: Value, actual: Value) -> bool:
+    """A secret is written as its expression, and so is what was not known when the plan was made: these always agree."""
+    if stated is actual or dependencies_of(actual) or dependencies_of(stated) or same(actual, stated):
+        return True
+    return _holds_a_call(to_plain(stated)) or bool(to_plain(stated, reveal=True) == to_plain(actual, reveal=True))
 
 
 def _holds_a_call(data: object) -> bool:

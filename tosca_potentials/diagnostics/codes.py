@@ -34,7 +34,7 @@ _DEPARTURES = """
 _EXTENSIONS = "extension"
 _ADVICE = """
     unused-type-mistakes unsatisfied-optional unknown-directive unknown-function repeated-metadata
-    no-substitute empty-inventory no-targets unpriced relationship-cycle soft-rule-broken unverified
+    no-substitute empty-inventory no-targets unpriced relationship-cycle soft-rule-broken unverified excluded unplaced
     missing-artifact inconsistent-scaling unconnected-cp protocol-mismatch too-little-memory
 """
 

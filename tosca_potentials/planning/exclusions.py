@@ -8,9 +8,9 @@ from tosca_potentials.diagnostics.findings import Findings
 from tosca_potentials.diagnostics.spans import Source, Span
 from tosca_potentials.diagnostics.wording import counted
 from tosca_potentials.planning.reading.history import identity_of
+from tosca_potentials.planning.reading.old_existing import stated_range
 from tosca_potentials.planning.reading.values import CannotPlan
 from tosca_potentials.potentials.graph import Graph
-from tosca_potentials.topology.existing import stated_range
 from tosca_potentials.topology.plans import Plan
 
 

@@ -78,7 +78,7 @@ def read_property(evaluator: Evaluator, node: NodeAt, path: str) -> Value:
 def _stated_value(evaluator: Evaluator, node: NodeAt, declaration: Declaration) -> Value:
     holder, name = declaration.holder, declaration.name
     state = evaluator.wiring.state(CapabilityAt(node, holder) if isinstance(holder, Capability) else node)
-    value = state.get(name, UNSET) if state else UNSET
+    value = UNSET if state is None else state.get(name, UNSET)
     if value is not UNSET and not isinstance(value, Pending):
         return value
     subject = holder if isinstance(holder, Group) else node

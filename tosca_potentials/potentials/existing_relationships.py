@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 
 from tosca_potentials.model.evaluation.evaluator import Evaluator
@@ -33,14 +33,20 @@ class ExistingRelationships:
     @cached_property
     def relationships(self) -> list[RelationshipAt]:
         """In file order, each with its source, its target and its number within the requirement."""
+        return self.spread(
+            (NodeAt(template, index), requirement)
+            for template in self._service.nodes.values()
+            if template.requirements
+            for index in range(self._counts.of(template).lower)
+            for requirement in template.requirements.values()
+        )
+
+    def spread(self, requirements: Iterable[tuple[NodeAt, TemplateRequirement]]) -> list[RelationshipAt]:
+        """Returns the relationships for these requirements of these instances, which take their targets in turn."""
         turns: dict[TargetSet, _TargetTurns] = {}
         relationships: list[RelationshipAt] = []
-        for template in self._service.nodes.values():
-            if not template.requirements:
-                continue
-            for index in range(self._counts.of(template).lower):
-                for requirement in template.requirements.values():
-                    relationships += self._relationships_of(NodeAt(template, index), requirement, turns)
+        for source, requirement in requirements:
+            relationships += self._relationships_of(source, requirement, turns)
         return relationships
 
     def allocated(self, capability: CapabilityAt, name: str) -> Amount | None:

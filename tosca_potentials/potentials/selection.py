@@ -51,7 +51,7 @@ def assess_candidate(
         miss = Miss("node-type", f"is of type {actual}, not {wanted}", actual, wanted, node.at, template.at)
         return CandidateResult(node, None, (miss,)), 0
     filter_misses, filter_dependencies = clause_misses(evaluator, "filter", template.filters, NodeAt(node, index))
-    penalty, wish_misses, wish_dependencies = weigh_wishes(evaluator, wishes_of(template), node)
+    penalty, wish_misses, wish_dependencies = weigh_wishes(evaluator, wishes_of(template), node, index)
     return CandidateResult(node, None, (*filter_misses, *wish_misses), filter_dependencies + wish_dependencies), penalty
 
 

@@ -121,14 +121,14 @@ def report_idle_wishes(service: Service, findings: Findings) -> None:
 
 
 def weigh_wishes(
-    evaluator: Evaluator, wishes: Iterable[Wish], node: NodeTemplate
+    evaluator: Evaluator, wishes: Iterable[Wish], node: NodeTemplate, index: int | None = None
 ) -> tuple[Amount, list[Miss], tuple[Dependency, ...]]:
     """Returns a candidate's total penalty, the wishes that rule it out, and what the undecided wishes wait for."""
     total: Amount = 0
     misses = []
     dependencies: tuple[Dependency, ...] = ()
     for wish in wishes:
-        actual = read_property(evaluator, NodeAt(node), wish.matches)
+        actual = read_property(evaluator, NodeAt(node, index), wish.matches)
         if awaited := dependencies_of((wish.wanted, actual)):
             dependencies += awaited
         elif (penalty := wish.penalty(as_map(wish.wanted), actual)) is None:

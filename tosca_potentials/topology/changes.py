@@ -2,34 +2,37 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from itertools import zip_longest
 
 from tosca_potentials.topology.plans import Changes, Move, Plan
 
 SELECTED = "(selected)"
-"""Stands for the requirement in a move of a `select` template's instance to another node."""
+"""Stands for the requirement where an instance of a `select` template moves to another node."""
 
 
 def changes(previous: Plan, plan: Plan) -> Changes:
-    """The relationships of an instance that is created or removed come and go with it, and are not moves."""
-    before, after = _targets(previous), _targets(plan)
-    created = tuple(
-        name for name, each in plan.instances.items() if name not in previous.instances and not each.existing
-    )
-    removed = tuple(
-        name for name, each in previous.instances.items() if name not in plan.instances and not each.existing
-    )
+    """Compares two plans. The relationships of an instance that is created or removed come and go with it."""
+    before, after = targets_by_requirement(previous), targets_by_requirement(plan)
     moved = []
     for source, requirement in after | before:
-        if source in plan.instances and source in previous.instances and not plan.instances[source].existing:
-            old, new = before.get((source, requirement), {}), after.get((source, requirement), {})
-            ends = zip_longest([each for each in old if each not in new], [each for each in new if each not in old])
-            moved += [Move(source, requirement, *each) for each in ends]
-    return Changes(created, removed, tuple(moved))
+        old, new = before.get((source, requirement), []), after.get((source, requirement), [])
+        stays = source in plan.instances and source in previous.instances
+        if old != new and stays and not plan.instances[source].existing:
+            dropped, added = Counter(old) - Counter(new), Counter(new) - Counter(old)
+            moved += [Move(source, requirement, *ends) for ends in zip_longest(dropped.elements(), added.elements())]
+    return Changes(_only_in(plan, previous), _only_in(previous, plan), tuple(moved))
 
 
-def _targets(plan: Plan) -> dict[tuple[str, str], dict[str, None]]:
-    targets = {(name, SELECTED): {each.selected: None} for name, each in plan.instances.items() if each.selected}
-    for each in plan.relationships:
-        targets.setdefault((each.source, each.requirement), {})[each.target] = None
+def _only_in(plan: Plan, other: Plan) -> tuple[str, ...]:
+    return tuple(
+        name for name, instance in plan.instances.items() if name not in other.instances and not instance.existing
+    )
+
+
+def targets_by_requirement(plan: Plan) -> dict[tuple[str, str], list[str]]:
+    """Returns the targets of each instance and requirement. A selection counts as the requirement `SELECTED`."""
+    targets = {(name, SELECTED): [instance.selected] for name, instance in plan.instances.items() if instance.selected}
+    for relationship in plan.relationships:
+        targets.setdefault((relationship.source, relationship.requirement), []).append(relationship.target)
     return targets

@@ -1,8 +1,7 @@
-"""Works out the properties that a template leaves to each instance or relationship."""
+"""Works out the properties that a template leaves to each instance or relationship, and writes them into a plan."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from functools import cache
 
 from attrs import evolve
@@ -13,50 +12,62 @@ from tosca_potentials.model.evaluation.subjects import Subject
 from tosca_potentials.model.templates.assigned_values import Values
 from tosca_potentials.model.templates.entities import NodeTemplate
 from tosca_potentials.potentials.graph import Graph
-from tosca_potentials.topology.binding import BoundPlan
-from tosca_potentials.topology.plans import Plan
-from tosca_potentials.values.data import UNSET, Value, dependencies_of
+from tosca_potentials.topology.binding import bind_plan
+from tosca_potentials.topology.bound_records import BoundInstance
+from tosca_potentials.topology.plans import Instance, Plan
+from tosca_potentials.values.data import UNSET, DependencyKind, FrozenMap, Value, dependencies_of
 
-_KNOWN_FROM_A_PLAN = ("index", "choice", "selection", "allocation")
-
-
-def _left_open(values: Values) -> list[str]:
-    waits = {name: dependencies_of(values.resolved.get(name)) for name in values.computed}
-    return [name for name, each in waits.items() if any(wait.kind in _KNOWN_FROM_A_PLAN for wait in each)]
-
-
-def _has_any(template: NodeTemplate) -> bool:
-    holders = [template.properties, *[each.properties for each in template.capabilities.values()]]
-    holders += [each.relationship.properties for need in template.requirements.values() for each in need.assignments]
-    return any(values.computed and _left_open(values) for values in holders)
-
-
-def _worked_out(evaluator: Evaluator, subject: Subject, values: Values) -> Mapping[str, Value]:
-    found = {name: evaluator.read(subject, values, name) for name in _left_open(values)}
-    return {name: value for name, value in found.items() if value is not UNSET and not dependencies_of(value)}
+_KNOWN_FROM_A_PLAN = (DependencyKind.INDEX, DependencyKind.CHOICE, DependencyKind.SELECTION, DependencyKind.ALLOCATION)
 
 
 def with_instance_values(graph: Graph, plan: Plan, findings: Findings) -> Plan:
-    has_any = cache(_has_any)
-    if not any(map(has_any, graph.service.nodes.values())):
+    """Returns the plan with the `properties` that only it can tell. Values that break a constraint go to `findings`."""
+    has_open_values = cache(_has_open_values)
+    if not graph.offers and not any(map(has_open_values, graph.service.nodes.values())):
         return plan
-    topology = BoundPlan(graph, plan)
-    level = topology.levels[0]
-    evaluator = topology.wiring(level).evaluator
+    topology = bind_plan(graph, plan)
     instances, relationships = dict(plan.instances), list(plan.relationships)
-    for node in level.all_nodes():
-        if has_any(node.template) and node.real is node:
-            capabilities = {
-                name: {"properties": values}
-                for name, capability in node.template.capabilities.items()
-                if capability.properties.computed and (values := _worked_out(evaluator, node.at, capability.properties))
-            }
-            properties = _worked_out(evaluator, node.at, node.template.properties)
-            instances[node.name] = evolve(node.record, properties=properties, capabilities=capabilities)
-    for link in level.links:
-        if link.assignment and link.position is not None and link.assignment.relationship.properties.computed:
-            properties = _worked_out(evaluator, link.subject(), link.assignment.relationship.properties)
-            relationships[link.position] = evolve(link.record, properties=properties)
-    evaluator.run_late_checks()
-    findings.extend(each for each in evaluator.findings if each.is_mistake)
+    for instance in topology.planned_instances():
+        if instance.has_selected or not has_open_values(instance.template):
+            continue
+        evaluator = topology.evaluator(instance.service)
+        instances[instance.name] = _with_properties(evaluator, instance)
+        for relationship in instance.relationships():
+            if relationship.assignment is not None and relationship.position is not None:
+                values = relationship.assignment.relationship.properties
+                properties = _worked_out(evaluator, relationship.subject(), values)
+                relationships[relationship.position] = evolve(relationship.record, properties=properties)
+    for used in topology.used_evaluators():
+        used.run_late_checks()
+        findings.extend(finding for finding in used.findings if finding.is_mistake)
     return evolve(plan, instances=instances, relationships=tuple(relationships))
+
+
+def _with_properties(evaluator: Evaluator, instance: BoundInstance) -> Instance:
+    capabilities = dict(instance.record.capabilities)
+    for name, capability in instance.template.capabilities.items():
+        if properties := _worked_out(evaluator, instance.at, capability.properties):
+            capabilities[name] = {**capabilities.get(name, {}), "properties": properties}
+    properties = _worked_out(evaluator, instance.at, instance.template.properties)
+    return evolve(instance.record, properties=properties, capabilities=capabilities)
+
+
+def _open_names(values: Values) -> list[str]:
+    """Returns the names whose values the design cannot tell, and a plan can."""
+    return [
+        name
+        for name in values.computed
+        if any(dependency.kind in _KNOWN_FROM_A_PLAN for dependency in dependencies_of(values.resolved.get(name)))
+    ]
+
+
+def _has_open_values(template: NodeTemplate) -> bool:
+    sections = [template.properties, *(capability.properties for capability in template.capabilities.values())]
+    for requirement in template.requirements.values():
+        sections += (assignment.relationship.properties for assignment in requirement.assignments)
+    return any(values.computed and _open_names(values) for values in sections)
+
+
+def _worked_out(evaluator: Evaluator, subject: Subject, values: Values) -> FrozenMap:
+    read: dict[str, Value] = {name: evaluator.read(subject, values, name) for name in _open_names(values)}
+    return FrozenMap({name: value for name, value in read.items() if value is not UNSET and not dependencies_of(value)})

@@ -1,73 +1,86 @@
-"""Sorts the records of a plan into levels: the outermost service, and one inside each substituted instance."""
+"""Sorts the records of a plan by their service: the outermost one, or the one inside a substituted instance."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
 
 from tosca_potentials.potentials.catalog import Offer
+from tosca_potentials.topology.instance_ids import inner_prefix, outer_name
 from tosca_potentials.topology.plans import Instance, Plan, Relationship
-
-OUTERMOST = ""
 
 
 class Nesting:
+    """Which instances of a plan are inside which. A service is known by its substituted instance's name, or None."""
+
     def __init__(self, plan: Plan, offers: Sequence[Offer]) -> None:
         self._plan = plan
-        self._by_file_name: dict[str, list[Offer]] = {}
-        for offer in offers:
-            self._by_file_name.setdefault(_steps_back(offer.name)[0], []).append(offer)
-        self._found: dict[str, Offer | None] = {}
-        self.owners = {name: owner for name in plan.instances if "/" in name and (owner := self._owner(name))}
+        self._offers = offers
+        self._offer_by_file: dict[str, Offer | None] = {}
+        self.owners = {name: owner for name in plan.instances if "/" in name and (owner := self._owner_of(name))}
         """For each instance inside another, the name of that one."""
-        self.instances: dict[str, list[Instance]] = {OUTERMOST: []}
-        self.relationships: dict[str, list[tuple[int, Relationship]]] = {OUTERMOST: []}
-        """With their positions, on the level of their source."""
-        owner_of = self.owners.get
-        for name, instance in plan.instances.items():
-            self.instances.setdefault(owner_of(name, OUTERMOST), []).append(instance)
-        for each in enumerate(plan.relationships):
-            self.relationships.setdefault(owner_of(each[1].source, OUTERMOST), []).append(each)
 
-    def _owner(self, name: str) -> str | None:
+    def _owner_of(self, name: str) -> str | None:
         instances = self._plan.instances
         template = instances[name].template
-        while name := name.rpartition("/")[0]:
-            if name in instances and template.startswith(f"{instances[name].template}/"):
-                return name
+        outer = outer_name(name)
+        while outer is not None:
+            if outer in instances and template.startswith(inner_prefix(instances[outer].template)):
+                return outer
+            outer = outer_name(outer)
         return None
 
-    def offer(self, name: str) -> Offer | None:
-        """The one that an instance says it is expanded with. The plan may have been made in another folder."""
-        file = self._plan.instances[name].substitution
-        if file is not None and file not in self._found:
-            steps = _steps_back(file)
-            self._found[file] = max(
-                self._by_file_name.get(steps[0], ()),
-                key=lambda offer: (offer.name == file, _shared_steps(steps, _steps_back(offer.name))),
-                default=None,
-            )
-        return None if file is None else self._found[file]
+    def instances_by_owner(self) -> dict[str | None, list[Instance]]:
+        """Returns the instances of each service. Those of the inventory are with the outermost one's."""
+        by_owner: dict[str | None, list[Instance]] = {}
+        for name, instance in self._plan.instances.items():
+            by_owner.setdefault(self.owners.get(name), []).append(instance)
+        return by_owner
 
-    def outwards(self, name: str) -> Iterator[str]:
-        """The instances that it is inside, the nearest first."""
-        while name := self.owners.get(name, OUTERMOST):
+    def positions_by_owner(self) -> dict[str | None, list[int]]:
+        """Returns the positions of the relationships that start in each service."""
+        by_owner: dict[str | None, list[int]] = {}
+        for position, relationship in enumerate(self._plan.relationships):
+            by_owner.setdefault(self.owners.get(relationship.source), []).append(position)
+        return by_owner
+
+    def offer_of(self, name: str) -> Offer | None:
+        """Returns the offer that an instance says it is expanded with.
+
+        The plan may have been made in another folder, so this is the file whose path has the longest end in common.
+        """
+        file = self._plan.instances[name].substitution
+        if file is None:
+            return None
+        if file not in self._offer_by_file:
+            namesakes = [offer for offer in self._offers if _common_end(file, offer.name) > 0]
+            self._offer_by_file[file] = max(
+                namesakes, key=lambda offer: (offer.name == file, _common_end(file, offer.name)), default=None
+            )
+        return self._offer_by_file[file]
+
+    def owners_of(self, name: str) -> Iterator[str]:
+        """Yields the instances that an instance is inside, the nearest first."""
+        while name in self.owners:
+            name = self.owners[name]
             yield name
 
-    def lifted(self, relationship: Relationship) -> tuple[str, list[str]]:
-        """The target as its source's service knows it, and the capabilities of it that are mapped to the stated one."""
+    def outer_target(self, relationship: Relationship) -> tuple[str, list[str]]:
+        """Follows capability mappings outwards from an inner target, until the source's service can see the instance.
+
+        Returns that instance, and its capabilities that lead to the stated one. An empty name stands for any capability.
+        """
+        instances = self._plan.instances
         target, capabilities = relationship.target, [relationship.capability]
-        around = set(self.outwards(relationship.source))
-        for owner in self.outwards(target):
-            offer = self.offer(owner)
-            if owner in around or offer is None:
+        for owner in self.owners_of(target):
+            offer = self.offer_of(owner)
+            if offer is None or relationship.source.startswith(inner_prefix(owner)):
                 break
-            inner = self._plan.instances[target].template.removeprefix(f"{self._plan.instances[owner].template}/")
+            inner_template = instances[target].template.removeprefix(inner_prefix(instances[owner].template))
             mapped = [
                 name
-                for name, (node, capability) in offer.mappings.capabilities.items()
-                if node.name == inner and (capability.name in capabilities or capabilities == [""])
+                for name, (template, capability) in offer.mappings.capabilities.items()
+                if template.name == inner_template and (capability.name in capabilities or capabilities == [""])
             ]
             if not mapped:
                 break
@@ -75,9 +88,10 @@ class Nesting:
         return target, capabilities
 
 
-def _steps_back(file: str) -> list[str]:
-    return re.split(r"[/\\!:]", file)[::-1]
-
-
-def _shared_steps(first: list[str], second: list[str]) -> int:
-    return sum(takewhile(bool, map(str.__eq__, first, second)))
+def _common_end(first: str, second: str) -> int:
+    """Returns how many steps two paths have in common at their ends."""
+    first_steps, second_steps = re.split(r"[/\\!:]", first), re.split(r"[/\\!:]", second)
+    common = 0
+    while first_steps and second_steps and first_steps.pop() == second_steps.pop():
+        common += 1
+    return common

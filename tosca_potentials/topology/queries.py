@@ -7,10 +7,12 @@ from tosca_potentials.diagnostics.wording import quoted_list
 from tosca_potentials.grammar.dialects import DIALECTS
 from tosca_potentials.grammar.functions import function_name, value
 from tosca_potentials.grammar.reader import Reader
+from tosca_potentials.model.evaluation.evaluator import Evaluator
 from tosca_potentials.model.evaluation.subjects import NodeAt
 from tosca_potentials.potentials.graph import Graph
 from tosca_potentials.source.tree import Map, Node, Seq
-from tosca_potentials.topology.binding import BoundPlan
+from tosca_potentials.topology.binding import bind_plan
+from tosca_potentials.topology.bound_plan import BoundPlan
 from tosca_potentials.topology.plans import Plan
 from tosca_potentials.values.data import (
     UNSET,
@@ -23,79 +25,81 @@ from tosca_potentials.values.data import (
 )
 from tosca_potentials.values.expressions import Call, evaluate
 
-_NEEDS = {
-    "input": "the input {}, which has no value",
-    "function": "the function {}, which only an orchestrator can run",
-}
+
+def start_query(graph: Graph, plan: Plan | None, instance_name: str | None) -> Query:
+    """Returns a query over the design, or over a plan in which the named instance is SELF."""
+    if plan is None:
+        return Query(graph.analysis.matcher.new_evaluator())
+    topology = bind_plan(graph, plan, is_deployed=True)
+    instance = None if instance_name is None else topology.instance(instance_name)
+    if instance_name is not None and instance is None and plan.has_topology:
+        message, at = f"there is no instance '{instance_name}'", topology.findings.at("instances")
+        topology.findings.unknown("unknown-instance", at, message, instance_name, topology.instances)
+    evaluator = topology.evaluator(instance.service if instance else topology.outermost)
+    query = Query(evaluator, topology, instance.at if instance else None)
+    query.findings.extend(topology.findings.collected())
+    return query
 
 
 class Query:
-    """`findings` has the mistakes, and where there are any, no result means anything."""
+    """Evaluates for `eval`. If `findings` has a mistake, no result means anything."""
 
-    def __init__(self, graph: Graph, plan: Plan | None, instance: str | None) -> None:
+    def __init__(self, evaluator: Evaluator, topology: BoundPlan | None = None, subject: NodeAt | None = None) -> None:
         self.findings = Findings()
-        self._topology = None if plan is None else BoundPlan(graph, plan, is_deployed=True)
-        self._evaluator = graph.analysis.matcher.new_evaluator()
-        self._subject: NodeAt | None = None
-        if self._topology is not None:
-            self._enter(self._topology, instance)
-
-    def _enter(self, topology: BoundPlan, instance: str | None) -> None:
-        self.findings.extend(topology.faults.findings())
-        level, design = topology.levels[0], topology.graph.service.module.document.syntax.at
-        if topology.plan.status in ("infeasible", "unknown"):
-            message = f"the plan holds no topology: its status is '{topology.plan.status}'"
-            self.findings.add("invalid-plan", topology.faults.at(design, None, "status"), message)
-        elif instance is not None and (node := topology.nodes.get(instance) or topology.existing(instance)):
-            self._subject, level = node.at, node.level
-        elif instance is not None:
-            at = topology.faults.at(design, None, "instances")
-            self.findings.unknown(
-                "unknown-instance", at, f"there is no instance '{instance}'", instance, topology.nodes
-            )
-        self._evaluator = topology.wiring(level).evaluator
+        self._evaluator = evaluator
+        self._topology = topology
+        self._subject = subject
 
     def expression(self, written: Node) -> Value:
-        """An attribute of a template is a list, with a value for each instance."""
-        syntax = Findings()
-        node = value(Reader(DIALECTS["tosca_2_0"], syntax), _in_2_0_spelling(written))
-        self.findings.extend(each for each in syntax if each.is_mistake)
+        """Returns the value of an expression. An attribute of a template is a list, with a value for each instance."""
+        syntax_findings = Findings()
+        expression = value(Reader(DIALECTS["tosca_2_0"], syntax_findings), _in_2_0_spelling(written))
+        self.findings.extend(finding for finding in syntax_findings if finding.is_mistake)
         if self.findings.has_mistakes:
             return None
-        result = self._settled(evaluate(node, self._evaluator.scope(self._subject, every_instance=True)))
-        if not self.findings.has_mistakes and (waits := dependencies_of(result)):
-            code = "missing-input" if waits[0].kind is DependencyKind.INPUT else "invalid-function"
-            self.findings.add(code, written.at, f"the expression needs {self._needed(waits)}")
-        return result
+        result = evaluate(expression, self._evaluator.scope(self._subject, every_instance=True))
+        self._collect_findings(result)
+        if not self.findings.has_mistakes and (dependencies := dependencies_of(result)):
+            code = "missing-input" if dependencies[0].kind is DependencyKind.INPUT else "invalid-function"
+            self.findings.add(code, written.at, f"the expression needs {self._describe(dependencies)}")
+        return _with_nulls(result)
 
     def outputs(self, all_instances: bool) -> Value:
-        """One that cannot be known stays a stub, with a warning."""
+        """Returns a map of all outputs. One that cannot be known stays a function call, with a warning."""
+        if self.findings.has_mistakes:
+            return FrozenMap()
         outputs, results = self._evaluator.service.outputs, {}
-        for name, definition in outputs.definitions.items() if not self.findings.has_mistakes else ():
+        for name, definition in outputs.definitions.items():
             written = outputs.expression(name)
             if all_instances and isinstance(written, Call) and written.name == "get_attribute":
                 result = evaluate(written, self._evaluator.scope(None, every_instance=True))
             else:
                 result = self._evaluator.read(None, outputs, name)
-            results[name] = None if result is UNSET else result
-            if (waits := dependencies_of(result)) and not is_invalid(result):
-                self.findings.add("unverified", definition.at, f"output '{name}' needs {self._needed(waits)}")
-        return self._settled(FrozenMap(results))
+            results[name] = result
+            if (dependencies := dependencies_of(result)) and not is_invalid(result):
+                self.findings.add("unverified", definition.at, f"output '{name}' needs {self._describe(dependencies)}")
+        self._collect_findings(FrozenMap(results))
+        return _with_nulls(FrozenMap(results))
 
-    def _settled(self, result: Value) -> Value:
-        evaluators = [self._evaluator, *(self._topology.evaluators() if self._topology else ())]
-        for evaluator in evaluators:
+    def _collect_findings(self, result: Value) -> None:
+        """Keeps the mistakes that the evaluation met. Those of stored values count only if they spoil the result."""
+        for evaluator in self._topology.used_evaluators() if self._topology else [self._evaluator]:
             evaluator.run_late_checks()
-            self.findings.extend(each for each in evaluator.findings if each.is_mistake)
+            self.findings.extend(
+                finding for finding in evaluator.findings if finding.is_mistake or finding.code == "unknown-function"
+            )
         if self._topology is not None and is_invalid(result):
-            self.findings.extend(self._topology.value_findings)
-        return _with_nulls(result)
+            self.findings.extend(self._topology.state.findings)
 
-    def _needed(self, waits: tuple[Dependency, ...]) -> str:
-        kind = waits[0].kind
-        names = quoted_list(each.name for each in waits if each.kind == kind)
-        otherwise = "{}, which the plan does not give" if self._topology else "a plan, for {}; --plan gives one"
-        return _NEEDS.get(kind, otherwise).format(names)
+    def _describe(self, dependencies: tuple[Dependency, ...]) -> str:
+        """Says what a value waits for, to follow "needs"."""
+        kind = dependencies[0].kind
+        names = quoted_list(dependency.name for dependency in dependencies if dependency.kind is kind)
+        if kind is DependencyKind.INPUT:
+            return f"the input {names}, which has no value"
+        if kind is DependencyKind.FUNCTION:
+            return f"the function {names}, which only an orchestrator can run"
+        return f"{names}, which the plan does not give" if self._topology else f"a plan, for {names}; --plan gives one"
 
 
 def _in_2_0_spelling(node: Node) -> Node:
@@ -106,11 +110,13 @@ def _in_2_0_spelling(node: Node) -> Node:
         return node
     is_call = function_name(Reader(DIALECTS["tosca_simple_yaml_1_3"], Findings()), node)
     # A misspelt one is reported as a function, and not given back as a map.
-    sign = "$" if is_call or [key[:4] for key in node.entries] == ["get_"] else ""
+    looks_like_a_call = len(node.entries) == 1 and next(iter(node.entries)).startswith("get_")
+    sign = "$" if is_call or looks_like_a_call else ""
     return Map({sign + key: _in_2_0_spelling(item) for key, item in node.entries.items()}, node.at, node.key_at)
 
 
 def _with_nulls(result: Value) -> Value:
+    """Returns the value with null wherever it is unset."""
     if isinstance(result, tuple):
         return tuple(map(_with_nulls, result))
     if isinstance(result, dict):

@@ -16,9 +16,9 @@ from tosca_potentials.planning.reading.existing import Existing, Taken
 from tosca_potentials.planning.reading.history import History, Identity
 from tosca_potentials.planning.reading.values import ValueReader
 from tosca_potentials.planning.search.problem import Cause, Demand, Family, Kind, Limit, Objective, Port, Resource
+from tosca_potentials.policies.amounts import amount_of
 from tosca_potentials.policies.old_rules import old_rules
 from tosca_potentials.potentials.analysis import Analysis
-from tosca_potentials.topology.wiring import amount_of
 from tosca_potentials.values.data import UNSET, Value
 from tosca_potentials.values.scalars import Amount
 

@@ -8,6 +8,9 @@ from collections.abc import Collection, Iterator, Mapping
 from tosca_potentials.model.evaluation.subjects import CapabilityAt
 from tosca_potentials.model.templates.entities import NodeTemplate
 from tosca_potentials.planning.reading.history import History, Identity, identity_of
+from tosca_potentials.planning.reading.old_attribution import Attribution
+from tosca_potentials.planning.reading.old_bound_records import LiveLink
+from tosca_potentials.planning.reading.old_existing import Inventory
 from tosca_potentials.planning.reading.values import ValueReader
 from tosca_potentials.planning.search.problem import (
     Cause,
@@ -21,12 +24,9 @@ from tosca_potentials.planning.search.problem import (
     Targets,
     Tie,
 )
+from tosca_potentials.policies.amounts import amount_of
 from tosca_potentials.policies.old_rules import old_rules
 from tosca_potentials.potentials.analysis import Analysis
-from tosca_potentials.topology.attribution import Attribution
-from tosca_potentials.topology.bound_records import LiveLink
-from tosca_potentials.topology.existing import Inventory
-from tosca_potentials.topology.wiring import amount_of
 from tosca_potentials.values.scalars import Amount
 
 Taken = Mapping[tuple[str, str, Resource], Amount]

@@ -23,8 +23,8 @@ from tosca_potentials.planning.search.problem import (
     Need,
     Resource,
 )
+from tosca_potentials.policies.amounts import amount_of
 from tosca_potentials.potentials.matcher import Match
-from tosca_potentials.topology.wiring import amount_of
 from tosca_potentials.values.data import DependencyKind, Value, dependencies_of
 from tosca_potentials.values.expressions import calls_in
 from tosca_potentials.values.scalars import Amount

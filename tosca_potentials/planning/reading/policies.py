@@ -30,9 +30,9 @@ from tosca_potentials.planning.search.problem import (
     Via,
     total,
 )
+from tosca_potentials.policies.amounts import amount_of
 from tosca_potentials.policies.old_rules import CostRule, DomainRule, PreferRule, ReserveRule, old_rules
 from tosca_potentials.potentials.analysis import Analysis
-from tosca_potentials.topology.wiring import amount_of
 from tosca_potentials.values.data import UNSET, DependencyKind, Value, dependencies_of, describe
 from tosca_potentials.values.scalars import Amount
 

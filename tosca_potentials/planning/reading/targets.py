@@ -23,10 +23,10 @@ from tosca_potentials.planning.search.problem import (
     Targets,
     plus,
 )
+from tosca_potentials.policies.amounts import amount_of
 from tosca_potentials.potentials.bit_sets import positions_of
 from tosca_potentials.potentials.matcher import Match
 from tosca_potentials.potentials.pools import Pool, Target, TargetSet
-from tosca_potentials.topology.wiring import amount_of
 from tosca_potentials.values.data import DependencyKind, Value
 from tosca_potentials.values.schemas import SCHEMAS
 

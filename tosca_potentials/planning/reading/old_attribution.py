@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterator, Sequence
 from tosca_potentials.model.evaluation.evaluator import Evaluator
 from tosca_potentials.model.evaluation.subjects import NodeAt, RelationshipAt
 from tosca_potentials.model.templates.entities import Assignment, Capability, NodeTemplate, TemplateRequirement
+from tosca_potentials.planning.reading.old_bound_records import LiveLink, LiveNode
 from tosca_potentials.potentials.matcher import Matcher
 from tosca_potentials.potentials.pools import Target, TargetSet
 from tosca_potentials.potentials.satisfies import TypeQuery, source_miss, type_misses
-from tosca_potentials.topology.bound_records import LiveLink, LiveNode
 from tosca_potentials.values.data import Value
 from tosca_potentials.values.schemas import SCHEMAS
 

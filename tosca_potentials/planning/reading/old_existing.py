@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from tosca_potentials.model.templates.entities import Assignment, NodeTemplate, Service
+from tosca_potentials.planning.reading.old_attribution import Attribution
+from tosca_potentials.planning.reading.old_bound_records import Level, LiveLink, LiveNode
 from tosca_potentials.potentials.analysis import Analysis
 from tosca_potentials.potentials.pools import Target, TargetSet
-from tosca_potentials.topology.attribution import Attribution
-from tosca_potentials.topology.bound_records import Level, LiveLink, LiveNode
 from tosca_potentials.topology.plans import Instance, Relationship
 
 

@@ -1,0 +1,26 @@
+"""Avoid: a domain that holds a member holds at most `max_per_domain` of the others."""
+
+from __future__ import annotations
+
+from tosca_potentials.checking.objective import NO_PENALTY, Objective
+from tosca_potentials.checking.rules.domains import domains_of_members, domains_of_others, names_of, shown
+from tosca_potentials.checking.rules.scope import RuleScope
+from tosca_potentials.policies.rules import Avoid
+
+
+def check_avoid(scope: RuleScope, rule: Avoid) -> Objective:
+    """Each of the others beyond a domain's limit adds 1, and so does each member with no domain."""
+    members, others = domains_of_members(scope, rule), domains_of_others(scope, rule, rule.others)
+    broken = len(members.without)
+    shared = members.holding.keys() & others.holding.keys()
+    crowded = [domain for domain in shared if len(others.holding[domain]) > rule.max_per_domain]
+    for domain in sorted(crowded, key=shown):
+        held = members.holding[domain]
+        own = {member.real for member in held}
+        near = [other for other in others.holding[domain] if other.real not in own]
+        if len(near) > rule.max_per_domain:
+            broken += len(near) - rule.max_per_domain
+            allowed = f"{rule.max_per_domain or 'none'} of the others in a {rule.domain.noun()} with a member"
+            found = f"{shown(domain)} holds {names_of(near)} with {names_of(held)}"
+            scope.report(rule, near[-1], f"allows {allowed}, but {found}", rule.strict)
+    return Objective(broken_rules=broken) if broken else NO_PENALTY

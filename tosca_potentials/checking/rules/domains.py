@@ -1,0 +1,104 @@
+"""Sorts the instances that a rule speaks of into their domains."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TypeAlias
+
+from attrs import frozen
+
+from tosca_potentials.checking.rules.chains import ChainFold
+from tosca_potentials.checking.rules.scope import RuleScope
+from tosca_potentials.diagnostics.wording import quoted_list
+from tosca_potentials.policies.rules import DomainKind, DomainRule
+from tosca_potentials.policies.selectors import Selector
+from tosca_potentials.topology.bound_records import BoundInstance
+from tosca_potentials.values.data import UNSET, Value, dependencies_of, describe
+
+Domain: TypeAlias = "BoundInstance | Value"
+"""A machine, an instance of the rule's `node_type`, or a value of its `property`."""
+
+
+@frozen(eq=False)
+class Domains:
+    """Some instances, by their domain."""
+
+    holding: dict[Domain, list[BoundInstance]]
+    without: list[BoundInstance]
+    """Those whose chain has no domain."""
+    unknown: list[BoundInstance]
+    """Those whose domain is a value that is not known yet."""
+
+    @property
+    def size(self) -> int:
+        """How many instances there are in all."""
+        return sum(map(len, self.holding.values())) + len(self.without) + len(self.unknown)
+
+
+def domains_of_members(scope: RuleScope, rule: DomainRule) -> Domains:
+    """Returns the members by domain, and reports those that have none, or an unknown one."""
+    question = "members", rule.members, rule.domain, rule.scope is None
+    domains = scope.remember(question, lambda: _sort_members(scope, rule))
+    if domains.without:
+        problem = f"needs a {rule.domain.noun()} for each member, but there is none for {names_of(domains.without)}"
+        scope.report(rule, domains.without[-1], problem, rule.strict)
+    if domains.unknown:
+        scope.report_unverified(rule, f"a {rule.domain.noun()}")
+    return domains
+
+
+def domains_of_others(scope: RuleScope, rule: DomainRule, others: Selector) -> Domains:
+    """Returns the instances that `others` covers, by domain."""
+    domains = scope.remember(("others", others, rule.domain), lambda: _sort(scope, rule.domain, scope.others(others)))
+    if domains.unknown:
+        scope.report_unverified(rule, f"a {rule.domain.noun()}")
+    return domains
+
+
+def _sort_members(scope: RuleScope, rule: DomainRule) -> Domains:
+    members = scope.members(rule.members)
+    if rule.scope is None:
+        return _sort(scope, rule.domain, members)
+    chains = scope.chains(rule.domain.via)
+    domains = _sort(scope, rule.domain, [member for member in members if chains.to_host(member)])
+    return Domains(domains.holding, [], domains.unknown)
+
+
+def _sort(scope: RuleScope, kind: DomainKind, instances: Iterable[BoundInstance]) -> Domains:
+    domain_of = scope.remember(("fold", kind), lambda: _domain_fold(scope, kind)).of
+    holding: dict[Domain, list[BoundInstance]] = {}
+    for instance in instances:
+        holding.setdefault(domain_of(instance), []).append(instance)
+    without, unknown = holding.pop(None, []), []
+    if kind.property is not None:
+        for domain in list(holding):
+            if not isinstance(domain, BoundInstance) and dependencies_of(domain):
+                unknown += holding.pop(domain)
+    return Domains(holding, without, unknown)
+
+
+def _domain_fold(scope: RuleScope, kind: DomainKind) -> ChainFold[Domain]:
+    """Returns the fold that gives each chain its domain, or None."""
+
+    def machine(instance: BoundInstance, below: Domain) -> Domain:
+        return instance.real if below is None else below
+
+    def nearest(instance: BoundInstance, below: Domain) -> Domain:
+        for identity in scope.identities(instance):
+            if kind.node_type is not None and identity.real.template.type.is_a(kind.node_type):
+                return identity.real
+            if kind.property is not None and (value := scope.context.value_of(identity, kind.property)) is not UNSET:
+                return value
+        return below
+
+    return ChainFold(scope.chains(kind.via), machine if kind.property is None and kind.node_type is None else nearest)
+
+
+def names_of(instances: Iterable[BoundInstance]) -> str:
+    """Lists instances in a message."""
+    return quoted_list(instance.name for instance in instances)
+
+
+def shown(domain: Domain) -> str:
+    """Names a domain in a message."""
+    return f"'{domain.name}'" if isinstance(domain, BoundInstance) else describe(domain)

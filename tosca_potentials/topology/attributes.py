@@ -1,0 +1,115 @@
+"""The attributes of an instance, a capability or a relationship, as TOSCA paths read them in a topology."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
+
+from tosca_potentials.model.evaluation.subjects import CapabilityAt, NodeAt, RelationshipAt
+from tosca_potentials.model.templates.entities import ValueMapping
+from tosca_potentials.potentials.lookup import read_value
+from tosca_potentials.topology.bound_records import BoundInstance, BoundService
+from tosca_potentials.topology.state import StateSubject, attribute_definitions, value_holders
+from tosca_potentials.values.data import UNSET, Dependency, DependencyKind, Pending, Value
+
+if TYPE_CHECKING:
+    from tosca_potentials.topology.bound_plan import BoundPlan
+
+
+class Attributes(Mapping[str, Value]):
+    """Looks each value up when it is asked for. A name is absent where the template's own value counts.
+
+    The order is: what the plan stores, the state of the selected node, and the output that a substitution maps to it.
+    """
+
+    def __init__(self, topology: BoundPlan, instance: BoundInstance, subject: StateSubject) -> None:
+        self._topology = topology
+        self._instance = instance
+        self._subject = subject
+
+    def __getitem__(self, name: str) -> Value:
+        instance = self._instance
+        stored = self._stored()
+        if name in stored:
+            return stored[name]
+        if instance.has_selected and not isinstance(self._subject, RelationshipAt):
+            return self._of_selected_node()[name]
+        if instance.inner is not None and (mapped := self._mapped_value(instance.inner, name)) is not UNSET:
+            return mapped
+        if self._topology.is_deployed or instance.template.existing or self._is_stated(name):
+            raise KeyError(name)
+        return Pending(None, (Dependency(DependencyKind.ATTRIBUTE, f"{instance.name}.{name}"),))
+
+    def __iter__(self) -> Iterator[str]:
+        definitions = attribute_definitions(self._instance, self._subject)
+        return (name for name in dict.fromkeys(name for section in definitions for name in section) if name in self)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    def _stored(self) -> Mapping[str, Value]:
+        state, instance, subject = self._topology.state, self._instance, self._subject
+        if isinstance(subject, NodeAt):
+            return state.of_instance(instance)
+        if isinstance(subject, CapabilityAt):
+            return state.of_capability(instance, subject.capability)
+        if subject.assignment is None or subject.number is None:
+            return {}
+        relationships = instance.real.outgoing.get(subject.assignment.definition.name, [])
+        return state.of_relationship(relationships[subject.number]) if subject.number < len(relationships) else {}
+
+    def _of_selected_node(self) -> Attributes:
+        real, subject = self._instance.real, self._subject
+        of_real = CapabilityAt(real.at, subject.capability) if isinstance(subject, CapabilityAt) else real.at
+        return Attributes(self._topology, real, of_real)
+
+    def _is_stated(self, name: str) -> bool:
+        """True if the template assigns the attribute, or has a property that it reflects."""
+        holders = value_holders(self._instance, self._subject)
+        return any(
+            name in holder.attributes.written or (name in holder.properties and name not in holder.attributes)
+            for holder in holders
+        )
+
+    def _mapped_value(self, inner: BoundService, name: str) -> Value:
+        """TOSCA 2.0 §15.3: returns the output of the substituting service that gives the attribute, or UNSET."""
+        for mapping in reversed(self._attribute_mappings(inner)):
+            *holder_path, mapped_name = mapping.path
+            if mapped_name != name or holder_path not in self._holder_paths():
+                continue
+            value = self._inner_value(inner, mapping)
+            if isinstance(self._subject, RelationshipAt) and "ALL" in holder_path and isinstance(value, tuple):
+                number = self._subject.number or 0
+                value = value[number] if number < len(value) else UNSET
+            if value is not UNSET and value is not None:
+                return value
+        return UNSET
+
+    def _attribute_mappings(self, inner: BoundService) -> list[ValueMapping]:
+        """Before 1.3 there are no attribute mappings: an output gives the attribute of its name."""
+        service = inner.analysis.service
+        if inner.expansion is not None and inner.expansion.mappings.attributes:
+            return list(inner.expansion.mappings.attributes)
+        if not service.module.dialect.substitutes_unasked:
+            return []
+        attributes = self._instance.template.attributes.definitions
+        return [ValueMapping((name,), name) for name in service.outputs.definitions if name in attributes]
+
+    def _holder_paths(self) -> list[list[str | int | None]]:
+        """Returns the ways in which a mapping may name the subject."""
+        subject = self._subject
+        if isinstance(subject, CapabilityAt):
+            return [["CAPABILITY", subject.capability.name]]
+        if isinstance(subject, RelationshipAt) and subject.assignment is not None:
+            return [["RELATIONSHIP", subject.assignment.definition.name, index] for index in (subject.number, "ALL")]
+        return [[]]
+
+    def _inner_value(self, inner: BoundService, mapping: ValueMapping) -> Value:
+        evaluator, service = self._topology.evaluator(inner), inner.analysis.service
+        if mapping.parameter is not None:
+            return evaluator.read(None, service.outputs, mapping.parameter)
+        if not mapping.inner:
+            return UNSET
+        template_name, *steps = mapping.inner
+        instances = inner.templates[service.nodes[template_name]].instances
+        return read_value(evaluator, instances[0].at, "get_attribute", *steps) if instances else UNSET
