@@ -31,7 +31,7 @@ from tosca_potentials.values.data import describe
 
 _UNLIMITED = 2**128
 """Stands for the number of instances of a template with no upper bound."""
-_MOST_POTENTIALS_TESTED = 1_000_000
+_MOST_POTENTIALS_TESTED = 300_000
 """Beyond this, requirements whose potentials are all ruled out are left to the planner."""
 _MOST_TEMPLATES_IN_NOTES = 4
 _MOST_POLICIES_IN_NOTES = 8
@@ -76,7 +76,7 @@ def _ruled_out_requirements(analysis: Analysis, rules: StrictRules, counts: Inst
             if any(match.open for match in matches):
                 continue
             policies: set[Policy] = set()
-            for assignment, target in _potentials(source, matches):
+            for assignment, target in _potentials(source, matches, rules):
                 tests_left -= 1
                 policy = rules.ruled_out_by(source, assignment, target) if tests_left > 0 else None
                 if policy is None:
@@ -101,11 +101,18 @@ def _required_choices(source: NodeTemplate) -> Iterator[Sequence[Assignment]]:
             yield requirement.assignments
 
 
-def _potentials(source: NodeTemplate, matches: list[Match]) -> Iterator[tuple[Assignment, NodeTemplate]]:
+def _potentials(
+    source: NodeTemplate, matches: list[Match], rules: StrictRules
+) -> Iterator[tuple[Assignment, NodeTemplate]]:
+    """Yields the targets of some matches. Those that the source is pinned to also come first, as they are likely allowed."""
+    preferences = rules.preferences_by_member.get(source, ())
     for match in matches:
-        for target in chain(match.targets, match.conditional_targets):
-            if target.node is not source or not match.excludes_self:
-                yield match.assignment, target.node
+        preferred = (node for rule in preferences for listed, _ in rule.ranks for node in listed.templates)
+        likely = (node for node in preferred if match.targets.count_on(node))
+        every = (target.node for target in chain(match.targets, match.conditional_targets))
+        for node in chain(likely, every):
+            if node is not source or not match.excludes_self:
+                yield match.assignment, node
 
 
 def _all_ruled_out(source: NodeTemplate, assignment: Assignment, causes: Iterable[Policy]) -> Contradiction:
