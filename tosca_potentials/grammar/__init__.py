@@ -1,1 +1,1 @@
-"""YAML trees become one syntax model. This is the only package that knows TOSCA versions."""
+"""Reads YAML trees into one syntax model. This is the only package that knows how the TOSCA versions are written."""

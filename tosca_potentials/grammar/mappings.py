@@ -1,20 +1,27 @@
-"""The keynames of substitution mappings, whose entries are lists of names in many forms."""
+"""The keynames of substitution mappings (TOSCA 2.0 chapter 15, 1.3 §3.8.8 to §3.8.13)."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
-from tosca_potentials.grammar.clauses import node_filter
+from attrs import frozen
+
+from tosca_potentials.grammar.clauses import read_node_filter
 from tosca_potentials.grammar.definitions import Described, Names
 from tosca_potentials.grammar.dialects import ALL, FROM_1_2, FROM_1_3
-from tosca_potentials.grammar.functions import value
-from tosca_potentials.grammar.reader import Reader, entries_of, key, name
+from tosca_potentials.grammar.functions import read_value
+from tosca_potentials.grammar.reader import Reader, keyname
+from tosca_potentials.grammar.shapes import items_of, read_entries, read_name
 from tosca_potentials.source.tree import Map, Node, Scalar, Seq
 from tosca_potentials.values.schemas import EMPTY_MAP
 
+_CONSTANT_KEYNAMES = {"properties", "attributes"}
 
-class MappingSyntax(NamedTuple):
+
+@frozen(eq=False, repr=False)
+class MappingSyntax:
+    """One mapping of a property, attribute, capability or requirement."""
+
     outer: Names
     """What the key names on the substituted node: a name, a path, or a requirement and a count."""
     inner: tuple[Names, ...]
@@ -23,76 +30,89 @@ class MappingSyntax(NamedTuple):
     """In 1.x, a value that the substituted node must have. With `inner` too, the text could be either."""
 
 
-def _words(node: Node) -> Names | None:
-    items = node.items if isinstance(node, Seq) else [node]
-    words = tuple(item for item in items if isinstance(item, Scalar) and not item.is_null)
-    return words if words and len(words) == len(items) else None
+def _as_names(node: Node) -> Names | None:
+    """Returns a name or a list of names, or None if the node is anything else."""
+    items = items_of(node)
+    names = tuple(item for item in items if isinstance(item, Scalar) and not item.is_null)
+    return names if names and len(names) == len(items) else None
 
 
-def _entries(reader: Reader, node: Node, label: str) -> list[tuple[Names, Node]]:
-    """Keys may be lists, and requirements may repeat, so either a map or a list of maps will do."""
-    if label == "requirements" and isinstance(node, Map) and not reader.legacy:
-        reader.findings.add("map-for-list", node.at, "'requirements' must be a list, not a map")
-    if isinstance(node, Seq) and (label != "requirements" or reader.legacy):
+def _mapping_entries(reader: Reader, node: Node, label: str) -> list[tuple[Names, Node]]:
+    """Returns the key and the value of each mapping. Keys may be lists of names, and requirements may repeat."""
+    must_be_list = label == "requirements" and not reader.legacy
+    if must_be_list and isinstance(node, Map):
+        reader.findings.add("map-for-list", node.at, f"'{label}' must be a list, not a map")
+    if not must_be_list and isinstance(node, Seq):
         reader.findings.add("list-for-map", node.at, f"'{label}' must be a map, not a list")
     entries = []
-    for part in node.items if isinstance(node, Seq) else [node]:
-        if not isinstance(part, Map):
-            reader.wrong_shape(part, label, "a map of mappings")
+    for item in items_of(node):
+        if not isinstance(item, Map):
+            reader.wrong_shape(item, label, "a map of mappings")
             continue
-        for each, entry in part.entries.items():
-            if outer := _words(part.key(each)):
-                long_form = isinstance(entry, Map) and "mapping" in entry.entries
-                entries.append((outer, entry.entries["mapping"] if long_form and isinstance(entry, Map) else entry))
+        for key, entry in item.entries.items():
+            if outer := _as_names(item.key(key)):
+                entries.append((outer, _short_form(reader, entry)))
             else:
-                reader.findings.add(
-                    "wrong-shape", entry.key_at, f"a key of '{label}' must be a name or a list of names"
-                )
+                message = f"a key of '{label}' must be a name or a list of names"
+                reader.findings.add("wrong-shape", entry.key_at, message)
     return entries
 
 
-def _value_mappings(reader: Reader, node: Node, label: str) -> tuple[MappingSyntax, ...]:
+def _short_form(reader: Reader, entry: Node) -> Node:
+    """Turns `{mapping: [...]}` into `[...]`. The constants of 1.x may not stand beside it (1.3 §3.8.8.1, §3.8.10.1)."""
+    if not isinstance(entry, Map) or "mapping" not in entry.entries:
+        return entry
+    for name, other in entry.entries.items():
+        if name == "value" or name in _CONSTANT_KEYNAMES:
+            reader.findings.add("vendor-form", other.key_at, f"'{name}' cannot stand beside 'mapping', and is ignored")
+    return entry.entries["mapping"]
+
+
+def _read_value_mappings(reader: Reader, node: Node, label: str) -> tuple[MappingSyntax, ...]:
+    """Reads property or attribute mappings (TOSCA 2.0 §15.2 and §15.3, 1.3 §3.8.8 and §3.8.9)."""
     mappings = []
-    for outer, entry in _entries(reader, node, label):
-        inner = _words(entry)
+    for outer, entry in _mapping_entries(reader, node, label):
+        inner = _as_names(entry)
         if reader.legacy and label == "properties":
-            is_long = isinstance(entry, Map) and entry.entries.keys() == {"value"}
-            constant = entry.entries["value"] if is_long and isinstance(entry, Map) else entry
-            mappings.append(MappingSyntax(outer, (inner,) if inner else (), value(reader, constant)))
+            if isinstance(entry, Map) and entry.entries.keys() == {"value"}:
+                entry = entry.entries["value"]
+            mappings.append(MappingSyntax(outer, (inner,) if inner else (), read_value(reader, entry)))
         elif inner:
             mappings.append(MappingSyntax(outer, (inner,)))
         else:
-            reader.wrong_shape(
-                entry, outer[-1].text, f"the name of an {'input' if label == 'properties' else 'output'}"
-            )
+            wanted = "the name of an input" if label == "properties" else "the name of an output"
+            reader.wrong_shape(entry, outer[-1].text, wanted)
     return tuple(mappings)
 
 
-def _node_mappings(reader: Reader, node: Node, label: str) -> tuple[MappingSyntax, ...]:
+def _read_node_mappings(reader: Reader, node: Node, label: str) -> tuple[MappingSyntax, ...]:
+    """Reads capability or requirement mappings (TOSCA 2.0 §15.4 and §15.5, 1.3 §3.8.10 and §3.8.11)."""
     mappings = []
-    for outer, entry in _entries(reader, node, label):
-        if isinstance(entry, Map) and reader.legacy and entry.entries.keys() <= {"properties", "attributes"}:
-            continue  # Constant values for the substituted node's own capability or relationship.
+    for outer, entry in _mapping_entries(reader, node, label):
+        name = outer[0].text
+        if reader.legacy and isinstance(entry, Map) and entry.entries.keys() <= _CONSTANT_KEYNAMES:
+            continue  # These are values for the substituted node's own capability or relationship, and map nothing.
         if entry.is_null or (isinstance(entry, Seq) and not entry.items):
-            reader.findings.add(
-                "empty-keyname", entry.key_at, f"the mapping of '{outer[0].text}' is empty, and is read as left out"
-            )
+            message = f"the mapping of '{name}' is empty, and is read as left out"
+            reader.findings.add("empty-keyname", entry.key_at, message)
             continue
-        several = isinstance(entry, Seq) and any(isinstance(item, Seq) for item in entry.items)
-        inner = [_words(item) for item in (entry.items if several and isinstance(entry, Seq) else [entry])]
-        if all(inner):
-            mappings.append(MappingSyntax(outer, tuple(words for words in inner if words)))
+        has_several_targets = any(isinstance(item, Seq) for item in items_of(entry))
+        targets = [_as_names(target) for target in (items_of(entry) if has_several_targets else [entry])]
+        if None in targets:
+            reader.wrong_shape(entry, name, "a node template and a name, such as [server, host]")
         else:
-            reader.wrong_shape(entry, outer[0].text, "a node template and a name, such as [server, host]")
+            mappings.append(MappingSyntax(outer, tuple(target for target in targets if target)))
     return tuple(mappings)
 
 
 class SubstitutionSyntax(Described):
+    """The `substitution_mappings` of a service template (TOSCA 2.0 §15.1, 1.3 §3.8.13)."""
+
     noun = "substitution mapping"
-    node_type: Scalar | None = key(name, required=True)
-    substitution_filter: Node | None = key(node_filter, FROM_1_3)
-    properties: tuple[MappingSyntax, ...] = key(_value_mappings, FROM_1_2, ())
-    attributes: tuple[MappingSyntax, ...] = key(_value_mappings, FROM_1_3, ())
-    capabilities: tuple[MappingSyntax, ...] = key(_node_mappings, ALL, ())
-    requirements: tuple[MappingSyntax, ...] = key(_node_mappings, ALL, ())
-    interfaces: Mapping[str, Node] = key(entries_of, FROM_1_2, EMPTY_MAP)
+    node_type: Scalar | None = keyname(read_name, required=True)
+    substitution_filter: Node | None = keyname(read_node_filter, FROM_1_3)
+    properties: tuple[MappingSyntax, ...] = keyname(_read_value_mappings, FROM_1_2, ())
+    attributes: tuple[MappingSyntax, ...] = keyname(_read_value_mappings, FROM_1_3, ())
+    capabilities: tuple[MappingSyntax, ...] = keyname(_read_node_mappings, ALL, ())
+    requirements: tuple[MappingSyntax, ...] = keyname(_read_node_mappings, ALL, ())
+    interfaces: Mapping[str, Node] = keyname(read_entries, FROM_1_2, EMPTY_MAP)

@@ -7,7 +7,7 @@ from functools import cache
 
 from attrs import frozen
 
-from tosca_potentials.grammar.documents import Document
+from tosca_potentials.grammar.documents import Document, document_from_tree
 from tosca_potentials.source.locations import Location, bundled
 from tosca_potentials.source.packages import read_source
 from tosca_potentials.source.parsing import parse
@@ -81,7 +81,7 @@ class NormativeProfile:
 def normative_profile(profile: str) -> NormativeProfile:
     """Returns one of the profiles that dialects name, such as "simple-1.3"."""
     location, root = layered_profile(profile)
-    return NormativeProfile(location, Document(root.at.source, Tree(root, [], set())), {})
+    return NormativeProfile(location, document_from_tree(root.at.source, Tree(root, [], set())), {})
 
 
 def short_names(name: str) -> list[str]:

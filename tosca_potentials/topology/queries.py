@@ -5,7 +5,7 @@ from __future__ import annotations
 from tosca_potentials.diagnostics.findings import Findings
 from tosca_potentials.diagnostics.wording import quoted_list
 from tosca_potentials.grammar.dialects import DIALECTS
-from tosca_potentials.grammar.functions import function_name, value
+from tosca_potentials.grammar.functions import function_name, read_value
 from tosca_potentials.grammar.reader import Reader
 from tosca_potentials.model.evaluation.evaluator import Evaluator
 from tosca_potentials.model.evaluation.subjects import NodeAt
@@ -53,7 +53,7 @@ class Query:
     def expression(self, written: Node) -> Value:
         """Returns the value of an expression. An attribute of a template is a list, with a value for each instance."""
         syntax_findings = Findings()
-        expression = value(Reader(DIALECTS["tosca_2_0"], syntax_findings), _in_2_0_spelling(written))
+        expression = read_value(Reader(DIALECTS["tosca_2_0"], syntax_findings), _in_2_0_spelling(written))
         self.findings.extend(finding for finding in syntax_findings if finding.is_mistake)
         if self.findings.has_mistakes:
             return None

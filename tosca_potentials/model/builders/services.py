@@ -51,7 +51,7 @@ class ServiceBuilder:
         prefix: str | None = None,
         has_inventory: bool = False,
     ) -> None:
-        self._syntax = module.document.read_service(findings) or ServiceSyntax()
+        self._syntax = module.document.read_service(findings, module.function) or ServiceSyntax()
         can_select = has_inventory or self._syntax.substitution_mappings is not None
         self.service = Service(module, prefix, can_select)
         self._context = BuildContext(self.service, findings, modules)

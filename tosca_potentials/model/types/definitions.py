@@ -43,6 +43,7 @@ class DefiningModule(Protocol):
     def resolve(self, kind: str, name: Scalar, findings: Findings) -> Type: ...
 
     def build_body(self, built: Type) -> Body: ...
+    def function(self, name: str) -> object: ...
 
 
 class Type:
@@ -88,7 +89,11 @@ class Type:
     @cached_property
     def syntax(self) -> TypeSyntax | None:
         """What its file writes, or None if that cannot be read."""
-        return self.module.document.read_type(self.kind, self.name, self.findings) if self.module else None
+        return (
+            self.module.document.read_type(self.kind, self.name, self.findings, self.module.function)
+            if self.module
+            else None
+        )
 
     @property
     def declared(self) -> Type:
