@@ -5,7 +5,7 @@ from itertools import pairwise
 from random import Random
 from typing import NamedTuple
 
-from tosca_potentials.solver.packing import BinKind, ItemKind, Problem, Separation
+from tosca_potentials.solver.packing.plain_problem import BinKind, ItemKind, Problem, Separation
 
 RESOURCES = ("cpus", "memory", "disk")
 ZONES = ("east", "west", "north")

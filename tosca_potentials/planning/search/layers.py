@@ -15,6 +15,7 @@ from tosca_potentials.planning.search.problem import Layout, Replica
 from tosca_potentials.planning.search.scoring import score_of
 from tosca_potentials.planning.search.styles import Style
 from tosca_potentials.solver import packing
+from tosca_potentials.solver.work import Work
 
 
 def layers_of(part: Part) -> tuple[Part, Part]:
@@ -38,9 +39,9 @@ def pack_in_layers(part: Part, known: Answer, clock: Clock) -> tuple[Answer, int
     for placement, footing in _placements(top, rest, clock) if top.needs and rest.needs else ():
         packer = Packer(placement, any_layout=False)
         problem = packer.problem(has_spares=True)
-        result = packing.pack(problem, deadline=clock.deadline, effort=clock.effort, stop=clock.is_up)
+        result = packing.pack(problem, Work(10 * clock.effort, clock.deadline, clock.is_up))
         known = known._replace(cut_short=result.cut_short)
-        if not result.bins:
+        if result.status == "unknown" or not result.bins:
             continue
         packed = packer.layout(result.bins)
         for style in (Style.TIGHT, Style.HARDEST_FIRST):

@@ -15,6 +15,7 @@ from tosca_potentials.planning.search.problem import ZERO, Layout, Level, Score,
 from tosca_potentials.planning.search.scoring import score_of
 from tosca_potentials.planning.search.styles import Style
 from tosca_potentials.solver import packing
+from tosca_potentials.solver.work import Work
 from tosca_potentials.values.scalars import Amount, whole
 
 
@@ -47,11 +48,9 @@ class Packer:
     def solve(self, known: Answer, clock: Clock, report: Callable[[Answer], None]) -> Answer:
         result = packing.pack(
             self.problem(),
-            deadline=clock.deadline,
-            effort=clock.effort,
-            stop=clock.is_up,
+            Work(10 * clock.effort, clock.deadline, clock.is_up),
             progress=lambda best, bound: report(
-                known._replace(score=best and self._score(best), bound=self._score(bound))
+                known._replace(score=None if best is None else self._score(best), bound=self._score(bound))
             ),
         )
         if result.status == "infeasible":
@@ -61,16 +60,18 @@ class Packer:
             return known
         layout = self._completed(self.layout(result.bins), clock)
         if not self._any_layout:
-            bound = result.bound if result.bound.cost == result.score.cost else result.bound._replace(created=0)
+            bound = (
+                result.bound if result.bound.cost == result.score.cost else packing.PackingScore(result.bound.cost, 0)
+            )
             known = known._replace(bound=max(known.bound, self._score(bound)))
         return known.offered(layout, layout and score_of(self._part, layout))
 
-    def _score(self, packed: packing.Score) -> Score:
+    def _score(self, packed: packing.PackingScore) -> Score:
         created, cost = divmod(packed.cost, self._surcharge) if self._surcharge else (packed.created, packed.cost)
         of = self._objective.of
         return total([self._base, of(Level.COST, whole(Fraction(cost, self._scale))), of(Level.INSTANCES, created)])
 
-    def problem(self, has_spares: bool = False) -> packing.Problem:
+    def problem(self, has_spares: bool = False) -> packing.PackingProblem:
         """With `has_spares`, the hosts of a footing need not be there unless their count is fixed."""
         placement = self._placement
         rooms = [site.room for site in placement.sites]
@@ -80,8 +81,8 @@ class Packer:
         ]
         scales = {name: _scale(each.get(name, 0) for each in (*takes, *rooms)) for name in placement.resources}
         items = [
-            packing.ItemKind(len(bundles), tuple(int(each[name] * scales[name]) for name in scales), allowed, rules)
-            for (bundles, allowed, rules), each in zip(placement.items, takes, strict=True)
+            packing.ItemKind(len(bundles), tuple(int(each[name] * scales[name]) for name in scales), allowed)
+            for (bundles, allowed, _), each in zip(placement.items, takes, strict=True)
         ]
         bins = []
         for site, room, cost, is_created in zip(placement.sites, rooms, self._costs, self._created, strict=True):
@@ -93,7 +94,13 @@ class Packer:
             capacity = tuple(int(room[name] * scales[name]) if name in room else None for name in scales)
             labels = tuple(placement.domain(site, scope) for scope in placement.scopes)
             bins.append(packing.BinKind(capacity, cost + self._surcharge * is_created, least, most, is_created, labels))
-        return packing.Problem(tuple(items), tuple(bins), tuple(placement.separations))
+        members: list[list[int]] = [[] for _ in placement.separations]
+        for index, item in enumerate(placement.items):
+            for rule in item.rules:
+                members[rule].append(index)
+        rules = zip(members, placement.separations, strict=True)
+        separations = tuple(packing.Separation(frozenset(kinds), *limit) for kinds, limit in rules)
+        return packing.PackingProblem(tuple(items), tuple(bins), separations)
 
     def layout(self, bins: Sequence[packing.Bin]) -> Layout:
         placement, layout = self._placement, Layout([], [])

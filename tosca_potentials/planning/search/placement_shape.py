@@ -28,8 +28,13 @@ from tosca_potentials.planning.search.problem import (
     times,
     total,
 )
-from tosca_potentials.solver.packing.problem import Separation
 from tosca_potentials.values.scalars import Amount
+
+
+class Separation(NamedTuple):
+    max_per_domain: int = 1
+    label: int | None = None
+
 
 Allowed = frozenset[int] | None
 """Positions among the sites, or None for all."""

@@ -20,9 +20,8 @@ from tosca_potentials.planning.search.placement_shape import Bundle, Placement, 
 from tosca_potentials.planning.search.problem import ZERO, Kind, Layout, Past, Replica, Tie
 from tosca_potentials.planning.search.scoring import score_of
 from tosca_potentials.planning.search.styles import Style
-from tosca_potentials.solver.packing import Bin
-from tosca_potentials.solver.packing.budget import Budget
-from tosca_potentials.solver.packing.repair import repair
+from tosca_potentials.solver.packing import Bin, repair
+from tosca_potentials.solver.work import Work
 
 _MOST_LAYERS = 5
 
@@ -45,19 +44,19 @@ def replace_fewest(part: Part, known: Answer, clock: Clock, layers: int = _MOST_
         return known, 0
     size += placement.size
     problem = Packer(placement, any_layout=True).problem()
-    result = repair(problem, tenants.bins(), Budget(clock.deadline, clock.is_up), clock.effort)
+    result = repair(problem, tenants.bins(), Work(10 * clock.effort, clock.deadline, clock.is_up))
     # Another footing may do better by the rules. If it can also have more room, this one proves nothing.
     is_all_room = not under.layout or (
         placement.hosts.isdisjoint(part.families) and all(site.room == site.port.room() for site in placement.sites)
     )
-    if result.is_impossible and is_all_room:
+    if result.status == "infeasible" and is_all_room:
         return known._replace(impossible=True), size
     known = known._replace(cut_short=result.cut_short)
-    least_moves = under.bound[0] + result.least_for_room * is_all_room if under.layout else result.least_moves
+    least_moves = under.bound[0] + result.least_moves_for_capacity * is_all_room if under.layout else result.least_moves
     if least_moves:
         others = Bounds(part.split).of(part) or ZERO
         known = known._replace(bound=max(known.bound, (least_moves, *others[1:])))
-    if result.bins is None:
+    if result.status in ("infeasible", "unknown"):
         return known, size
     layout = _layout(placement, tenants, result.bins, under.layout or Layout([], []))
     known = known.offered(layout, score_of(part, layout))

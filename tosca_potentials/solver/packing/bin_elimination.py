@@ -12,7 +12,7 @@ from tosca_potentials.solver.packing.arrays import Arrays
 from tosca_potentials.solver.packing.budget import Budget
 from tosca_potentials.solver.packing.ejection import INDEXING, Ejection
 from tosca_potentials.solver.packing.incumbent import Incumbent
-from tosca_potentials.solver.packing.problem import Bin
+from tosca_potentials.solver.packing.plain_problem import Bin
 
 _SPARE_PLACES = 200
 _REFILLED = 4

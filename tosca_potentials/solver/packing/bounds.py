@@ -9,7 +9,7 @@ from math import gcd
 from typing import NamedTuple
 
 from tosca_potentials.solver.packing.model import Model
-from tosca_potentials.solver.packing.problem import Score
+from tosca_potentials.solver.packing.plain_problem import Score
 
 _MOST_GROUPS = 8
 

@@ -20,7 +20,7 @@ from tosca_potentials.solver.packing.incumbent import Incumbent
 from tosca_potentials.solver.packing.knapsack import MOST_RESOURCES, Knapsack, cell_widths
 from tosca_potentials.solver.packing.layout import Layout
 from tosca_potentials.solver.packing.model import Model
-from tosca_potentials.solver.packing.problem import Bin
+from tosca_potentials.solver.packing.plain_problem import Bin
 
 _MOST_ROWS = 700
 _MOST_KINDS = 64

@@ -13,7 +13,7 @@ from ortools.sat.python import cp_model
 from tosca_potentials.solver.packing.budget import SECOND, Budget, CutShort
 from tosca_potentials.solver.packing.incumbent import Incumbent
 from tosca_potentials.solver.packing.model import Model
-from tosca_potentials.solver.packing.problem import Bin, Score
+from tosca_potentials.solver.packing.plain_problem import Bin, Score
 
 _LARGEST = 2**52
 """The solver reports bounds as floats, which are exact up to here."""

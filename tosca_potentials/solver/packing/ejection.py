@@ -14,7 +14,7 @@ import numpy as np
 from tosca_potentials.solver.packing.arrays import Array, Arrays
 from tosca_potentials.solver.packing.budget import Budget
 from tosca_potentials.solver.packing.layout import Layout
-from tosca_potentials.solver.packing.problem import Bin
+from tosca_potentials.solver.packing.plain_problem import Bin
 
 INDEXING = 25
 """The work of listing what one bin can give up."""

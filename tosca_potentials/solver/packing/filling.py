@@ -10,7 +10,7 @@ import numpy as np
 from tosca_potentials.solver.packing.arrays import Array, Arrays
 from tosca_potentials.solver.packing.budget import Budget
 from tosca_potentials.solver.packing.layout import Layout, OpenBin
-from tosca_potentials.solver.packing.problem import Bin
+from tosca_potentials.solver.packing.plain_problem import Bin
 
 _KINDS_TRIED = 4
 _ITEMS_TRIED = 4000

@@ -7,7 +7,7 @@ from itertools import chain
 
 from tosca_potentials.solver.packing.budget import Budget
 from tosca_potentials.solver.packing.layout import Layout, OpenBin
-from tosca_potentials.solver.packing.problem import Bin
+from tosca_potentials.solver.packing.plain_problem import Bin
 
 _RECENT_BINS = 1000
 """Older bins are searched only when no bin can be opened, which keeps the time linear."""

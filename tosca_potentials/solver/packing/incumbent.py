@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from tosca_potentials.solver.packing.bounds import Cover, bound_from, can_meet
 from tosca_potentials.solver.packing.model import Model
-from tosca_potentials.solver.packing.problem import Bin, Score
+from tosca_potentials.solver.packing.plain_problem import Bin, Score
 
 Progress = Callable[[Score | None, Score], None]
 

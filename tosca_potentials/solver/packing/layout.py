@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable
 
 from tosca_potentials.solver.packing.model import Model
-from tosca_potentials.solver.packing.problem import Bin
+from tosca_potentials.solver.packing.plain_problem import Bin
 
 
 class OpenBin:

@@ -17,7 +17,7 @@ from ortools.sat.python import cp_model
 from tosca_potentials.solver.packing.budget import Budget, CutShort
 from tosca_potentials.solver.packing.cpsat import run_solver
 from tosca_potentials.solver.packing.model import Model
-from tosca_potentials.solver.packing.problem import Bin
+from tosca_potentials.solver.packing.plain_problem import Bin
 
 _STEPS = 128
 """Amounts are rounded down to so many steps of the largest bin, which can only lower the number of moves."""

@@ -10,7 +10,7 @@ import numpy as np
 from tosca_potentials.solver.packing.arrays import Array, Arrays
 from tosca_potentials.solver.packing.budget import Budget
 from tosca_potentials.solver.packing.ejection import WAYS, Ejection, ways_of
-from tosca_potentials.solver.packing.problem import Bin
+from tosca_potentials.solver.packing.plain_problem import Bin
 
 _PATIENCE_TO_RETURN = 10
 _RULE_WEIGHT = 0.1

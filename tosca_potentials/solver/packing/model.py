@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
 
-from tosca_potentials.solver.packing.problem import Bin, ItemKind, Score, Separation
+from tosca_potentials.solver.packing.plain_problem import Bin, ItemKind, Score, Separation
 
 _LARGEST_FLOAT = 10**150
 

@@ -10,7 +10,7 @@ from math import gcd
 from typing import NamedTuple
 
 from tosca_potentials.solver.packing.model import Model, Stock
-from tosca_potentials.solver.packing.problem import Bin, BinKind, ItemKind, Problem, Separation
+from tosca_potentials.solver.packing.plain_problem import Bin, BinKind, ItemKind, Problem, Separation
 
 
 class _Likeness(NamedTuple):

@@ -17,7 +17,7 @@ from tosca_potentials.solver.packing.ejection import Ejection
 from tosca_potentials.solver.packing.layout import Layout
 from tosca_potentials.solver.packing.min_moves_search import Rehousing
 from tosca_potentials.solver.packing.model import Model
-from tosca_potentials.solver.packing.problem import Bin, Problem
+from tosca_potentials.solver.packing.plain_problem import Bin, Problem
 from tosca_potentials.solver.packing.reduction import unmerged
 
 if TYPE_CHECKING:

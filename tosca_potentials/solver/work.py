@@ -1,0 +1,72 @@
+"""Counted work, by which every search decides when to stop.
+
+A search charges each step about the time that it takes on a current machine, and never reads the clock to decide
+anything. It therefore gives the same answer on every machine, unless the deadline or the stop flag cuts it short.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from time import monotonic
+
+_SECONDS_BETWEEN_CHECKS = 0.002
+"""The deadline and the stop flag are read this often, which keeps `spend` cheap."""
+
+
+class CutShort(Exception):
+    """The deadline has passed, or the caller asks to stop."""
+
+
+class Work:
+    """An allowance of counted work, in seconds.
+
+    `deadline` is a reading of `time.monotonic()`. `stop` returns true once the caller wants the search to end.
+    """
+
+    __slots__ = ("_deadline", "_next_check", "_parent", "_stop", "allowance", "spent")
+
+    def __init__(self, allowance: float, deadline: float | None = None, stop: Callable[[], bool] | None = None) -> None:
+        self.allowance = allowance
+        self.spent = 0.0
+        self._deadline = deadline
+        self._stop = stop
+        self._parent: Work | None = None
+        self._next_check = 0.0
+
+    @property
+    def left(self) -> float:
+        """The seconds of work that may still be spent."""
+        return max(0.0, self.allowance - self.spent)
+
+    @property
+    def is_spent(self) -> bool:
+        """Whether the allowance is used up. A search asks this between steps, and then ends in good order."""
+        return self.spent >= self.allowance
+
+    def must_stop(self) -> bool:
+        """Whether the deadline has passed or the stop flag is set."""
+        if self._deadline is not None and monotonic() >= self._deadline:
+            return True
+        return self._stop is not None and self._stop()
+
+    def spend(self, microseconds: float) -> None:
+        """Counts one step, here and in the work that this is a share of. Raises `CutShort` if the search must stop.
+
+        Going beyond the allowance raises nothing.
+        """
+        seconds = microseconds / 1e6
+        whole = self
+        whole.spent += seconds
+        while whole._parent is not None:
+            whole = whole._parent
+            whole.spent += seconds
+        if whole.spent >= whole._next_check:
+            if whole.must_stop():
+                raise CutShort
+            whole._next_check = whole.spent + _SECONDS_BETWEEN_CHECKS
+
+    def share(self, seconds: float) -> Work:
+        """A part of what is left, for a sub-solver. Its `spent` says what that used, which is counted here too."""
+        part = Work(min(seconds, self.left), self._deadline, self._stop)
+        part._parent = self
+        return part
