@@ -14,6 +14,13 @@ _NAMES = {
     "api.topologies": "InvalidPlan check evaluate read_plan",
     "topology.plans": "Instance Plan Relationship",
     "api.options": "Options",
+    "api.describing": "describe diff",
+    "comparison.changes": "Change Difference SharedChanges",
+    "model.descriptions.records": (
+        "ArtifactDescription CapabilityDescription OperationDescription Position "
+        "PropertyDescription RequirementDescription SchemaDescription TypeDescription"
+    ),
+    "model.descriptions.visible_types": "VisibleTypes",
     "diagnostics.reports": "Diagnostic FileReport Report Suggestion",
     "export.errors": "CannotDraw UnknownName",
     "potentials.explanations": "Explanation",
@@ -28,6 +35,8 @@ _NAMES = {
 _HOMES = {name: module for module, names in _NAMES.items() for name in names.split()}
 
 if TYPE_CHECKING:
+    from tosca_potentials.api.describing import describe as describe
+    from tosca_potentials.api.describing import diff as diff
     from tosca_potentials.api.design import InvalidTemplate as InvalidTemplate
     from tosca_potentials.api.design import load as load
     from tosca_potentials.api.design import validate as validate
@@ -47,12 +56,24 @@ if TYPE_CHECKING:
     from tosca_potentials.api.topologies import check as check
     from tosca_potentials.api.topologies import evaluate as evaluate
     from tosca_potentials.api.topologies import read_plan as read_plan
+    from tosca_potentials.comparison.changes import Change as Change
+    from tosca_potentials.comparison.changes import Difference as Difference
+    from tosca_potentials.comparison.changes import SharedChanges as SharedChanges
     from tosca_potentials.diagnostics.reports import Diagnostic as Diagnostic
     from tosca_potentials.diagnostics.reports import FileReport as FileReport
     from tosca_potentials.diagnostics.reports import Report as Report
     from tosca_potentials.diagnostics.reports import Suggestion as Suggestion
     from tosca_potentials.export.errors import CannotDraw as CannotDraw
     from tosca_potentials.export.errors import UnknownName as UnknownName
+    from tosca_potentials.model.descriptions.records import ArtifactDescription as ArtifactDescription
+    from tosca_potentials.model.descriptions.records import CapabilityDescription as CapabilityDescription
+    from tosca_potentials.model.descriptions.records import OperationDescription as OperationDescription
+    from tosca_potentials.model.descriptions.records import Position as Position
+    from tosca_potentials.model.descriptions.records import PropertyDescription as PropertyDescription
+    from tosca_potentials.model.descriptions.records import RequirementDescription as RequirementDescription
+    from tosca_potentials.model.descriptions.records import SchemaDescription as SchemaDescription
+    from tosca_potentials.model.descriptions.records import TypeDescription as TypeDescription
+    from tosca_potentials.model.descriptions.visible_types import VisibleTypes as VisibleTypes
     from tosca_potentials.model.templates.entities import Capability as Capability
     from tosca_potentials.model.templates.entities import Group as Group
     from tosca_potentials.model.templates.entities import Policy as Policy

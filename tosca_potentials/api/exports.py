@@ -18,14 +18,18 @@ from tosca_potentials.potentials.graph import Graph
 if TYPE_CHECKING:
     from networkx import MultiDiGraph
 
+    from tosca_potentials.comparison.changes import Difference
     from tosca_potentials.export.pictures.model import PictureSource
+    from tosca_potentials.model.descriptions.records import TypeDescription
+    from tosca_potentials.model.descriptions.visible_types import VisibleTypes
     from tosca_potentials.potentials.explanations import Explanation
     from tosca_potentials.topology.plans import Plan
 
 Focus: TypeAlias = str | Iterable[str] | None
+Result: TypeAlias = "Graph | Plan | Report | Explanation | TypeDescription | VisibleTypes | Difference"
 
 
-def to_json(result: Graph | Plan | Report | Explanation, *, focus: Focus = None, expand: bool = False) -> str:
+def to_json(result: Result, *, focus: Focus = None, expand: bool = False) -> str:
     """Writes a result as JSON. With `expand`, each requirement of a graph also lists its potentials one by one."""
     with large_input_settings():
         if isinstance(result, Graph):
@@ -44,14 +48,12 @@ def to_json(result: Graph | Plan | Report | Explanation, *, focus: Focus = None,
             from tosca_potentials.export.plan_json import plan_document
 
             return json_text(plan_document(result))
-        from tosca_potentials.export.explanation_json import explanation_document
+        from tosca_potentials.export.answers import answer_document
 
-        return json_text(explanation_document(result))
+        return json_text(answer_document(result))
 
 
-def to_text(
-    result: Graph | Plan | Report | Explanation, *, focus: Focus = None, expand: bool = False, colour: bool = False
-) -> str:
+def to_text(result: Result, *, focus: Focus = None, expand: bool = False, colour: bool = False) -> str:
     """Writes a result as the command line prints it. `colour` is for a terminal."""
     from tosca_potentials.export.terminal import Paint
 
@@ -73,9 +75,9 @@ def to_text(
             from tosca_potentials.export.plan_view import plan_view
 
             return plan_text(plan_view(result, as_list(focus)), paint, expand)
-        from tosca_potentials.export.explanation_text import explanation_text
+        from tosca_potentials.export.answers import answer_text
 
-        return explanation_text(result, paint)
+        return answer_text(result, paint, expand)
 
 
 def to_sarif(report: Report) -> str:

@@ -21,7 +21,7 @@ _FORMATS_BY_SUFFIX = {"yaml": "json", "yml": "json", "txt": "text", "gv": "dot",
 _SUFFIXES_THAT_PROMISE_A_FORMAT = ("json", "dot", "mermaid", "svg", "png", "html", "sarif", "pdf")
 
 
-def origin(name: str) -> Origin:
+def origin(name: Origin) -> Origin:
     """The file that an argument names, where `-` is standard input."""
     if name != "-":
         return name
@@ -91,7 +91,7 @@ class Invocation:
             check_is_not_read(self.output_file, statuses_of(named_files))
             check_is_not_tosca(self.output_file)
 
-    def load(self, file: str) -> tuple[tp.Graph | None, int]:
+    def load(self, file: Origin) -> tuple[tp.Graph | None, int]:
         """The graph, if there is one, and the exit status so far. Diagnostics go to standard error."""
         try:
             graph = tp.load(origin(file), **self.options)

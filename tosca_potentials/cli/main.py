@@ -18,6 +18,8 @@ COMMANDS = {
     "validate": "validate",
     "graph": "graph",
     "explain": "explain",
+    "describe": "describe",
+    "diff": "diff",
     "plan": "plan",
     "check": "check",
     "eval": "evaluate",

@@ -18,6 +18,8 @@ def value_text(value: Value) -> str:
 
 def flow_text(data: object) -> str:
     """Returns JSON data without the quotes that YAML does not need."""
+    if data == {"$value": []}:
+        return "$value"
     if isinstance(data, dict):
         return f"{{{', '.join(f'{flow_text(key)}: {flow_text(entry)}' for key, entry in data.items())}}}"
     if isinstance(data, list):

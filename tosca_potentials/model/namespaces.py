@@ -77,6 +77,8 @@ class TypeSystem:
 
     def __init__(self, build_body: Callable[[Module, Type], Body]) -> None:
         self.build_body = build_body
+        self.naming_module: Module | None = None
+        """The file in which the Python API looks up the names that a caller passes to `Type.is_a`."""
         self._normative_modules: dict[tuple[str, str], Module] = {}
 
     def normative_module(self, profile: str, based_on: str | None = None) -> Module:
@@ -385,6 +387,15 @@ class Module:
         if isinstance(named.module, Module):
             return self.qualifiers.get(named.module, "") + named.name
         return named.name
+
+    def share_names(self) -> None:
+        """Makes this the file whose names `type_named` goes by, in all modules. It affects no template."""
+        self._type_system.naming_module = self
+
+    def type_named(self, kind: str, name: str) -> Type | None:
+        """Returns the type that a caller of the Python API means: as the entry file names it, or else as this file does."""
+        entry = self._type_system.naming_module or self
+        return entry.lookup(kind, name).type or self.lookup(kind, name).type
 
     def visible_types(self, kind: str) -> Iterator[Type]:
         """Yields each type of a kind that this file can name."""

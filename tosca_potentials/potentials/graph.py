@@ -33,6 +33,10 @@ from tosca_potentials.potentials.unsatisfied import needs_targets
 from tosca_potentials.values.data import Value
 
 if TYPE_CHECKING:
+    from tosca_potentials.model.descriptions.records import PropertyDescription
+    from tosca_potentials.model.descriptions.visible_types import VisibleTypes
+
+if TYPE_CHECKING:
     from tosca_potentials.potentials.ruled_out import StrictRules
 
 
@@ -252,6 +256,18 @@ class Graph:
     def inputs(self) -> Mapping[str, Value]:
         """The inputs that have a value."""
         return self.service.inputs
+
+    @property
+    def input_definitions(self) -> Mapping[str, PropertyDescription]:
+        """The definition of each input, whether or not it has a value."""
+        return self.types.parameters(self.service.inputs.definitions)
+
+    @property
+    def types(self) -> VisibleTypes:
+        """Every type that the entry file can name, whether or not a template has it."""
+        from tosca_potentials.model.descriptions.visible_types import VisibleTypes
+
+        return VisibleTypes(self.service.module)
 
     @property
     def outputs(self) -> Mapping[str, Value]:

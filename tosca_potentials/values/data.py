@@ -92,6 +92,10 @@ class Pending:
     schema: Schema | None = field(default=None, eq=False, repr=False)
     """The type that the result will have, if that is known."""
 
+    def __reduce__(self) -> tuple[type[Self], tuple[Value, tuple[Dependency, ...]]]:
+        """Pickles it without its schema, which would bring the whole design along."""
+        return type(self), (self.expression, self.waits)
+
 
 _MISTAKE = Dependency(DependencyKind.MISTAKE, "")
 INVALID = Pending(None, (_MISTAKE,))

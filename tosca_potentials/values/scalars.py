@@ -43,6 +43,12 @@ class ParsedText:
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError(f"a {type(self).__name__} cannot be changed")
 
+    def __setstate__(self, state: tuple[None, Mapping[str, object]]) -> None:
+        """Restores a pickled value, which the usual way of setting its slots cannot."""
+        _, slots = state
+        for name, content in slots.items():
+            object.__setattr__(self, name, content)
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, ParsedText) and self.order == other.order and self.family == other.family
 

@@ -45,6 +45,8 @@ class DefiningModule(Protocol):
     def build_body(self, built: Type) -> Body: ...
     def function(self, name: str) -> object: ...
 
+    def type_named(self, kind: str, name: str) -> Type | None: ...
+
 
 class Type:
     """A type of any kind (§6.4). Its syntax, its parent and its body are each worked out on first use."""
@@ -145,8 +147,11 @@ class Type:
             yield current
             current = current.parent
 
-    def is_a(self, other: Type) -> bool:
-        """Whether this is the other type, or derives from it."""
+    def is_a(self, other: Type | str) -> bool:
+        """Whether this is the other type, or derives from it. The other may be given by any name that a template could write."""
+        if isinstance(other, str):
+            named = self.module.type_named(self.kind, other) if self.module else None
+            return self.is_a(named) if named else any(ancestor.name == other for ancestor in self.lineage())
         return self.has_key(other.keys[0])
 
     def has_key(self, key: Hashable) -> bool:

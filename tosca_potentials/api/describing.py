@@ -1,0 +1,72 @@
+"""Describing the types of a design, and what changed between two designs."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING
+
+from tosca_potentials.api.options import Options, listed
+from tosca_potentials.api.runtime import large_input_settings
+from tosca_potentials.api.workspace import Workspace
+from tosca_potentials.diagnostics.findings import FindingError
+from tosca_potentials.export.errors import UnknownName
+from tosca_potentials.model.builders.inputs import read_inputs_file
+from tosca_potentials.potentials.graph import Graph
+from tosca_potentials.source.packages import Origin
+
+if TYPE_CHECKING:
+    from tosca_potentials.comparison.changes import Difference
+    from tosca_potentials.model.descriptions.records import TypeDescription
+    from tosca_potentials.model.descriptions.visible_types import VisibleTypes
+
+
+def describe(design: Graph | VisibleTypes, type_name: str, *, kind: str | None = None) -> TypeDescription:
+    """Returns a type with all that it inherits. Raises UnknownName.
+
+    Where types of several kinds have the name, that is the node type, unless `kind` says otherwise.
+    """
+    types = design.types if isinstance(design, Graph) else design
+    if kind is not None:
+        types = types.of_kind(kind)
+    with large_input_settings():
+        if type_name not in types:
+            noun = f"{kind} type" if kind else "type"
+            raise UnknownName.among(f"there is no {noun} '{type_name}'", type_name, types.spellings)
+        return types[type_name]
+
+
+def diff(old: Graph, new: Graph) -> Difference:
+    """Returns what changed in meaning. It reads the files that artifacts and operations name, to compare them too."""
+    from tosca_potentials.comparison.designs import compare_designs
+
+    with large_input_settings():
+        return compare_designs(old, new)
+
+
+def options_for_each(files: Sequence[Origin], options: Options) -> list[Options]:
+    """Returns the options for each of several versions of a design, without the inputs that only the others declare."""
+    inputs: dict[str, object] = {}
+    try:
+        for inputs_file in listed(options, "inputs_files"):
+            inputs.update(read_inputs_file(inputs_file))
+    except FindingError:
+        # Loading will report it.
+        return [options] * len(files)
+    inputs.update(options.get("inputs", {}))
+    if not inputs:
+        return [options] * len(files)
+    declared = [_declared_inputs(file, options) for file in files]
+    misspelt = inputs.keys() - {name for names in declared for name in names}
+    return [
+        {
+            **options,
+            "inputs_files": (),
+            "inputs": {name: inputs[name] for name in inputs if name in names or name in misspelt},
+        }
+        for names in declared
+    ]
+
+
+def _declared_inputs(file: Origin, options: Options) -> Collection[str]:
+    analysis = Workspace({**options, "inputs_files": (), "inputs": {}}).analyse(file).analysis
+    return analysis.service.inputs.definitions if analysis else ()

@@ -1,0 +1,67 @@
+"""Finds the files that artifacts and operations name, so that new content under an old name counts as a change."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from contextlib import ExitStack
+from typing import IO
+
+from tosca_potentials.comparison.outline_nodes import FileReference
+from tosca_potentials.source.archives import Archive, Folder, Member, open_archive
+from tosca_potentials.source.files import Unreadable
+from tosca_potentials.source.locations import LocalFile, Location, scheme_of
+
+_BLOCK_BYTES = 2**20
+
+
+class DesignFiles:
+    """Reads each file of one design once. It fetches nothing, and archives stay open until `open_files` is closed."""
+
+    def __init__(self, entry: Location, open_files: ExitStack) -> None:
+        self._entry_folder = os.path.realpath(os.path.dirname(entry.name))
+        self._open_files = open_files
+        self._archives: dict[str, Archive | None] = {}
+        self._references: dict[str, FileReference] = {}
+
+    def reference(self, written: str, writer: Location) -> FileReference:
+        """Returns what a path in the file `writer` leads to. If no such file is at hand, that is just the path."""
+        try:
+            location = None if scheme_of(written) else writer.resolve(written)
+            if location is None or not location.exists():
+                return FileReference(written, None)
+            if location.key not in self._references:
+                self._references[location.key] = self._read(location, written)
+            return self._references[location.key]
+        except (Unreadable, OSError, ValueError):
+            return FileReference(written, None)
+
+    def _read(self, location: Location, written: str) -> FileReference:
+        if isinstance(location, Member) and (archive := self._reopened(location.archive)):
+            with archive.open(location.root + location.path) as stream:
+                return FileReference(location.path, _sha256(stream, archive.size(location.root + location.path)))
+        # An absolute path is one of the machine that is deployed to.
+        if isinstance(location, LocalFile) and not os.path.isabs(written):
+            path = os.path.relpath(location.key, self._entry_folder).replace(os.sep, "/")
+            with open(location.key, "rb") as stream:
+                return FileReference(path, _sha256(stream, os.path.getsize(location.key)))
+        return FileReference(written, None)
+
+    def _reopened(self, archive: Archive) -> Archive | None:
+        """Opens a zip file or tarball again, since loading has closed it. One that came from a pipe is gone."""
+        if isinstance(archive, Folder):
+            return archive
+        if archive.key not in self._archives:
+            self._archives[archive.key] = None
+            if os.path.isfile(archive.key):
+                stream = self._open_files.enter_context(open(archive.key, "rb"))  # noqa: SIM115
+                self._archives[archive.key] = open_archive(archive.name, stream)
+        return self._archives[archive.key]
+
+
+def _sha256(stream: IO[bytes], size: int) -> str:
+    """Hashes no more than a file claims to have, so that one which never ends does no harm."""
+    digest = hashlib.sha256()
+    for start in range(0, size, _BLOCK_BYTES):
+        digest.update(stream.read(min(_BLOCK_BYTES, size - start)))
+    return digest.hexdigest()
