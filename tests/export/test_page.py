@@ -224,6 +224,31 @@ def test_what_users_wrote_stays_text(visit):
 # An operator's questions
 
 
+def test_the_potentials_of_an_instance_show_which_was_chosen_and_what_rules_out_the_others(visit):
+    page = visit(cloud)
+    in_picture(page, "shop_0 Guest").click()
+    in_panel(page, "host").click()
+    in_panel(page, "Show its potentials").click()
+    expect(section(page, "Potentials").locator("li")).to_have_text(
+        [
+            re.compile("general.host chosen for shop_0"),
+            re.compile("dedicated.hostruled out by Reserve 'for_the_bank' .*cloud.yaml:84"),
+            re.compile("gpu.hostruled out by Reserve 'for_gpu_work' .*cloud.yaml:88"),
+        ]
+    )
+    assert (marked(page, "chosen"), marked(page, "missed")) == (["general"], ["dedicated", "gpu", "legacy"])
+    in_panel(page, "gpu").click()
+    expect(section(page, "Policies")).to_contain_text("for_gpu_work Reserve {traits: [gpu]}")
+
+
+def test_the_cost_can_be_traced_to_each_price(visit):
+    page = visit(offers)
+    expect(panel(page)).to_contain_text("objective: cost 45")
+    assert sorted(section(page, "Cost").locator("li").all_text_contents()) == ["north/large_0 30", "west/shared_0 15"]
+    page = visit(offers, "#view=potentials&node=north/small")
+    expect(section(page, "Policies")).to_contain_text("small_price Cost {per_instance: 12")
+
+
 def test_switching_views_comes_back_to_the_same_instance(visit):
     page = visit(offers)
     for name in ("web_0", "web_2"):

@@ -74,11 +74,12 @@ def _etsi_deployment(plan: Plan) -> str:
 
 def shown_criteria(plan: Plan, design: Graph | None) -> list[str]:
     """Returns the criteria that are not 0, and those whose 0 is news: the instances, and the cost if anything has a price."""
-    always = ("instances", "cost") if design and _has_prices(design) else ("instances",)
+    always = ("instances", "cost") if design and has_prices(design) else ("instances",)
     return [name for name, value in plan.objective.items() if value or name in always]
 
 
-def _has_prices(graph: Graph) -> bool:
+def has_prices(graph: Graph) -> bool:
+    """Whether the service, its inventory or one of its offers has a Cost policy."""
     analyses = [graph.analysis, *(graph.analysis.context.inventory or ()), *(offer.analysis for offer in graph.offers)]
     return any(analysis.rules.of_type(Cost) for analysis in analyses)
 

@@ -6,7 +6,9 @@ from collections.abc import Iterator, Mapping
 
 from attrs import frozen
 
+from tosca_potentials.checking import audit
 from tosca_potentials.export.page.content import ListItem, faint, instance_link, list_item
+from tosca_potentials.export.plan_wording import has_prices
 from tosca_potentials.export.value_text import value_text
 from tosca_potentials.model.evaluation.subjects import NodeAt
 from tosca_potentials.potentials.filter_checks import allocated_amount
@@ -36,7 +38,8 @@ def plan_usage(plan: Plan) -> PlanUsage:
             remark = faint(f" {link.requirement}, in the inventory")
             item = list_item(instance_link(link.source), remark, allocation_text(link.allocation))
             users.setdefault(link.target, []).append(item)
-    return PlanUsage({}, users)
+    costs = audit(plan.graph, plan).costs if plan.graph and plan.instances and has_prices(plan.graph) else {}
+    return PlanUsage(costs, users)
 
 
 def _existing_relationships(plan: Plan) -> Iterator[Relationship]:
