@@ -8,6 +8,9 @@ capability_types:
     properties:
       memory: {type: "p:Size"}
   Peer: {}
+functions:
+  shout:
+    signatures: [{arguments: [string], result: string}]
 group_types:
   Pool: {}
 interface_types:

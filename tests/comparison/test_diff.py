@@ -170,6 +170,15 @@ EDITS = {
         [("service_template", "outputs", "port", "value", {"$get_property": ["db", "port"]})],
         [("outputs.port.value", {"$get_property": ["web", "port"]}, {"$get_property": ["db", "port"]})],
     ),
+    "a function": (
+        [("functions", "shout", "signatures", 0, "result", "bytes")],
+        [
+            (
+                "functions.shout.signatures",
+                *([{"arguments": ["string"], "result": result}] for result in ("string", "bytes")),
+            )
+        ],
+    ),
     "a workflow": (
         [("service_template", "workflows", "restart", "steps", "go", "target", "db")],
         [("workflows.restart.steps.go.target", "web", "db")],

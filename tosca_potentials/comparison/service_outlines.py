@@ -11,7 +11,9 @@ from collections.abc import Iterable, Mapping
 from tosca_potentials.comparison.files import DesignFiles
 from tosca_potentials.comparison.outline_nodes import Clauses, Expression, Outline, Section, Unordered, Whole
 from tosca_potentials.comparison.type_outlines import TypeOutlines
+from tosca_potentials.grammar.definitions import FunctionSyntax
 from tosca_potentials.model.templates.assigned_values import Values
+from tosca_potentials.model.templates.declarations import functions_of, repositories_of
 from tosca_potentials.model.templates.entities import (
     Artifact,
     Assignment,
@@ -56,7 +58,10 @@ class ServiceOutliner:
             "workflows": {name: self._workflow(workflow) for name, workflow in service.workflows.items()},
             "outputs": self._outputs(service),
             "substitution_mappings": self._mappings(service.substitution) if service.substitution else None,
-            "repositories": _repositories(service),
+            "repositories": {
+                name: {"url": repository.public_url} for name, repository in repositories_of(service).items()
+            },
+            "functions": {name: _signatures(function) for name, function in functions_of(service).items()},
         }
 
     def _outputs(self, service: Service) -> Section:
@@ -281,11 +286,8 @@ def _value_mapping(mapping: ValueMapping, parameter_key: str) -> Section:
     }
 
 
-def _repositories(service: Service) -> Section:
-    """Outlines those of the entry file and of the files that it imports with no prefix. The nearest one wins."""
-    outlines: Section = {}
-    for module in service.module.closure(prefixed=False):
-        for name, repository in module.document.syntax.repositories.items():
-            if repository:
-                outlines.setdefault(name, {"url": repository.public_url})
-    return outlines
+def _signatures(function: FunctionSyntax) -> Section:
+    written = expression_data(function.written)
+    signatures = written.get("signatures") if isinstance(written, FrozenMap) else None
+    # Their order decides which one a call gets.
+    return {"signatures": Expression(signatures)}

@@ -26,6 +26,7 @@ _NOUNS = {
     "policies": "policy",
     "workflows": "workflow",
     "repositories": "repository",
+    "functions": "function",
 }
 _SIGNS: dict[ChangeKind, tuple[str, Tone]] = {
     "added": ("+", "good"),

@@ -16,7 +16,8 @@ from tosca_potentials.export.set_names import SetNames
 from tosca_potentials.export.template_records import TemplateRecords
 from tosca_potentials.export.type_records import TypeRecords
 from tosca_potentials.export.value_records import plain_expression, plain_values
-from tosca_potentials.model.templates.entities import CountRule, Service
+from tosca_potentials.model.templates.declarations import functions_of, repositories_of
+from tosca_potentials.model.templates.entities import CountRule
 from tosca_potentials.potentials.graph import Graph, Node, Requirement
 from tosca_potentials.potentials.matcher import Match
 from tosca_potentials.potentials.pools import TargetSet
@@ -64,7 +65,11 @@ def graph_document(graph: Graph, focus: Sequence[str] = (), expand: bool = False
         "workflows": {name: to_plain(workflow.as_data()) for name, workflow in service.workflows.items()},
         "outputs": parts.parameters(service.outputs),
         "substitution_mappings": service.substitution and parts.substitution_mappings(service.substitution),
-        **_repositories_and_functions(service),
+        "repositories": {
+            name: {"url": repository.public_url, **without_empty(description=repository.description)}
+            for name, repository in repositories_of(service).items()
+        },
+        "functions": {name: plain_expression(function.written) for name, function in functions_of(service).items()},
         # This comes last, since all the above mention types.
         "types": types.by_kind(),
     }
@@ -75,22 +80,6 @@ def _target_sets_used_by(nodes: Iterable[Node]) -> set[TargetSet]:
         match for node in nodes for requirement in node.requirements.values() for match in requirement.assignments
     ]
     return {targets for match in matches for targets, _ in target_sets_of(match)}
-
-
-def _repositories_and_functions(service: Service) -> Record:
-    """Returns those of the entry file and of the files that it imports with no prefix. The entry file's own win."""
-    repositories: Record = {}
-    functions: Record = {}
-    files = [module.document.syntax for module in reversed(list(service.module.closure(prefixed=False)))]
-    for file in files:
-        for name, repository in file.repositories.items():
-            if repository:
-                repositories[name] = {"url": repository.public_url, **without_empty(description=repository.description)}
-    for definitions in [*(file.functions for file in files), service.functions]:
-        for name, function in definitions.items():
-            if function:
-                functions[name] = plain_expression(function.written)
-    return {"repositories": repositories, "functions": functions}
 
 
 class _NodeRecords:

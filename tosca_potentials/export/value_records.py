@@ -11,7 +11,7 @@ from tosca_potentials.values.expressions import expression_data
 
 
 def plain_values(values: Mapping[str, Value]) -> Record:
-    return {name: to_plain(values[name]) for name in values}
+    return {name: to_plain(value) for name, value in values.items()} if values else {}
 
 
 def plain_expression(expression: tree.Node | None) -> object:
