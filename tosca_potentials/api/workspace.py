@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from attrs import evolve, field, frozen
 
@@ -22,9 +22,12 @@ from tosca_potentials.model.types.reporting import conclude
 from tosca_potentials.potentials.analysis import Analysis, AnalysisContext, analyse
 from tosca_potentials.potentials.catalog import Offer, warn_of_abstract_nodes
 from tosca_potentials.potentials.matcher import Matcher
-from tosca_potentials.source.files import YAML_SUFFIXES, files_below
+from tosca_potentials.source.files import YAML_SUFFIXES, Unreadable, files_below
 from tosca_potentials.source.locations import LocalFile, Location, Web
 from tosca_potentials.source.packages import ARCHIVE_SUFFIXES, META_FILES, Origin, Package, Text, name_of, open_package
+
+if TYPE_CHECKING:
+    from tosca_potentials.model.references.record import References
 
 UNSATISFIED = ("unsatisfied-requirement", "unsatisfied-selection")
 _LIST_OPTIONS = (
@@ -52,6 +55,29 @@ class FileAnalysis:
     """The templates that may substitute its nodes."""
     modules: Mapping[Source, Module] = field(factory=dict)
     """Each file that was loaded: the entry, its imports, and those of `types`, the inventory and the catalog."""
+    _references: dict[Module, References] = field(factory=dict, init=False)
+
+    def module_at(self, path: str | os.PathLike[str]) -> Module | None:
+        """Returns the module of a file, by its path or by the name that diagnostics give it, if it was loaded."""
+        name = os.fspath(path)
+        key = LocalFile(name).key
+        for module in self.modules.values():
+            if module.location.key == key or module.location.name == name:
+                return module
+        return None
+
+    def references(self, module: Module) -> References:
+        """Returns what each name in a file refers to. It is worked out on the first call, for that file alone."""
+        from tosca_potentials.model.references.in_service import find_references
+
+        if module not in self._references:
+            analyses = [offer.analysis for offer in self.offers]
+            if self.analysis is not None:
+                analyses += [self.analysis, *(self.analysis.context.inventory or ())]
+            service = next((analysis.service for analysis in analyses if analysis.service.module is module), None)
+            with large_input_settings():
+                self._references[module] = find_references(module, service)
+        return self._references[module]
 
 
 class Workspace:
@@ -111,6 +137,27 @@ class Workspace:
                 self._loader.forget_types()
                 run.findings.add("internal-error", whole_file, internal_error_message(error))
             return FileAnalysis(self._diagnose(run.findings))
+
+    def analyse_repaired(self, path: str | os.PathLike[str]) -> FileAnalysis:
+        """Analyses a file that is not valid YAML as if the lines that break it were closed or empty.
+
+        This gives an editor a model of half-typed text. Its diagnostics are not those of the real text.
+        """
+        from tosca_potentials.source.repair import repaired
+
+        location, unsaved = LocalFile(os.fspath(path)), self._loader.files.unsaved
+        try:
+            lines = repaired(Source(location.name, self._loader.files.read(location)).lines)
+        except Unreadable:
+            lines = None
+        if lines is None:
+            return self.analyse(path)
+        real_texts = dict(unsaved)
+        self.set_text(path, "\n".join(lines))
+        try:
+            return self.analyse(path)
+        finally:
+            self._loader.files.unsaved = real_texts
 
     def _diagnose(self, findings: Findings) -> tuple[Diagnostic, ...]:
         shown = (

@@ -26,18 +26,22 @@ def _hidden_query(query: str) -> str:
 
 
 def quoted_list(names: Iterable[str], most: int = 8) -> str:
-    """'a', 'b' and 'c', cut short after `most` names."""
+    """Returns the names as in "'a', 'b' and 'c'", cut short after `most` of them."""
     quoted = [f"'{name}'" for name in names]
     if len(quoted) > most:
-        quoted[most:] = [f"{len(quoted) - most} more"]
-    return " and ".join(filter(None, (", ".join(quoted[:-1]), *quoted[-1:])))
+        quoted = [*quoted[:most], f"{len(quoted) - most} more"]
+    if len(quoted) < 2:
+        return "".join(quoted)
+    *others, last = quoted
+    return f"{', '.join(others)} and {last}"
 
 
 def counted(count: int, noun: str) -> str:
+    """Returns "1 node" or "2 nodes"."""
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
 def cycle_text(names: list[str]) -> str:
-    """a -> b -> a, with the middle of a long cycle left out."""
+    """Returns "a -> b -> a", with the middle of a long cycle left out."""
     shown = names if len(names) <= 12 else [*names[:6], f"({len(names) - 9} more)", *names[-3:]]
     return " -> ".join([*shown, names[0]])

@@ -154,6 +154,7 @@ class Load:
             return None
         prefix = syntax.namespace.text if syntax.namespace else None
         importer.imports.append((self._by_key[location.key], prefix))
+        importer.import_names.append(written)
         if prefix:
             self._index.prefixes.add(prefix)
         return draft
@@ -274,6 +275,7 @@ def _copy_links(draft: Module, final: Mapping[Module, Module]) -> None:
     """Gives a draft's final module the same links as the draft, to the final modules of the others."""
     module = final[draft]
     module.findings = draft.findings
+    module.import_names = draft.import_names
     module.imports = [(final.get(imported, imported), prefix) for imported, prefix in draft.imports]
     module.borrowed = {
         name: evolve(declaration, modules=tuple(final.get(lender, lender) for lender in declaration.modules))

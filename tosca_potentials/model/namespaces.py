@@ -115,6 +115,8 @@ class Module:
         """The profile that it is a part of: its own, or else that of the file that first imported it."""
         self.imports: list[tuple[Module, str | None]] = []
         """Each with its namespace prefix."""
+        self.import_names: list[Scalar] = []
+        """The path or profile that is written for each of `imports`."""
         self.borrowed: Mapping[TypeName, Declaration] = {}
         """For a file that is not the entry: the types that it names and does not import, but which the entry sees."""
         self.library: Mapping[str, Module] = {}
@@ -292,6 +294,8 @@ class Module:
     def _walk_imports_to(self, kind: str, name: str) -> list[Module]:
         """Searches the imports. It uses what they have found already, which keeps a long chain of imports linear."""
         found: dict[Module, None] = {}
+        # In a cycle of imports, this file's own definition may have hidden others from the files that it imports.
+        trusts_imports = name not in self.document.types[kind]
         seen, waiting = {self}, deque([self])
         while waiting:
             for module, prefix in waiting.popleft().imports:
@@ -300,13 +304,12 @@ class Module:
                 seen.add(module)
                 if name in module.document.types[kind]:
                     found[module] = None
-                elif (kind, name) in module._imported_definers:
+                elif trusts_imports and (kind, name) in module._imported_definers:
                     found.update(dict.fromkeys(module._imported_definers[kind, name]))
                 else:
                     waiting.append(module)
         if len(seen) > _LONG_WALK:
             self._long_walks += 1
-        found.pop(self, None)
         return list(found)
 
     def _definers_among(self, modules: Mapping[str, Module], kind: str, name: str) -> list[Module]:
@@ -493,18 +496,18 @@ def _resolved(kind: str, written: str, declaration: Declaration) -> Resolution:
 
 
 def _distinct(definers: list[Module], kind: str, name: str) -> tuple[Module, ...]:
-    """Drops each definer of a name that repeats an earlier one's text, or that another imports and so overrides."""
+    """Drops each definer of a name that another imports and so overrides, or that repeats an earlier one's text."""
     if len(definers) < 2:
         return tuple(definers)
+    overridden: set[Module] = set()
+    for module in definers:
+        if module not in overridden:
+            overridden.update(imported for imported in module.closure(prefixed=False) if imported is not module)
     by_text: dict[str, Module] = {}
     for module in definers:
-        by_text.setdefault(flow_text(module.document.types[kind][name]), module)
-    remaining = list(by_text.values())
-    for module in by_text.values():
-        if module in remaining:
-            overridden = set(module.closure(prefixed=False)) - {module}
-            remaining = [other for other in remaining if other not in overridden]
-    return tuple(remaining)
+        if module not in overridden:
+            by_text.setdefault(flow_text(module.document.types[kind][name]), module)
+    return tuple(by_text.values())
 
 
 class _KnownNames(Collection[str]):

@@ -1,10 +1,9 @@
-"""Runs a YAML parser over a source, and words what it refuses."""
+"""Runs a YAML parser over a source, and puts into words why it refuses one."""
 
 from __future__ import annotations
 
 import io
 from collections.abc import Iterator
-from typing import Any
 
 import yaml
 from yaml._yaml import CParser
@@ -15,69 +14,88 @@ from tosca_potentials.diagnostics.spans import Source, Span
 from tosca_potentials.source.yaml_tree import Tree, TreeBuilder
 
 # libyaml refuses some valid YAML 1.2, such as `[::1]`. The parser that takes it is 40 times slower.
-_SECOND_OPINION_BYTES = 500_000
-_LINES_RUN_ON = 20
+_MOST_BYTES_FOR_SLOW_PARSER = 500_000
+# These are wrong in every version of YAML. They are also what half-typed text usually gives, which must be quick.
+_CERTAIN_PROBLEMS = (
+    "could not find expected ':'",
+    "mapping values are not allowed in this context",
+    "did not find expected key",
+    "did not find expected '-' indicator",
+)
+_MOST_LINES_RUN_ON = 20
 
 
 def parse(source: Source) -> Tree:
+    """Returns the tree of a YAML or JSON file. Raises FindingError."""
     try:
         return TreeBuilder(source).build(CParser(source.data).get_event)
     except ReaderError as error:
-        raise _undecodable(source, error) from None
+        raise _encoding_error(source, error) from None
     except yaml.MarkedYAMLError as error:
-        refusal = _syntax_error(source, error)
-    if len(source.data) < _SECOND_OPINION_BYTES or "Unicode character escape" in refusal.finding.message:
-        from ruamel.yaml.error import YAMLError
-
-        try:
-            return TreeBuilder(source).build(_yaml_1_2_events(source).__next__)
-        except (YAMLError, AssertionError, ValueError, OverflowError):
-            pass
-    raise refusal
+        tree = _parse_as_yaml_1_2(source) if _may_be_yaml_1_2(source, error.problem or "") else None
+        if tree is None:
+            raise _syntax_error(source, error) from None
+        return tree
 
 
-def _yaml_1_2_events(source: Source) -> Iterator[Any]:
-    """ruamel.yaml's events, as those of PyYAML."""
+def _may_be_yaml_1_2(source: Source, problem: str) -> bool:
+    """Whether the slow parser is worth trying on what libyaml has refused."""
+    if "Unicode character escape" in problem:
+        return True
+    return len(source.data) < _MOST_BYTES_FOR_SLOW_PARSER and problem not in _CERTAIN_PROBLEMS
+
+
+def _parse_as_yaml_1_2(source: Source) -> Tree | None:
+    from ruamel.yaml.error import YAMLError
+
+    try:
+        return TreeBuilder(source).build(_yaml_1_2_events(source).__next__)
+    except (YAMLError, AssertionError, ValueError, OverflowError):
+        return None
+
+
+def _yaml_1_2_events(source: Source) -> Iterator[yaml.Event]:
+    """Yields the events of ruamel.yaml's parser, as those of PyYAML."""
     from ruamel.yaml import YAML
 
     for event in YAML(typ="safe", pure=True).parse(io.BytesIO(source.data)):
-        twin = object.__new__(getattr(yaml, type(event).__name__))
+        converted = object.__new__(getattr(yaml, type(event).__name__))
         for field in ("start_mark", "end_mark", "anchor", "tag", "value", "style"):
-            setattr(twin, field, getattr(event, field, None))
-        if twin.style == '"':
+            setattr(converted, field, getattr(event, field, None))
+        if converted.style == '"':
             # JSON writes a character such as an emoji as two escapes.
-            twin.value = twin.value.encode("utf-16", "surrogatepass").decode("utf-16")
-        yield twin
+            converted.value = converted.value.encode("utf-16", "surrogatepass").decode("utf-16")
+        yield converted
 
 
-def _undecodable(source: Source, error: ReaderError) -> FindingError:
+def _encoding_error(source: Source, error: ReaderError) -> FindingError:
     before = source.data[: error.position]
     at = Span(source, before.count(b"\n"), len(before) - before.rfind(b"\n") - 1)
     if b"\0" in source.data:
-        return FindingError(
-            "encoding", at, "this is binary data, or UTF-16 without a byte order mark; save it as UTF-8"
-        )
-    if "control" in error.reason:
-        return FindingError("encoding", at, "YAML does not allow the control character here")
-    return FindingError(
-        "encoding", at, "the file is not UTF-8 or UTF-16, but perhaps in a legacy encoding; save it as UTF-8"
-    )
+        message = "this is binary data, or UTF-16 without a byte order mark; save it as UTF-8"
+    elif "control" in error.reason:
+        message = "YAML does not allow the control character here"
+    else:
+        message = "the file is not UTF-8 or UTF-16, but perhaps in a legacy encoding; save it as UTF-8"
+    return FindingError("encoding", at, message)
 
 
 def _syntax_error(source: Source, error: yaml.MarkedYAMLError) -> FindingError:
     mark = error.problem_mark or error.context_mark
     at = Span(source, mark.line, mark.column) if mark else Span(source)
-    last = max((number for number, line in enumerate(source.lines) if line), default=0)
-    if at.line > last:
+    last_line = max((number for number, line in enumerate(source.lines) if line), default=0)
+    if at.line > last_line:
         # The file ended too soon, which is shown on its last line and not past it.
-        at = Span(source, last, len(source.lines[last]))
+        at = Span(source, last_line, len(source.lines[last_line]))
     line = source.lines[at.line]
-    if "\t" in line[: len(line) - len(line.lstrip())]:
+    indentation = line.removesuffix(line.lstrip())
+    if "\t" in indentation:
         return FindingError("yaml-syntax", at, "this line is indented with a tab; YAML allows only spaces")
-    # Such a blank makes a key into text that runs on, so the parser stumbles only on a later line.
-    for number in range(at.line, max(-1, at.line - _LINES_RUN_ON), -1):
-        if odd := source.special_space(number):
-            return FindingError("yaml-syntax", *odd)
-    start = error.context_mark
-    notes = [f"{error.context} that starts on line {min(start.line, last) + 1}"] if start else []
+    # A special space makes a key into text that runs on, so the parser fails only on a later line.
+    for number in range(at.line, max(-1, at.line - _MOST_LINES_RUN_ON), -1):
+        if special_space := source.special_space(number):
+            return FindingError("yaml-syntax", *special_space)
+    notes = []
+    if error.context_mark:
+        notes.append(f"{error.context} that starts on line {min(error.context_mark.line, last_line) + 1}")
     return FindingError("yaml-syntax", at, f"invalid YAML: {error.problem}", *notes)

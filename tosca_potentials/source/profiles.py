@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from tosca_potentials.source.archives import Archive, Member
 from tosca_potentials.source.files import Unreadable, files_below
 from tosca_potentials.source.locations import LocalFile, Location
 
@@ -28,19 +30,32 @@ class ProfileFinder:
     def __init__(self, folders: Sequence[str]) -> None:
         self._folders = folders
         self._beside: dict[str, FilesByProfile] = {}
+        self._archive: Archive | None = None
+        self._in_archive: dict[str, FilesByProfile] = {}
         self._below: dict[str, FilesByProfile] = {}
 
     def declaring(self, name: str, importer: Location) -> Iterator[list[Location]]:
         """The candidates beside the importing file, then those below each folder. Parsing them has the last word."""
-        # Any one name serves to identify the importer's folder.
-        folder_key = importer.resolve("-").key
-        if folder_key not in self._beside:
-            self._beside[folder_key] = _files_by_profile(importer.siblings())
-        yield [file for file in self._beside[folder_key].get(name, ()) if file.key != importer.key]
+        yield [file for file in self._declaring_beside(name, importer) if file.key != importer.key]
         for folder in self._folders:
             if folder not in self._below:
                 self._below[folder] = _files_by_profile(LocalFile(path, folder) for path in files_below(folder))
             yield self._below[folder].get(name, [])
+
+    def _declaring_beside(self, name: str, importer: Location) -> list[Location]:
+        # Any one name serves to identify the importer's folder.
+        folder_key = importer.resolve("-").key
+        if isinstance(importer, Member):
+            # A member can be read only through the archive that is open now.
+            if importer.archive is not self._archive:
+                self._archive, self._in_archive = importer.archive, {}
+            if folder_key not in self._in_archive:
+                self._in_archive[folder_key] = _files_by_profile(importer.siblings())
+            return self._in_archive[folder_key].get(name, [])
+        if folder_key not in self._beside:
+            self._beside[folder_key] = _files_by_profile(importer.siblings())
+        # A file's name, and where its own imports lead, depend on the route by which its folder was reached.
+        return [importer.resolve(os.path.basename(file.name)) for file in self._beside[folder_key].get(name, [])]
 
 
 def _files_by_profile(files: Iterable[Location]) -> FilesByProfile:

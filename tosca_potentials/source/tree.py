@@ -13,6 +13,14 @@ _WORDS: dict[str, ScalarKind] = {
     **dict.fromkeys(("", "~", "null", "Null", "NULL"), "null"),
     **dict.fromkeys(("true", "True", "TRUE", "false", "False", "FALSE"), "boolean"),
 }
+_NOUNS: dict[ScalarKind, str] = {
+    "string": "a string",
+    "integer": "an integer",
+    "float": "a float",
+    "boolean": "a boolean",
+    "null": "an empty value",
+}
+# The group matches an integer.
 _NUMBER = re.compile(
     r"([-+]?[0-9]{1,999}|0o[0-7]{1,999}|0x[0-9a-fA-F]{1,999})"
     r"|[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?|[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN)"
@@ -20,7 +28,7 @@ _NUMBER = re.compile(
 
 
 def kind_of(text: str) -> ScalarKind:
-    """What YAML 1.2's core schema makes of unquoted text."""
+    """Returns what the core schema of YAML 1.2 (§10.3) makes of unquoted text."""
     if text in _WORDS:
         return _WORDS[text]
     if text[0] in "0123456789+-." and (number := _NUMBER.fullmatch(text)):
@@ -29,7 +37,10 @@ def kind_of(text: str) -> ScalarKind:
 
 
 class Node:
-    """`at` is where the node starts; `key_at` is where its key does, or the same if it has none."""
+    """A part of a YAML tree. `at` is its own span, and `key_at` that of its key, or the same if it has none.
+
+    Large files have millions, so these are classes with slots, which are quicker to make than frozen records.
+    """
 
     __slots__ = ("at", "key_at")
     at: Span
@@ -46,6 +57,8 @@ class Node:
 
 
 class Scalar(Node):
+    """A string, number, boolean or null, as its text. It is `plain` if it has no quotes, and so may be any of them."""
+
     __slots__ = ("plain", "text")
 
     def __init__(self, text: str, plain: bool, at: Span, key_at: Span) -> None:
@@ -64,10 +77,12 @@ class Scalar(Node):
 
     @property
     def noun(self) -> str:
-        return {"null": "an empty value", "integer": "an integer"}.get(self.kind, f"a {self.kind}")
+        return _NOUNS[self.kind]
 
 
 class Seq(Node):
+    """A list."""
+
     __slots__ = ("items",)
 
     def __init__(self, items: list[Node], at: Span, key_at: Span) -> None:
@@ -81,7 +96,7 @@ class Seq(Node):
 
 
 class Map(Node):
-    """Entries are filed under their key's text. `odd_keys` has the keys that are not plain scalars."""
+    """A map, whose entries are filed under their key's text. `odd_keys` has the keys that are not plain scalars."""
 
     __slots__ = ("entries", "odd_keys")
 
@@ -94,6 +109,7 @@ class Map(Node):
         self.odd_keys = odd_keys
 
     def key(self, name: str) -> Node:
+        """Returns the key of an entry as a node."""
         if self.odd_keys and name in self.odd_keys:
             return self.odd_keys[name]
         at = self.entries[name].key_at
@@ -105,15 +121,16 @@ class Map(Node):
 
 
 def flow_text(node: Node) -> str:
-    """The node on one line. Trees that say the same have the same text."""
+    """Returns the node as one line of YAML. Trees that say the same have the same text."""
     if isinstance(node, Seq):
-        return f"[{', '.join(map(flow_text, node.items))}]"
+        return "[" + ", ".join(flow_text(item) for item in node.items) + "]"
     if isinstance(node, Map):
-        return f"{{{', '.join(f'{key}: {flow_text(value)}' for key, value in sorted(node.entries.items()))}}}"
+        return "{" + ", ".join(f"{key}: {flow_text(node.entries[key])}" for key in sorted(node.entries)) + "}"
     assert isinstance(node, Scalar)
-    text = node.text
-    reads_back = (node.plain or kind_of(text) == "string") and not any(mark in text for mark in ",[]{}'")
-    return text if reads_back else repr(text)
+    changes_kind_unquoted = not node.plain and kind_of(node.text) != "string"
+    if changes_kind_unquoted or any(character in node.text for character in ",[]{}'"):
+        return repr(node.text)
+    return node.text
 
 
 def words_in(root: Node) -> frozenset[str]:

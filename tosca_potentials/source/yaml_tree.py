@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
+from attrs import frozen
 from yaml import (
     AliasEvent,
     MappingEndEvent,
@@ -21,37 +22,61 @@ from tosca_potentials.diagnostics.spans import Source, Span
 from tosca_potentials.source.tree import Map, Node, Scalar, Seq, flow_text
 
 MAX_DEPTH = 200
-_ALIAS_NODES, _ALIAS_NODES_PER_BYTE = 500_000, 10
+# Aliases may stand for this many nodes in all, where a long scalar counts as several.
+_ALIAS_NODES = 500_000
+_ALIAS_NODES_PER_BYTE = 10
 _CHARACTERS_PER_NODE = 64
 _CORE_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("int", "float", "bool", "null", "map", "seq", "merge")}
 _STRING_TAGS = {"!", "tag:yaml.org,2002:str"}
 
 
-class Tree(NamedTuple):
+@frozen(eq=False, repr=False)
+class Tree:
+    """A parsed file."""
+
     root: Node | None
+    """None for an empty file."""
     findings: list[tuple[tuple[str, ...], Finding]]
-    """Each with the keys that lead to it, so that it can be laid at the door of one type."""
+    """Each with the keys that lead to it, so that it can be counted against the one type that it is in."""
     anchored: set[int]
     """The ids of the nodes that have an anchor."""
 
 
+class _Extent:
+    """The number of nodes and the depth that a node would have with its aliases written out."""
+
+    def __init__(self, size: int, depth: int, content: object = None) -> None:
+        self.size = size
+        self.depth = depth
+        self.content = content
+        """Kept alive, since the extent is filed under its id."""
+
+
 class TreeBuilder:
+    """Builds the tree of one source."""
+
     def __init__(self, source: Source) -> None:
         self._source = source
-        self._open: list[tuple[Any, str | None, Any, str | None]] = []
+        self._enclosing: list[tuple[Any, str | None, Any, str | None]] = []
+        """For each open list or map: its parent, its key there, the parent's entries, and its anchor."""
         self._anchors: dict[str, Node | None] = {}
-        self._extents: dict[int, tuple[int, int, object]] = {}
+        """None while the anchored list or map is still open."""
+        self._extents: dict[int, _Extent] = {}
         self._alias_budget = _ALIAS_NODES + _ALIAS_NODES_PER_BYTE * len(source.data)
         self._findings: list[tuple[tuple[str, ...], Finding]] = []
         self._anchored: set[int] = set()
 
     def build(self, next_event: Callable[[], Any]) -> Tree:
-        """One flat loop with its state in locals, because it runs for every token of every file."""
+        """Reads events up to the end of the stream, and returns the tree. Raises FindingError.
+
+        This runs for every token of every file, so it is one flat loop with its state in locals: `parent` is the open
+        list or map, `entries` is None in a list, and `key` is set between a key and its value.
+        """
         source = self._source
         start = at = Span(source)
         new_span = Span.__new__
         documents = Seq([], start, start)
-        enclosing = self._open
+        enclosing = self._enclosing
         parent: Any = documents
         entries: Any = None
         key: str | None = None
@@ -72,7 +97,7 @@ class TreeBuilder:
                 at.end_column = mark.column
                 if event.anchor is not None or event.tag is not None:
                     node = Scalar(event.value, self._is_plain(event, key), at, key_at or at)
-                    self._anchor(event.anchor, node)
+                    self._set_anchor(event.anchor, node)
                 elif key is None and entries is not None and not event.style:
                     key, key_at = event.value, at
                     continue
@@ -85,7 +110,7 @@ class TreeBuilder:
                 at.line = at.end_line = mark.line
                 at.column = at.end_column = mark.column
                 if event.tag is not None:
-                    self._is_plain(event, key)
+                    self._check_tag(event, key)
                 if event.anchor is not None:
                     self._anchors[event.anchor] = None
                 enclosing.append((parent, key, entries, event.anchor))
@@ -114,7 +139,7 @@ class TreeBuilder:
                     self._merge(parent)
                 parent, key, entries, anchor = enclosing.pop()
                 if anchor is not None:
-                    self._anchor(anchor, node)
+                    self._set_anchor(anchor, node)
             elif kind is AliasEvent:
                 at = self._span(event)
                 node = self._alias(event.anchor, at, key_at)
@@ -132,7 +157,7 @@ class TreeBuilder:
                 parent.odd_keys[key] = node
             else:
                 if key in entries:
-                    self._duplicate(entries, key, node)
+                    self._report_duplicate(entries, key, node)
                 else:
                     entries[key] = node
                 key = key_at = None
@@ -142,33 +167,40 @@ class TreeBuilder:
         return Span(self._source, start.line, start.column, end.line, end.column)
 
     def _report(self, key: str | None, code: str, at: Span, message: str) -> None:
-        path = (*(outer or "" for _, outer, _, _ in self._open[1:]), key or "")
+        # The first of the open collections is the root, which has no key.
+        inside_root = self._enclosing[1:]
+        path = (*(outer_key or "" for _, outer_key, _, _ in inside_root), key or "")
         self._findings.append((path, Finding(code, at, message)))
 
-    def _is_plain(self, event: Any, key: str | None) -> bool:
-        if event.tag is None:
-            return not event.style
+    def _check_tag(self, event: Any, key: str | None) -> None:
         if event.tag not in _CORE_TAGS and event.tag not in _STRING_TAGS:
             tag = event.tag.replace("tag:yaml.org,2002:", "!!")
             self._report(key, "unsupported-tag", self._span(event), f"TOSCA does not allow the YAML tag {tag}")
+
+    def _is_plain(self, event: Any, key: str | None) -> bool:
+        """Whether a scalar may be other than a string, by its quotes or its tag."""
+        if event.tag is None:
+            return not event.style
+        self._check_tag(event, key)
         return event.tag in _CORE_TAGS
 
-    def _anchor(self, name: str | None, node: Node) -> None:
+    def _set_anchor(self, name: str | None, node: Node) -> None:
         if name is not None:
             self._anchors[name] = node
             self._anchored.add(id(node))
 
     def _alias(self, name: str, at: Span, key_at: Span | None) -> Node:
+        """Returns the node that an alias stands for. It shares the content of the anchored one."""
         if name not in self._anchors:
             raise FindingError("yaml-syntax", at, "this alias has no anchor before it")
         original = self._anchors[name]
         if original is None:
             raise FindingError("cycle", at, "this alias is inside the value that it stands for")
-        size, depth = self._extent(original)
-        self._alias_budget -= size
+        extent = self._extent(original)
+        self._alias_budget -= extent.size
         if self._alias_budget < 0:
             raise FindingError("limit-exceeded", at, "aliases expand far beyond the size of the file")
-        if depth + len(self._open) > MAX_DEPTH:
+        if extent.depth + len(self._enclosing) > MAX_DEPTH:
             raise _too_deep(at)
         node = copy.copy(original)
         node.key_at = key_at or at
@@ -176,19 +208,21 @@ class TreeBuilder:
             node.at = at
         return node
 
-    def _extent(self, node: Node) -> tuple[int, int]:
-        """The size and depth that a node would have with its aliases written out."""
+    def _extent(self, node: Node) -> _Extent:
         if isinstance(node, Scalar):
-            return 1 + len(node.text) // _CHARACTERS_PER_NODE, 0
+            return _Extent(1 + len(node.text) // _CHARACTERS_PER_NODE, 0)
         assert isinstance(node, Map | Seq)
         content = node.entries if isinstance(node, Map) else node.items
         if id(content) not in self._extents:
-            parts = [self._extent(part) for part in (content.values() if isinstance(content, dict) else content)]
-            depth = 1 + max((depth for _, depth in parts), default=0)
-            self._extents[id(content)] = 1 + sum(size for size, _ in parts), depth, content
-        return self._extents[id(content)][:2]
+            children = content.values() if isinstance(content, dict) else content
+            extents = [self._extent(child) for child in children]
+            size = 1 + sum(extent.size for extent in extents)
+            depth = 1 + max((extent.depth for extent in extents), default=0)
+            self._extents[id(content)] = _Extent(size, depth, content)
+        return self._extents[id(content)]
 
     def _merge(self, node: Map) -> None:
+        """Replaces the key `<<` with the entries of the maps that it names. In quotes, it is an ordinary key."""
         if node.odd_keys and "<<" in node.odd_keys:
             return
         merged: dict[str, Node] = {}
@@ -206,7 +240,8 @@ class TreeBuilder:
                     node.odd_keys = base.odd_keys | (node.odd_keys or {})
         node.entries = merged
 
-    def _duplicate(self, entries: dict[str, Node], key: str, node: Node) -> None:
+    def _report_duplicate(self, entries: dict[str, Node], key: str, node: Node) -> None:
+        """Reports a key that its map already has. The first value is kept, but all values of `<<` are merged."""
         first = entries[key]
         if key == "<<":
             entries[key] = Seq([*_merged_maps(first), *_merged_maps(node)], first.at, first.key_at)
@@ -226,6 +261,7 @@ def _too_deep(at: Span) -> FindingError:
 
 
 def _only_document(documents: list[Node]) -> Node | None:
+    """Returns the one document of a file that is not empty, if there is any."""
     filled = [document for document in documents if not document.is_null]
     if len(filled) > 1:
         raise FindingError("yaml-syntax", filled[1].at, "a second YAML document starts here; a file may hold only one")

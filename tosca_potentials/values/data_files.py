@@ -91,9 +91,10 @@ class _YamlFile(DataFile):
 
     def __init__(self, source: Source) -> None:
         super().__init__(source)
-        self._root, mistakes, _ = parse(source)
-        if mistake := next((finding for _, finding in mistakes if finding.is_mistake), None):
-            raise FindingError(mistake.code, mistake.at, mistake.message)
+        tree = parse(source)
+        self._root = tree.root
+        if mistake := next((finding for _, finding in tree.findings if finding.is_mistake), None):
+            raise FindingError.of(mistake)
         self.data = None if self._root is None else _plain(self._root)
 
     def locate(self, path: DataPath) -> Span:

@@ -81,7 +81,7 @@ def _add_members(context: BuildContext, group: Group, names: Iterable[Scalar]) -
 
 def _check_types_of(context: BuildContext, names: Iterable[Scalar], holder: Type, limit: ValidTypes | None) -> None:
     """Checks the members of a group, or the targets of a policy, against the types that its own type allows."""
-    if limit is None or any(valid_type.mistake for valid_type in limit.types):
+    if limit is None:
         return
     # A group stands for its templates, unless the list asks for groups of some type.
     opens_groups = all(valid_type.kind == "node" for valid_type in limit.types)
@@ -89,6 +89,9 @@ def _check_types_of(context: BuildContext, names: Iterable[Scalar], holder: Type
         named = context.service.named(name.text)
         if named is None or limit.admits(named.type):
             continue
+        if limit.mistake:
+            context.findings.keep(limit.mistake)
+            return
         members: Sequence[NodeTemplate | Group] = nodes_of(named) if opens_groups else (named,)
         if wrong := next((member for member in members if not limit.admits(member.type)), None):
             allowed = quoted_list(valid_type.name for valid_type in limit.types)

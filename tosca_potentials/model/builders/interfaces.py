@@ -61,7 +61,10 @@ class InterfaceAssigner:
         inputs = syntax.inputs if syntax else EMPTY_MAP
         operations = syntax.operations if syntax else EMPTY_MAP
         notifications = syntax.notifications if syntax else EMPTY_MAP
-        if definition.type is not None and not definition.type.mistake:
+        if definition.type is not None and definition.type.mistake:
+            if syntax is not None:
+                self._findings.keep(definition.type.mistake)
+        elif definition.type is not None:
             self._report_undefined(name, "operation", definition.operations, operations)
             self._report_undefined(name, "notification", definition.notifications, notifications)
         return Interface(

@@ -263,7 +263,9 @@ class SubstitutionBuilder:
         capability = node.capabilities[name.text]
         if is_declared:
             wanted, actual = definitions[outer.text].type, capability.type
-            if not (actual.is_a(wanted) or actual.mistake or wanted.mistake):
+            if mistake := actual.mistake or wanted.mistake:
+                self._findings.keep(mistake)
+            elif not actual.is_a(wanted):
                 message = f"capability '{outer.text}' is a '{wanted.name}', but '{node.name}.{name.text}' is a '{actual.name}'"
                 self._findings.add("invalid-mapping", name.at, message)
         return node, capability
@@ -273,6 +275,8 @@ class SubstitutionBuilder:
     def _requirement_mapping(self, mapping: MappingSyntax) -> RequirementMapping | None:
         outer = mapping.outer[0]
         is_declared = self._check_declared("requirement", outer, self._type.body.requirements)
+        if is_declared and (mistake := self._type.body.requirements[outer.text].mistake):
+            self._findings.keep(mistake)
         count: int | Literal["UNBOUNDED"] | None
         match [word.text for word in mapping.outer]:
             case [_]:

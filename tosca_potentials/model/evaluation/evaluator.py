@@ -321,6 +321,8 @@ class ServiceScope(Scope):
         definitions = [(service.module, service.functions.get(name))]
         if in_file := self.evaluator.module_of(call).function(name):
             definitions.insert(0, in_file)
+            definer, _ = in_file
+            self.findings.extend(definer.function_findings.get(name.rpartition(":")[2], ()))
         return [
             (module, signature) for module, function in definitions if function for signature in function.signatures
         ]
@@ -337,7 +339,8 @@ class ServiceScope(Scope):
             syntax = declared[min(position, len(declared) - 1)]
             schema = Refiner(module, Findings()).schema(syntax, None, "an argument")
             trial.typed(as_tree(argument, call.at), schema, self.subject, "an argument")
-        return not trial.findings.has_mistakes
+        # An undefined type is a mistake of the signature, and not of the call.
+        return not any(finding.is_mistake and finding.code != "unknown-type" for finding in trial.findings)
 
 
 def _as_result_of(call: Call, arguments: Value, value: Value, schema: Schema) -> Value:

@@ -258,6 +258,11 @@ class ValidTypes:
     yields_to_names: bool = False
     """A source that names its target gets a warning instead."""
 
+    @property
+    def mistake(self) -> Finding | None:
+        """Why the list is not fully known: one of its types is missing or unreadable."""
+        return next((listed.mistake for listed in self.types if listed.mistake), None)
+
     def admits(self, *candidates: Type) -> bool:
         """Whether any of the candidates derives from a listed type."""
         return any(candidate.is_a(allowed) for allowed in self.types for candidate in candidates)

@@ -67,7 +67,7 @@ class Refiner:
         self, names: Names, kinds: tuple[str, ...], keyname: str, inherited: ValidTypes | None
     ) -> ValidTypes:
         """Builds a list of types of the given kinds, each of which must be within the inherited list."""
-        if inherited and any(allowed.mistake for allowed in inherited.types):
+        if inherited and inherited.mistake:
             inherited = None
         types = []
         for name in names:
