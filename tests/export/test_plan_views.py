@@ -112,6 +112,11 @@ def test_a_selection_that_moves_is_told_in_words():
     assert "move the selection of router_0 from lab/fast_0 to lab/modest_0" in tp.to_text(replanned)
 
 
+def test_a_move_from_an_excluded_template_is_told_as_forced(plan):
+    assert "forced by the exclusion" in tp.to_text(evolve(plan, excluded=("spare",)))
+    assert "forced by the exclusion" not in tp.to_text(evolve(plan, excluded=("spare_1",)))
+
+
 def test_many_plain_instances_and_their_relationships_share_lines():
     servers = [f"server_{n}" for n in range(30)]
     links = tuple(tp.Relationship(name, "uplink", f"switch_{n // 20}", "port") for n, name in enumerate(servers))

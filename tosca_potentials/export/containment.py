@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 
 from attrs import frozen
 
+from tosca_potentials.export.instance_nodes import InstanceNodes
 from tosca_potentials.export.wording import short_type_name
-from tosca_potentials.model.templates.entities import HOSTED_ON
-from tosca_potentials.topology.instance_ids import outer_name
+from tosca_potentials.potentials.graph import Node
 from tosca_potentials.topology.plans import Instance, Plan, Relationship
 
 # A longer chain of hosts starts again at the top level, or its indentation and frames would crowd out all else.
@@ -36,18 +36,17 @@ class Containment:
             yield name
 
 
-def containment_of(plan: Plan) -> Containment:
+def containment_of(plan: Plan, nodes: InstanceNodes) -> Containment:
     """Returns the forest of any plan, even one from elsewhere with two hosts for an instance or a cycle of hosts."""
-    instances, hosting_types = plan.instances, _hosting_type_names(plan)
+    instances = plan.instances
     relationships = [link for link in plan.relationships if link.source in instances and link.target in instances]
     first_hosting: dict[str, Relationship] = {}
-    for relationship in relationships:
-        if relationship.requirement == "host" or relationship.type in hosting_types:
-            first_hosting.setdefault(relationship.source, relationship)
+    for relationship in _hosting_relationships(plan, relationships, nodes):
+        first_hosting.setdefault(relationship.source, relationship)
 
     containers = {}
     for name, instance in instances.items():
-        container = first_hosting[name].target if name in first_hosting else _selected_or_outer(plan, instance)
+        container = first_hosting[name].target if name in first_hosting else _selected_or_outer(plan, instance, nodes)
         if container is not None:
             containers[name] = container
     parent = _without_cycles_and_deep_chains(containers)
@@ -60,12 +59,12 @@ def containment_of(plan: Plan) -> Containment:
     return Containment([name for name in instances if name not in parent], parent, children, hosted_by, others)
 
 
-def _selected_or_outer(plan: Plan, instance: Instance) -> str | None:
+def _selected_or_outer(plan: Plan, instance: Instance, nodes: InstanceNodes) -> str | None:
     """Returns the existing instance that an instance stands for, or the substituted one that it is a part of."""
     if instance.selected in plan.instances:
         return instance.selected
-    outer = outer_name(instance.name)
-    return outer if outer and outer in plan.instances and plan.instances[outer].substitution else None
+    outer = nodes.outer_instance(instance.name)
+    return outer.name if outer else None
 
 
 def _without_cycles_and_deep_chains(containers: Mapping[str, str]) -> dict[str, str]:
@@ -83,15 +82,26 @@ def _without_cycles_and_deep_chains(containers: Mapping[str, str]) -> dict[str, 
     return {name: container for name, container in containers.items() if depths[name]}
 
 
-def _hosting_type_names(plan: Plan) -> set[str]:
-    """Returns the names of the relationship types that mean hosting. Without its design, a plan has only the names."""
-    used = {relationship.type for relationship in plan.relationships}
-    names = {name for name in used if name and short_type_name(name) == "HostedOn"}
-    if graph := plan.graph:
-        matchers = [graph.analysis.matcher, *(graph.analysis.matcher.inventory or ())]
-        matchers += [offer.analysis.matcher for offer in graph.offers]
-        types = {assignment.relationship.type for matcher in matchers for assignment in matcher.matches}
-        for relationship_type in types:
-            if relationship_type and relationship_type.is_standard(*HOSTED_ON):
-                names.add(graph.type_name(relationship_type))
-    return names
+def _hosting_relationships(
+    plan: Plan, relationships: Iterable[Relationship], nodes: InstanceNodes
+) -> Iterator[Relationship]:
+    """Yields those that put their source on a host. The design is asked once for all that are alike."""
+    known: dict[Hashable, bool] = {}
+    for link in relationships:
+        key = plan.instances[link.source].template, link.requirement, link.assignment, link.type
+        if key not in known:
+            known[key] = _is_hosting(link, nodes.node_of(link.source))
+        if known[key]:
+            yield link
+
+
+def _is_hosting(relationship: Relationship, source: Node | None) -> bool:
+    """Asks the relationship's assignment. A plan whose design is not at hand has only the names to go by."""
+    requirement = source.template.requirements.get(relationship.requirement) if source else None
+    if requirement is None:
+        return relationship.requirement == "host" or short_type_name(relationship.type or "") == "HostedOn"
+    return any(
+        assignment.is_hosting
+        for number, assignment in enumerate(requirement.assignments)
+        if relationship.assignment in (None, number)
+    )

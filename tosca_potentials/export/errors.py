@@ -1,4 +1,4 @@
-"""Why a result cannot be shown as it was asked for."""
+"""The errors for a result that cannot be shown as it was asked for."""
 
 from __future__ import annotations
 
@@ -10,10 +10,11 @@ from tosca_potentials.export.terminal import printable
 
 
 class UnknownName(LookupError):
-    """A node, instance or requirement that was asked about does not exist."""
+    """A node, instance, requirement or type that was asked about does not exist."""
 
     @classmethod
     def among(cls, message: str, name: str, known: Collection[str]) -> UnknownName:
+        """Makes the error, and adds to its message the known name that was probably meant, or else a list of them."""
         if hint := closest(name, known):
             message = did_you_mean(message, hint)
         elif known:

@@ -23,13 +23,10 @@ class PlanView:
     plan: Plan
     """With only the instances and relationships that are shown."""
     whole_plan: Plan
+    nodes: InstanceNodes
     containment: Containment
     focus: Sequence[str] = ()
     """The names of instances, templates and groups, as the user gave them."""
-
-    @cached_property
-    def nodes(self) -> InstanceNodes:
-        return InstanceNodes(self.whole_plan)
 
     def template_of(self, instance: str) -> str:
         return self.plan.instances[instance].template
@@ -87,11 +84,12 @@ class PlanView:
 
 def plan_view(plan: Plan, focus: Sequence[str]) -> PlanView:
     """Returns what lies around the focus; with no focus, the whole plan. Raises UnknownName."""
-    containment = containment_of(plan)
+    nodes = InstanceNodes(plan)
+    containment = containment_of(plan, nodes)
     if not focus:
-        return PlanView(plan, plan, containment)
+        return PlanView(plan, plan, nodes, containment)
     part = _part_around(plan, _instances_named(plan, focus), containment)
-    return PlanView(part, plan, containment_of(part), focus)
+    return PlanView(part, plan, nodes, containment_of(part, nodes), focus)
 
 
 def _instances_named(plan: Plan, focus: Sequence[str]) -> set[str]:

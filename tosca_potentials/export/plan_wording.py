@@ -124,7 +124,11 @@ def move_parts(move: Move) -> list[tuple[str, str]]:
 
 
 def move_remarks(plan: Plan, move: Move) -> list[str]:
-    return ["forced by the exclusion, so not counted in moves"] if move.before in plan.excluded else []
+    """Says so if a relationship moves away from an instance that is excluded, by its name or by its template."""
+    names = {move.before}
+    if instance := InstanceId.parse(move.before or ""):
+        names |= {instance.stem, instance.template}
+    return [] if names.isdisjoint(plan.excluded) else ["forced by the exclusion, so not counted in moves"]
 
 
 def plan_notes(plan: Plan, limit: int | None) -> list[str]:

@@ -44,12 +44,16 @@ class CredentialFilter:
         """Returns why a candidate misses, without the values that were compared if one of them is a token."""
         if miss.test in ("filter", "wish") and self.tokens:
             compared = to_plain((miss.actual, miss.wanted))
-            if self.hide(compared, is_computed=True) != compared or self.is_in(miss.message):
+            if self.hide(compared, is_computed=True) != compared or self._is_in(miss.message):
                 place = f" ({where(miss.wanted_at)})" if miss.wanted_at else ""
                 return f"fails a {miss.test} on a credential{place}"
         return reason_text(miss)
 
-    def is_in(self, message: str) -> bool:
+    def message(self, message: str) -> str:
+        """Returns a message of the planner, unless it quotes a token."""
+        return "(it quotes a credential)" if self._is_in(message) else message
+
+    def _is_in(self, message: str) -> bool:
         return any(token[:_TELLING_LENGTH] in message for token in self.tokens)
 
 

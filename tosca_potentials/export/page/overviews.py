@@ -40,9 +40,10 @@ def graph_overview(view: GraphView, policies: PolicyItems) -> list[PanelSection]
     ]
 
 
-def plan_overview(view: PlanView, usage: PlanUsage) -> list[PanelSection]:
+def plan_overview(view: PlanView, usage: PlanUsage, credentials: CredentialFilter) -> list[PanelSection]:
     """Returns all that the text of a plan has, but for what the picture shows."""
     plan = view.whole_plan
+    unplaced = [list_item(entry.instance, faint(f" {credentials.message(entry.reason)}")) for entry in plan.unplaced]
     costs = [list_item(instance_link(name), f" {cost_text(cost)}") for name, cost in usage.costs.items()]
     loads = [list_item(instance_link(name), items=load_items(view, name)) for name in view.plan.instances]
     left_open = [list_item(instance_link(name), f" {requirement}") for name, requirement in view.plan.open]
@@ -56,7 +57,7 @@ def plan_overview(view: PlanView, usage: PlanUsage) -> list[PanelSection]:
         if stage
     ]
     return [
-        *list_section("Left out", [list_item(entry.instance, faint(f" {entry.reason}")) for entry in plan.unplaced]),
+        *list_section("Left out", unplaced),
         *list_section("Changes", _changes(plan)),
         *list_section("Notes", map(list_item, plan_wording.plan_notes(plan, limit=None))),
         *list_section("Runners-up", _runners_up(plan)),
@@ -113,7 +114,7 @@ def conflict_section(
     """Returns every entry of a conflict, with links to its `templates`."""
     items = []
     for entry in plan.conflict:
-        message = "(it names a credential)" if credentials.is_in(entry.message) else entry.message
+        message = credentials.message(entry.message)
         links = map(template_link, templates.get(entry, ()))
         place: PhrasePart = "code", f"{entry.file}:{entry.line}"
         items.append(list_item(f"{entry.kind} '{entry.name}': {message} ", place, names=links))

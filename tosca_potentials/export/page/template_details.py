@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from tosca_potentials.diagnostics.spans import where
+from tosca_potentials.diagnostics.wording import without_credentials
 from tosca_potentials.export.json_text import Record, without_empty
 from tosca_potentials.export.page.content import Row, list_section, table_section
 from tosca_potentials.export.page.credentials import CredentialFilter
@@ -13,6 +14,7 @@ from tosca_potentials.export.page.value_rows import value_rows
 from tosca_potentials.export.wording import waiting_for
 from tosca_potentials.model.templates.entities import Capability, NodeTemplate
 from tosca_potentials.potentials.graph import Node
+from tosca_potentials.values.data import Value
 
 
 class TemplateDetails:
@@ -36,8 +38,11 @@ class TemplateDetails:
         capabilities = [row for capability in template.capabilities.values() for row in self._capability(capability)]
         sections = [
             *table_section("Properties", value_rows(template.properties, credentials)),
-            *table_section("Attributes", value_rows(template.attributes, credentials)),
+            *table_section(
+                "Attributes", value_rows(template.attributes, credentials, only=template.attributes.written)
+            ),
             *table_section("Capabilities", capabilities),
+            *table_section("Artifacts", value_rows(_artifact_files(template), credentials)),
             *table_section("Substitutes", _substitute_rows(node)),
             *list_section("Policies", self._policies.of_node(node)),
         ]
@@ -52,6 +57,11 @@ class TemplateDetails:
                 for row in value_rows(values, self._credentials, f"{capability.name}.", only=values.written)
             ]
         return self._capability_rows[capability]
+
+
+def _artifact_files(template: NodeTemplate) -> dict[str, Value]:
+    files = {name: artifact.fields.get("file") for name, artifact in template.artifacts.items()}
+    return {name: without_credentials(file) if type(file) is str else file for name, file in files.items()}
 
 
 def _substitute_rows(node: Node) -> Iterator[Row]:

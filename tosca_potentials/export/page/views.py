@@ -87,7 +87,7 @@ class _ContentBuilder:
             **_picture_record(drawing.picture, {}),
             "heading": "What was chosen",
             "notes": _outcome_notes(view),
-            "sections": overviews.plan_overview(view, usage),
+            "sections": overviews.plan_overview(view, usage, self._credentials),
             "cards": instance_cards(view, drawing.picture, usage, self._details, self._credentials),
         }
 
@@ -116,7 +116,7 @@ class _ContentBuilder:
         design = overviews.graph_overview(graph_view(plan.graph, view.focus_in_design()), self._policies)
         record["heading"] = "No plan" if not plan.has_topology else "A plan with no instances"
         record["notes"] = _outcome_notes(view)
-        record["sections"] = [*overviews.plan_overview(view, plan_usage(plan)), *design]
+        record["sections"] = [*overviews.plan_overview(view, plan_usage(plan), self._credentials), *design]
 
     def add_conflict(self, plan: Plan) -> None:
         templates = overviews.templates_in_conflict(plan, plan.graph) if plan.graph else {}

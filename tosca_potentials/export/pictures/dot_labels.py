@@ -9,7 +9,7 @@ from itertools import zip_longest
 
 from tosca_potentials.export.gauges import Gauge
 from tosca_potentials.export.pictures import palette
-from tosca_potentials.export.pictures.model import Box, BoxStyle, LegendSymbol, Picture, Port
+from tosca_potentials.export.pictures.model import Box, BoxPort, BoxStyle, LegendSymbol, Picture
 from tosca_potentials.export.terminal import printable
 from tosca_potentials.export.wording import shortened
 
@@ -104,7 +104,7 @@ def _cell_id(cell_id: str, with_ids: bool) -> str:
     return f' id="{cell_id}" tooltip="cell"' if with_ids else ""
 
 
-def _port_cell(port: Port, fill: palette.Colour, with_ids: bool) -> str:
+def _port_cell(port: BoxPort, fill: palette.Colour, with_ids: bool) -> str:
     remark_colour = palette.FAINT
     if port.state == "unsatisfied":
         fill, remark_colour = palette.ALARM_FILL, palette.ALARM

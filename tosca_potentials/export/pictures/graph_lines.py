@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from tosca_potentials.export.pictures.graph_ports import DrawnTargets, SourcePort
-from tosca_potentials.export.pictures.model import Junction, Line, LineEnd, Port
+from tosca_potentials.export.pictures.model import BoxPort, Junction, Line, LineEnd
 from tosca_potentials.export.wording import RequirementState
 from tosca_potentials.model.templates.entities import Capability, NodeTemplate
 from tosca_potentials.potentials.graph import Node
@@ -29,7 +29,7 @@ class GraphLines:
         self._tails: dict[DrawnTargets, dict[LineEnd, bool]] = {}
         """For each set of targets, the ports that lead to it, and whether each must skip its own box."""
 
-    def add_requirement_ports(self, box_id: str, source_ports: Sequence[SourcePort]) -> list[Port]:
+    def add_requirement_ports(self, box_id: str, source_ports: Sequence[SourcePort]) -> list[BoxPort]:
         """Merges the ports of a box's templates by name, and notes where each leads."""
         by_name: dict[str, list[SourcePort]] = {}
         for source_port in source_ports:
@@ -53,9 +53,9 @@ class GraphLines:
                 is_conditional[ends] = targets.conditional and is_conditional.get(ends, True)
         return [Line(tail, head, conditional) for (tail, head), conditional in is_conditional.items()]
 
-    def capability_ports(self, box_id: str) -> list[Port]:
+    def capability_ports(self, box_id: str) -> list[BoxPort]:
         """Returns the capabilities of a box that some line leads to."""
-        return [Port(end.id, name) for name, end in self._capability_ends.get(box_id, {}).items()]
+        return [BoxPort(end.id, name) for name, end in self._capability_ends.get(box_id, {}).items()]
 
     def _ends_of_lines(
         self, tails: Mapping[LineEnd, bool], targets: DrawnTargets, use_junctions: bool
@@ -87,11 +87,11 @@ class GraphLines:
         return ends[capability.name]
 
 
-def _merged_port(port_id: str, source_ports: Sequence[SourcePort]) -> Port:
+def _merged_port(port_id: str, source_ports: Sequence[SourcePort]) -> BoxPort:
     """Makes one port of those of several templates, with the remarks that they share and the gravest state."""
     first = source_ports[0]
     if len(source_ports) == 1:
-        return Port(port_id, first.name, first.remarks, first.state)
+        return BoxPort(port_id, first.name, first.remarks, first.state)
     variants = {source_port.remarks for source_port in source_ports}
     remarks = [remark for remark in first.remarks if all(remark in variant for variant in variants)]
     states = [source_port.state for source_port in source_ports]
@@ -102,4 +102,4 @@ def _merged_port(port_id: str, source_ports: Sequence[SourcePort]) -> Port:
         gravest = "open"
     if gravest != "satisfied" and gravest not in remarks:
         remarks.append(f"{states.count(gravest):,} {gravest}")
-    return Port(port_id, first.name, remarks, gravest)
+    return BoxPort(port_id, first.name, remarks, gravest)

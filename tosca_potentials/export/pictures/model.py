@@ -17,7 +17,7 @@ LegendSymbol = Literal[
 
 
 @frozen
-class Port:
+class BoxPort:
     """A requirement or a capability on the side of a box."""
 
     id: str
@@ -37,8 +37,8 @@ class Box:
     """The names of the templates or instances that it stands for."""
     remarks: Sequence[str]
     style: BoxStyle
-    requirements: Sequence[Port]
-    capabilities: Sequence[Port]
+    requirements: Sequence[BoxPort]
+    capabilities: Sequence[BoxPort]
     gauges: Sequence[Gauge] = ()
     children: Sequence[Box] = ()
     """The boxes that are drawn inside it."""
@@ -54,7 +54,7 @@ class Box:
         return bool(self.requirements or self.capabilities)
 
     @property
-    def open_requirements(self) -> list[Port]:
+    def open_requirements(self) -> list[BoxPort]:
         return [port for port in self.requirements if port.state == "open"]
 
 

@@ -10,7 +10,7 @@ from tosca_potentials.export.graph_view import GraphView
 from tosca_potentials.export.pictures.folding import Folding, by_common_type, focus_note
 from tosca_potentials.export.pictures.graph_lines import GraphLines
 from tosca_potentials.export.pictures.graph_ports import DrawnTargets, SourcePort, source_ports
-from tosca_potentials.export.pictures.model import Box, BoxStyle, Picture, Port
+from tosca_potentials.export.pictures.model import Box, BoxPort, BoxStyle, Picture
 from tosca_potentials.export.wording import base_name, listed, node_remarks, number_of
 from tosca_potentials.model.templates.entities import NodeTemplate
 from tosca_potentials.potentials.graph import Node
@@ -114,7 +114,9 @@ class GraphPictures:
             notes.append("It has no node templates.")
         return Picture(self.view.graph.name, "potential", boxes, lines, graph_lines.junctions, notes)
 
-    def _box(self, box_id: str, nodes: list[Node], requirements: Sequence[Port], capabilities: Sequence[Port]) -> Box:
+    def _box(
+        self, box_id: str, nodes: list[Node], requirements: Sequence[BoxPort], capabilities: Sequence[BoxPort]
+    ) -> Box:
         names = [node.name for node in nodes]
         if len(nodes) == 1:
             title, remarks = names[0], _remarks(nodes[0])

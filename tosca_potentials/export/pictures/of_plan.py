@@ -15,7 +15,7 @@ from tosca_potentials.export.instance_groups import (
     group_instances,
 )
 from tosca_potentials.export.pictures.folding import Folding, by_common_type, focus_note
-from tosca_potentials.export.pictures.model import Box, BoxStyle, Line, LineEnd, Picture, Port
+from tosca_potentials.export.pictures.model import Box, BoxPort, BoxStyle, Line, LineEnd, Picture
 from tosca_potentials.export.plan_view import PlanView
 from tosca_potentials.export.wording import number_of, short_type_names
 from tosca_potentials.topology.plans import Plan, Relationship
@@ -146,7 +146,7 @@ class _PlanBoxBuilder:
             remarks=remarks,
             style=self._style(members),
             requirements=[_port(name, found) for name, found in self._requirements.get(box_id, {}).items()],
-            capabilities=[Port(end.id, name) for name, end in self._capabilities.get(box_id, {}).items()],
+            capabilities=[BoxPort(end.id, name) for name, end in self._capabilities.get(box_id, {}).items()],
             gauges=view.gauges(members),
             children=self.boxes(group.children, len(members)),
             substituted=view.plan.instances[members[0]].substitution is not None,
@@ -166,11 +166,11 @@ class _PlanBoxBuilder:
         return "existing" if all(view.plan.instances[name].existing for name in members) else "created"
 
 
-def _port(name: str, requirement: _RequirementOfBox) -> Port:
+def _port(name: str, requirement: _RequirementOfBox) -> BoxPort:
     relationships = requirement.relationships
     remarks = short_type_names(relationship.type for relationship in relationships)
     if relationships and all(relationship.implicit for relationship in relationships):
         remarks.append("implicit")
     if requirement.is_open:
-        return Port(requirement.end.id, name, [*remarks, "open"], "open")
-    return Port(requirement.end.id, name, remarks)
+        return BoxPort(requirement.end.id, name, [*remarks, "open"], "open")
+    return BoxPort(requirement.end.id, name, remarks)
