@@ -131,7 +131,9 @@ def random_problem(chance):
         policies["r"] = rule("Reserve", some(["a", "b", "vm"]), **{"for": some(["x", "y", "vm"]).split()})
     for name in "qs":
         domain = chance.choice([{}, {}, {"property": "zone"}, {"node_type": "Machine"}])
-        policies[name] = rule(chance.choice(["Colocate", "Separate"]), some(["x", "y", "vm", "a"]), **domain)
+        kind = chance.choice(["Colocate", "Colocate", "Separate", "Separate", "Avoid", "Beside"])
+        others = {"others": some(["x", "y", "vm"]).split()} if kind in ("Avoid", "Beside") else {}
+        policies[name] = rule(kind, some(["x", "y", "vm", "a"]), **domain, **others)
     return nodes, policies
 
 
