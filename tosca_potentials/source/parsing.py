@@ -60,7 +60,7 @@ def _yaml_1_2_events(source: Source) -> Iterator[yaml.Event]:
 
     for event in YAML(typ="safe", pure=True).parse(io.BytesIO(source.data)):
         converted = object.__new__(getattr(yaml, type(event).__name__))
-        for field in ("start_mark", "end_mark", "anchor", "tag", "value", "style"):
+        for field in ("start_mark", "end_mark", "anchor", "tag", "value", "style", "flow_style"):
             setattr(converted, field, getattr(event, field, None))
         if converted.style == '"':
             # JSON writes a character such as an emoji as two escapes.

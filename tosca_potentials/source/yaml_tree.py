@@ -26,6 +26,7 @@ MAX_DEPTH = 200
 _ALIAS_NODES = 500_000
 _ALIAS_NODES_PER_BYTE = 10
 _CHARACTERS_PER_NODE = 64
+_IN_BLOCK = -1
 _CORE_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("int", "float", "bool", "null", "map", "seq", "merge")}
 _STRING_TAGS = {"!", "tag:yaml.org,2002:str"}
 
@@ -73,70 +74,92 @@ class TreeBuilder:
         list or map, `entries` is None in a list, and `key` is set between a key and its value.
         """
         source = self._source
-        start = at = Span(source)
-        new_span = Span.__new__
-        documents = Seq([], start, start)
+        at = Span(source)
+        documents = Seq([], at, at)
         enclosing = self._enclosing
         parent: Any = documents
         entries: Any = None
         key: str | None = None
         key_at: Any = None
-        node: Node
+        line = 0
+        node: Any
+        # Filling an object's slots here takes half the time of calling its constructor.
+        new = object.__new__
         while True:
             event = next_event()
             kind = type(event)
             if kind is ScalarEvent:
-                # Filling the span here takes half the time of calling its constructor.
-                at = new_span(Span)
+                at = new(Span)
                 at.source = source
                 mark = event.start_mark
-                at.line = mark.line
-                at.column = mark.column
-                mark = event.end_mark
-                at.end_line = mark.line
-                at.end_column = mark.column
-                if event.anchor is not None or event.tag is not None:
-                    node = Scalar(event.value, self._is_plain(event, key), at, key_at or at)
-                    self._set_anchor(event.anchor, node)
-                elif key is None and entries is not None and not event.style:
-                    key, key_at = event.value, at
+                if mark.line != line:
+                    # The spans of one line share one number, which saves a third of their memory.
+                    line = mark.line
+                at.line = at.end_line = line
+                at.column = column = mark.column
+                text = event.value
+                is_bare = event.anchor is None and event.tag is None
+                if key is None and entries is not None and is_bare and not event.style:
+                    at.end_column = column + len(text)
+                    key = text
+                    key_at = at
                     continue
+                mark = event.end_mark
+                if mark.line != line:
+                    at.end_line = mark.line
+                at.end_column = mark.column
+                node = new(Scalar)
+                node.text = text
+                node.at = at
+                node.key_at = key_at or at
+                if is_bare:
+                    node.plain = not event.style
                 else:
-                    node = Scalar(event.value, not event.style, at, key_at or at)
+                    node.plain = self._is_plain(event, key)
+                    self._set_anchor(event.anchor, node)
             elif kind is MappingStartEvent or kind is SequenceStartEvent:
-                at = new_span(Span)
+                at = new(Span)
                 at.source = source
                 mark = event.start_mark
-                at.line = at.end_line = mark.line
-                at.column = at.end_column = mark.column
+                if mark.line != line:
+                    line = mark.line
+                at.line = at.end_line = line
+                at.column = mark.column
+                # A block has no closing bracket. This says so until its last value gives it an end.
+                at.end_column = 0 if event.flow_style else _IN_BLOCK
+                anchor = event.anchor
                 if event.tag is not None:
                     self._check_tag(event, key)
-                if event.anchor is not None:
-                    self._anchors[event.anchor] = None
-                enclosing.append((parent, key, entries, event.anchor))
+                if anchor is not None:
+                    self._anchors[anchor] = None
+                enclosing.append((parent, key, entries, anchor))
                 if len(enclosing) > MAX_DEPTH:
-                    raise _too_deep(at)
+                    raise _too_deep(self._span(event))
                 if kind is MappingStartEvent:
-                    entries = {}
-                    parent = Map(entries, at, key_at or at)
+                    parent = new(Map)
+                    parent.entries = entries = {}
+                    parent.odd_keys = None
                 else:
+                    parent = new(Seq)
+                    parent.items = []
                     entries = None
-                    parent = Seq([], at, key_at or at)
+                parent.at = at
+                parent.key_at = key_at or at
                 key = key_at = None
                 continue
             elif kind is MappingEndEvent or kind is SequenceEndEvent:
                 node = parent
-                last, at = at, node.at
-                mark = event.end_mark
-                if mark.column == event.start_mark.column:
-                    # A block has no closing bracket, and ends with its last value.
+                last = at
+                at = node.at
+                if at.end_column == _IN_BLOCK:
                     at.end_line = last.end_line
                     at.end_column = last.end_column
                 else:
+                    mark = event.end_mark
                     at.end_line = mark.line
                     at.end_column = mark.column
                 if entries is not None and "<<" in entries:
-                    self._merge(parent)
+                    self._merge(node)
                 parent, key, entries, anchor = enclosing.pop()
                 if anchor is not None:
                     self._set_anchor(anchor, node)
