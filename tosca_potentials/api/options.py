@@ -66,12 +66,11 @@ def _existing_folders(paths: list[str]) -> list[str]:
 
 
 def _known_codes(codes: list[str]) -> list[str]:
-    from tosca_potentials.diagnostics.suggestions import closest
+    from tosca_potentials.diagnostics.suggestions import with_suggestion
 
     for code in codes:
         if code not in KINDS:
-            hint = closest(code, KINDS)
-            raise ValueError(f"there is no code {code!r}" + (f"; did you mean '{hint}'?" if hint else ""))
+            raise ValueError(with_suggestion(f"there is no code {code!r}", code, KINDS))
     return codes
 
 

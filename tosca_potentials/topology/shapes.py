@@ -15,7 +15,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 
 import attrs
 
-from tosca_potentials.diagnostics.suggestions import closest
+from tosca_potentials.diagnostics.suggestions import closest, did_you_mean
 from tosca_potentials.diagnostics.wording import quoted_list
 from tosca_potentials.values.data import FrozenMap, Value, WrittenFloat, to_plain
 
@@ -241,7 +241,7 @@ class SectionsShape(Shape):
 def _refuse_misspelling(key: str, absent_keys: tuple[str, ...]) -> None:
     """Raises ShapeError for an unknown key that is one letter away from a key that the record lacks."""
     if meant := closest(key, absent_keys, 1):
-        raise ShapeError(f"unknown key '{key}'; did you mean '{meant}'?", key)
+        raise ShapeError(did_you_mean(f"unknown key '{key}'", meant), key)
 
 
 @attrs.frozen
