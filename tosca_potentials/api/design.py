@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Unpack
 
-from tosca_potentials.api.options import Options
+from tosca_potentials.api.file_checks import FileChecks
+from tosca_potentials.api.options import Options, as_list
 from tosca_potentials.api.runtime import large_input_settings
 from tosca_potentials.api.workspace import UNSATISFIED, Workspace
+from tosca_potentials.diagnostics.findings import FindingError
+from tosca_potentials.diagnostics.grading import diagnose
 from tosca_potentials.diagnostics.reports import Diagnostic, FileReport, Report
-from tosca_potentials.source.packages import Origin, Text, name_of
+from tosca_potentials.etsi.hook import uses_etsi
+from tosca_potentials.source.packages import Origin, Text, file_location, name_of, read_source
 
 if TYPE_CHECKING:
+    from tosca_potentials.diagnostics.baseline import Baseline
     from tosca_potentials.model.descriptions.visible_types import VisibleTypes
     from tosca_potentials.potentials.graph import Graph
 
 _MOST_SHOWN_ERRORS = 20
+_SIGNATURE_CODES = ("invalid-signature", "untrusted-package", "invalid-manifest", "hash-mismatch", "missing-file")
 
 
 class InvalidTemplate(Exception):
@@ -41,15 +47,41 @@ class InvalidTemplate(Exception):
         return "\n".join(lines)
 
 
-def validate(*files: Origin | Mapping[str, object], **options: Unpack[Options]) -> Report:
-    """Checks each file, CSAR, `Text` or mapping, and never raises for bad input. A file that several import is read once."""
-    workspace = Workspace(options)
+def validate(
+    *files: Origin | Mapping[str, object],
+    trust: Iterable[Origin] | Origin = (),
+    baseline: Origin | None = None,
+    progress: Callable[[str, int, int], None] | None = None,
+    **options: Unpack[Options],
+) -> Report:
+    """Checks each file, CSAR, `Text` or mapping, and never raises for bad input. A file that several import is read once.
+
+    With `trust`, each must be signed by one of these certificates, or by one that they have issued. The diagnostics of
+    `baseline`, an earlier JSON report, are waived. `progress` is told the name of a file that is being hashed, how many
+    of its bytes are read, and how many it has.
+    """
+    workspace, certificates = Workspace(options), as_list(trust)
+    checks = FileChecks(certificates, progress)
+    never_waived = ("internal-error", *(_SIGNATURE_CODES if certificates else ()))
+    try:
+        known = None if baseline is None else _read_baseline(baseline)
+    except FindingError as error:
+        return Report(tuple(FileReport(name_of(file), diagnose([error.finding])) for file in map(_as_origin, files)))
+    reports = []
     with large_input_settings():
-        reports = [
-            FileReport(name_of(file), workspace.analyse(file, check_rules=True).diagnostics)
-            for file in map(_as_origin, files)
-        ]
+        for file in map(_as_origin, files):
+            result = workspace.analyse(file, check_rules=True, file_checks=checks)
+            shown = result.diagnostics
+            if known is not None and result.analysis is not None:
+                shown = tuple(known.remaining(shown, result.root or name_of(file), never_waived))
+            reports.append(FileReport(name_of(file), shown, result.signature, len(result.diagnostics) - len(shown)))
     return Report(tuple(reports))
+
+
+def _read_baseline(origin: Origin) -> Baseline:
+    from tosca_potentials.diagnostics.baseline import read_baseline
+
+    return read_baseline(read_source(file_location(origin)))
 
 
 def load(file: Origin | Mapping[str, object], **options: Unpack[Options]) -> Graph:
@@ -58,7 +90,8 @@ def load(file: Origin | Mapping[str, object], **options: Unpack[Options]) -> Gra
 
     result = Workspace(options).analyse(_as_origin(file))
     analysis, offers, diagnostics = result.analysis, result.offers, result.diagnostics
-    if analysis is not None:
+    # An ETSI descriptor is analysed again for each size that is planned.
+    if analysis is not None and not uses_etsi(analysis):
         analysis.service.module.document.forget_templates()
         analysis.service.module.share_names()
     errors = [each for each in diagnostics if each.severity == "error"]

@@ -96,6 +96,9 @@ class Options(TypedDict, total=False):
     catalog: Annotated[
         Origins, Flag("--catalog PATH", _INPUTS, "a file or folder of templates that may substitute nodes")
     ]
+    flavour: Annotated[
+        str, Flag("--flavour ID", _INPUTS, "the deployment flavour of an ETSI package", repeatable=False)
+    ]
     on_demand: Annotated[
         bool,
         Flag(

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 
 from attrs import evolve
 
+from tosca_potentials.api.deployments import sized
 from tosca_potentials.api.design import InvalidTemplate
 from tosca_potentials.api.options import as_list
 from tosca_potentials.api.runtime import large_input_settings
@@ -32,6 +33,8 @@ def plan(
     previous: Plan | Origin | None = None,
     exclude: Iterable[str] | str = (),
     restore: Iterable[str] | str = (),
+    level: str | None = None,
+    scale: Mapping[str, int] | None = None,
     time_limit: float = 30,
     workers: int | None = None,
     progress: Callable[[Progress], None] | None = None,
@@ -40,6 +43,8 @@ def plan(
 
     `on_demand` defaults to that of the previous plan, or else of `load`. The time limit or a KeyboardInterrupt ends the
     search with the best plan so far. `progress` is called from another thread. Raises InvalidTemplate.
+
+    `level` is an ETSI instantiation level, and `scale` has scale levels by aspect. Both default to the previous plan's.
     """
     first = parse_objective(objective)
     if not time_limit > 0 or (workers is not None and workers < 1):
@@ -49,6 +54,7 @@ def plan(
         on_demand = graph.analysis.context.on_demand or (before is not None and before.on_demand)
     request = Request(Clock(time_limit), first, on_demand, workers or min(os.cpu_count() or 1, 8), progress)
     with large_input_settings():
+        graph, record_size = sized(graph, before, level, scale)
         try:
             excluded = exclusions(graph, before, as_list(exclude), as_list(restore))
             planned = plan_service(request, graph, before, excluded, {})
@@ -56,6 +62,7 @@ def plan(
             raise InvalidTemplate(diagnose([refusal.finding])) from None
         except CannotPlan as refusal:
             raise InvalidTemplate(diagnose(each for each in refusal.findings if each.is_mistake)) from None
+        planned = record_size(planned)
         if not planned.objective:
             return planned
         warnings = diagnose([*_checked(graph, planned), *unpriced(graph, planned, first)])

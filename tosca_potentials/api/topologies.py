@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection
 from typing import Any
 
+from tosca_potentials.api.deployments import sized
 from tosca_potentials.api.design import InvalidTemplate
 from tosca_potentials.api.runtime import large_input_settings
 from tosca_potentials.diagnostics.findings import FindingError
@@ -47,8 +48,9 @@ def check(
     with large_input_settings():
         try:
             before = previous if previous is None or isinstance(previous, Plan) else read_plan(previous)
-            findings = check_plan(graph, plan if isinstance(plan, Plan) else read_plan(plan), before)
-        except InvalidPlan as invalid:
+            topology = plan if isinstance(plan, Plan) else read_plan(plan)
+            findings = check_plan(sized(graph, topology)[0], topology, before)
+        except InvalidTemplate as invalid:
             return Report((FileReport(name, invalid.diagnostics),))
         return Report((FileReport(name, diagnose(findings, ignore=ignore)),))
 

@@ -13,20 +13,23 @@ from tosca_potentials.api.options import Options, check_names, is_ignored_file, 
 from tosca_potentials.api.runtime import large_input_settings
 from tosca_potentials.diagnostics.findings import Finding, FindingError, Findings
 from tosca_potentials.diagnostics.grading import diagnose
-from tosca_potentials.diagnostics.reports import Diagnostic
+from tosca_potentials.diagnostics.reports import Diagnostic, SignatureVerdict
 from tosca_potentials.diagnostics.spans import Source, Span
+from tosca_potentials.etsi.hook import conventions_for, uses_etsi, with_host_requirement
 from tosca_potentials.model.builders.inputs import read_inputs_file
 from tosca_potentials.model.loader import Load, Loader
 from tosca_potentials.model.namespaces import Module
 from tosca_potentials.model.types.reporting import conclude
 from tosca_potentials.potentials.analysis import Analysis, AnalysisContext, analyse
 from tosca_potentials.potentials.catalog import Offer, warn_of_abstract_nodes
+from tosca_potentials.potentials.conventions import PLAIN_TOSCA
 from tosca_potentials.potentials.matcher import Matcher
 from tosca_potentials.source.files import YAML_SUFFIXES, Unreadable, files_below
 from tosca_potentials.source.locations import LocalFile, Location, Web
 from tosca_potentials.source.packages import ARCHIVE_SUFFIXES, META_FILES, Origin, Package, Text, name_of, open_package
 
 if TYPE_CHECKING:
+    from tosca_potentials.api.file_checks import FileChecks
     from tosca_potentials.model.references.record import References
 
 UNSATISFIED = ("unsatisfied-requirement", "unsatisfied-selection")
@@ -55,6 +58,9 @@ class FileAnalysis:
     """The templates that may substitute its nodes."""
     modules: Mapping[Source, Module] = field(factory=dict)
     """Each file that was loaded: the entry, its imports, and those of `types`, the inventory and the catalog."""
+    signature: SignatureVerdict = "none"
+    root: str | None = None
+    """For a CSAR, what the names of its files start with."""
     _references: dict[Module, References] = field(factory=dict, init=False)
 
     def module_at(self, path: str | os.PathLike[str]) -> Module | None:
@@ -100,6 +106,7 @@ class Workspace:
             profile_paths=[os.fspath(path) for path in self._lists["profile_paths"]],
             import_paths=[os.fspath(path) for path in self._lists["import_paths"]],
             type_paths=self._lists["types"],
+            adapt_body=with_host_requirement if self._lists["inventory"] else None,
         )
         self._inventory_cache: InventoryCache = {}
 
@@ -115,19 +122,24 @@ class Workspace:
         """Searches for profiles and fetches URLs anew. Call it when files are saved, added or removed."""
         self._loader.refresh()
 
-    def analyse(self, origin: Origin, check_rules: bool = False) -> FileAnalysis:
+    def analyse(self, origin: Origin, check_rules: bool = False, file_checks: FileChecks | None = None) -> FileAnalysis:
         """Analyses a file or CSAR. It never raises for bad input, nor for a fault of our own.
 
         With `check_rules`, it also looks for policies that contradict each other, which planning would find anyway.
+        With `file_checks`, it reads the artifacts that have hashes or signatures.
         """
         with large_input_settings(), ExitStack() as open_files:
             run = _Run(self._options, self._lists, self._loader, open_files)
             whole_file = Span(Source(name_of(origin)))
             try:
                 analysis, offers = run.analyse(origin, self._inventory_cache, check_rules)
-                return FileAnalysis(self._diagnose(run.findings), analysis, offers, run.load.modules)
+                signature = run.check_files(name_of(origin), file_checks)
+                diagnostics = self._diagnose(run.findings)
+                return FileAnalysis(diagnostics, analysis, offers, run.load.modules, signature, run.root)
             except FindingError as error:
                 run.findings.keep(error.finding)
+                signature = run.check_files(name_of(origin), file_checks)
+                return FileAnalysis(self._diagnose(run.findings), signature=signature, root=run.root)
             except RecursionError:
                 self._loader.forget_types()
                 run.findings.add("limit-exceeded", whole_file, "values or paths are nested too deeply to follow")
@@ -185,8 +197,18 @@ class _Run:
         self._entries: list[Module] = []
         """The files whose findings count."""
         self._inventory_is_whole = True
-        self.catalog_packages: list[tuple[Package, list[Offer]]] = []
-        """Each file or CSAR of the catalog that has offers, with them."""
+        self._package: Package | None = None
+        self._own_analyses: list[Analysis] = []
+        """Of the entry, and then of the substituting templates that it imports or its CSAR lists."""
+
+    @property
+    def root(self) -> str | None:
+        return self._package.top.name if self._package and self._package.top else None
+
+    def check_files(self, name: str, checks: FileChecks | None) -> SignatureVerdict:
+        if checks is None or self._package is None:
+            return "none"
+        return checks.run(name, self._package, self._own_analyses, self.findings)
 
     def analyse(
         self, origin: Origin, inventory_cache: InventoryCache, check_rules: bool
@@ -197,7 +219,7 @@ class _Run:
         for file in self._lists["inputs_files"]:
             inputs.update(read_inputs_file(file))
         inputs.update(options.get("inputs", {}))
-        package = self._open(origin)
+        package = self._package = self._open(origin)
         entry = self.load.load(package.entry)
         self._entries.append(entry)
         if package.lacks_meta:
@@ -212,10 +234,10 @@ class _Run:
         )
         if self._lists["inventory"]:
             context = evolve(context, inventory=self._analyse_inventory(context, entry, inventory_cache))
-        analysis = analyse(entry, context, findings, inputs)
+        analysis = analyse(entry, context, findings, inputs, conventions=conventions_for(entry, context))
         if context.inventory:
             _check_names_differ(analysis.matcher, findings)
-        offers = self._offers(package, entry, context)
+        analysis, offers = self._with_offers(package, analysis, check_rules)
         if offers or self._lists["catalog"]:
             warn_of_abstract_nodes(analysis, offers, findings)
         if check_rules and analysis.has_rules and not findings.has_mistakes:
@@ -274,30 +296,61 @@ class _Run:
                     self.findings.keep(error.finding)
                     self._inventory_is_whole = False
 
-    def _offers(self, package: Package, entry: Module, context: AnalysisContext) -> tuple[Offer, ...]:
-        """Analyses the substituting templates: those that the service imports or its CSAR holds, then the catalog."""
+    def _with_offers(self, package: Package, analysis: Analysis, is_strict: bool) -> tuple[Analysis, tuple[Offer, ...]]:
+        """Analyses the substituting templates: those that the service imports or its CSAR holds, then the catalog.
+
+        An ETSI descriptor is analysed again if that settles its flavour.
+        """
+        entry, context, flavour = analysis.service.module, analysis.context, self._options.get("flavour")
         seen = {entry}
-        offers = self._package_offers(package, entry, context, seen, unasked=entry.dialect.substitutes_unasked)
+        belonging, stray = self._package_offers(package, entry, context, seen, entry.dialect.substitutes_unasked)
+        from_catalog = self._catalog_offers(context, seen)
+        self._own_analyses = [analysis, *(offer.analysis for offer in belonging)]
+        if not uses_etsi(analysis):
+            if flavour is not None:
+                self.findings.add(
+                    "unknown-flavour", Span(entry.document.source), "only an ETSI descriptor has flavours"
+                )
+            return analysis, (*belonging, *stray, *from_catalog)
+        from tosca_potentials.etsi.packages import check_descriptors, with_own_flavours
+        from tosca_potentials.etsi.sol001.choice import with_flavour
+
+        offers = with_own_flavours(analysis, belonging, stray, from_catalog)
+        self._own_analyses[0] = analysis = with_flavour(analysis, offers, flavour, self.findings)
+        self.findings.extend(check_descriptors(self._own_analyses, offers, is_strict))
+        return analysis, offers
+
+    def _catalog_offers(self, context: AnalysisContext, seen: set[Module]) -> list[Offer]:
+        offers = []
         for file in _files_of(self._lists["catalog"]):
             try:
-                other = self._open(file.origin)
-                is_wanted = file.is_named or other.top or self._may_offer(other.entry)
-                other_entry = self.load.load(other.entry) if is_wanted else None
+                package = self._open(file.origin)
+                is_wanted = file.is_named or package.top or self._may_offer(package.entry)
+                entry = self.load.load(package.entry) if is_wanted else None
             except FindingError as error:
                 if file.is_named or error.finding.code != "not-tosca":
                     self.findings.keep(error.finding)
                 continue
-            if other_entry and (other_offers := self._package_offers(other, other_entry, context, seen, unasked=False)):
-                self.catalog_packages.append((other, other_offers))
-                offers += other_offers
-        return tuple(offers)
+            if entry is None:
+                continue
+            is_new = entry not in seen
+            belonging, stray = self._package_offers(package, entry, context, seen, unasked=False)
+            if is_new and conventions_for(entry, context) is not PLAIN_TOSCA:
+                from tosca_potentials.etsi.packages import catalog_flavours
+
+                seen.add(entry)
+                offers += catalog_flavours(entry, [*belonging, *stray], context, self.findings)
+            else:
+                offers += [*belonging, *stray]
+        return offers
 
     def _package_offers(
         self, package: Package, entry: Module, context: AnalysisContext, seen: set[Module], unasked: bool
-    ) -> list[Offer]:
+    ) -> tuple[list[Offer], list[Offer]]:
         """Analyses the substituting templates of one file or CSAR that are not among those `seen`.
 
         A file that merely lies in the CSAR, neither imported nor listed, cannot fail it. It is offered if it is sound.
+        The offers of such files are the second list.
         """
         belonging = [module for module in entry.closure() if module.document.offers_substitution]
         stray: list[Module] = []
@@ -307,13 +360,17 @@ class _Run:
             contents = {module.document.source.data for module in belonging}
             others = self._offering_modules(package.others, Findings())
             stray = [module for module in others if module.document.source.data not in contents]
-        offers = []
+        offers: list[Offer] = []
+        stray_offers: list[Offer] = []
         for module in (*belonging, *stray):
             if module in seen:
                 continue
             seen.add(module)
             findings = Findings() if module in stray else self.findings
-            analysis = analyse(module, context, findings, {})
+            conventions = conventions_for(entry, context, is_offer=True)
+            if conventions is PLAIN_TOSCA:
+                conventions = conventions_for(module, context, is_offer=True)
+            analysis = analyse(module, context, findings, {}, conventions=conventions)
             if module not in stray:
                 self._entries.append(module)
             elif mistake := findings.first_mistake:
@@ -321,8 +378,10 @@ class _Run:
                 self.findings.keep(evolve(mistake, notes=(*mistake.notes, note), excused=True))
                 continue
             if analysis.service.substitution is not None:
-                offers.append(Offer(analysis, analysis.service.substitution, unasked))
-        return offers
+                (stray_offers if module in stray else offers).append(
+                    Offer(analysis, analysis.service.substitution, unasked)
+                )
+        return offers, stray_offers
 
     def _may_offer(self, location: Location) -> bool:
         """False for a file with no substitution mappings, or one that an import has already reported as unreadable."""
@@ -356,11 +415,26 @@ def _files_of(paths: list[Origin]) -> Iterator[_GivenFile]:
     for given in paths:
         name = name_of(given)
         is_folder = not isinstance(given, Text) and os.path.isdir(name)
-        if is_folder and not any(os.path.isfile(os.path.join(name, meta)) for meta in META_FILES):
-            for path in files_below(name, (*YAML_SUFFIXES, ".json", *ARCHIVE_SUFFIXES)):
+        if is_folder and not _is_unpacked_csar(name):
+            files = files_below(name, (*YAML_SUFFIXES, ".json", *ARCHIVE_SUFFIXES))
+            for path in dict.fromkeys(_csar_or_file(file, name) for file in files):
                 yield _GivenFile(path, os.path.relpath(path, name), is_named=False)
         else:
             yield _GivenFile(given, os.path.basename(os.path.abspath(name)), is_named=True)
+
+
+def _is_unpacked_csar(folder: str) -> bool:
+    return any(os.path.isfile(os.path.join(folder, meta)) for meta in META_FILES)
+
+
+def _csar_or_file(file: str, top: str) -> str:
+    """Returns the unpacked CSAR below `top` that a file is in, or else the file."""
+    folder = top
+    for part in os.path.relpath(file, top).split(os.sep)[:-1]:
+        folder = os.path.join(folder, part)
+        if _is_unpacked_csar(folder):
+            return folder
+    return file
 
 
 def _check_names_differ(matcher: Matcher, findings: Findings) -> None:

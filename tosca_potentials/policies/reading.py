@@ -38,8 +38,6 @@ from tosca_potentials.values.narrowing import (
 )
 from tosca_potentials.values.scalars import BadValue, Quantity, exact
 
-_ETSI_AFFINITY, _ETSI_ANTI_AFFINITY = "tosca.policies.nfv.AffinityRule", "tosca.policies.nfv.AntiAffinityRule"
-
 
 def read_rules(service: Service, inventory: Sequence[Service] | None, findings: Findings) -> Rules:
     """Returns the rules of a service or an inventory file. `inventory` is None if none is given."""
@@ -96,8 +94,6 @@ class _RuleReader:
                 "potentials/Reserve": self._reserve,
                 "potentials/Cost": self._cost,
                 "potentials/Budget": self._budget,
-                _ETSI_AFFINITY: self._etsi_affinity,
-                _ETSI_ANTI_AFFINITY: self._etsi_affinity,
             }
             methods = (method for name, method in by_name.items() if policy_type.is_standard(name))
             self._methods[policy_type] = next(methods, None)
@@ -123,13 +119,6 @@ class _RuleReader:
     def _beside(self, policy: Policy, members: Selector) -> Rule:
         others = self._listed(policy, "others")
         return Beside(policy, members, domain=self._domain(policy), strict=_is_strict(policy), others=others)
-
-    def _etsi_affinity(self, policy: Policy, members: Selector) -> Rule:
-        scope = as_string(policy.properties.get("scope", "nfvi_node"))
-        rule_type = Colocate if policy.type.is_standard(_ETSI_AFFINITY) else Separate
-        return rule_type(
-            policy, members, domain=DomainKind(property=None if scope == "nfvi_node" else scope), scope=scope
-        )
 
     def _prefer(self, policy: Policy, members: Selector) -> Rule:
         ranks = []

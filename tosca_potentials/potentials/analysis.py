@@ -15,6 +15,7 @@ from tosca_potentials.model.templates.instance_counts import InstanceCounts
 from tosca_potentials.model.types.checks import check_types
 from tosca_potentials.model.types.reporting import report_types
 from tosca_potentials.policies.rules import Rules
+from tosca_potentials.potentials.conventions import PLAIN_TOSCA, Conventions
 from tosca_potentials.potentials.matcher import Matcher
 from tosca_potentials.potentials.reached_targets import requested_templates
 from tosca_potentials.potentials.selection import Candidate, CandidateFinder
@@ -49,6 +50,7 @@ class Analysis:
     rules: Rules
     given_inputs: Mapping[str, object]
     """The inputs as they were passed in."""
+    conventions: Conventions
 
     @property
     def has_rules(self) -> bool:
@@ -72,14 +74,18 @@ def analyse(
     inputs: Mapping[str, object],
     prefix: str | None = None,
     assigned: Mapping[tuple[str, ...], Node] | None = None,
+    conventions: Conventions = PLAIN_TOSCA,
+    name_prefix: str = "",
 ) -> Analysis:
     """Builds the service of a file, matches its requirements, and evaluates its values.
 
     An input may be Python data, a TOSCA value or a YAML node. With `prefix`, the file is an inventory. `assigned` has
     values that replace the file's own, by (template, property) or (template, capability, property).
+    `name_prefix` comes before the name of each template.
     """
     check_types(module)
-    builder = ServiceBuilder(module, findings, context.modules, prefix, has_inventory=context.inventory is not None)
+    has_inventory = context.inventory is not None
+    builder = ServiceBuilder(module, findings, context.modules, conventions, prefix, has_inventory, name_prefix)
     builder.overwrite(assigned or {})
     service = builder.build(inputs, context.show_inputs, context.leave_open)
     inventory = None if context.inventory is None else [file.matcher for file in context.inventory]
@@ -95,4 +101,4 @@ def analyse(
 
         rules = read_rules(service, None if inventory is None else [file.service for file in inventory], findings)
     report_types(module, builder.used_types, findings, context.strict)
-    return Analysis(service, matcher, selections, context, rules, inputs)
+    return Analysis(service, matcher, selections, context, conventions.rules(matcher, rules), inputs, conventions)

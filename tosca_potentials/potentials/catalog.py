@@ -54,7 +54,7 @@ def is_asked_for(offer: Offer, service: Service, node: NodeTemplate) -> bool:
         return False
     if "substitute" in node.directives:
         return True
-    # An ETSI flavour holds a node of the very type that it substitutes.
+    # In 1.x, a substituting template may hold a node of the very type that it substitutes.
     is_own = service.substitution is not None and node.type.is_a(service.substitution.node_type)
     return offer.needs_no_directive and not node.directives and not is_own
 

@@ -14,6 +14,7 @@ from tosca_potentials.model.templates.entities import NodeTemplate, RequirementM
 from tosca_potentials.potentials.analysis import analyse
 from tosca_potentials.potentials.catalog import Offer
 from tosca_potentials.potentials.conditions import known
+from tosca_potentials.potentials.conventions import Conventions
 from tosca_potentials.potentials.graph import Graph
 from tosca_potentials.potentials.lookup import read_value
 from tosca_potentials.values.data import UNSET, Value, dependencies_of
@@ -37,8 +38,13 @@ class ExpandedOffer:
     """What the mapped values break."""
 
 
-def expand_offer(graph: Graph, offer: Offer, evaluator: Evaluator, node: NodeAt) -> ExpandedOffer:
-    """Analyses an offer with the values that an instance maps into it. Instances that map the same share the result."""
+def expand_offer(
+    graph: Graph, offer: Offer, evaluator: Evaluator, node: NodeAt, name_prefix: str = ""
+) -> ExpandedOffer:
+    """Analyses an offer with the values that an instance maps into it. Instances that map the same share the result.
+
+    `name_prefix` comes before the name of each of its templates.
+    """
     inputs: dict[str, Value] = {}
     assigned: dict[tuple[str, ...], Value] = {}
     for path, destination in _mapped_properties(offer, node.template):
@@ -49,21 +55,28 @@ def expand_offer(graph: Graph, offer: Offer, evaluator: Evaluator, node: NodeAt)
             inputs[destination] = value
         elif not dependencies_of(value):
             assigned[destination] = value
-    key = tuple((destination, known(value)) for destination, value in (*inputs.items(), *assigned.items()))
+    conventions = graph.analysis.conventions.inside(node, evaluator) or offer.analysis.conventions
+    values = tuple((destination, known(value)) for destination, value in (*inputs.items(), *assigned.items()))
+    key = values, conventions, name_prefix
     if key not in offer.expansions:
-        offer.expansions.setdefault(key, _expand(graph, offer, inputs, assigned))
+        offer.expansions.setdefault(key, _expand(graph, offer, inputs, assigned, conventions, name_prefix))
     return cast(ExpandedOffer, offer.expansions[key])
 
 
 def _expand(
-    graph: Graph, offer: Offer, inputs: Mapping[str, Value], assigned: Mapping[tuple[str, ...], Value]
+    graph: Graph,
+    offer: Offer,
+    inputs: Mapping[str, Value],
+    assigned: Mapping[tuple[str, ...], Value],
+    conventions: Conventions,
+    name_prefix: str,
 ) -> ExpandedOffer:
     analysis, findings = offer.analysis, Findings()
-    if inputs or assigned:
+    if inputs or assigned or name_prefix or conventions != analysis.conventions:
         # Values that are secret stay so. The others were written in a template, and may be shown.
         context = evolve(analysis.context, show_inputs=True)
         written = {path: Constant(value, offer.mappings.at) for path, value in assigned.items()}
-        analysis = analyse(analysis.service.module, context, findings, inputs, assigned=written)
+        analysis = analyse(analysis.service.module, context, findings, inputs, None, written, conventions, name_prefix)
     mistakes = tuple(finding for finding in findings if finding.is_mistake)
     return ExpandedOffer(Graph(analysis, graph.offers), analysis.service.substitution or offer.mappings, mistakes)
 

@@ -40,6 +40,13 @@ def _parse_workers(given: str) -> int:
     return int(given)
 
 
+def _parse_scale(given: str) -> tuple[str, int]:
+    aspect, _, level = given.rpartition("=")
+    if not aspect or not level.isdecimal() or len(level) > 9:
+        raise UsageError(f"--scale: '{given}' must be an aspect and a whole number, as in workers=2")
+    return aspect, int(level)
+
+
 @command(
     formats=VIEW_FORMATS,
     examples=[
@@ -75,6 +82,14 @@ def run(
         list[str] | None,
         typer.Option("--restore", metavar="INSTANCE", help="let an excluded instance back in", rich_help_panel=_WHAT),
     ] = None,
+    level: Annotated[
+        str | None,
+        typer.Option("--level", metavar="ID", help="the instantiation level of an ETSI package", rich_help_panel=_WHAT),
+    ] = None,
+    scale: Annotated[
+        list[str] | None,
+        typer.Option("--scale", metavar="ASPECT=N", help="the scale level of an ETSI aspect", rich_help_panel=_WHAT),
+    ] = None,
     time_limit: Annotated[
         float,
         typer.Option(
@@ -99,6 +114,7 @@ def run(
     expand: Expand = False,
 ) -> int:
     """Decide the instances and their relationships."""
+    scale_levels = dict(map(_parse_scale, scale or ()))
     replaces_previous = invocation.is_output(previous)
     if replaces_previous:
         if invocation.requested_format not in (None, "json"):
@@ -115,6 +131,8 @@ def run(
                 previous=origin(previous) if previous else None,
                 exclude=exclude or (),
                 restore=restore or (),
+                level=level,
+                scale=scale_levels,
                 time_limit=time_limit,
                 workers=workers,
                 progress=progress,

@@ -10,6 +10,7 @@ import tosca_potentials as tp
 from tosca_potentials.cli.declaring import command
 from tosca_potentials.cli.errors import UsageError
 from tosca_potentials.cli.invocation import Invocation, origin
+from tosca_potentials.cli.reading_bar import reading_bar
 from tosca_potentials.cli.results import REPORT_FORMATS, write_report
 
 
@@ -25,9 +26,31 @@ def run(
             metavar="FILE...", help="YAML files, CSARs, folders that hold an unpacked CSAR, or - for standard input"
         ),
     ],
+    trust: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--trust",
+            metavar="CERTIFICATE",
+            help="demand a signature by this signer or issuer",
+            rich_help_panel="strictness",
+        ),
+    ] = None,
+    baseline: Annotated[
+        str | None,
+        typer.Option(
+            "--baseline",
+            metavar="REPORT",
+            help="waive the diagnostics of this JSON report",
+            rich_help_panel="strictness",
+        ),
+    ] = None,
 ) -> int:
     """Check grammar, types and values, and that every requirement can be satisfied."""
     for file in files:
         if re.match(r"[\w.-]+=", file) and "inputs" in invocation.options and not os.path.exists(file):
             raise UsageError(f"there is no file '{file}'; each input needs its own -i")
-    return write_report(invocation, tp.validate(*map(origin, files), **invocation.options))
+    with reading_bar() as progress:
+        report = tp.validate(
+            *map(origin, files), trust=trust or (), baseline=baseline, progress=progress, **invocation.options
+        )
+    return write_report(invocation, report)

@@ -7,12 +7,13 @@ from collections.abc import Collection, Mapping
 from tosca_potentials.diagnostics.findings import Findings
 from tosca_potentials.diagnostics.spans import Source
 from tosca_potentials.grammar.reader import Syntax
+from tosca_potentials.model.builders.conventions import BuildConventions
 from tosca_potentials.model.builders.interfaces import InterfaceAssigner
 from tosca_potentials.model.evaluation.evaluator import Evaluator
 from tosca_potentials.model.evaluation.subjects import Subject, Wiring
 from tosca_potentials.model.namespaces import Module
 from tosca_potentials.model.templates.assigned_values import Assigner, Values
-from tosca_potentials.model.templates.entities import Group, NodeTemplate, Service
+from tosca_potentials.model.templates.entities import Group, NodeTemplate, Service, TemplateRequirement
 from tosca_potentials.model.types.definitions import Type
 from tosca_potentials.model.types.refinement import Refiner
 from tosca_potentials.source.tree import Node, Scalar
@@ -31,8 +32,13 @@ class BuildContext:
     builder then calls `bind_deferred` to say what its SELF is.
     """
 
-    def __init__(self, service: Service, findings: Findings, modules: Mapping[Source, Module]) -> None:
+    def __init__(
+        self, service: Service, findings: Findings, modules: Mapping[Source, Module], conventions: BuildConventions
+    ) -> None:
         self.service = service
+        self.conventions = conventions
+        self.requirements: dict[NodeTemplate, dict[str, TemplateRequirement]] = {}
+        """The requirements of each template, while they may still be added to."""
         self.findings = findings
         self.dialect = service.module.dialect
         self.refiner = Refiner(service.module, findings)

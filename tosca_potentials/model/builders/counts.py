@@ -19,7 +19,6 @@ from tosca_potentials.values.schemas import SCHEMAS
 
 _SCALABLE = ("tosca.capabilities.Scalable", "simple/Scalable")
 _SCALABLE_RANGE = {"min_instances", "max_instances", "default_instances"}
-_FOLLOWED_ORIGINS = ("scalable", "vdu_profile")
 
 
 def read_count(context: BuildContext, written: Node, subject: Subject) -> int | Pending:
@@ -34,7 +33,7 @@ def read_count(context: BuildContext, written: Node, subject: Subject) -> int | 
 def own_count_rule(context: BuildContext, node: NodeTemplate, syntax: NodeTemplateSyntax) -> CountRule | None:
     """Returns what a template says of its own count.
 
-    A count or range on the template comes before a Scalable capability, and that before ETSI's `vdu_profile`.
+    A count or range on the template comes before a Scalable capability.
     """
     occurrences = syntax.occurrences
     if syntax.count is not None:
@@ -48,9 +47,7 @@ def own_count_rule(context: BuildContext, node: NodeTemplate, syntax: NodeTempla
     for name in syntax.capabilities:
         capability = node.capabilities.get(name)
         if capability and capability.properties.written and capability.type.is_standard(*_SCALABLE):
-            return _scalable_rule(context, node, capability.properties)
-    if "vdu_profile" in node.properties.resolved:
-        return _vdu_profile_rule(context, node)
+            return evolve(_scalable_rule(context, node, capability.properties), is_followed=True)
     return None
 
 
@@ -79,18 +76,6 @@ def _scalable_rule(context: BuildContext, node: NodeTemplate, properties: Values
     return _rule(context, "scalable", lower, upper, at)
 
 
-def _vdu_profile_rule(context: BuildContext, node: NodeTemplate) -> CountRule | None:
-    profile = context.evaluator.read(NodeAt(node), node.properties, "vdu_profile")
-    written = node.properties.expression("vdu_profile")
-    at = written.key_at if written else node.at
-    if isinstance(profile, Pending):
-        return _rule(context, "vdu_profile", profile, profile, at)
-    if isinstance(profile, dict) and "min_number_of_instances" in profile:
-        lower, upper = profile["min_number_of_instances"], profile.get("max_number_of_instances", UNSET)
-        return _rule(context, "vdu_profile", lower, upper, at)
-    return None
-
-
 def scale_rule(context: BuildContext, policy: Policy) -> CountRule | None:
     """Returns the range that a `Scale` policy gives each of its targets. Returns None for any other policy."""
     if not policy.type.is_standard("potentials/Scale"):
@@ -114,21 +99,19 @@ def find_followers(service: Service) -> dict[NodeTemplate, Assignment]:
 
     Such a template states no count, and names a template that is scaled or a follower as its host or binding.
     """
-    leaders = [
-        node for node, rules in service.counts.items() if any(rule.origin in _FOLLOWED_ORIGINS for rule in rules)
-    ]
+    leaders = [node for node, rules in service.counts.items() if any(rule.is_followed for rule in rules)]
     if not leaders or not service.module.dialect.follows_scaled_host or service.prefix is not None:
         return {}
     guests: dict[NodeTemplate | Group | None, list[tuple[NodeTemplate, Assignment]]] = {}
     for node in service.nodes.values():
-        if node in service.counts:
+        if node in service.counts or node in service.follows:
             continue
         for assignment in node.assignments:
             is_choice = assignment.index is not None or node.requirements[assignment.definition.name].alternatives
             if not is_choice and (assignment.is_hosting or assignment.is_binding):
                 guests.setdefault(assignment.target, []).append((node, assignment))
     followers: dict[NodeTemplate, Assignment] = {}
-    unvisited = deque(leaders)
+    unvisited = deque([*leaders, *service.follows])
     while unvisited:
         for node, assignment in guests.get(unvisited.popleft(), ()):
             if node not in followers:

@@ -75,7 +75,7 @@ class NodeBuilder:
         if artifacts is None or syntax.artifacts:
             artifacts = context.interfaces.artifacts(body.artifacts, syntax.artifacts)
         template = NodeTemplate(
-            name=name if service.prefix is None else f"{service.prefix}/{name}",
+            name=service.name_prefix + name,
             type=node_type,
             at=syntax.written.key_at,
             position=len(service.nodes),
@@ -129,7 +129,7 @@ class NodeBuilder:
             if properties.computed or attributes.computed or definition.properties.mandatory:
                 unshared.append(name)
         # What is deferred here has no template to be its SELF, so it goes into a context that is then dropped.
-        trial = BuildContext(self._context.service, Findings(), {})
+        trial = BuildContext(self._context.service, Findings(), {}, self._context.conventions)
         interfaces = trial.interfaces.interfaces(body.interfaces, EMPTY_MAP)
         interfaces_read_service = trial.has_deferred
         trial.discard_deferred()
@@ -151,7 +151,7 @@ class NodeBuilder:
         if not syntax.capabilities and not defaults.unshared_capabilities:
             return defaults.capabilities
         must_be_complete = must_be_complete and "capabilities" not in syntax.broken
-        definitions = node_type.body.capabilities
+        definitions, conventions = node_type.body.capabilities, self._context.conventions
         capabilities = dict(defaults.capabilities)
         for name, written in syntax.capabilities.items():
             if written is None:
@@ -166,6 +166,10 @@ class NodeBuilder:
         for name in defaults.unshared_capabilities:
             if syntax.capabilities.get(name) is None:
                 missing_at = syntax.at if must_be_complete and name not in syntax.capabilities else None
+                if missing_at and definitions[name].properties.mandatory and conventions.may_omit(node_type, name):
+                    message = f"'{node_name}' leaves out the capability '{name}', which has required properties"
+                    self._context.findings.add("omitted-capability", missing_at, message)
+                    missing_at = None
                 capabilities[name] = self._capability(node_name, definitions[name], _UNASSIGNED, missing_at)
         if not must_be_complete:
             # The values that were meant for a misspelt capability are not known, so no filter may fail on them.

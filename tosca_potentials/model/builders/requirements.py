@@ -16,8 +16,6 @@ from tosca_potentials.model.builders.build_context import BuildContext
 from tosca_potentials.model.templates.entities import Assignment, NodeTemplate, TemplateRequirement
 from tosca_potentials.model.types.definitions import RequirementDefinition, Type
 
-_ETSI_VNF = "tosca.nodes.nfv.VNF"
-
 
 class RequirementBuilder:
     """Builds the requirements of the templates of one service.
@@ -96,7 +94,7 @@ class RequirementBuilder:
         """Adds an implicit assignment of a requirement, unless that would give the template a second host."""
         is_mapped = (name, definition.name) in self._mapped
         is_left_open = definition.name in self._left_open or f"{name}.{definition.name}" in self._left_open
-        is_delegated = is_mapped or is_left_open or node.type.is_standard(_ETSI_VNF)
+        is_delegated = is_mapped or is_left_open or self._context.conventions.leaves_open(node, definition)
         if definition.mistake and (is_mapped or not is_delegated):
             self._findings.keep(definition.mistake)
         assignment = self._assignments.implicit(node, definition, definition.count.lower)

@@ -17,6 +17,7 @@ from tosca_potentials.grammar.templates import (
 )
 from tosca_potentials.model.builders.assignments import AssignmentBuilder
 from tosca_potentials.model.builders.build_context import BuildContext
+from tosca_potentials.model.builders.conventions import BuildConventions
 from tosca_potentials.model.builders.counts import find_followers, own_count_rule, scale_rule
 from tosca_potentials.model.builders.groups import build_groups, build_policy
 from tosca_potentials.model.builders.inputs import assign_inputs
@@ -40,7 +41,8 @@ from tosca_potentials.values.type_fit import check_fit
 class ServiceBuilder:
     """Builds the service template of one file (TOSCA 2.0 §6.9). A file that has none gives an empty service.
 
-    With `prefix`, the file is an inventory. `has_inventory` says that the service is given one.
+    With `prefix`, the file is an inventory. `has_inventory` says that the service is given one. `name_prefix`
+    comes before the name of each template.
     """
 
     def __init__(
@@ -48,13 +50,15 @@ class ServiceBuilder:
         module: Module,
         findings: Findings,
         modules: Mapping[Source, Module],
+        conventions: BuildConventions,
         prefix: str | None = None,
         has_inventory: bool = False,
+        name_prefix: str = "",
     ) -> None:
         self._syntax = module.document.read_service(findings, module.function) or ServiceSyntax()
         can_select = has_inventory or self._syntax.substitution_mappings is not None
-        self.service = Service(module, prefix, can_select)
-        self._context = BuildContext(self.service, findings, modules)
+        self.service = Service(module, prefix, can_select, name_prefix if prefix is None else f"{prefix}/")
+        self._context = BuildContext(self.service, findings, modules, conventions)
         self._unfilled_triggers: list[tuple[Policy, PolicySyntax, dict[str, Trigger]]] = []
 
     @property
@@ -81,26 +85,28 @@ class ServiceBuilder:
         service.functions = syntax.functions
         check_functions(context.refiner, syntax.functions.values())
         self._build_parameters(inputs, show_inputs)
+        context.conventions.prepare(context, syntax)
         mappings = syntax.substitution_mappings
         substituted = context.usable_type("node", mappings.node_type) if mappings else None
-        unfilled_requirements = self._build_nodes(substituted)
+        built = self._build_nodes(substituted)
         build_groups(context, syntax.groups)
 
         relationships = RelationshipBuilder(context, syntax.relationship_templates)
         relationships.build_templates()
         assignments = AssignmentBuilder(context, relationships)
         requirement_builder = RequirementBuilder(context, assignments, mapped_requirements(mappings), left_open)
-        for name, node_syntax, requirements in unfilled_requirements:
+        for name, node_syntax in built.items():
             node = service.nodes[name]
-            requirements.update(requirement_builder.build(name, node, node_syntax))
+            context.requirements[node].update(requirement_builder.build(name, node, node_syntax))
             if rule := own_count_rule(context, node, node_syntax):
                 service.counts[node] = [rule]
 
         self._build_policies()
-        service.follows.update(find_followers(service))
-        assignments.check_target_indexes()
         if mappings and substituted:
             service.substitution = SubstitutionBuilder(context, mappings, substituted, syntax.workflows).build()
+        context.conventions.complete(context)
+        service.follows.update(find_followers(service))
+        assignments.check_target_indexes()
         return service
 
     def _build_parameters(self, given: Mapping[str, object], show_inputs: bool) -> None:
@@ -120,12 +126,10 @@ class ServiceBuilder:
         service.outputs = context.assigner.assign(Definitions("output", without_values), values, "the service template")
         context.bind_deferred(None)
 
-    def _build_nodes(
-        self, substituted: Type | None
-    ) -> list[tuple[str, NodeTemplateSyntax, dict[str, TemplateRequirement]]]:
-        """Adds the node templates. Returns the name and syntax of each, and its still empty map of requirements."""
+    def _build_nodes(self, substituted: Type | None) -> dict[str, NodeTemplateSyntax]:
+        """Adds the node templates, still with no requirements. Returns the syntax of each by its name."""
         builder = NodeBuilder(self._context, substituted)
-        built = []
+        built = {}
         for name, syntax in self._syntax.node_templates.items():
             requirements: dict[str, TemplateRequirement] = {}
             node = builder.build(name, syntax, requirements) if syntax else None
@@ -133,7 +137,8 @@ class ServiceBuilder:
                 self.service.broken.add(name)
             else:
                 self.service.nodes[name] = node
-                built.append((name, syntax, requirements))
+                self._context.requirements[node] = requirements
+                built[name] = syntax
         return built
 
     def _build_policies(self) -> None:

@@ -24,7 +24,7 @@ from tosca_potentials.values.data import Dependency, DependencyKind, Pending, Va
 from tosca_potentials.values.schemas import EMPTY_MAP
 
 HOSTED_ON = ("tosca.relationships.HostedOn", "simple/HostedOn")
-_BINDS_TO = ("tosca.relationships.network.BindsTo", "tosca.relationships.nfv.VirtualBindsTo", "simple/BindsTo")
+_BINDS_TO = ("tosca.relationships.network.BindsTo", "simple/BindsTo")
 
 
 @frozen
@@ -282,6 +282,8 @@ class CountRule:
     dependencies: tuple[Dependency, ...] = ()
     """If not empty, the bounds are not known yet, and are the widest."""
     policy: Policy | None = None
+    is_followed: bool = False
+    """In 1.x, what is hosted on the template or bound to it, and states no count, has one instance on each of its own."""
 
 
 @frozen
@@ -336,10 +338,12 @@ class Service:
     inputs: Values
     outputs: Values
 
-    def __init__(self, module: Module, prefix: str | None, can_select: bool) -> None:
+    def __init__(self, module: Module, prefix: str | None, can_select: bool, name_prefix: str) -> None:
         self.module = module
         self.prefix = prefix
-        """For an inventory, what the names of its nodes start with."""
+        """For an inventory, the name of its file."""
+        self.name_prefix = name_prefix
+        """What the names of its templates start with: `rack/` in an inventory, or `VNF/` in a view of a substitution."""
         self.can_select = can_select
         """There are nodes for its `select` templates to stand for: an inventory, or the targets of a substituted node."""
         self.description: str | None = module.document.syntax.description

@@ -54,9 +54,7 @@ class Counts:
 
     def _followers(self) -> Iterator[tuple[NodeTemplate, Assignment]]:
         counts = self._service.counts
-        leaders = [
-            each for each, rules in counts.items() if any(one.origin in ("scalable", "vdu_profile") for one in rules)
-        ]
+        leaders = [each for each, rules in counts.items() if any(one.is_followed for one in rules)]
         if not leaders or not self._service.module.document.dialect.follows_scaled_host:
             return
         guests: dict[object, list[tuple[NodeTemplate, Assignment]]] = {}
