@@ -61,12 +61,15 @@ class Work:
             whole = whole._parent
             whole.spent += seconds
         if whole.spent >= whole._next_check:
-            if whole.must_stop():
+            if self.must_stop():
                 raise CutShort
             whole._next_check = whole.spent + _SECONDS_BETWEEN_CHECKS
 
-    def share(self, seconds: float) -> Work:
-        """A part of what is left, for a sub-solver. Its `spent` says what that used, which is counted here too."""
-        part = Work(min(seconds, self.left), self._deadline, self._stop)
+    def share(self, seconds: float, reserve: float = 0.0) -> Work:
+        """A part of what is left, for a sub-solver. Its `spent` says what that used, which is counted here too.
+
+        Its deadline is `reserve` seconds earlier, which leaves time to write down the answer.
+        """
+        part = Work(min(seconds, self.left), None if self._deadline is None else self._deadline - reserve, self._stop)
         part._parent = self
         return part

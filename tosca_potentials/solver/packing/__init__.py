@@ -2,15 +2,10 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 
-from tosca_potentials.solver import work as counted
-from tosca_potentials.solver.packing import plain_problem as plain
-from tosca_potentials.solver.packing.bounds import simple_covers
-from tosca_potentials.solver.packing.budget import Budget, CutShort
-from tosca_potentials.solver.packing.incumbent import Incumbent
-from tosca_potentials.solver.packing.phases import search
+from tosca_potentials.solver.packing.incumbent import PackingIncumbent, PackingProgress
 from tosca_potentials.solver.packing.problem import (
     Avoidance,
     Bin,
@@ -23,7 +18,9 @@ from tosca_potentials.solver.packing.problem import (
     Repair,
     Separation,
 )
-from tosca_potentials.solver.packing.reduction import Reduction
+from tosca_potentials.solver.packing.reduction import reduce_problem
+from tosca_potentials.solver.packing.search import PackingSearch
+from tosca_potentials.solver.work import CutShort, Work
 
 __all__ = [
     "Avoidance",
@@ -42,93 +39,91 @@ __all__ = [
 ]
 
 
+_SECONDS_TO_RESTORE_AN_ITEM = 2e-6
+"""The search ends so much earlier for each item, which leaves time to write down the packing by the deadline."""
+
+
 def pack(
     problem: PackingProblem,
-    work: counted.Work,
+    work: Work,
     *,
     start: Sequence[Bin] = (),
     gap: float = 0.0,
-    progress: Callable[[PackingScore | None, PackingScore], None] | None = None,
+    progress: PackingProgress | None = None,
+    methods: Collection[str] | None = None,
 ) -> Packing:
     """The best packing found, with proven bounds. It never raises `CutShort`, but says so in its answer.
 
-    The search ends at a proof, within the relative `gap` of its bound, or when the work is spent or a third of it in a
-    row has gained nothing. `start` may lack items and break limits; if it does neither, the answer is no worse.
-    `progress` is told the best score and the bound whenever one of them improves.
+    The search ends at a proof, or when the work is spent. Once it has a packing, it also ends when a third of the work
+    in a row has gained nothing, or within the relative `gap` of its bound unless one bin fewer would be a proof.
+
+    `start` may lack items and break limits; if it does neither, the answer is no worse. `progress` is told the best
+    score and the bound whenever one of them improves. `methods` names the only ones to run after first fit.
     """
-    if any(kind.most is not None and kind.most < kind.least for kind in problem.bins):
+    if _has_empty_range(problem):
         return Packing("infeasible")
-
-    def report(score: plain.Score | None, bound: plain.Score) -> None:
-        if progress:
-            progress(score and PackingScore(*score), PackingScore(*bound))
-
-    reduction = Reduction(_plain(problem))
-    record = Incumbent(reduction.model, report)
-    cut_short = False
-    budget = Budget(None, work.must_stop)
+    work = _own_share(problem, work)
+    start = [content for content in start if problem.bins[content.kind].most != 0]
     try:
-        search(reduction.model, record, budget, work.left / 10)
+        reduction = reduce_problem(problem, work, needed_bins={content.kind for content in start})
     except CutShort:
-        cut_short = not record.settled
-    _charge(work, budget)
-    bound = PackingScore(*record.bound)
-    if record.infeasible:
-        return Packing("infeasible")
-    if record.score is None:
-        return Packing("unknown", bound=bound, cut_short=cut_short)
-    bins = tuple(Bin(*content) for content in reduction.restore(record.bins))
-    return Packing("optimal" if record.settled else "feasible", bins, PackingScore(*record.score), bound, cut_short)
+        return Packing("unknown", cut_short=True)
+    incumbent = PackingIncumbent(reduction.model, progress)
+    search = PackingSearch(reduction.model, incumbent, work)
+    cut_short = False
+    try:
+        search.begin(reduction.to_model(start))
+        search.improve(gap, methods)
+    except CutShort:
+        cut_short = not incumbent.is_proven
+    steps = tuple(search.steps)
+    if incumbent.is_infeasible:
+        return Packing("infeasible", steps=steps)
+    bins = reduction.to_problem(incumbent.bins)
+    if incumbent.score is None:
+        return Packing("unknown", bins, bound=incumbent.bound, cut_short=cut_short, steps=steps)
+    if incumbent.is_proven:
+        return Packing("optimal", bins, incumbent.score, incumbent.bound, steps=steps)
+    return Packing("feasible", bins, incumbent.score, incumbent.bound, cut_short, steps)
 
 
-def lower_bound(problem: PackingProblem, work: counted.Work) -> PackingScore | None:
-    """A cost and a number of created bins that no packing is below, or None if there is proven to be no packing."""
-    if any(kind.most is not None and kind.most < kind.least for kind in problem.bins):
+def lower_bound(problem: PackingProblem, work: Work) -> PackingScore | None:
+    """A cost and a number of created bins that no packing is below, or None if there is proven to be no packing.
+
+    With no work left, it gives the bounds that need no library. It never raises `CutShort`.
+    """
+    if _has_empty_range(problem):
         return None
-    model = Reduction(_plain(PackingProblem(problem.items, problem.bins, problem.separations))).model
-    record = Incumbent(model, None)
-    if model.items:
-        for cover in simple_covers(model):
-            record.require(cover)
-    return None if record.infeasible else PackingScore(*record.bound)
+    work = work.share(work.left)
+    try:
+        model = reduce_problem(problem, work).model
+    except CutShort:
+        return PackingScore(0, 0)
+    incumbent = PackingIncumbent(model)
+    search = PackingSearch(model, incumbent, work)
+    with suppress(CutShort):
+        search.begin()
+        search.raise_bound()
+    return None if incumbent.is_infeasible else incumbent.bound
 
 
-def repair(problem: PackingProblem, previous: Sequence[Bin], work: counted.Work) -> Repair:
+def repair(problem: PackingProblem, previous: Sequence[Bin], work: Work) -> Repair:
     """A packing that takes the fewest items out of their previous bins. Costs play no part.
 
-    `previous` may lack items and break limits, but has no more bins of a kind than its `most`.
+    `previous` may lack items and break limits, but has no more items of a kind than its `count`, and no more bins of
+    a kind than its `most`. It ends as `pack` does, and never raises `CutShort`.
     """
-    from tosca_potentials.solver.packing import min_moves
+    if _has_empty_range(problem):
+        return Repair("infeasible")
+    from tosca_potentials.solver.packing.repairing.stages import find_repair
 
-    earlier = [plain.Bin(content.kind, content.items) for content in previous]
-    budget = Budget(None, work.must_stop)
-    result = min_moves.repair(_plain(problem), earlier, budget, work.left / 10)
-    _charge(work, budget)
-    if result.bins is None:
-        status = "infeasible" if result.is_impossible else "unknown"
-        return Repair(status, (), 0, result.least_moves, result.least_for_room, result.cut_short)  # type: ignore[arg-type]
-    moves = min_moves._moves(earlier, result.bins[: len(earlier)])
-    bins = tuple(Bin(*content) for at, content in enumerate(result.bins) if content.items or at < len(earlier))
-    found = moves, result.least_moves, result.least_for_room, result.cut_short
-    return Repair("optimal" if moves == result.least_moves else "feasible", bins, *found)
+    return find_repair(problem, previous, _own_share(problem, work))
 
 
-def _charge(work: counted.Work, budget: Budget) -> None:
-    try:
-        work.spend(budget.spent + 200)
-    except counted.CutShort:
-        return
+def _has_empty_range(problem: PackingProblem) -> bool:
+    return any(kind.most is not None and kind.most < kind.least for kind in problem.bins)
 
 
-def _plain(problem: PackingProblem) -> plain.Problem:
-    if problem.avoidances:
-        raise NotImplementedError("avoidances")
-    rules_of = defaultdict(list)
-    for index, rule in enumerate(problem.separations):
-        for member in rule.members:
-            rules_of[member].append(index)
-    return plain.Problem(
-        tuple(plain.ItemKind(i.count, i.demand, i.allowed, tuple(rules_of[at])) for at, i in enumerate(problem.items)),
-        tuple(plain.BinKind(b.capacity, b.cost, b.least, b.most, b.created, b.labels) for b in problem.bins),
-        tuple(plain.Separation(rule.max_per_domain, rule.label) for rule in problem.separations),
-    )
+def _own_share(problem: PackingProblem, work: Work) -> Work:
+    """All that is left, counted from zero."""
+    return work.share(work.left, reserve=_SECONDS_TO_RESTORE_AN_ITEM * sum(item.count for item in problem.items))

@@ -1,74 +1,97 @@
-"""The model as numpy arrays, and what its resources are worth."""
+"""The model as numpy arrays."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 import numpy as np
+from attrs import frozen
 from numpy.typing import NDArray
-from ortools.linear_solver import pywraplp  # type: ignore[import-untyped]
 
-from tosca_potentials.solver.packing.bounds import Cover
-from tosca_potentials.solver.packing.model import Model
+from tosca_potentials.solver.packing.model import PackingModel
+from tosca_potentials.solver.work import Work
 
 Array = NDArray[Any]
 
-
-class Arrays:
-    def __init__(self, model: Model) -> None:
-        self.model = model
-        largest = max(
-            max(amounts) for amounts in [*(k.capacity for k in model.kinds), *(i.demand for i in model.items)]
-        )
-        self.amount = np.int32 if largest < 2**29 else np.int64 if largest < 2**61 else object
-        """A type in which the sum of a few amounts is exact."""
-        self.demand = np.array([item.demand for item in model.items], self.amount)
-        self.capacity = np.array([kind.capacity for kind in model.kinds], self.amount)
-        totals = np.array(model.totals, float)
-        self.demand_share = self.demand.astype(float) / totals
-        self.capacity_share = self.capacity.astype(float) / totals
-        self.weight = np.array([weight / model.heaviest for weight in model.weights])
-        self.least = np.array([kind.least for kind in model.kinds])
-        self.most = np.array([kind.most for kind in model.kinds])
-        self._allowed: dict[frozenset[int] | None, Array] = {None: np.ones(len(model.kinds), bool)}
-
-    def allowed(self, item: int) -> Array:
-        """For each bin kind, whether the item may go there."""
-        choice = self.model.items[item].allowed
-        if choice not in self._allowed:
-            self._allowed[choice] = np.isin(np.arange(len(self.model.kinds)), list(choice or ()))
-        return self._allowed[choice]
-
-    def prices(self, left: Sequence[int], opened: Sequence[int]) -> Array:
-        """What all of each resource is worth to the items that are left, if they could be poured into bins."""
-        need = np.array(left) @ self.demand_share
-        solver = linear_solver()
-        scale = 1 / (self.capacity_share.max() or 1)
-        rows = [solver.Constraint(amount * scale, solver.infinity()) for amount in need]
-        for kind, taken in enumerate(opened):
-            count = solver.NumVar(max(0, int(self.least[kind]) - taken), int(self.most[kind]) - taken, "")
-            solver.Objective().SetCoefficient(count, self.weight[kind])
-            for row, share in zip(rows, self.capacity_share[kind], strict=True):
-                row.SetCoefficient(count, share * scale)
-        solved = solver.Solve() == solver.OPTIMAL
-        prices = np.array([max(0.0, row.dual_value()) if solved else 0.0 for row in rows])
-        return np.asarray(prices / prices.sum() if prices.any() else np.full(len(rows), 1 / len(rows)))
-
-    def priced_cover(self, prices: Array) -> Cover:
-        """The resources as one, at these prices."""
-        model = self.model
-        scale = max(model.totals) << 20
-        rates = [int(price * 2**20) * scale // total >> 20 for price, total in zip(prices, model.totals, strict=True)]
-
-        def worth(amounts: Sequence[int]) -> int:
-            return sum(rate * amount for rate, amount in zip(rates, amounts, strict=True))
-
-        return Cover([worth(kind.capacity) for kind in model.kinds], worth(model.totals))
+NOTHING = -1
+"""Fills up a list of items. It selects the last entry of an array, which is added for it."""
 
 
-def linear_solver() -> Any:
-    solver = pywraplp.Solver.CreateSolver("GLOP")
-    # Without presolve, each solve starts from the basis of the one before.
-    solver.SetSolverSpecificParametersAsString("use_preprocessing: false max_number_of_iterations: 20000")
-    return solver
+@frozen
+class ModelArrays:
+    """Amounts have a row for each item type or bin type, and a column for each resource."""
+
+    model: PackingModel
+    demand: Array
+    capacity: Array
+    """Like `demand`, of a type in which the sum of a few amounts is exact."""
+    demand_share: Array
+    capacity_share: Array
+    """As shares of all that is demanded."""
+    most_per_bin: Array
+    """For each item type."""
+    most: Array
+    """For each bin type."""
+    domains: Array
+    """For each bin type and label."""
+    choice_of: Array
+    """For each item type, its row in `choices`."""
+    choices: Array
+    """Each row says which bin types it allows."""
+
+    def allowed_types(self, item: int) -> Array:
+        """For each bin type, whether the item may go there."""
+        return np.asarray(self.choices[self.choice_of[item]])
+
+    def allowed_items(self, bin_type: int) -> Array:
+        """For each item type, whether it may go into such a bin."""
+        return np.asarray(self.choices[:, bin_type][self.choice_of])
+
+    def count_closed(self, closed: dict[int | None, list[int]], bin_types: Array) -> Array:
+        """For bins of these types, by position, how many of the `closed_domains` of an item each lies in."""
+        counts = np.zeros(len(bin_types), int)
+        for label, domains in closed.items():
+            if label is None:
+                counts += np.bincount(np.array(domains, int), minlength=len(bin_types))
+            else:
+                for domain, rules in Counter(domains).items():
+                    counts += rules * (self.domains[bin_types, label] == domain)
+        return counts
+
+
+def arrays_of(model: PackingModel, work: Work) -> ModelArrays:
+    """Builds the arrays of a model that has items and bins."""
+    work.spend(60 + len(model.items) + len(model.bins))
+    demands = [item.demand for item in model.items]
+    capacities = [bin_type.capacity for bin_type in model.bins]
+    largest = max(map(max, demands + capacities))
+    amount_type = np.int32 if largest < 2**29 else np.int64 if largest < 2**61 else object
+    demand, capacity = np.array(demands, amount_type), np.array(capacities, amount_type)
+    totals = np.array(model.totals, float)
+    distinct_choices = dict.fromkeys(item.allowed for item in model.items)
+    choices = np.ones((len(distinct_choices), len(model.bins)), bool)
+    for row, choice in zip(choices, distinct_choices, strict=True):
+        if choice is not None:
+            work.spend(3 + len(choice) / 20)
+            row[:] = False
+            row[list(choice)] = True
+    return ModelArrays(
+        model,
+        demand,
+        capacity,
+        demand.astype(float) / totals,
+        capacity.astype(float) / totals,
+        np.array([item.most_per_bin for item in model.items]),
+        np.array([bin_type.most for bin_type in model.bins]),
+        np.array([bin_type.domains for bin_type in model.bins], int),
+        numbered(item.allowed for item in model.items),
+        choices,
+    )
+
+
+def numbered(values: Iterable[Hashable]) -> Array:
+    """Numbers the values in the order in which they first occur, with the same number for equal ones."""
+    numbers: dict[Hashable, int] = {}
+    return np.array([numbers.setdefault(value, len(numbers)) for value in values], int)

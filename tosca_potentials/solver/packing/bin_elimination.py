@@ -1,116 +1,149 @@
-"""Chooses which bins to give up, or to trade for cheaper ones, and has the local search make do with the rest."""
+"""Gives up some bins, or trades them for cheaper ones, and has the overload search make do with the rest."""
 
 from __future__ import annotations
 
 from collections import Counter
-from random import Random
-from typing import NamedTuple
+from collections.abc import Iterator
 
 import numpy as np
+from attrs import frozen
 
-from tosca_potentials.solver.packing.arrays import Arrays
-from tosca_potentials.solver.packing.budget import Budget
-from tosca_potentials.solver.packing.ejection import INDEXING, Ejection
-from tosca_potentials.solver.packing.incumbent import Incumbent
-from tosca_potentials.solver.packing.plain_problem import Bin
+from tosca_potentials.solver.packing.arrays import Array
+from tosca_potentials.solver.packing.context import PackingContext
+from tosca_potentials.solver.packing.cover_program import supply_shares
+from tosca_potentials.solver.packing.overload_search import OverloadSearch
+from tosca_potentials.solver.packing.partial import packing_of
+from tosca_potentials.solver.packing.turns import TurnReport
 
-_SPARE_PLACES = 200
-_REFILLED = 4
-_TRADES_DRAWN = 60
-_PATIENCE = 1000
+_MOST_TRADED = 3
+"""A trade closes up to so many bins, and opens up to so many."""
+_SPARE_POSITIONS = 50
+_TRADES_DRAWN = 2000
+_DRAWS_IN_VAIN = 20
+"""After so many draws in a row with no possible trade, there is probably none."""
+_PATIENCE = 60
+"""The steps without progress that a trade gets at first. They double each time that it fails."""
 
 
-class _Trade(NamedTuple):
-    """Bin kinds to close and to open, a bin for each."""
+@frozen
+class _Trade:
+    """Bin types to close and to open, a bin for each."""
 
     closing: tuple[int, ...]
     opening: tuple[int, ...]
 
 
-class Shrinking:
-    def __init__(self, arrays: Arrays, record: Incumbent, budget: Budget) -> None:
-        self.arrays, self.record, self.budget = arrays, record, budget
-        self.model = arrays.model
-        self.random = Random(0)
-        self.patience = min(_PATIENCE, 10 * self.model.count)
-        self.failures: Counter[_Trade] = Counter()
+def eliminate_bins(context: PackingContext) -> Iterator[TurnReport]:
+    """Lowers the score of the best packing, one trade at a time."""
+    while True:
+        if context.incumbent.score is None:
+            yield TurnReport.WAITING
+        else:
+            yield from _trade_from_best(context)
 
-    def _start(self, bins: list[Bin], wanted: list[int]) -> Ejection:
-        """A search on the bins, and on empty ones up to the wanted number of each kind."""
-        opened = Counter(each.kind for each in bins)
-        empty = [Bin(k, ()) for k, count in enumerate(wanted) for _ in range(min(count, self.model.count) - opened[k])]
-        places = len(bins) + len(empty) + _SPARE_PLACES
-        return Ejection(self.arrays, bins + empty, places, self.random, self.budget)
 
-    def complete(self, bins: list[Bin]) -> None:
-        """Looks for a place for the items that the bins lack."""
-        opened = Counter(each.kind for each in bins)
-        lacking = self.model.count - sum(count for each in bins for _, count in each.items)
-        wanted = [max(kind.least, min(kind.most, opened[k] + lacking)) for k, kind in enumerate(self.model.kinds)]
-        patience = self.patience
-        while self.record.score is None and self.budget.left > 0:
-            search = self._start(bins, wanted)
-            # The room that is left often lies in bins whose items no newcomer would push out.
-            for place in [place for place in search.roomiest() if search.pieces[place]][:_REFILLED]:
-                search.close(place)
-                search.open(int(search.kinds[place]))
-            search.settle(patience)
-            bins = search.layout.frozen()
-            self.record.offer(bins)
-            patience += self.patience
-
-    def improve(self, failures: int) -> None:
-        """Lowers the record's score until so many trades in a row have failed."""
-        if INDEXING * len(self.record.bins) > self.budget.left:
-            return
-        search, failed = None, 0
-        while self.record.score and not self.record.settled and self.budget.left > 0 and failed < failures:
-            if search is None or len(search.pieces) + 3 > len(search.kinds):
-                search = self._start(self.record.bins, [kind.least for kind in self.model.kinds])
-            trade = self._choose(search)
-            if trade is None:
-                failed += 1
-                continue
-            for kind in trade.closing:
-                places = search.roomiest(kind)
-                search.close(places[self.failures[trade] % len(places)])
-            for kind in trade.opening:
-                search.open(kind)
-            if search.settle(self.patience * (1 + self.failures[trade])):
-                self.budget.spend(2 * len(search.pieces) + self.model.count / 4 + len(self.model.kinds) / 3)
-                self.record.offer(search.layout.frozen())
-                failed = 0
+def _trade_from_best(context: PackingContext) -> Iterator[TurnReport]:
+    """Starts from the best packing, and ends when another method has found a better one."""
+    model, incumbent = context.model, context.incumbent
+    packing = packing_of(model, incumbent.bins, context.work)
+    for bin_type, opened in enumerate(packing.opened):
+        for _ in range(min(model.bins[bin_type].least, model.count) - opened):
+            packing.open(bin_type)
+    search = OverloadSearch(context.arrays, packing, _SPARE_POSITIONS, context.random)
+    failures: Counter[_Trade] = Counter()
+    score, draws_in_vain = incumbent.score, 0
+    while incumbent.score == score:
+        trade = _choose(context, packing.opened, failures)
+        if trade is not None:
+            is_open = _make(search, trade, failures[trade])
+            while is_open and not search.settle(_PATIENCE << failures[trade], context.turns.end):
+                if search.is_stuck:
+                    is_open = False
+                else:
+                    yield TurnReport.SEARCHING
+                    if incumbent.score != score:
+                        return
+            if is_open:
+                search.keep()
+                incumbent.offer(packing)
+                score = incumbent.score
             else:
-                self.failures[trade] += 1
-                search, failed = None, failed + 1
+                search.undo()
+                failures[trade] += 1
+        if trade is None:
+            draws_in_vain += 1
+        else:
+            draws_in_vain = 0
+        if draws_in_vain >= _DRAWS_IN_VAIN:
+            yield TurnReport.WAITING
+        elif context.turns.is_over or incumbent.is_proven:
+            yield TurnReport.SEARCHING
 
-    def _choose(self, search: Ejection) -> _Trade | None:
-        """Of some random trades, the one that saves most for the slack that it takes away."""
-        arrays, model, random = self.arrays, self.model, self.random
-        opened = np.array(search.layout.opened)
-        closable = np.flatnonzero(opened > arrays.least).tolist()
-        openable = np.flatnonzero(opened < arrays.most).tolist()
-        self.budget.spend(_TRADES_DRAWN * 15 + len(opened) / 2)
-        if not closable:
-            return None
-        slack = opened @ arrays.capacity_share - 1
-        weight = sum(weight * count for weight, count in zip(model.weights, search.layout.opened, strict=True))
-        most_saved = weight - model.weigh(self.record.bound)
-        cushion = arrays.capacity_share[closable].mean(0) / 4 + 1e-12
-        merits = {}
-        for _ in range(_TRADES_DRAWN):
-            closing = sorted(random.choices(closable, k=random.choice((1, 1, 2, 3))))
-            opening = sorted(random.choices(openable, k=random.choice((0, 1, 1, 2)))) if openable else []
-            saved = sum(model.weights[kind] for kind in closing) - sum(model.weights[kind] for kind in opening)
-            if not 0 < saved <= most_saved or set(closing) & set(opening):
-                continue
-            if any(opened[kind] - closing.count(kind) < arrays.least[kind] for kind in closing):
-                continue
-            if any(opened[kind] + opening.count(kind) > arrays.most[kind] for kind in opening):
-                continue
-            after = slack - arrays.capacity_share[closing].sum(0) + arrays.capacity_share[opening].sum(0)
-            if after.min() > -1e-12:
-                trade = _Trade(tuple(closing), tuple(opening))
-                strain = float(((cushion / (after + cushion)) - (cushion / (slack + cushion))).sum())
-                merits[trade] = (self.failures[trade], strain * (weight / saved))
-        return min(merits, key=merits.__getitem__, default=None)
+
+def _make(search: OverloadSearch, trade: _Trade, failures: int) -> bool:
+    """Closes and opens the bins, and says whether it could. Each failure before picks other bins to close."""
+    for bin_type in trade.closing:
+        positions = search.roomiest(bin_type)
+        search.close(positions[failures % len(positions)])
+    return all(map(search.open, trade.opening))
+
+
+def _choose(context: PackingContext, opened: list[int], failures: Counter[_Trade]) -> _Trade | None:
+    """Of many random trades that the covers allow, the one that saves most for the slack that it takes away."""
+    model = context.model
+    closable = [bin_type for bin_type, count in enumerate(opened) if count > model.bins[bin_type].least]
+    openable = [bin_type for bin_type, count in enumerate(opened) if count < model.bins[bin_type].most]
+    shares = supply_shares(context.incumbent.covers)
+    context.work.spend(20 + shares.size / 8)
+    if not closable:
+        return None
+    draws = min(_TRADES_DRAWN, 4 * (len(closable) + len(openable)) ** 3)
+    context.work.spend(200 + 3 * len(opened) + draws * (8 + len(shares)) / 30)
+    noise = np.random.default_rng(context.random.getrandbits(32))
+    closing, opening = _draw(noise, closable, draws), _draw(noise, openable, draws)
+    refunds = [model.weight_of_next(bin_type, count - 1) / model.heaviest for bin_type, count in enumerate(opened)]
+    prices = [model.weight_of_next(bin_type, count) / model.heaviest for bin_type, count in enumerate(opened)]
+    saved = np.array([*refunds, 0])[closing].sum(0) - np.array([*prices, 0])[opening].sum(0)
+    saving = np.flatnonzero(saved > 1e-12)
+    closing, opening, saved = closing[:, saving], opening[:, saving], saved[saving]
+    supplies = np.vstack([shares.T, np.zeros(len(shares))])
+    slack = shares @ opened - 1
+    slack_after = slack - supplies[closing].sum(0) + supplies[opening].sum(0)
+    # Slack is worth more the less there is of it, down to a part of one bin.
+    cushion = supplies[closable].mean(0) / 4 + 1e-12
+    strain = (cushion / (np.maximum(slack_after, 0) + cushion) - cushion / (slack + cushion)).sum(1)
+    possible = np.flatnonzero(slack_after.min(1) > -1e-12)
+    best = None
+    for draw in possible[np.argsort(strain[possible] / saved[possible], kind="stable")].tolist():
+        context.work.spend(4)
+        trade = _Trade(_drawn_types(closing[:, draw]), _drawn_types(opening[:, draw]))
+        if (best is None or failures[trade] < failures[best]) and _is_saving(context, opened, trade):
+            best = trade
+            if not failures[trade]:
+                break
+    return best
+
+
+def _draw(noise: np.random.Generator, bin_types: list[int], draws: int) -> Array:
+    """Columns of random bin types, in which half the entries are -1 for no bin."""
+    return noise.choice([*bin_types, *[-1] * max(1, len(bin_types))], (_MOST_TRADED, draws))
+
+
+def _drawn_types(column: Array) -> tuple[int, ...]:
+    return tuple(sorted(bin_type for bin_type in column.tolist() if bin_type >= 0))
+
+
+def _is_saving(context: PackingContext, opened: list[int], trade: _Trade) -> bool:
+    """Whether the bins are there, and the score falls by the trade to no less than the bound."""
+    if set(trade.closing) & set(trade.opening):
+        return False
+    model = context.model
+    context.work.spend(10 + len(opened) / 2)
+    after = list(opened)
+    for bin_type in trade.closing:
+        after[bin_type] -= 1
+    for bin_type in trade.opening:
+        after[bin_type] += 1
+    if not all(0 <= after[bin_type] <= model.bins[bin_type].most for bin_type in trade.closing + trade.opening):
+        return False
+    return context.incumbent.bound <= model.score(after) < model.score(opened)

@@ -1,98 +1,160 @@
-"""Lower bounds and proofs that nothing fits, all in whole numbers."""
+"""Lower bounds, and proofs that there is no packing. All are worked out in whole numbers, so rounding cannot err.
+
+Each bound comes from a cover: something that the items need, and that each bin supplies. The cheapest bins that meet
+a cover are a fractional knapsack (Dantzig, "Discrete-variable extremum problems", 1957).
+"""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from heapq import nlargest
+from itertools import chain, combinations
 from math import gcd
-from typing import NamedTuple
 
-from tosca_potentials.solver.packing.model import Model
-from tosca_potentials.solver.packing.plain_problem import Score
+from attrs import frozen
 
-_MOST_GROUPS = 8
+from tosca_potentials.solver.packing.model import NO_DOMAIN, DomainLimit, PackingModel
+from tosca_potentials.solver.packing.problem import PackingScore
+from tosca_potentials.solver.work import Work
+
+_COVERS_OF_A_SORT = 8
+"""Each cover takes a pass over all offers, so only the largest groups of items and the widest rules get one."""
+
+_Confinement = tuple[list[int], dict[int, int]]
+"""Some bin types, each marked by 1, and how many items of each type must go into those."""
 
 
-class Cover(NamedTuple):
-    """In every packing, what the open bins supply adds up to the need."""
+@frozen
+class Cover:
+    """In every packing, what the open bins supply adds up to at least the need."""
 
     supply: Sequence[int]
-    """Of one bin of each kind."""
+    """Of one bin of each type."""
     need: int
 
 
-def simple_covers(model: Model) -> list[Cover]:
-    """From each resource, for all items and for those with the same choice of bins; and from the widest rules."""
-    groups = defaultdict(list)
+def simple_covers(model: PackingModel, work: Work) -> Iterator[Cover]:
+    """The covers that take no solver. The first are those of all items, one for each resource."""
+    offers = sum(1 + len(bin_type.offers) for bin_type in model.bins)
+    for usable, counts in chain(_by_choice(model, work), _by_domain(model, work)):
+        for resource in model.resources:
+            work.spend(15 + offers + len(counts) / 8)
+            supply = [bin_type.capacity[resource] * use for bin_type, use in zip(model.bins, usable, strict=True)]
+            yield Cover(supply, sum(count * model.items[item].demand[resource] for item, count in counts.items()))
+        yield Cover(usable, 1)
+    work.spend(len(model.limits) / 3)
+    separations = [limit for limit in model.limits if limit.trigger == limit.counted and limit.most]
+    for limit in nlargest(_COVERS_OF_A_SORT, separations, key=lambda limit: _domains_needed(model, limit)):
+        work.spend(15 + offers)
+        usable = _usable_types(model, model.groups[limit.counted].members, work)
+        yield Cover([limit.most * use for use in usable], model.group_counts[limit.counted])
+
+
+def _by_choice(model: PackingModel, work: Work) -> Iterator[_Confinement]:
+    """All items, and those that are confined to each of the commonest choices of bins."""
+    counts = {index: item.count for index, item in enumerate(model.items)}
+    yield _usable_types(model, counts, work), counts
+    with_choice = defaultdict(list)
     for index, item in enumerate(model.items):
-        if item.allowed is not None:
-            groups[item.allowed].append(index)
-    covers = []
-    everything = list(range(len(model.items)))
-    for group in [everything, *nlargest(_MOST_GROUPS, groups.values(), key=len)]:
-        usable = _usable(model, group)
-        covers.append(Cover(usable, 1))
-        for r in model.resources:
-            supply = [kind.capacity[r] * use for kind, use in zip(model.kinds, usable, strict=True)]
-            covers.append(Cover(supply, sum(model.items[i].count * model.items[i].demand[r] for i in group)))
-    per_bin = [index for index, rule in enumerate(model.rules) if rule.max_per_domain]
-    for rule in nlargest(_MOST_GROUPS, per_bin, key=lambda r: _count(model, r) / model.rules[r].max_per_domain):
-        most = model.rules[rule].max_per_domain
-        covers.append(Cover([most * use for use in _usable(model, model.members[rule])], _count(model, rule)))
-    return covers
+        if item.allowed is not None and any(item.demand):
+            with_choice[item.allowed].append(index)
+    for choice in nlargest(_COVERS_OF_A_SORT, with_choice, key=lambda choice: len(with_choice[choice])):
+        work.spend(len(with_choice) * (1 + len(choice) / 100))
+        confined = chain.from_iterable(items for other, items in with_choice.items() if other <= choice)
+        yield _usable_types(model, with_choice[choice], work), {item: counts[item] for item in confined}
 
 
-def _count(model: Model, rule: int) -> int:
-    return sum(model.items[item].count for item in model.members[rule])
+def _by_domain(model: PackingModel, work: Work) -> Iterator[_Confinement]:
+    """The items that separations force into each domain of a label, and those that they force out of it."""
+    most_per_domain: dict[int, dict[int, int]] = defaultdict(dict)
+    for limit in model.limits:
+        if limit.label is not None and limit.trigger == limit.counted:
+            mosts = most_per_domain[limit.label]
+            for item in model.groups[limit.counted].members:
+                mosts[item] = min(limit.most, mosts.get(item, limit.most))
+    for label, mosts in most_per_domain.items():
+        domains = sorted({bin_type.domains[label] for bin_type in model.bins} - {NO_DOMAIN})
+        if len(domains) > _COVERS_OF_A_SORT:
+            continue
+        insides = [(domain,) for domain in domains] + list(combinations(domains, max(1, len(domains) - 1)))
+        for inside in dict.fromkeys(insides):
+            work.spend(len(mosts) / 3)
+            outside = len(domains) - len(inside)
+            forced = {item: model.items[item].count - most * outside for item, most in mosts.items()}
+            if counts := {item: count for item, count in forced.items() if count > 0}:
+                yield [int(bin_type.domains[label] in inside) for bin_type in model.bins], counts
 
 
-def _usable(model: Model, items: Iterable[int]) -> list[bool]:
-    choices = {model.items[item].allowed for item in items}
-    if None in choices:
-        return [True] * len(model.kinds)
-    union = set().union(*filter(None, choices))
-    return [kind in union for kind in range(len(model.kinds))]
+def _domains_needed(model: PackingModel, separation: DomainLimit) -> float:
+    return model.group_counts[separation.counted] / separation.most
 
 
-def cannot_place(model: Model, item: int) -> bool:
-    """Whether this item alone, or one of its rules, needs more bins or domains than there are."""
-    room = sum(model.most_in_bin(item, index) * kind.most for index, kind in enumerate(model.kinds))
-    for rule in model.items[item].rules:
-        most, label = model.rules[rule]
-        kinds = [kind for kind, use in zip(model.kinds, _usable(model, model.members[rule]), strict=True) if use]
-        domains = sum(kind.most for kind in kinds) if label is None else len({kind.labels[label] for kind in kinds})
-        if domains * most < _count(model, rule):
-            return True
+def _usable_types(model: PackingModel, items: Iterable[int], work: Work) -> list[int]:
+    """For each bin type, 1 if any of the items may use it, and otherwise 0."""
+    usable: set[int] = set()
+    for choice in {model.items[item].allowed for item in items}:
+        if choice is None:
+            return [1] * len(model.bins)
+        work.spend(len(choice) / 50)
+        usable |= choice
+    return [int(bin_type in usable) for bin_type in range(len(model.bins))]
+
+
+def cannot_place(model: PackingModel, item: int, work: Work) -> bool:
+    """Whether this item type alone, or one of its separations, needs more bins or domains than there are."""
+    for limit in model.items[item].counted_by:
+        if limit.trigger == limit.counted:
+            work.spend(5 + len(model.bins) / 5)
+            usable = _usable_types(model, model.groups[limit.counted].members, work)
+            bin_types = [bin_type for bin_type, use in zip(model.bins, usable, strict=True) if use]
+            if limit.label is None:
+                domains = sum(bin_type.most for bin_type in bin_types)
+            else:
+                domains = len({bin_type.domains[limit.label] for bin_type in bin_types})
+            if domains * limit.most < model.group_counts[limit.counted]:
+                return True
+    work.spend(2 * len(model.bins))
+    room = sum(model.most_in_bin(item, index) * bin_type.most for index, bin_type in enumerate(model.bins))
     return room < model.items[item].count
 
 
-def can_meet(model: Model, cover: Cover) -> bool:
-    return sum(supply * kind.most for supply, kind in zip(cover.supply, model.kinds, strict=True)) >= cover.need
+def can_meet(model: PackingModel, cover: Cover) -> bool:
+    """Whether all the bins together meet the cover."""
+    return sum(supply * bin_type.most for supply, bin_type in zip(cover.supply, model.bins, strict=True)) >= cover.need
 
 
-def _least_price(model: Model, cover: Cover, prices: Sequence[int]) -> int:
-    """The least that bins cost which meet the cover, if the last may be bought in part."""
-    paid = sum(price * kind.least for price, kind in zip(prices, model.kinds, strict=True))
-    need = cover.need - sum(supply * kind.least for supply, kind in zip(cover.supply, model.kinds, strict=True))
-    offers = [index for index, kind in enumerate(model.kinds) if cover.supply[index] > 0 and kind.most > kind.least]
+def bound_from(model: PackingModel, cover: Cover) -> PackingScore:
+    """The least cost, and the least number of created bins, of bins that meet the cover."""
+    return PackingScore(
+        model.fixed_score.cost + _least_price(model, cover, lambda price: price.cost),
+        model.fixed_score.created + _least_price(model, cover, lambda price: price.created),
+    )
+
+
+def _least_price(model: PackingModel, cover: Cover, objective: Callable[[PackingScore], int]) -> int:
+    """What the bins cost that the cover needs beyond those that are open anyway, if the last may be bought in part."""
+    need = cover.need
+    offers = []
+    for supply, bin_type in zip(cover.supply, model.bins, strict=True):
+        need -= supply * bin_type.least
+        if supply > 0:
+            offers += [(objective(offer.price), supply, offer.count) for offer in bin_type.offers]
     if need <= 0 or not offers:
-        return paid
+        return 0
     # Two different ratios differ by at least 1 / scale, so whole numbers order them exactly.
     scale = max(cover.supply) ** 2
-    unit = gcd(*prices) or 1
-    at_least_one = paid + min(prices[index] for index in offers)
-    for index in sorted(offers, key=lambda index: prices[index] * scale // cover.supply[index]):
-        supply, spare = cover.supply[index], model.kinds[index].most - model.kinds[index].least
-        if supply * spare >= need:
-            return max(at_least_one, paid - (-need * prices[index] // (supply * unit)) * unit)
-        need -= supply * spare
-        paid += prices[index] * spare
+    unit = gcd(*(objective(offer.price) for bin_type in model.bins for offer in bin_type.offers)) or 1
+    cheapest = min(price for price, _, _ in offers)
+    paid = 0
+    for price, supply, count in sorted(offers, key=lambda offer: offer[0] * scale // offer[1]):
+        if supply * count >= need:
+            return max(cheapest, paid + divide_up(need * price, supply * unit) * unit)
+        need -= supply * count
+        paid += price * count
     return paid
 
 
-def bound_from(model: Model, cover: Cover) -> Score:
-    return Score(
-        _least_price(model, cover, [kind.cost for kind in model.kinds]),
-        _least_price(model, cover, [kind.created for kind in model.kinds]),
-    )
+def divide_up(amount: int, divisor: int) -> int:
+    """Divides, and rounds up."""
+    return -(-amount // divisor)

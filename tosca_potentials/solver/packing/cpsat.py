@@ -1,131 +1,187 @@
-"""CP-SAT models: one of the bins alone for a bound, and one of the whole problem where that is small."""
+"""Integer programs for CP-SAT. All choose how many bins of each type to open, and they differ in what they know."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from itertools import pairwise
 from math import gcd
 
 from ortools.sat.python import cp_model
 
-from tosca_potentials.solver.packing.budget import SECOND, Budget, CutShort
-from tosca_potentials.solver.packing.incumbent import Incumbent
-from tosca_potentials.solver.packing.model import Model
-from tosca_potentials.solver.packing.plain_problem import Bin, Score
+from tosca_potentials.solver.packing.bounds import divide_up
+from tosca_potentials.solver.packing.context import PackingContext
+from tosca_potentials.solver.packing.partial import packing_of
+from tosca_potentials.solver.packing.problem import Bin, PackingScore
+from tosca_potentials.solver.work import CutShort, Work
 
 _LARGEST = 2**52
 """The solver reports bounds as floats, which are exact up to here."""
 _LARGEST_SUPPLY = 2**32
-_SECONDS_PER_UNIT = 2.5
+_SECONDS_PER_UNIT = 2.0
 """About how long a unit of the solver's deterministic time takes."""
+_SECONDS_BETWEEN_CHECKS = 0.02
+
+_Sum = cp_model.LinearExpr
 
 
-def run_solver(sat: cp_model.CpModel, budget: Budget) -> tuple[cp_model.CpSolverStatus, cp_model.CpSolver, bool]:
-    """With the work that is left. Also says whether the deadline or the caller stopped it."""
-    solver = cp_model.CpSolver()
+class BinProgram:
+    """A number of open bins for each type, which meet the known covers and beat the best score."""
+
+    def __init__(self, context: PackingContext) -> None:
+        self._context, self._model = context, context.model
+        model = context.model
+        self._sat = sat = cp_model.CpModel()
+        self._cost_unit = gcd(*(offer.price.cost for bin_type in model.bins for offer in bin_type.offers)) or 1
+        self._opened: list[cp_model.IntVar] = []
+        self._bought: list[cp_model.IntVar] = []
+        self._weights: list[int] = []
+        self._read_bins: Callable[[cp_model.CpSolver], Iterable[Bin]] | None = None
+        self._heaviest_total = 0
+        for bin_type in model.bins:
+            context.work.spend(20 + 8 * len(bin_type.offers) + len(context.incumbent.covers))
+            bought = [sat.new_int_var(0, offer.count, "") for offer in bin_type.offers]
+            self._opened.append(sat.new_int_var(bin_type.least, bin_type.most, ""))
+            sat.add(self._opened[-1] == bin_type.least + _Sum.sum(bought))
+            self._bought += bought
+            for offer in bin_type.offers:
+                self._weights.append(self._weigh(offer.price))
+                self._heaviest_total += self._weights[-1] * offer.count
+        for cover in context.incumbent.covers:
+            # Rounding the supplies up keeps the cover true.
+            step = max(cover.supply) // _LARGEST_SUPPLY + 1
+            supply = _Sum.weighted_sum(self._opened, [divide_up(amount, step) for amount in cover.supply])
+            sat.add(supply >= divide_up(cover.need, step))
+
+    def _weigh(self, price: PackingScore) -> int:
+        """The weight of a price, with costs in their largest unit."""
+        return self._model.weigh(PackingScore(price.cost // self._cost_unit, price.created))
+
+    def _weigh_beyond_fixed(self, score: PackingScore) -> int:
+        fixed = self._model.fixed_score
+        return self._weigh(PackingScore(score.cost - fixed.cost, score.created - fixed.created))
+
+    def use_contents(self, contents: Sequence[Bin]) -> None:
+        """Adds how often each of these contents is used, so that they hold all items (set partitioning)."""
+        model, sat = self._model, self._sat
+        uses = []
+        of_item, of_type, in_domain = defaultdict(list), defaultdict(list), defaultdict(list)
+        for content in contents:
+            self._context.work.spend(15 + 5 * len(content.items))
+            use = sat.new_int_var(0, min(model.items[item].count // count for item, count in content.items), "")
+            uses.append(use)
+            of_type[content.kind].append(use)
+            for item, count in content.items:
+                of_item[item].append(count * use)
+                for group in model.items[item].groups:
+                    if (label := model.groups[group].label) is not None:
+                        in_domain[group, model.bins[content.kind].domains[label]].append(count * use)
+        for bin_type, type_uses in of_type.items():
+            sat.add(_Sum.sum(type_uses) <= self._opened[bin_type])
+        self._require_items_and_rules(of_item, in_domain)
+        self._read_bins = lambda solver: (
+            content for content, use in zip(contents, uses, strict=True) for _ in range(solver.value(use))
+        )
+
+    def assign_items(self, most_bins: Sequence[int]) -> None:
+        """Adds how many of each item each bin holds, for so many bins of each type (Kantorovich, 1939)."""
+        model, sat = self._model, self._sat
+        bins: list[tuple[int, dict[int, cp_model.IntVar]]] = []
+        of_item, in_domain = defaultdict(list), defaultdict(list)
+        for index, bin_type in enumerate(model.bins):
+            limits = {item: limit for item in range(len(model.items)) if (limit := model.most_in_bin(item, index))}
+            in_use = [sat.new_bool_var("") for _ in range(most_bins[index])]
+            sat.add(_Sum.sum(in_use) <= self._opened[index])
+            for earlier, later in pairwise(in_use):
+                sat.add_implication(later, earlier)
+            for is_used in in_use:
+                self._context.work.spend(30 + 25 * len(limits))
+                counts = {item: sat.new_int_var(0, limit, "") for item, limit in limits.items()}
+                for resource, capacity in enumerate(bin_type.capacity):
+                    demands = [model.items[item].demand[resource] for item in counts]
+                    sat.add(_Sum.weighted_sum(list(counts.values()), demands) <= capacity * is_used)
+                for item, count in counts.items():
+                    sat.add(count <= limits[item] * is_used)
+                    of_item[item].append(count)
+                    for group in model.items[item].groups:
+                        label = model.groups[group].label
+                        in_domain[group, len(bins) if label is None else bin_type.domains[label]].append(count)
+                bins.append((index, counts))
+        self._require_items_and_rules(of_item, in_domain)
+        self._read_bins = lambda solver: (
+            Bin(index, tuple((item, solver.value(count)) for item, count in counts.items())) for index, counts in bins
+        )
+
+    def _require_items_and_rules(
+        self,
+        of_item: Mapping[int, Sequence[_Sum]],
+        in_domain: Mapping[tuple[int, int], Sequence[_Sum]],
+    ) -> None:
+        """Takes the terms that place each item, and those that place each group in each domain."""
+        model, sat = self._model, self._sat
+        for index, item in enumerate(model.items):
+            sat.add(_Sum.sum(of_item.get(index, [])) == item.count)
+        domains_of = defaultdict(list)
+        for group, domain in in_domain:
+            domains_of[group].append(domain)
+        for limit in model.limits:
+            for domain in domains_of[limit.trigger]:
+                self._context.work.spend(15)
+                within_limit = sat.add(_Sum.sum(in_domain.get((limit.counted, domain), [])) <= limit.most)
+                if limit.trigger != limit.counted:
+                    is_triggered = sat.new_bool_var("")
+                    within_limit.only_enforce_if(is_triggered)
+                    sat.add(_Sum.sum(in_domain[limit.trigger, domain]) == 0).only_enforce_if(~is_triggered)
+
+    def solve(self, seconds: float, valid_up_to: PackingScore | None = None) -> bool:
+        """Gives the incumbent what the solver finds and proves, and says whether it finished.
+
+        `valid_up_to` is the worst score whose packings the program is sure to allow.
+        """
+        incumbent, model = self._context.incumbent, self._model
+        if self._heaviest_total >= _LARGEST:
+            return True
+        total = _Sum.weighted_sum(self._bought, self._weights)
+        self._sat.minimize(total)
+        ceiling = _LARGEST if incumbent.score is None else self._weigh_beyond_fixed(incumbent.score)
+        self._sat.add(total < ceiling)
+        if valid_up_to is not None:
+            ceiling = min(ceiling, self._weigh_beyond_fixed(valid_up_to) + 1)
+        solver = cp_model.CpSolver()
+        status = _run(solver, self._sat, self._context.work.share(seconds))
+        if status == cp_model.MODEL_INVALID:
+            return True
+        if self._read_bins and status in (cp_model.OPTIMAL, cp_model.FEASIBLE):
+            incumbent.offer(packing_of(model, self._read_bins(solver), Work(0)))
+        if status == cp_model.INFEASIBLE and ceiling == _LARGEST:
+            incumbent.is_infeasible = True
+        else:
+            floor = ceiling if status == cp_model.INFEASIBLE else min(ceiling, int(solver.best_objective_bound))
+            units, created = divmod(max(0, floor), model.cost_weight)
+            cost = model.fixed_score.cost + units * self._cost_unit
+            # The number of created bins is bounded only among the packings of just that cost.
+            is_cheapest = incumbent.score is not None and incumbent.score.cost == cost
+            incumbent.raise_bound(PackingScore(cost, model.fixed_score.created + created if is_cheapest else 0))
+        return status in (cp_model.OPTIMAL, cp_model.INFEASIBLE)
+
+
+def _run(solver: cp_model.CpSolver, sat: cp_model.CpModel, work: Work) -> cp_model.CpSolverStatus:
+    """Solves with the work that is left, and charges what it used."""
     solver.parameters.num_workers = 1
     solver.parameters.linearization_level = 2
     solver.parameters.catch_sigint_signal = False
-    solver.parameters.max_deterministic_time = max(budget.left, 0) / SECOND / _SECONDS_PER_UNIT
+    solver.parameters.max_deterministic_time = work.left / _SECONDS_PER_UNIT
     # The solver runs aside so that this thread can see a signal, and the deadline.
     with ThreadPoolExecutor(1) as pool:
-        running, stopped = pool.submit(solver.solve, sat), False
+        running = pool.submit(solver.solve, sat)
         try:
-            while not stopped and not wait([running], 0.02).done:
-                stopped = budget.must_stop()
+            while not wait([running], _SECONDS_BETWEEN_CHECKS).done:
+                if work.must_stop():
+                    raise CutShort
         finally:
             while not running.done():
                 solver.stop_search()
-                wait([running], 0.02)
-    return running.result(), solver, stopped
-
-
-def _read(solver: cp_model.CpSolver, content: tuple[int, dict[int, cp_model.IntVar]]) -> Bin:
-    counts = ((item, solver.value(count)) for item, count in content[1].items())
-    return Bin(content[0], tuple((item, count) for item, count in counts if count))
-
-
-class _Program:
-    """A model with a number of open bins for each kind, which meet the record's covers and beat its score."""
-
-    def __init__(self, model: Model, record: Incumbent, most: Sequence[int]) -> None:
-        self.model, self.record = model, record
-        self.sat = sat = cp_model.CpModel()
-        self.opened = [sat.new_int_var(kind.least, limit, "") for kind, limit in zip(model.kinds, most, strict=True)]
-        self.contents: list[tuple[int, dict[int, cp_model.IntVar]]] = []
-        self.unit = gcd(*(kind.cost for kind in model.kinds)) or 1
-        self.weights = [model.weigh(Score(kind.cost // self.unit, kind.created)) for kind in model.kinds]
-        self.fits = sum(weight * limit for weight, limit in zip(self.weights, most, strict=True)) < _LARGEST
-        for supply, need in record.covers:
-            if need > 0:
-                # Rounding the supplies up keeps the cover true.
-                step = max(supply) // _LARGEST_SUPPLY + 1
-                sat.add(self._total([-(-each // step) for each in supply]) >= -(-need // step))
-
-    def _total(self, factors: Sequence[int]) -> cp_model.LinearExpr:
-        return cp_model.LinearExpr.weighted_sum(self.opened, factors)
-
-    def solve(self, budget: Budget) -> None:
-        """Gives the record what the solver finds and proves."""
-        record = self.record
-        if not self.fits:
-            return
-        self.sat.minimize(self._total(self.weights))
-        ceiling = _LARGEST
-        if record.score:
-            ceiling = self.model.weigh(Score(record.score.cost // self.unit, record.score.created))
-            self.sat.add(self._total(self.weights) < ceiling)
-        status, solver, stopped = run_solver(self.sat, budget)
-        if status in (cp_model.OPTIMAL, cp_model.FEASIBLE) and self.contents:
-            record.offer([each for content in self.contents if (each := _read(solver, content)).items])
-        if status == cp_model.INFEASIBLE and record.score is None:
-            record.infeasible = True
-        elif status != cp_model.MODEL_INVALID:
-            floor = ceiling if status == cp_model.INFEASIBLE else min(ceiling, int(solver.best_objective_bound))
-            cost, created = divmod(max(0, floor), self.model.cost_weight)
-            cost *= self.unit
-            record.raise_bound(Score(cost, created if record.score and record.score.cost == cost else 0))
-        if stopped:
-            raise CutShort
-
-    def place_items(self, most: Sequence[int]) -> None:
-        """Adds how many of each item each bin holds."""
-        model, sat = self.model, self.sat
-        placed = defaultdict(list)
-        members: dict[tuple[int, Hashable], list[cp_model.IntVar]] = defaultdict(list)
-        for index, kind in enumerate(model.kinds):
-            limits = {item: limit for item in range(len(model.items)) if (limit := model.most_in_bin(item, index))}
-            in_use = [sat.new_bool_var("") for _ in range(min(most[index], model.count))]
-            sat.add(sum(in_use) <= self.opened[index])
-            for earlier, later in pairwise(in_use):
-                sat.add_implication(later, earlier)
-            for used in in_use:
-                counts = {item: sat.new_int_var(0, limit, "") for item, limit in limits.items()}
-                self.contents.append((index, counts))
-                for r, capacity in enumerate(kind.capacity):
-                    sat.add(sum(model.items[item].demand[r] * n for item, n in counts.items()) <= capacity * used)
-                for item, count in counts.items():
-                    sat.add(count <= limits[item] * used)
-                    placed[item].append(count)
-                    for rule in model.items[item].rules:
-                        label = model.rules[rule].label
-                        members[rule, len(self.contents) if label is None else kind.labels[label]].append(count)
-        for item, wanted in enumerate(model.items):
-            sat.add(sum(placed[item]) == wanted.count)
-        for (rule, _), together in members.items():
-            sat.add(sum(together) <= model.rules[rule].max_per_domain)
-
-
-def bound_by_whole_bins(model: Model, record: Incumbent, budget: Budget) -> None:
-    """The covers all at once, and with no bin bought in part."""
-    _Program(model, record, [kind.most for kind in model.kinds]).solve(budget)
-
-
-def solve_exactly(model: Model, record: Incumbent, most: Sequence[int], budget: Budget) -> None:
-    """`most` is how many bins of each kind a better packing could have."""
-    if max(model.totals) < _LARGEST:
-        program = _Program(model, record, most)
-        program.place_items(most)
-        program.solve(budget)
+                wait([running], _SECONDS_BETWEEN_CHECKS)
+    work.spend(2000 + 20 * len(sat.proto.variables) + solver.deterministic_time * _SECONDS_PER_UNIT * 1e6)
+    return running.result()

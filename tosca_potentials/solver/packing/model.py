@@ -1,100 +1,186 @@
-"""The problem as the searches see it: no unlimited values, and nothing said twice."""
+"""The problem as the methods see it: alike kinds are merged into types, and no amount is unlimited."""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from math import gcd
 
-from tosca_potentials.solver.packing.plain_problem import Bin, ItemKind, Score, Separation
+from attrs import frozen
 
-_LARGEST_FLOAT = 10**150
+from tosca_potentials.solver.packing.problem import PackingScore
+
+NO_DOMAIN = -1
+"""The domain of a bin that lacks a label."""
+
+_LARGEST_FOR_FLOATS = 10**150
+"""The product of two amounts must still be a float."""
 
 
-class Stock(NamedTuple):
-    """A bin kind whose limits are all numbers."""
+@frozen
+class ItemGroup:
+    """Item types that a rule counts together, in each domain of a label, or in each bin if that is None."""
+
+    members: frozenset[int]
+    label: int | None
+
+
+@frozen(cache_hash=True)
+class DomainLimit:
+    """A domain that holds an item of the group `trigger` holds at most `most` of the group `counted`.
+
+    This is an avoidance. A separation is the case in which the two groups are the same.
+    """
+
+    trigger: int
+    counted: int
+    most: int
+    label: int | None
+
+
+Zone = tuple[DomainLimit, int]
+"""A separation over a label, and one of its domains."""
+
+
+@frozen
+class ItemType:
+    """Items that can take each other's places."""
+
+    count: int
+    demand: tuple[int, ...]
+    allowed: frozenset[int] | None
+    """The bin types that may hold it, or None for all."""
+    most_per_bin: int
+    """By its count and its separations alone."""
+    groups: tuple[int, ...]
+    counted_by: tuple[DomainLimit, ...]
+    triggers: tuple[DomainLimit, ...]
+    """The avoidances of which it is a member."""
+
+
+@frozen
+class BinOffer:
+    """Up to `count` bins of one of the problem's kinds, which are paid for only if they are opened."""
+
+    kind: int
+    count: int
+    price: PackingScore
+
+
+@frozen
+class BinType:
+    """Bins that differ at most in price. Of these, the cheapest are always the ones that are open."""
 
     capacity: tuple[int, ...]
-    cost: int
-    created: bool
-    labels: tuple[Hashable, ...]
+    domains: tuple[int, ...]
+    """For each label, the number of its domain."""
     least: int
+    """This many are paid for in any case."""
     most: int
+    offers: tuple[BinOffer, ...]
+    """The bins beyond `least`, from the cheapest."""
 
 
-class Model:
-    def __init__(self, items: Sequence[ItemKind], kinds: Sequence[Stock], rules: Sequence[Separation]) -> None:
-        self.items, self.kinds, self.rules = items, kinds, rules
+class PackingModel:
+    """Item types, bin types and rules, with the figures that all methods derive from them.
+
+    `fixed_score` is that of the bins which are open in any case.
+    """
+
+    def __init__(
+        self,
+        items: Sequence[ItemType],
+        bins: Sequence[BinType],
+        groups: Sequence[ItemGroup],
+        limits: Sequence[DomainLimit],
+        fixed_score: PackingScore,
+    ) -> None:
+        self.items, self.bins, self.groups, self.limits = items, bins, groups, limits
+        self.fixed_score = fixed_score
         self.count = sum(item.count for item in items)
         self.resources = range(len(items[0].demand) if items else 0)
-        self.totals = [sum(item.count * item.demand[r] for item in items) for r in self.resources]
-        self.members: list[list[int]] = [[] for _ in rules]
-        for index, item in enumerate(items):
-            for rule in item.rules:
-                self.members[rule].append(index)
+        self.totals = [sum(item.count * item.demand[resource] for item in items) for resource in self.resources]
         self.sizes = [self.size_of(item.demand) for item in items]
-        self.cost_weight = self.count + sum(kind.least for kind in kinds) + 1
-        self.weights = [self.weigh(Score(kind.cost, kind.created)) for kind in kinds]
-        self.heaviest = max(self.weights, default=0) or 1
+        self.group_counts = [sum(items[member].count for member in group.members) for group in groups]
+        self.placing_times = [4 + len(item.groups) / 4 + len(item.counted_by + item.triggers) / 8 for item in items]
+        """The microseconds of work that it takes to check and to place each item."""
+        self.cost_weight = self.count + fixed_score.created + 1
+        """More than any number of created bins."""
+        weights = [self.weigh(offer.price) for bin_type in bins for offer in bin_type.offers]
+        self.heaviest = max(weights, default=0) or 1
+        self.weight_step = gcd(*weights) or 1
+        """The weights of any two scores differ by a multiple of this."""
 
-        # All resources lie side by side in one integer, each under a guard bit, so one subtraction tests them all.
-        self._width = max(self.totals, default=0).bit_length() + 1
-        self.guards = self._join(1 << self._width - 1 for _ in self.resources)
-        self.demands = [self._join(item.demand) for item in items]
-        self.capacities = [self._join(kind.capacity) | self.guards for kind in kinds]
+        # All resources lie side by side in one integer, each under a guard bit. A subtraction that takes more of a
+        # resource than there is clears its guard bit, so one test covers them all (Lamport, CACM 18(8), 1975).
+        self._field_width = max(self.totals, default=0).bit_length() + 1
+        self.guards = self._join(1 << (self._field_width - 1) for _ in self.resources)
+        self.joined_demands = [self._join(item.demand) for item in items]
+        self.joined_capacities = [self._join(bin_type.capacity) | self.guards for bin_type in bins]
 
     @property
     def suits_floats(self) -> bool:
-        """All searches but first fit are guided by floats, which cannot hold amounts of any size."""
-        return max(self.heaviest, *self.totals) <= _LARGEST_FLOAT
-
-    def rounded_down(self, units: Sequence[int]) -> Model | None:
-        """With amounts in these larger units. Every packing of this model is one of that. None if a resource vanishes."""
-
-        def rounded(amounts: Sequence[int]) -> tuple[int, ...]:
-            return tuple(amount // unit for amount, unit in zip(amounts, units, strict=True))
-
-        items = [item._replace(demand=rounded(item.demand)) for item in self.items]
-        totals = [sum(item.count * item.demand[r] for item in items) for r in self.resources]
-        kinds = [kind._replace(capacity=tuple(map(min, rounded(kind.capacity), totals))) for kind in self.kinds]
-        return Model(items, kinds, self.rules) if all(totals) else None
+        """Whether floats can hold its amounts. All methods but first fit are guided by them."""
+        return max(self.heaviest, *self.totals) <= _LARGEST_FOR_FLOATS
 
     def _join(self, amounts: Iterable[int]) -> int:
-        return sum(amount << self._width * r for r, amount in enumerate(amounts))
+        return sum(amount << (self._field_width * resource) for resource, amount in enumerate(amounts))
 
     def split(self, free: int) -> list[int]:
-        """The amounts that lie side by side in `free`."""
-        mask = (1 << self._width - 1) - 1
-        return [free >> self._width * r & mask for r in self.resources]
+        """The amounts that lie side by side in `free`. That of an overloaded resource is negative."""
+        width = self._field_width
+        mask, guard = (1 << width) - 1, 1 << (width - 1)
+        return [((free >> (width * resource)) & mask) - guard for resource in self.resources]
 
     def size_of(self, amounts: Sequence[int]) -> float:
-        """One number for several resources: the sum of the shares of all that is demanded."""
+        """One number for several resources: the sum of their shares of all that is demanded."""
         return sum(amount / total for amount, total in zip(amounts, self.totals, strict=True))
 
-    def weigh(self, score: Score) -> int:
+    def weigh(self, score: PackingScore) -> int:
         """One number that orders packings as their scores do."""
         return score.cost * self.cost_weight + score.created
 
-    def score(self, bins: Iterable[Bin]) -> Score:
-        """The score of these bins, and of the empty ones that must be open besides."""
-        opened = Counter(each.kind for each in bins)
-        paid = [(kind, max(kind.least, opened.get(index, 0))) for index, kind in enumerate(self.kinds)]
-        return Score(sum(kind.cost * n for kind, n in paid), sum(kind.created * n for kind, n in paid))
+    def spare_bins(self, bin_type: int, opened: int) -> Iterator[tuple[int, int]]:
+        """The bins of a type beyond so many, in the order in which they are opened: each weight with a count."""
+        end = self.bins[bin_type].least
+        if opened < end:
+            yield 0, end - opened
+        for offer in self.bins[bin_type].offers:
+            end += offer.count
+            if opened < end:
+                yield self.weigh(offer.price), min(offer.count, end - opened)
 
-    def allows(self, item: int, kind: int) -> bool:
+    def weight_of_next(self, bin_type: int, opened: int) -> int:
+        """What one more bin of a type adds to the weight of the score, when so many are open."""
+        return next((weight for weight, _ in self.spare_bins(bin_type, opened)), 0)
+
+    def score(self, opened: Sequence[int]) -> PackingScore:
+        """The score of a packing that uses so many bins of each type."""
+        cost, created = self.fixed_score.cost, self.fixed_score.created
+        for bin_type, count in zip(self.bins, opened, strict=True):
+            unpaid = count - bin_type.least
+            for offer in bin_type.offers:
+                if unpaid <= 0:
+                    break
+                taken = min(unpaid, offer.count)
+                cost += taken * offer.price.cost
+                created += taken * offer.price.created
+                unpaid -= taken
+        return PackingScore(cost, created)
+
+    def allows(self, item: int, bin_type: int) -> bool:
+        """Whether the item may go into bins of this type."""
         allowed = self.items[item].allowed
-        return allowed is None or kind in allowed
+        return allowed is None or bin_type in allowed
 
-    def most_in_bin(self, item: int, kind: int) -> int:
+    def most_in_bin(self, item: int, bin_type: int) -> int:
         """How many of an item an empty bin can hold."""
-        if not self.allows(item, kind):
+        if not self.allows(item, bin_type):
             return 0
-        count, demand, _, rules = self.items[item]
-        fitting = (have // need for have, need in zip(self.kinds[kind].capacity, demand, strict=True) if need)
-        return min([count, *fitting, *(self.rules[rule].max_per_domain for rule in rules)])
+        amounts = zip(self.bins[bin_type].capacity, self.items[item].demand, strict=True)
+        return min([self.items[item].most_per_bin, *(capacity // demand for capacity, demand in amounts if demand)])
 
-    def zones(self, item: int, kind: int) -> list[tuple[int, Hashable]]:
-        """The item's rules over labels, each with the domain that this kind of bin is in."""
-        labels = self.kinds[kind].labels
-        rules = self.items[item].rules
-        return [(rule, labels[label]) for rule in rules if (label := self.rules[rule].label) is not None]
+    def zones(self, item: int, bin_type: int) -> Iterator[Zone]:
+        """The zones in which the item counts if it is in a bin of this type."""
+        for limit in self.items[item].counted_by:
+            if limit.label is not None and limit.trigger == limit.counted:
+                yield limit, self.bins[bin_type].domains[limit.label]

@@ -1,0 +1,1 @@
+"""Mends a previous packing, with as few moves as it can."""
