@@ -36,6 +36,10 @@ data_types:
     units: {B: 1}
     prefixes:
       {"": 1, k: 1000, Ki: 1024, M: 1000000, Mi: 1048576, G: 1000000000, Gi: 1073741824, T: 1000000000000, Ti: 1099511627776}
+  Limit:
+    description: A number, or an amount in the units of the property that it limits, such as 12 GB.
+    derived_from: float
+    metadata: {units: any}
   Ranked:
     description: The acceptable values, each with its rank. 1 is best, and ties are allowed.
     derived_from: map
@@ -88,7 +92,7 @@ policy_types:
   Budget:
     description: The sum of a property of the members, or else of their cost, is at most max. No targets means the whole plan.
     properties:
-      max: {description: "A number, or an amount with a unit, such as 12 GB.", type: any}
+      max: {type: Limit}
       property: {type: string, required: false}
   Prefer:
     description: Each member's chain should include one of these templates or groups, the best ranked first.

@@ -96,6 +96,10 @@ class Options(TypedDict, total=False):
     catalog: Annotated[
         Origins, Flag("--catalog PATH", _INPUTS, "a file or folder of templates that may substitute nodes")
     ]
+    policies: Annotated[
+        Origins,
+        Flag("--policies FILE", _INPUTS, "a file of more policies for the service, its inventory and its offers"),
+    ]
     flavour: Annotated[
         str, Flag("--flavour ID", _INPUTS, "the deployment flavour of an ETSI package", repeatable=False)
     ]

@@ -20,7 +20,7 @@ from tosca_potentials.model.builders.inputs import read_inputs_file
 from tosca_potentials.model.loader import Load, Loader
 from tosca_potentials.model.namespaces import Module
 from tosca_potentials.model.types.reporting import conclude
-from tosca_potentials.potentials.analysis import Analysis, AnalysisContext, analyse
+from tosca_potentials.potentials.analysis import Analysis, AnalysisContext, analyse, read_policy_files
 from tosca_potentials.potentials.catalog import Offer, warn_of_abstract_nodes
 from tosca_potentials.potentials.conventions import PLAIN_TOSCA
 from tosca_potentials.potentials.matcher import Matcher
@@ -40,6 +40,7 @@ _LIST_OPTIONS = (
     "ignore_files",
     "inventory",
     "catalog",
+    "policies",
     "types",
     "profile_paths",
     "import_paths",
@@ -232,6 +233,12 @@ class _Run:
             leave_open=frozenset(self._lists["leave_open"]),
             on_demand=options.get("on_demand", False),
         )
+        if self._lists["policies"]:
+            modules = [self.load.load(self._open(file).entry) for file in self._lists["policies"]]
+            self._entries += modules
+            context = evolve(context, policy_files=read_policy_files(entry, modules, context, findings, inputs))
+            # They may change the inventory's stock, so what was analysed before does not count.
+            inventory_cache = {}
         if self._lists["inventory"]:
             context = evolve(context, inventory=self._analyse_inventory(context, entry, inventory_cache))
         analysis = analyse(entry, context, findings, inputs, conventions=conventions_for(entry, context))
@@ -240,6 +247,10 @@ class _Run:
         analysis, offers = self._with_offers(package, analysis, check_rules)
         if offers or self._lists["catalog"]:
             warn_of_abstract_nodes(analysis, offers, findings)
+        if analysis.has_rules or analysis.rules.inner_names or any(offer.analysis.rules.enforced for offer in offers):
+            from tosca_potentials.potentials.rule_checks import check_rules_in_design
+
+            check_rules_in_design(analysis, offers, findings)
         if check_rules and analysis.has_rules and not findings.has_mistakes:
             from tosca_potentials.potentials.contradictions import find_contradictions
 

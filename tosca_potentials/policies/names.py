@@ -23,6 +23,8 @@ class NameResolver:
         self._service = service
         self._inventory = inventory
         self._findings = findings
+        self.inner_names: list[tuple[str, Span]] = []
+        """The names of inner templates that were met, which only the offers can confirm."""
 
     @cached_property
     def _existing(self) -> dict[str, NodeTemplate | Group]:
@@ -41,8 +43,9 @@ class NameResolver:
         for name, at in names:
             if named := self._service.named(name) or self._existing.get(name):
                 templates += nodes_of(named)
-            elif self._may_be_inner(name):
+            elif not is_inventory and self._may_be_inner(name):
                 paths.append(name)
+                self.inner_names.append((name, at))
             elif node_type := module.lookup("node", name).type:
                 types.append(node_type)
                 if is_inventory:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from tosca_potentials.model.templates.entities import NodeTemplate, Policy
 from tosca_potentials.model.types.definitions import Type
+from tosca_potentials.policies import rule_sets
 from tosca_potentials.policies import rules as new
 from tosca_potentials.values.scalars import Amount
 
@@ -70,7 +71,7 @@ class Rules(NamedTuple):
 
 
 @lru_cache(maxsize=256)
-def old_rules(rules: new.Rules) -> Rules:
+def old_rules(rules: rule_sets.Rules) -> Rules:
     return Rules(
         [
             DomainRule(

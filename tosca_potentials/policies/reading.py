@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 
 from tosca_potentials.diagnostics.findings import Findings
 from tosca_potentials.diagnostics.spans import Span
+from tosca_potentials.model.namespaces import Module
 from tosca_potentials.model.templates.entities import Policy, Service
 from tosca_potentials.model.types.definitions import Type
 from tosca_potentials.policies.names import NameResolver
+from tosca_potentials.policies.rule_sets import Rules
 from tosca_potentials.policies.rules import (
     Avoid,
     Beside,
@@ -20,7 +21,6 @@ from tosca_potentials.policies.rules import (
     Prefer,
     Reserve,
     Rule,
-    Rules,
     Separate,
     Via,
 )
@@ -39,22 +39,33 @@ from tosca_potentials.values.narrowing import (
 from tosca_potentials.values.scalars import BadValue, Quantity, exact
 
 
-def read_rules(service: Service, inventory: Sequence[Service] | None, findings: Findings) -> Rules:
-    """Returns the rules of a service or an inventory file. `inventory` is None if none is given."""
-    reader = _RuleReader(service, inventory, findings)
+def read_rules(
+    service: Service, inventory: Sequence[Service] | None, findings: Findings, policy_files: Sequence[Service] = ()
+) -> Rules:
+    """Returns the rules of a service or an inventory file, and then those of the files of policies that join it.
+
+    `inventory` is None if none is given.
+    """
+    names = NameResolver(service, inventory, findings)
     enforced, waiting, not_enforced = [], [], []
-    for policy in service.policies:
-        read = reader.method_for(policy.type)
-        values = tuple(policy.properties.values())
-        if read is None:
-            if not policy.type.is_standard("potentials/Scale"):
-                not_enforced.append(policy)
-        elif dependencies_of(values):
-            if not is_invalid(values):
-                waiting.append(policy)
-        elif rule := read(policy, Selector(policy.nodes)):
-            enforced.append(rule)
-    return Rules(tuple(enforced), tuple(waiting), tuple(not_enforced))
+    for file in (service, *policy_files):
+        reader = _RuleReader(file.module, names, findings)
+        for policy in file.policies:
+            read = reader.method_for(policy.type)
+            values = tuple(policy.properties.values())
+            if file is service:
+                members = Selector(policy.nodes)
+            else:
+                members = names.selector([(name.text, name.at) for name in policy.target_names], file.module)
+            if read is None:
+                if not policy.type.is_standard("potentials/Scale"):
+                    not_enforced.append(policy)
+            elif dependencies_of(values):
+                if not is_invalid(values):
+                    waiting.append(policy)
+            elif rule := read(policy, members):
+                enforced.append(rule)
+    return Rules(tuple(enforced), tuple(waiting), tuple(not_enforced), tuple(names.inner_names))
 
 
 def place_of(policy: Policy, keyname: str, entry: str | int | None = None) -> Span:
@@ -73,14 +84,12 @@ _ReadRule = Callable[[Policy, Selector], Rule | None]
 class _RuleReader:
     """Has one method for each policy type. A method returns None for a policy whose mistake it has reported."""
 
-    def __init__(self, service: Service, inventory: Sequence[Service] | None, findings: Findings) -> None:
-        self._service = service
-        self._inventory = inventory
+    def __init__(self, module: Module, names: NameResolver, findings: Findings) -> None:
+        """`module` is the file that the policies are written in."""
+        self._module = module
+        self._names = names
         self._findings = findings
-        self._names = NameResolver(service, inventory, findings)
         self._methods: dict[Type, _ReadRule | None] = {}
-        self.module = service.module
-        """The file in which the policies that are being read name their types."""
 
     def method_for(self, policy_type: Type) -> _ReadRule | None:
         """Returns the method that reads policies of this type, if plans must keep them."""
@@ -124,17 +133,17 @@ class _RuleReader:
         ranks = []
         for key, rank in as_map(policy.properties.get("nodes", FrozenMap())).items():
             name = as_string(key)
-            listed = self._names.selector([(name, place_of(policy, "nodes", name))], self.module)
+            listed = self._names.selector([(name, place_of(policy, "nodes", name))], self._module)
             ranks.append((listed, as_integer(rank)))
-        return Prefer(policy, members, ranks=tuple(ranks), strict=_is_strict(policy), via=self._via(policy))
+        return Prefer(policy, members, ranks=tuple(ranks), strict=_is_strict(policy), via=_via_of(policy))
 
     def _reserve(self, policy: Policy, members: Selector) -> Rule:
         admitted = self._listed(policy, "for") if "for" in policy.properties else None
         traits = as_strings(policy.properties.get("traits", ()))
-        return Reserve(policy, members, admitted=admitted, traits=traits, via=self._via(policy))
+        return Reserve(policy, members, admitted=admitted, traits=traits, via=_via_of(policy))
 
     def _cost(self, policy: Policy, members: Selector) -> Rule | None:
-        amount, path = policy.properties.get("per_instance"), self._property(policy)
+        amount, path = policy.properties.get("per_instance"), _property_of(policy)
         try:
             if (amount is None) == (path is None):
                 raise BadValue("it needs either 'per_instance' or 'property'")
@@ -147,19 +156,19 @@ class _RuleReader:
     def _budget(self, policy: Policy, members: Selector) -> Rule | None:
         if "max" not in policy.properties:
             return None
-        limit, path = policy.properties["max"], self._property(policy)
+        limit, path = policy.properties["max"], _property_of(policy)
         if isinstance(limit, bool) or not isinstance(limit, int | float | str | Quantity):
             message = (
                 f"'max' of policy '{policy.name}' must be a number or an amount with a unit, but is {describe(limit)}"
             )
             self._findings.add("invalid-policy", place_of(policy, "max"), message)
             return None
-        return Budget(policy, members if policy.targets else Selector(everything=True), max=limit, property=path)
+        return Budget(policy, members if policy.target_names else Selector(everything=True), max=limit, property=path)
 
     def _listed(self, policy: Policy, keyname: str) -> Selector:
         names = as_strings(policy.properties.get(keyname, ()))
         places = [(name, place_of(policy, keyname, position)) for position, name in enumerate(names)]
-        return self._names.selector(places, self.module)
+        return self._names.selector(places, self._module)
 
     def _domain(self, policy: Policy) -> DomainKind:
         values, node_type = policy.properties, None
@@ -169,44 +178,18 @@ class _RuleReader:
         if "node_type" in values:
             at = place_of(policy, "node_type")
             name = Scalar(as_string(values["node_type"]), False, at, at)
-            node_type = self.module.resolve("node", name, self._findings)
+            node_type = self._module.resolve("node", name, self._findings)
             if node_type.mistake:
                 self._findings.keep(node_type.mistake)
-        return DomainKind(self._via(policy), self._property(policy), node_type)
+        return DomainKind(_via_of(policy), _property_of(policy), node_type)
 
-    def _property(self, policy: Policy) -> str | None:
-        path = as_optional_string(policy.properties.get("property"))
-        if path is not None and "." not in path:
-            self._check_declared(policy, "property", "property", path, self._declared_properties)
-        return path
 
-    def _via(self, policy: Policy) -> Via:
-        if "via" not in policy.properties:
-            return None
-        via = as_strings(policy.properties["via"])
-        for name in via:
-            self._check_declared(policy, "via", "requirement", name, self._declared_requirements)
-        return via
+def _property_of(policy: Policy) -> str | None:
+    return as_optional_string(policy.properties.get("property"))
 
-    def _check_declared(self, policy: Policy, keyname: str, noun: str, name: str, declared: set[str]) -> None:
-        if name not in declared and not self._service.module.failed_import:
-            message, at = f"no type has a {noun} {describe(name)}", place_of(policy, keyname)
-            self._findings.unknown(f"unknown-{noun}", at, message, describe(name).strip("'"), sorted(declared))
 
-    @cached_property
-    def _visible_types(self) -> set[Type]:
-        modules = [self.module, self._service.module, *(file.module for file in self._inventory or ())]
-        kinds = ("node", "group", "capability")
-        return {of_type for module in modules for kind in kinds for of_type in module.visible_types(kind)}
-
-    @cached_property
-    def _declared_properties(self) -> set[str]:
-        bodies = [of_type.body for of_type in self._visible_types]
-        return {name for body in bodies for name in (*body.properties, *body.attributes)}
-
-    @cached_property
-    def _declared_requirements(self) -> set[str]:
-        return {name for of_type in self._visible_types for name in of_type.body.requirements}
+def _via_of(policy: Policy) -> Via:
+    return as_strings(policy.properties["via"]) if "via" in policy.properties else None
 
 
 def _is_strict(policy: Policy) -> bool:

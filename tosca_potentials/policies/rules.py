@@ -6,8 +6,6 @@ one's host, and so on. The end of the chain is its *machine*. `Scale` policies a
 
 from __future__ import annotations
 
-from typing import TypeVar
-
 from attrs import frozen
 
 from tosca_potentials.model.templates.entities import Policy
@@ -119,22 +117,3 @@ class Budget(Rule):
     max: int | float | str | Quantity
     """As it is written. Text, such as "12 GB", is read in the units of the property."""
     property: str | None
-
-
-RuleType = TypeVar("RuleType", bound=Rule)
-
-
-@frozen(eq=False)
-class Rules:
-    """The policies of one service or inventory file. The outermost service also has those of the files of policies."""
-
-    enforced: tuple[Rule, ...] = ()
-    """In file order."""
-    waiting: tuple[Policy, ...] = ()
-    """The policies with a property that is not known yet, such as an input with no value."""
-    not_enforced: tuple[Policy, ...] = ()
-    """The policies of other types."""
-
-    def of_type(self, rule_type: type[RuleType]) -> list[RuleType]:
-        """Returns the enforced rules of one class."""
-        return [rule for rule in self.enforced if isinstance(rule, rule_type)]

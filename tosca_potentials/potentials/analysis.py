@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from attrs import frozen
 
 from tosca_potentials.diagnostics.findings import Findings
 from tosca_potentials.diagnostics.spans import Source
 from tosca_potentials.model.builders.services import ServiceBuilder
+from tosca_potentials.model.evaluation.evaluator import Evaluator
+from tosca_potentials.model.evaluation.subjects import Wiring
 from tosca_potentials.model.namespaces import Module
 from tosca_potentials.model.templates.entities import NodeTemplate, Service
 from tosca_potentials.model.templates.instance_counts import InstanceCounts
 from tosca_potentials.model.types.checks import check_types
 from tosca_potentials.model.types.reporting import report_types
-from tosca_potentials.policies.rules import Rules
+from tosca_potentials.policies.rule_sets import Rules
 from tosca_potentials.potentials.conventions import PLAIN_TOSCA, Conventions
 from tosca_potentials.potentials.matcher import Matcher
 from tosca_potentials.potentials.reached_targets import requested_templates
@@ -22,6 +25,9 @@ from tosca_potentials.potentials.selection import Candidate, CandidateFinder
 from tosca_potentials.potentials.unsatisfied import UnsatisfiedReporter
 from tosca_potentials.potentials.wishes import report_idle_wishes
 from tosca_potentials.source.tree import Node
+
+if TYPE_CHECKING:
+    from tosca_potentials.policies.files import PolicyFiles
 
 
 @frozen(eq=False)
@@ -36,6 +42,9 @@ class AnalysisContext:
     allow_dangling: bool = False
     leave_open: Collection[str] = ()
     on_demand: bool = False
+    policy_files: PolicyFiles | None = None
+    nesting_path: str = ""
+    """For an offer that is expanded, the `Service.nesting_path` by which the files of policies know its templates."""
 
 
 @frozen(eq=False)
@@ -87,7 +96,7 @@ def analyse(
     has_inventory = context.inventory is not None
     builder = ServiceBuilder(module, findings, context.modules, conventions, prefix, has_inventory, name_prefix)
     builder.overwrite(assigned or {})
-    service = builder.build(inputs, context.show_inputs, context.leave_open)
+    service = _build(builder, context, inputs)
     inventory = None if context.inventory is None else [file.matcher for file in context.inventory]
     matcher = Matcher(service, findings, context.modules, inventory)
     matcher.match_all()
@@ -96,9 +105,44 @@ def analyse(
     selections = CandidateFinder(matcher, findings, context.allow_dangling).find_all()
     UnsatisfiedReporter(matcher, selections, findings, context.allow_dangling).report_all()
     rules = Rules()
-    if service.policies:
+    joined = context.policy_files.services if context.policy_files and context.policy_files.entry is module else ()
+    if service.policies or joined:
         from tosca_potentials.policies.reading import read_rules
 
-        rules = read_rules(service, None if inventory is None else [file.service for file in inventory], findings)
+        rules = read_rules(
+            service, None if inventory is None else [file.service for file in inventory], findings, joined
+        )
     report_types(module, builder.used_types, findings, context.strict)
     return Analysis(service, matcher, selections, context, conventions.rules(matcher, rules), inputs, conventions)
+
+
+def _build(builder: ServiceBuilder, context: AnalysisContext, inputs: Mapping[str, object]) -> Service:
+    """Builds a service, with the counts that the files of policies give it and without the inputs that only they declare."""
+    files, service = context.policy_files, builder.service
+    if files is None:
+        return builder.build(inputs, context.show_inputs, context.leave_open)
+    service.nesting_path = context.nesting_path
+    is_placed = service.module is files.entry or service.prefix is not None or bool(context.nesting_path)
+    own = {
+        name: value for name, value in inputs.items() if builder.declares_input(name) or not files.declare_input(name)
+    }
+    return builder.build(own, context.show_inputs, context.leave_open, files.add_counts if is_placed else None)
+
+
+def read_policy_files(
+    entry: Module, modules: Sequence[Module], context: AnalysisContext, findings: Findings, inputs: Mapping[str, object]
+) -> PolicyFiles:
+    """Builds the files of policies for the service in `entry`. Their rules are read when that service is analysed."""
+    from tosca_potentials.policies.files import policy_files
+
+    files = []
+    for module in modules:
+        check_types(module)
+        own_findings = Findings()
+        builder = ServiceBuilder(module, own_findings, context.modules, PLAIN_TOSCA)
+        ranges = builder.build_only_policies(inputs, context.show_inputs)
+        builder.settle(Evaluator(builder.service, Wiring(), own_findings, context.modules))
+        findings.extend(finding for finding in own_findings if not builder.says_nodes_are_missing(finding))
+        report_types(module, builder.used_types, findings, context.strict)
+        files.append((builder.service, ranges))
+    return policy_files(entry, files)

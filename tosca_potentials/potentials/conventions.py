@@ -9,7 +9,7 @@ from tosca_potentials.model.builders.conventions import BuildConventions
 if TYPE_CHECKING:
     from tosca_potentials.model.evaluation.evaluator import Evaluator
     from tosca_potentials.model.evaluation.subjects import NodeAt
-    from tosca_potentials.policies.rules import Rules
+    from tosca_potentials.policies.rule_sets import Rules
     from tosca_potentials.potentials.matcher import Matcher
 
 

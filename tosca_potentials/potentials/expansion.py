@@ -55,11 +55,16 @@ def expand_offer(
             inputs[destination] = value
         elif not dependencies_of(value):
             assigned[destination] = value
+    files, nesting_path = offer.analysis.context.policy_files, ""
+    if files is not None and files.scale_inner_templates:
+        nesting_path = name_prefix or f"{node.template.service.nesting_path}{node.template.name}/"
     conventions = graph.analysis.conventions.inside(node, evaluator) or offer.analysis.conventions
     values = tuple((destination, known(value)) for destination, value in (*inputs.items(), *assigned.items()))
-    key = values, conventions, name_prefix
+    key = values, conventions, name_prefix, nesting_path
     if key not in offer.expansions:
-        offer.expansions.setdefault(key, _expand(graph, offer, inputs, assigned, conventions, name_prefix))
+        offer.expansions.setdefault(
+            key, _expand(graph, offer, inputs, assigned, conventions, name_prefix, nesting_path)
+        )
     return cast(ExpandedOffer, offer.expansions[key])
 
 
@@ -70,11 +75,12 @@ def _expand(
     assigned: Mapping[tuple[str, ...], Value],
     conventions: Conventions,
     name_prefix: str,
+    nesting_path: str,
 ) -> ExpandedOffer:
     analysis, findings = offer.analysis, Findings()
-    if inputs or assigned or name_prefix or conventions != analysis.conventions:
+    if inputs or assigned or name_prefix or nesting_path or conventions != analysis.conventions:
         # Values that are secret stay so. The others were written in a template, and may be shown.
-        context = evolve(analysis.context, show_inputs=True)
+        context = evolve(analysis.context, show_inputs=True, nesting_path=nesting_path)
         written = {path: Constant(value, offer.mappings.at) for path, value in assigned.items()}
         analysis = analyse(analysis.service.module, context, findings, inputs, None, written, conventions, name_prefix)
     mistakes = tuple(finding for finding in findings if finding.is_mistake)

@@ -12,7 +12,8 @@ from itertools import chain
 from tosca_potentials.model.evaluation.subjects import NodeAt
 from tosca_potentials.model.templates.entities import Assignment, NodeTemplate, Policy
 from tosca_potentials.policies.properties import read_property
-from tosca_potentials.policies.rules import Prefer, Reserve, RuleType, Via
+from tosca_potentials.policies.rule_sets import RuleType
+from tosca_potentials.policies.rules import Prefer, Reserve, Via
 from tosca_potentials.policies.selectors import Selector, TemplateIndex
 from tosca_potentials.potentials.analysis import Analysis
 from tosca_potentials.potentials.catalog import Offer, substitutable_templates

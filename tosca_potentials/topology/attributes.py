@@ -3,17 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING
+from typing import Protocol
 
+from tosca_potentials.model.evaluation.evaluator import Evaluator
 from tosca_potentials.model.evaluation.subjects import CapabilityAt, NodeAt, RelationshipAt
 from tosca_potentials.model.templates.entities import ValueMapping
 from tosca_potentials.potentials.lookup import read_value
 from tosca_potentials.topology.bound_records import BoundInstance, BoundService
-from tosca_potentials.topology.state import StateSubject, attribute_definitions, value_holders
+from tosca_potentials.topology.state import StateSubject, StoredState, attribute_definitions, value_holders
 from tosca_potentials.values.data import UNSET, Dependency, DependencyKind, Pending, Value
 
-if TYPE_CHECKING:
-    from tosca_potentials.topology.bound_plan import BoundPlan
+
+class StatefulPlan(Protocol):
+    """The parts of a `BoundPlan` that attributes are read from."""
+
+    state: StoredState
+    is_deployed: bool
+
+    def evaluator(self, service: BoundService) -> Evaluator: ...
 
 
 class Attributes(Mapping[str, Value]):
@@ -22,7 +29,7 @@ class Attributes(Mapping[str, Value]):
     The order is: what the plan stores, the state of the selected node, and the output that a substitution maps to it.
     """
 
-    def __init__(self, topology: BoundPlan, instance: BoundInstance, subject: StateSubject) -> None:
+    def __init__(self, topology: StatefulPlan, instance: BoundInstance, subject: StateSubject) -> None:
         self._topology = topology
         self._instance = instance
         self._subject = subject

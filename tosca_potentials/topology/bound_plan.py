@@ -37,7 +37,7 @@ class BoundPlan:
         """The outermost service, then those inside substituted instances, from the outside in."""
         self.instances: dict[str, BoundInstance] = {}
         """Those that the plan lists, by name."""
-        self.state = StoredState(self)
+        self.state = StoredState(self.findings, self.evaluator)
         self._evaluators: dict[BoundService, TopologyEvaluator] = {}
         self._fixed_allocations: dict[Assignment, Mapping[str, Value] | None] = {}
 

@@ -22,9 +22,8 @@ from tosca_potentials.topology.shapes import (
     Shape,
     ShapeError,
 )
-from tosca_potentials.values.data import Value
+from tosca_potentials.values.data import FrozenMap, Value
 from tosca_potentials.values.data_files import DataSpan
-from tosca_potentials.values.schemas import EMPTY_MAP
 
 FORMAT = "tosca-potentials/plan"
 VERSION = 2
@@ -32,6 +31,8 @@ VERSION = 2
 Status = Literal["optimal", "feasible", "partial", "infeasible", "unknown"]
 OBJECTIVES = ("preference", "broken_rules", "moves", "cost", "instances")
 """The criteria that a plan states, and that `--objective` can put first."""
+
+_EMPTY: Mapping[str, Any] = FrozenMap()
 
 AnyValue = Annotated[Value, Shape()]
 OtherKeys = Annotated[Mapping[str, Value], Mark.OTHER_KEYS]
@@ -47,11 +48,11 @@ class Instance:
     """For an instance inside a substituted one, such as `db_0/primary_0`, this is `db/primary`."""
     index: int
     """By default, the number that ends the name."""
-    attributes: Annotated[Mapping[str, AnyValue], Mark.ALWAYS] = EMPTY_MAP
+    attributes: Annotated[Mapping[str, AnyValue], Mark.ALWAYS] = _EMPTY
     """Run-time state, which the orchestrator fills in."""
-    capabilities: Mapping[str, CapabilityValues] = EMPTY_MAP
+    capabilities: Mapping[str, CapabilityValues] = _EMPTY
     """For each capability, `attributes` and `properties` in the same sense as the instance's own."""
-    properties: Mapping[str, AnyValue] = EMPTY_MAP
+    properties: Mapping[str, AnyValue] = _EMPTY
     """Only those that the template leaves to be worked out for each instance."""
     existing: bool = False
     """It is a node of the inventory."""
@@ -61,7 +62,7 @@ class Instance:
     """The file of the service template that it is expanded with."""
     abstract: bool = False
     """It is to be substituted, and nothing in the catalog fits."""
-    other_keys: OtherKeys = EMPTY_MAP
+    other_keys: OtherKeys = _EMPTY
     """The keys that other tools have added."""
 
 
@@ -108,11 +109,11 @@ class Relationship:
     """Its requirement is mandatory, and the template does not assign it."""
     conditional: bool = False
     """Its filter needs run-time state."""
-    allocation: Mapping[str, AnyValue] = EMPTY_MAP
-    properties: Mapping[str, AnyValue] = EMPTY_MAP
+    allocation: Mapping[str, AnyValue] = _EMPTY
+    properties: Mapping[str, AnyValue] = _EMPTY
     """Only those that the assignment leaves to be worked out for each relationship."""
-    attributes: Mapping[str, AnyValue] = EMPTY_MAP
-    other_keys: OtherKeys = EMPTY_MAP
+    attributes: Mapping[str, AnyValue] = _EMPTY
+    other_keys: OtherKeys = _EMPTY
     """The keys that other tools have added."""
 
 
@@ -200,7 +201,7 @@ class Totals:
     storage: int | None
     """In bytes."""
     ports: int | None
-    by_template: Mapping[str, "Totals"] = EMPTY_MAP
+    by_template: Mapping[str, "Totals"] = _EMPTY
     """For each VDU, with the keys of `counts`."""
 
 
@@ -220,8 +221,8 @@ class Plan:
     instances: Annotated[Mapping[str, Instance], _InstancesShape()]
     relationships: tuple[Relationship, ...]
     status: Status | None = None
-    objective: Annotated[Mapping[str, float], Mark.ALWAYS] = EMPTY_MAP
-    bounds: Mapping[str, float] = EMPTY_MAP
+    objective: Annotated[Mapping[str, float], Mark.ALWAYS] = _EMPTY
+    bounds: Mapping[str, float] = _EMPTY
     """The best known lower bounds, where the plan is not proven best."""
     scored_by_version: Annotated[int, Mark.SINCE_VERSION_2] = VERSION
     """The version of the format by whose rules `objective` and `bounds` were worked out."""
@@ -232,11 +233,11 @@ class Plan:
     """The ETSI deployment flavour that was planned."""
     level: Annotated[str | None, Mark.SINCE_VERSION_2] = None
     """The ETSI instantiation level that was planned."""
-    scale: Annotated[Mapping[str, int], Mark.SINCE_VERSION_2] = EMPTY_MAP
+    scale: Annotated[Mapping[str, int], Mark.SINCE_VERSION_2] = _EMPTY
     """The scale level of each ETSI aspect."""
     excluded: Annotated[tuple[str, ...], Mark.ALWAYS] = ()
     """The instances and templates that are taken out until they are restored."""
-    counts: Annotated[Mapping[str, int], Mark.ALWAYS] = EMPTY_MAP
+    counts: Annotated[Mapping[str, int], Mark.ALWAYS] = _EMPTY
     """The number of instances of each template, also where there are none."""
     totals: Annotated[Totals | None, Mark.SINCE_VERSION_2] = None
     stages: Annotated[tuple[tuple[str, ...], ...], Mark.ALWAYS] = ()
@@ -257,7 +258,7 @@ class Plan:
     changes: Changes | None = None
     runners_up: Annotated[tuple["Plan", ...], Mark.SINCE_VERSION_2] = ()
     """The next best plans, best first."""
-    other_keys: OtherKeys = EMPTY_MAP
+    other_keys: OtherKeys = _EMPTY
     """The keys that other tools have added."""
     diagnostics: Annotated[tuple[Diagnostic, ...], Mark.NOT_STORED] = field(default=(), eq=False)
     graph: Annotated[Graph | None, Mark.NOT_STORED] = field(default=None, eq=False, repr=False)

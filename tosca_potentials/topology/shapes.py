@@ -9,7 +9,6 @@ import math
 from collections.abc import Callable, Mapping
 from enum import Enum
 from functools import cache, cached_property
-from operator import attrgetter
 from types import NoneType
 from typing import Annotated, Any, Literal, get_args, get_origin
 
@@ -26,6 +25,8 @@ Refer = Callable[["RecordShape"], JsonSchema]
 """Gives the schema that refers to a record's."""
 
 _MAX_DEPTH = 200
+_NEVER = object()
+"""No field has this value."""
 _NOUNS = {
     str: "a string",
     int: "an integer",
@@ -185,7 +186,9 @@ class MapShape(Shape):
         return self._entry.read(data, f"'{name}'")
 
     def write(self, value: Any) -> Data:
-        write_entry = self._entry.write
+        if not value:
+            return {}
+        write_entry = to_plain if type(self._entry) is Shape else self._entry.write
         return {name: write_entry(entry) for name, entry in value.items()}
 
     def schema(self, refer: Refer) -> JsonSchema:
@@ -338,23 +341,20 @@ class RecordShape(Shape):
         return [
             (
                 name,
-                attrs.NOTHING if Mark.ALWAYS in field.marks else field.default,
+                _NEVER if field.is_required or Mark.ALWAYS in field.marks else field.default,
                 None if type(field.shape) is ScalarShape else field.shape.write,
             )
             for name, field in self.fields.items()
         ]
 
-    @cached_property
-    def _values_of(self) -> Callable[[object], tuple[object, ...]]:
-        return attrgetter(*self.fields)
-
     def write(self, value: Any) -> Data:
         data = {}
-        for (key, unwritten, convert), item in zip(self._writers, self._values_of(value), strict=True):
-            if item is not unwritten and item != unwritten:
+        for key, unwritten, convert in self._writers:
+            item = getattr(value, key)
+            if item is not unwritten and (unwritten is _NEVER or item != unwritten):
                 data[key] = item if convert is None or item is None else convert(item)
-        if self._other_keys_field is not None:
-            for key, item in getattr(value, self._other_keys_field).items():
+        if self._other_keys_field is not None and (other_keys := getattr(value, self._other_keys_field)):
+            for key, item in other_keys.items():
                 data.setdefault(key, to_plain(item))
         return data
 

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping
 
 from tosca_potentials.diagnostics.findings import Findings
 from tosca_potentials.diagnostics.spans import Span
@@ -12,14 +11,12 @@ from tosca_potentials.model.evaluation.evaluator import Evaluator
 from tosca_potentials.model.evaluation.subjects import CapabilityAt, NodeAt, RelationshipAt
 from tosca_potentials.model.templates.assigned_values import Definitions
 from tosca_potentials.model.templates.entities import Capability, Group, NodeTemplate, RelationshipTemplate
-from tosca_potentials.topology.bound_records import BoundInstance, BoundRelationship
+from tosca_potentials.topology.bound_records import BoundInstance, BoundRelationship, BoundService
+from tosca_potentials.topology.plan_findings import PlanFindings
 from tosca_potentials.values.data import INVALID, Value
 from tosca_potentials.values.data_files import DataSpan
 from tosca_potentials.values.schemas import Schema
 from tosca_potentials.values.type_checking import as_tree
-
-if TYPE_CHECKING:
-    from tosca_potentials.topology.bound_plan import BoundPlan
 
 # What is forgiven in a template is a wrong value when a program stored it.
 _FORGIVEN_IN_TEMPLATES = ("number-as-string", "quoted-value", "loose-boolean")
@@ -34,8 +31,9 @@ class StoredState:
     `BoundPlan.forget_computed_values`. A value with a mistake is INVALID, and a null is not there.
     """
 
-    def __init__(self, topology: BoundPlan) -> None:
-        self._topology = topology
+    def __init__(self, places: PlanFindings, evaluator_of: Callable[[BoundService], Evaluator]) -> None:
+        self._places = places
+        self._evaluator_of = evaluator_of
         self._values: dict[object, dict[str, Value]] = {}
         self.findings = Findings()
         """What is wrong with the stored values that have been read."""
@@ -44,7 +42,7 @@ class StoredState:
         if instance not in self._values:
             self._values[instance] = {}
             if stored := instance.record.attributes:
-                at = self._topology.findings.at_instance(instance, "attributes")
+                at = self._places.at_instance(instance, "attributes")
                 self._values[instance].update(self.typed(stored, instance, instance.at, f"'{instance.name}'", at))
         return self._values[instance]
 
@@ -53,7 +51,7 @@ class StoredState:
         if key not in self._values:
             self._values[key] = {}
             if stored := instance.record.capabilities.get(capability.name, {}).get("attributes"):
-                at = self._topology.findings.at_instance(instance, "capabilities", capability.name, "attributes")
+                at = self._places.at_instance(instance, "capabilities", capability.name, "attributes")
                 owner = f"capability '{capability.name}' of '{instance.name}'"
                 self._values[key].update(self.typed(stored, instance, CapabilityAt(instance.at, capability), owner, at))
         return self._values[key]
@@ -62,7 +60,7 @@ class StoredState:
         if relationship not in self._values:
             self._values[relationship] = {}
             if stored := relationship.record.attributes:
-                at = self._topology.findings.at_relationship(relationship, "attributes")
+                at = self._places.at_relationship(relationship, "attributes")
                 owner = f"the relationship for {relationship.label}"
                 typed = self.typed(stored, relationship.source, relationship.subject(), owner, at)
                 self._values[relationship].update(typed)
@@ -88,7 +86,7 @@ class StoredState:
     def _typed_value(
         self, value: Value, schema: Schema, instance: BoundInstance, subject: StateSubject, label: str, at: Span
     ) -> Value:
-        shared = self._topology.evaluator(instance.service)
+        shared = self._evaluator_of(instance.service)
         evaluator = Evaluator(shared.service, shared.wiring, Findings(), shared.modules)
         typed = evaluator.typed(as_tree(value, at), schema, subject, label)
         evaluator.run_late_checks()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from tosca_potentials.diagnostics.findings import Findings
 from tosca_potentials.model.evaluation.evaluator import Evaluator
@@ -21,17 +21,24 @@ from tosca_potentials.model.templates.entities import NodeTemplate
 from tosca_potentials.policies.amounts import amount_of
 from tosca_potentials.potentials.lookup import read_value
 from tosca_potentials.potentials.wishes import wishes_of
-from tosca_potentials.topology.attributes import Attributes
+from tosca_potentials.topology.attributes import Attributes, StatefulPlan
 from tosca_potentials.topology.bound_records import BoundInstance, BoundRelationship, BoundService
 from tosca_potentials.topology.instance_ids import instance_name
+from tosca_potentials.topology.inventory import BoundInventory
 from tosca_potentials.values.data import UNSET, Value
 from tosca_potentials.values.scalars import Amount
 
-if TYPE_CHECKING:
-    from tosca_potentials.topology.bound_plan import BoundPlan
+
+class WiredPlan(StatefulPlan, Protocol):
+    """The parts of a `BoundPlan` that paths are answered from."""
+
+    instances: dict[str, BoundInstance]
+    inventory: BoundInventory
+
+    def allocation(self, relationship: BoundRelationship) -> Mapping[str, Value]: ...
 
 
-def instance_of(topology: BoundPlan, service: BoundService, subject: Subject) -> BoundInstance | None:
+def instance_of(topology: WiredPlan, service: BoundService, subject: Subject) -> BoundInstance | None:
     """Returns the instance that a subject is, has as a capability, or starts from. None for a template or a group."""
     node = node_of(subject)
     if not isinstance(node, NodeAt):
@@ -49,7 +56,7 @@ def instance_of(topology: BoundPlan, service: BoundService, subject: Subject) ->
 class TopologyWiring(Wiring):
     """How the instances of a plan are connected, for the paths that are written in one of its services."""
 
-    def __init__(self, topology: BoundPlan, service: BoundService) -> None:
+    def __init__(self, topology: WiredPlan, service: BoundService) -> None:
         self._topology = topology
         self._service = service
         self._design = service.analysis.matcher
@@ -136,7 +143,7 @@ class _Subjects(Sequence[NodeAt]):
 class TopologyEvaluator(Evaluator):
     """Evaluates the expressions of one service over a topology. Each value is worked out in the service that states it."""
 
-    def __init__(self, topology: BoundPlan, service: BoundService) -> None:
+    def __init__(self, topology: WiredPlan, service: BoundService) -> None:
         analysis = service.analysis
         super().__init__(analysis.service, TopologyWiring(topology, service), Findings(), analysis.context.modules)
         self._topology = topology

@@ -45,7 +45,12 @@ def check_rules(context: CheckContext) -> Objective:
     # A budget adds up what the Cost rules of all scopes have charged.
     rules.sort(key=lambda scoped: isinstance(scoped[1], Budget))
     parts = []
+    checked: set[Rule] = set()
     for scope, rule in rules:
+        if rule.members.everything and rule in checked:
+            # An offer's rule for the whole plan says the same for each instance that it substitutes.
+            continue
+        checked.add(rule)
         try:
             parts.append(_CHECKS[type(rule)](scope, rule))
         except ChainError as error:

@@ -31,7 +31,7 @@ from tosca_potentials.model.evaluation.evaluator import Evaluator
 from tosca_potentials.model.evaluation.subjects import NodeAt
 from tosca_potentials.model.templates.entities import CountRule, NodeTemplate, Service, Substitution
 from tosca_potentials.model.types.definitions import RequirementDefinition, Type
-from tosca_potentials.policies.rules import Rules
+from tosca_potentials.policies.rule_sets import Rules
 from tosca_potentials.potentials.analysis import Analysis
 from tosca_potentials.potentials.conventions import Conventions
 from tosca_potentials.potentials.matcher import Matcher

@@ -99,13 +99,15 @@ def _check_types_of(context: BuildContext, names: Iterable[Scalar], holder: Type
             context.findings.add("invalid-member", name.at, message, f"the list is at {where(limit.at)}")
 
 
-def build_policy(context: BuildContext, name: str, syntax: PolicySyntax, triggers: dict[str, Trigger]) -> Policy | None:
+def build_policy(
+    context: BuildContext, name: str, syntax: PolicySyntax, triggers: dict[str, Trigger], finds_targets: bool = True
+) -> Policy | None:
     """Builds a policy, or returns None if its type is unusable.
 
     The caller fills `triggers` later, when their conditions can be evaluated.
     """
     policy_type = context.usable_type("policy", syntax.type)
-    targets = tuple(dict.fromkeys(filter(None, map(context.named, syntax.targets))))
+    targets = tuple(dict.fromkeys(filter(None, map(context.named, syntax.targets)))) if finds_targets else ()
     if policy_type is None:
         return None
     _check_types_of(context, syntax.targets, policy_type, policy_type.body.limits.get("targets"))
@@ -127,6 +129,7 @@ def build_policy(context: BuildContext, name: str, syntax: PolicySyntax, trigger
         targets=targets,
         properties=properties,
         triggers=MappingProxyType(triggers),
+        target_names=syntax.targets,
         description=syntax.description,
         metadata=syntax.metadata,
     )

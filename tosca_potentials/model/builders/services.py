@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 
 from attrs import evolve
 
-from tosca_potentials.diagnostics.findings import Findings
+from tosca_potentials.diagnostics.findings import Finding, Findings
 from tosca_potentials.diagnostics.spans import Source
 from tosca_potentials.grammar.templates import (
     AssignedValuesSyntax,
@@ -29,7 +29,7 @@ from tosca_potentials.model.builders.workflows import WorkflowBuilder
 from tosca_potentials.model.evaluation.evaluator import Evaluator
 from tosca_potentials.model.namespaces import Module
 from tosca_potentials.model.templates.assigned_values import NO_INPUTS, NO_OUTPUTS, Definitions
-from tosca_potentials.model.templates.entities import Policy, Service, TemplateRequirement
+from tosca_potentials.model.templates.entities import CountRule, Policy, Service, TemplateRequirement
 from tosca_potentials.model.templates.workflows import Trigger
 from tosca_potentials.model.types.checks import check_definition, check_functions
 from tosca_potentials.model.types.definitions import Type
@@ -78,8 +78,17 @@ class ServiceBuilder:
             holder = _capability_syntax(template, capability_names[0]) if capability_names else template
             holder.properties = {**holder.properties, property_name: value}
 
-    def build(self, inputs: Mapping[str, object], show_inputs: bool, left_open: Collection[str]) -> Service:
-        """Builds the structure of the service. The values that read it stay deferred until `settle`."""
+    def build(
+        self,
+        inputs: Mapping[str, object],
+        show_inputs: bool,
+        left_open: Collection[str],
+        add_counts: Callable[[Service], None] | None = None,
+    ) -> Service:
+        """Builds the structure of the service. The values that read it stay deferred until `settle`.
+
+        `add_counts` adds to `Service.counts` what is stated outside the file.
+        """
         context, service, syntax = self._context, self.service, self._syntax
         service.description = syntax.description or service.description
         service.functions = syntax.functions
@@ -102,12 +111,36 @@ class ServiceBuilder:
                 service.counts[node] = [rule]
 
         self._build_policies()
+        if add_counts is not None:
+            add_counts(service)
         if mappings and substituted:
             service.substitution = SubstitutionBuilder(context, mappings, substituted, syntax.workflows).build()
         context.conventions.complete(context)
         service.follows.update(find_followers(service))
         assignments.check_target_indexes()
         return service
+
+    def declares_input(self, name: str) -> bool:
+        return name in self._syntax.inputs
+
+    def says_nodes_are_missing(self, finding: Finding) -> bool:
+        """True for the finding that a 2.0 service template needs `node_templates`, which a file of policies does not."""
+        return finding.code == "missing-keyname" and finding.at == self._syntax.at
+
+    def build_only_policies(self, inputs: Mapping[str, object], show_inputs: bool) -> list[CountRule]:
+        """Builds a file of policies in place of `build`, and returns the ranges of its Scale policies."""
+        findings, syntax = self._context.findings, self._syntax
+        for keyname in ("node_templates", "groups", "substitution_mappings"):
+            if getattr(syntax, keyname):
+                findings.add("invalid-policy", syntax.at_of(keyname), f"a file of policies cannot have '{keyname}'")
+        if not syntax.policies and not syntax.node_templates:
+            findings.add(
+                "invalid-policy", self.service.module.document.syntax.at, "this file of policies has no policies"
+            )
+        self._build_parameters(
+            {name: value for name, value in inputs.items() if self.declares_input(name)}, show_inputs
+        )
+        return self._build_policies(finds_targets=False)
 
     def _build_parameters(self, given: Mapping[str, object], show_inputs: bool) -> None:
         context, service = self._context, self.service
@@ -141,7 +174,9 @@ class ServiceBuilder:
                 built[name] = syntax
         return built
 
-    def _build_policies(self) -> None:
+    def _build_policies(self, finds_targets: bool = True) -> list[CountRule]:
+        """Adds the policies, and returns the ranges of those of type Scale."""
+        ranges = []
         context, service = self._context, self.service
         first_of_name: dict[str, PolicySyntax] = {}
         for name, syntax in self._syntax.policies:
@@ -152,14 +187,16 @@ class ServiceBuilder:
                 message = f"there is already a policy '{name}', on line {first.at.line + 1}; both apply"
                 context.findings.add("shadowed-name", syntax.at, message)
             triggers: dict[str, Trigger] = {}
-            policy = build_policy(context, name, syntax, triggers)
+            policy = build_policy(context, name, syntax, triggers, finds_targets)
             if policy is None:
                 continue
             service.policies.append(policy)
             self._unfilled_triggers.append((policy, syntax, triggers))
             if rule := scale_rule(context, policy):
+                ranges.append(rule)
                 for node in policy.nodes:
                     service.counts.setdefault(node, []).append(rule)
+        return ranges
 
     def settle(self, evaluator: Evaluator) -> None:
         """Evaluates the deferred values, and builds the workflows and triggers, whose expressions read the service."""

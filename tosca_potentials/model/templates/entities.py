@@ -19,7 +19,7 @@ from tosca_potentials.model.types.definitions import (
     RequirementDefinition,
     Type,
 )
-from tosca_potentials.source.tree import Node
+from tosca_potentials.source.tree import Node, Scalar
 from tosca_potentials.values.data import Dependency, DependencyKind, Pending, Value
 from tosca_potentials.values.schemas import EMPTY_MAP
 
@@ -263,6 +263,8 @@ class Policy:
     triggers: Mapping[str, Trigger] = field(repr=False)
     description: str | None = field(repr=False)
     metadata: Mapping[str, Value] = field(repr=False)
+    target_names: tuple[Scalar, ...] = field(default=(), repr=False)
+    """As they are written. In a file of policies they name what is elsewhere, and `targets` is empty."""
 
     @property
     def nodes(self) -> tuple[NodeTemplate, ...]:
@@ -346,6 +348,8 @@ class Service:
         """What the names of its templates start with: `rack/` in an inventory, or `VNF/` in a view of a substitution."""
         self.can_select = can_select
         """There are nodes for its `select` templates to stand for: an inventory, or the targets of a substituted node."""
+        self.nesting_path = ""
+        """The substituted templates that it is inside, such as `VNF/`, if a file of policies needs to know."""
         self.description: str | None = module.document.syntax.description
         self.nodes: dict[str, NodeTemplate] = {}
         """By the names that its own file uses."""

@@ -28,6 +28,8 @@ def build_shape(
     findings, label = refiner.findings, f"data type '{data_type.name}'"
     if data_type.mistake:
         return Shape("any", mistake=data_type.mistake)
+    if refiner.module.is_bundled and syntax.metadata.get("units") == "any":
+        return Shape("any")
     has_builtin_name = data_type.name in PRIMITIVES or data_type.name in COLLECTIONS
     if has_builtin_name and refiner.module.lookup("data", data_type.name).type is not data_type:
         findings.add("redefined-type", syntax.at, f"'{data_type.name}' is a built-in type; this definition is ignored")
