@@ -37,13 +37,14 @@ def tab(request):
 
 @pytest.fixture(scope="session")
 def page_files(tmp_path_factory):
-    """Returns the file of the page for what a function makes. Each is written once, for both browsers."""
+    """Returns the file of the page that a function makes, or makes the result for. Each is written once, for both browsers."""
     folder, paths = tmp_path_factory.mktemp("pages"), {}
 
     def page_file(make):
         if make not in paths:
-            paths[make] = folder / f"{len(paths)}.html"
-            paths[make].write_text(tp.to_html(make()), encoding="utf-8")
+            result, path = make(), folder / f"{len(paths)}.html"
+            path.write_text(result if isinstance(result, str) else tp.to_html(result), encoding="utf-8")
+            paths[make] = path
         return paths[make]
 
     return page_file

@@ -17,6 +17,7 @@ expect = pytest.importorskip("playwright.sync_api", reason="Playwright is not in
 
 VIEWS = Path(__file__).parents[1] / "data/views"
 EXAMPLES = Path(__file__).parents[2] / "service_templates"
+RELAY = Path(__file__).parents[1] / "etsi/common/relay"
 PHONE = {"width": 375, "height": 667}
 
 # What the pages show
@@ -37,6 +38,30 @@ def offers():
 
 def substitution():
     return tp.plan(tp.load(VIEWS / "substitution/service.yaml", catalog=VIEWS / "substitution/offer.yaml"))
+
+
+def flavour():
+    return tp.load(RELAY / "Definitions/pool.yaml")
+
+
+def package():
+    return tp.plan(tp.load(RELAY, flavour="pool"))
+
+
+def selection():
+    return tp.plan(tp.load(EXAMPLES / "wishes/service.yaml", inventory=EXAMPLES / "wishes/inventory"))
+
+
+def focused():
+    return tp.to_html(cloud(), focus="shop_0")
+
+
+def without_design():
+    return tp.read_plan(tp.Text(tp.to_json(offers())))
+
+
+def empty():
+    return tp.load({"tosca_definitions_version": "tosca_2_0"})
 
 
 def replan():
@@ -289,6 +314,17 @@ def test_an_inner_instance_has_its_values_and_its_place(visit):
     expect(title(page)).to_have_text("db_0/engine_0")
 
 
+@pytest.mark.parametrize(("result", "name"), [(flavour, "control"), (package, "VNF_0/control_0")])
+def test_a_vdu_has_its_size_first_and_then_its_ports(visit, result, name):
+    page = visit(result, f"#node={name}")
+    assert page.locator("#panel h3").all_text_contents()[:2] == ["Size", "Ports"]
+    expect(section(page, "Size")).to_contain_text("vCPUs4memory8 GBlocal disks20 GB")
+    expect(section(page, "Ports")).to_have_text("control_oamexternal, as virtual_linkcontrol_coreon core")
+    expect(section(page, "Ports")).to_be_in_viewport()
+    expect(section(page, "Properties")).to_contain_text("min_ram2 GB")
+    expect(section(page, "Properties")).not_to_contain_text("{")
+
+
 def test_a_replan_has_the_changes_exclusions_and_notes_of_its_text(visit):
     page, text = visit(replan), tp.to_text(replan())
     moves = [" ".join(line.split()) for line in text.splitlines() if line.startswith("  move ")]
@@ -335,6 +371,25 @@ def test_the_address_keeps_the_choice_for_back_reload_and_links(visit):
         expect(title(page)).to_have_text(earlier)
     page.evaluate("location.hash = 'view=nothing&node=gone_0'")
     expect(title(page)).to_have_text("What was chosen")
+
+
+@pytest.mark.parametrize("tab", ["chromium"], indirect=True)
+@pytest.mark.parametrize("result", [selection, focused, without_design, empty, partial, infeasible, substitution])
+def test_every_link_leads_to_what_it_names(visit, result):
+    wrong = visit(result).evaluate(
+        """() => {
+            const hashes = new Set([""]), wrong = [];
+            for (const hash of hashes) {
+                follow(hash);
+                const { node, requirement } = Object.fromEntries(new URLSearchParams(hash.slice(1)));
+                const [wanted, heading] = [[node, requirement].join(" ").trim(), panel.querySelector("h2").textContent];
+                if (node && heading !== wanted || /undefined|\\[object/.test(panel.textContent)) wrong.push(hash);
+                for (const anchor of document.querySelectorAll("aside a")) hashes.add(anchor.hash);
+            }
+            return wrong;
+        }"""
+    )
+    assert wrong == []
 
 
 def test_the_mouse_pans_and_zooms(visit):

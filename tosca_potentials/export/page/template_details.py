@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from tosca_potentials.diagnostics.spans import where
 from tosca_potentials.diagnostics.wording import without_credentials
 from tosca_potentials.export.json_text import Record, without_empty
-from tosca_potentials.export.page.content import Row, list_section, table_section
+from tosca_potentials.export.page.content import PanelSection, Row, list_section, table_section
 from tosca_potentials.export.page.credentials import CredentialFilter
 from tosca_potentials.export.page.policies import PolicyItems
 from tosca_potentials.export.page.value_rows import value_rows
+from tosca_potentials.export.page.vm_sections import vm_sections
 from tosca_potentials.export.wording import waiting_for
 from tosca_potentials.model.templates.entities import Capability, NodeTemplate
-from tosca_potentials.potentials.graph import Node
+from tosca_potentials.potentials.graph import Graph, Node
 from tosca_potentials.values.data import Value
 
 
@@ -25,6 +26,7 @@ class TemplateDetails:
         self._credentials = credentials
         self._policies = policies
         self._indexes: dict[NodeTemplate, int] = {}
+        self._vm_sections: dict[Graph, dict[NodeTemplate, list[PanelSection]]] = {}
         self._capability_rows: dict[Capability, list[Row]] = {}
 
     def index_of(self, node: Node) -> int:
@@ -46,7 +48,12 @@ class TemplateDetails:
             *table_section("Substitutes", _substitute_rows(node)),
             *list_section("Policies", self._policies.of_node(node)),
         ]
-        return without_empty(position=where(template.at), description=template.description, sections=sections)
+        if node.graph not in self._vm_sections:
+            self._vm_sections[node.graph] = vm_sections(node.graph)
+        summary = self._vm_sections[node.graph].get(template)
+        return without_empty(
+            position=where(template.at), description=template.description, summary=summary, sections=sections
+        )
 
     def _capability(self, capability: Capability) -> list[Row]:
         """Returns only what the template says: the defaults of normative capabilities would bury it."""
