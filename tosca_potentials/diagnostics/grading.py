@@ -15,7 +15,7 @@ from tosca_potentials.diagnostics.wording import quoted_list
 
 # Thousands of misspellings against thousands of names would be quadratic; later ones go without a suggestion.
 _MOST_NAME_COMPARISONS = 5_000_000
-_FEWEST_FOLDED = 5
+_FEWEST_FOLDED = 3
 
 
 def diagnose(
