@@ -32,6 +32,9 @@ def check_directives(context: CheckContext) -> Objective:
                 created += way != "select" and not instance.awaits_selection
                 if way in directives:
                     fallbacks += directives.index(way)
+                elif "substitute" in directives:
+                    # It stays abstract, for someone else to substitute.
+                    fallbacks += directives.index("substitute")
                 if way == "substitute":
                     offer = topology.nesting.offer_of(instance.name)
                     offer_positions += offers.index(offer) if offer in offers else 0

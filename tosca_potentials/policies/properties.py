@@ -16,7 +16,7 @@ from tosca_potentials.values.data import UNSET, Pending, Value
 
 
 @frozen
-class Declaration:
+class PropertyDeclaration:
     """A property or attribute that a name may mean."""
 
     holder: NodeTemplate | Group | Capability
@@ -25,12 +25,14 @@ class Declaration:
     """The keys that lead into its value."""
 
 
-def declarations_of(template: NodeTemplate, path: str) -> list[Declaration]:
+def declarations_of(template: NodeTemplate, path: str) -> list[PropertyDeclaration]:
     """Returns what the path may mean on a template, in the order in which it is tried. Empty if nothing declares it."""
     holders: list[NodeTemplate | Group | Capability] = [template, *template.service.groups_of(template)]
-    whole = [Declaration(holder, path) for holder in holders if _declares(holder, path)]
+    whole = [PropertyDeclaration(holder, path) for holder in holders if _declares(holder, path)]
     on_capabilities = [
-        Declaration(capability, path) for capability in template.capabilities.values() if _declares(capability, path)
+        PropertyDeclaration(capability, path)
+        for capability in template.capabilities.values()
+        if _declares(capability, path)
     ]
     if len(on_capabilities) == 1 or not whole:
         whole += on_capabilities
@@ -39,8 +41,8 @@ def declarations_of(template: NodeTemplate, path: str) -> list[Declaration]:
     first, *rest = path.split(".")
     capability = template.capabilities.get(first)
     if capability is not None and _declares(capability, rest[0]):
-        return [Declaration(capability, rest[0], tuple(rest[1:]))]
-    return [Declaration(holder, first, tuple(rest)) for holder in holders if _declares(holder, first)]
+        return [PropertyDeclaration(capability, rest[0], tuple(rest[1:]))]
+    return [PropertyDeclaration(holder, first, tuple(rest)) for holder in holders if _declares(holder, first)]
 
 
 def _declares(holder: NodeTemplate | Group | Capability, name: str) -> bool:
@@ -75,7 +77,7 @@ def read_property(evaluator: Evaluator, node: NodeAt, path: str) -> Value:
     return UNSET
 
 
-def _stated_value(evaluator: Evaluator, node: NodeAt, declaration: Declaration) -> Value:
+def _stated_value(evaluator: Evaluator, node: NodeAt, declaration: PropertyDeclaration) -> Value:
     holder, name = declaration.holder, declaration.name
     state = evaluator.wiring.state(CapabilityAt(node, holder) if isinstance(holder, Capability) else node)
     value = UNSET if state is None else state.get(name, UNSET)

@@ -19,8 +19,8 @@ from tosca_potentials.topology.shapes import (
     PairShape,
     RecordShape,
     SectionsShape,
-    Shape,
     ShapeError,
+    StoredShape,
 )
 from tosca_potentials.values.data import FrozenMap, Value
 from tosca_potentials.values.data_files import DataSpan
@@ -34,7 +34,7 @@ OBJECTIVES = ("preference", "broken_rules", "moves", "cost", "instances")
 
 _EMPTY: Mapping[str, Any] = FrozenMap()
 
-AnyValue = Annotated[Value, Shape()]
+AnyValue = Annotated[Value, StoredShape()]
 OtherKeys = Annotated[Mapping[str, Value], Mark.OTHER_KEYS]
 CapabilityValues = Annotated[Mapping[str, Mapping[str, Value]], SectionsShape("attributes", "properties")]
 

@@ -66,7 +66,7 @@ def _wrong_type(data: Data, wanted: type, label: str) -> ShapeError:
     return ShapeError(f"{label} must be {_NOUNS[wanted]}, but is {_NOUNS[type(data)]}")
 
 
-class Shape:
+class StoredShape:
     """How one kind of value is stored. This base class stands for any TOSCA value."""
 
     def read(self, data: Data, label: str) -> Any:
@@ -93,7 +93,7 @@ def _frozen(data: Data, levels: int) -> Value:
     return FrozenMap({key: _frozen(item, levels - 1) for key, item in data.items()})
 
 
-class ScalarShape(Shape):
+class ScalarShape(StoredShape):
     """A string, an integer, or true or false."""
 
     def __init__(self, python_type: type) -> None:
@@ -111,7 +111,7 @@ class ScalarShape(Shape):
         return {"type": {str: "string", int: "integer", bool: "boolean"}[self.python_type]}
 
 
-class NumberShape(Shape):
+class NumberShape(StoredShape):
     """A finite number."""
 
     def read(self, data: Data, label: str) -> Any:
@@ -125,7 +125,7 @@ class NumberShape(Shape):
         return {"type": "number"}
 
 
-class ChoiceShape(Shape):
+class ChoiceShape(StoredShape):
     """One of a few words."""
 
     def __init__(self, words: tuple[str, ...]) -> None:
@@ -140,10 +140,10 @@ class ChoiceShape(Shape):
         return {"enum": list(self._words)}
 
 
-class ListShape(Shape):
+class ListShape(StoredShape):
     """A list, which is a tuple in Python."""
 
-    def __init__(self, item: Shape) -> None:
+    def __init__(self, item: StoredShape) -> None:
         self._item = item
 
     def read(self, data: Data, label: str) -> Any:
@@ -165,10 +165,10 @@ class ListShape(Shape):
         return {"type": "array", "items": self._item.schema(refer)}
 
 
-class MapShape(Shape):
+class MapShape(StoredShape):
     """A map by names."""
 
-    def __init__(self, entry: Shape) -> None:
+    def __init__(self, entry: StoredShape) -> None:
         self._entry = entry
 
     def read(self, data: Data, label: str) -> Any:
@@ -188,7 +188,7 @@ class MapShape(Shape):
     def write(self, value: Any) -> Data:
         if not value:
             return {}
-        write_entry = to_plain if type(self._entry) is Shape else self._entry.write
+        write_entry = to_plain if type(self._entry) is StoredShape else self._entry.write
         return {name: write_entry(entry) for name, entry in value.items()}
 
     def schema(self, refer: Refer) -> JsonSchema:
@@ -196,7 +196,7 @@ class MapShape(Shape):
         return {"type": "object", "additionalProperties": entry} if entry else {"type": "object"}
 
 
-class PairShape(Shape):
+class PairShape(StoredShape):
     """A map with two strings, which is a tuple in Python."""
 
     def __init__(self, first: str, second: str) -> None:
@@ -217,7 +217,7 @@ class PairShape(Shape):
         return {"type": "object", "required": list(self._keys), "properties": properties}
 
 
-class SectionsShape(Shape):
+class SectionsShape(StoredShape):
     """A map in which some keys hold maps of values. Its other keys are kept as they are."""
 
     def __init__(self, *sections: str) -> None:
@@ -252,7 +252,7 @@ class StoredField:
     """One key of a record."""
 
     name: str
-    shape: Shape
+    shape: StoredShape
     default: object
     marks: frozenset[Mark]
     is_nullable: bool
@@ -262,7 +262,7 @@ class StoredField:
         return self.default is attrs.NOTHING
 
 
-class RecordShape(Shape):
+class RecordShape(StoredShape):
     """A map with known keys, which is an attrs class in Python. A key that is null counts as absent."""
 
     def __init__(self, record_class: type, noun: str, derived: tuple[str, ...] = ()) -> None:
@@ -376,11 +376,11 @@ def _marks_of(annotation: object) -> frozenset[Mark]:
     return frozenset(part for part in get_args(annotation) if isinstance(part, Mark))
 
 
-def shape_of(annotation: Any, record: RecordShape) -> Shape:
+def shape_of(annotation: Any, record: RecordShape) -> StoredShape:
     """Returns the shape of a field of `record`. `Annotated` may state one, and a name in quotes is `record` itself."""
     origin, arguments = get_origin(annotation), get_args(annotation)
     if origin is Annotated:
-        stated = [part for part in arguments if isinstance(part, Shape)]
+        stated = [part for part in arguments if isinstance(part, StoredShape)]
         return stated[0] if stated else shape_of(arguments[0], record)
     if annotation in (str, int, bool):
         return ScalarShape(annotation)
