@@ -83,8 +83,8 @@ def test_a_fault_of_ours_costs_only_that_file_its_verdict(monkeypatch):
 
     analyse = workspace.analyse
 
-    def faulty(unit, *rest):
-        return 1 / 0 if unit.location.name == "first" else analyse(unit, *rest)
+    def faulty(module, *arguments, **keywords):
+        return 1 / 0 if module.location.name == "first" else analyse(module, *arguments, **keywords)
 
     monkeypatch.delenv("TOSCA_POTENTIALS_DEBUG")
     monkeypatch.setattr(workspace, "analyse", faulty)
