@@ -221,7 +221,7 @@ def large_csar(nodes: int, folder: Path) -> Path:
     """a CSAR with as many scripts, and a 200 MB image"""
     entry = named(nodes, folder)
     with zipfile.ZipFile(folder / "service.csar", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        archive.writestr("TOSCA-Metadata/TOSCA.meta", "CSAR-Version: 1.1\nEntry-Definitions: service.yaml\n")
+        archive.writestr("TOSCA-Metadata/TOSCA.meta", "CSAR-Version: 2.0\nEntry-Definitions: service.yaml\n")
         archive.write(entry, "service.yaml")
         archive.writestr("disk.img", bytes(200_000_000))
         for n in range(nodes):

@@ -150,7 +150,7 @@ topology_template:
 def test_the_flavours_of_a_package_are_validated_and_offered(write):
     head = "tosca_definitions_version: tosca_simple_yaml_1_2\n"
     files = {
-        "TOSCA.meta": "Entry-Definitions: top.yaml",
+        "TOSCA.meta": "CSAR-Version: 2.0\nEntry-Definitions: top.yaml",
         "types.yaml": head + "node_types: {Function: {derived_from: Root, properties: {flavour_id: {type: string}}}}",
         "top.yaml": head
         + "imports: [types.yaml]\ntopology_template: {node_templates: {f: {type: Function, properties: {flavour_id: large}}}}",

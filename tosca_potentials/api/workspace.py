@@ -223,6 +223,7 @@ class _Run:
         package = self._package = self._open(origin)
         entry = self.load.load(package.entry)
         self._entries.append(entry)
+        findings.extend(package.departures)
         if package.lacks_meta:
             entry.document.check_as_only_entry(findings)
         context = AnalysisContext(

@@ -236,8 +236,7 @@ def _path_call(function: str, path: FilterPath, at: Span) -> Call:
 def _property_filter(reader: Reader, function: str, path: FilterPath, test: Node) -> list[Call]:
     """Reads the constraints on one property or attribute, or the value that it must equal (1.3 §3.6.4, §3.6.24)."""
     subject = _path_call(function, path, test.key_at)
-    items = items_of(test)
-    if items and all(isinstance(item, Map) and not function_name(reader, item) for item in items):
+    if any(isinstance(item, Map) and not function_name(reader, item) for item in items_of(test)):
         clauses = _constraints_on(reader, subject, test)
     else:
         clauses = [Call("equal", (subject, read_value(reader, test)), test.key_at)]

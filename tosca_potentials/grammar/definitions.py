@@ -109,6 +109,13 @@ class Described(Syntax):
     metadata: Mapping[str, Value] = keyname(_read_metadata, ALL, EMPTY_MAP)
 
 
+def _read_type_name(reader: Reader, node: Node, label: str) -> Scalar | None:
+    """Reads the name of a data type. In 1.x, that may be `null` with no quotes (TOSCA 1.3 §3.3.1)."""
+    if reader.legacy and isinstance(node, Scalar) and node.text == "null":
+        node = Scalar(node.text, False, node.at, node.key_at)
+    return read_name(reader, node, label)
+
+
 def _read_schema(reader: Reader, node: Node, label: str) -> SchemaSyntax | None:
     return SchemaSyntax.read(reader, node, label)
 
@@ -132,7 +139,7 @@ class SchemaSyntax(Constrained):
 
     noun = "schema"
     short: ClassVar[str] = "type"
-    type: Scalar | None = keyname(read_name, nullable=True)
+    type: Scalar | None = keyname(_read_type_name, nullable=True)
     refined_fields: Properties = EMPTY_MAP
     """A nested `properties`, with which some profiles refine the fields of a complex type."""
 
@@ -236,16 +243,29 @@ read_attributes = map_of(AttributeSyntax.read)
 read_parameters = map_of(ParameterSyntax.read)
 
 
+def _read_file(reader: Reader, node: Node, label: str) -> Node | None:
+    """Reads the URI of an artifact, which a function may give."""
+    if isinstance(node, Seq):
+        reader.wrong_shape(node, label, "the name of one file")
+        return None
+    return read_value(reader, node)
+
+
+def _read_artifact_version(reader: Reader, node: Node, label: str) -> str | None:
+    """Reads the version of an artifact, which the example in TOSCA 1.3 §3.6.7.3 leaves unquoted."""
+    return node.text if reader.legacy and isinstance(node, Scalar) else read_text(reader, node, label)
+
+
 class ArtifactSyntax(Described):
     """An artifact definition (TOSCA 2.0 §12.2, 1.3 §3.6.7)."""
 
     noun = "artifact definition"
     short = "file"
     type: Scalar | None = keyname(read_name)
-    file: Node | None = keyname(read_value)
+    file: Node | None = keyname(_read_file)
     repository: Scalar | None = keyname(read_name)
     deploy_path: Node | None = keyname(read_value, V1)
-    artifact_version: str | None = keyname(read_text, FROM_1_3, version=FROM_1_3)
+    artifact_version: str | None = keyname(_read_artifact_version, FROM_1_3, version=FROM_1_3)
     checksum: str | None = keyname(read_text, FROM_1_3)
     checksum_algorithm: str | None = keyname(read_text, FROM_1_3)
     properties: Mapping[str, Node] = keyname(read_values, FROM_1_3, EMPTY_MAP)
@@ -285,6 +305,18 @@ class OperationSyntax(Described):
             reader.findings.add("empty-keyname", node.at, f"operation '{label}' is an empty list; write {{}} instead")
             node = Map({}, node.at, node.key_at)
         return super().read(reader, node, label)
+
+    def normalize(self, reader: Reader, label: str) -> None:
+        if not reader.legacy:
+            return
+        for name, output in self.outputs.items():
+            if output is None or not isinstance(output.mapping, Call):
+                continue
+            # A path that starts with SOURCE or TARGET has by now been given SELF too.
+            start = output.mapping.arguments[0]
+            if isinstance(start, Scalar) and start.text != "SELF":
+                message = f"output '{name}' must be stored in SELF, SOURCE or TARGET; it is stored in '{start.text}'"
+                reader.findings.add("loose-path", start.at, message)
 
 
 class InterfaceSyntax(Described):
@@ -328,6 +360,18 @@ class InterfaceDefinitionSyntax(InterfaceSyntax):
 
 Interfaces = Mapping[str, InterfaceSyntax | None]
 read_interfaces = map_of(InterfaceDefinitionSyntax.read)
+
+
+def check_operation_hosts_of_node(reader: Reader, interfaces: Interfaces) -> None:
+    """Reports each operation of a node that is to run at an end of a relationship (TOSCA 1.3 §3.6.16.1)."""
+    for interface in filter(None, interfaces.values()):
+        for operation in filter(None, interface.operations.values()):
+            implementation = operation.implementation
+            if implementation is not None and implementation.operation_host in ("SOURCE", "TARGET"):
+                message = (
+                    f"only a relationship has a {implementation.operation_host}; 'operation_host' is kept as it is"
+                )
+                reader.findings.add("vendor-form", implementation.at_of("operation_host"), message)
 
 
 class CapabilitySyntax(Described):

@@ -17,6 +17,7 @@ from tosca_potentials.grammar.definitions import (
     Names,
     OperationSyntax,
     Properties,
+    check_operation_hosts_of_node,
     read_count_range,
     read_names,
     read_parameters,
@@ -42,7 +43,7 @@ from tosca_potentials.grammar.shapes import (
 )
 from tosca_potentials.grammar.workflows import Triggers, WorkflowSyntax, read_triggers
 from tosca_potentials.source.tree import Map, Node, Scalar, Seq
-from tosca_potentials.values.expressions import Call, Constant
+from tosca_potentials.values.expressions import Call, Constant, MapOrValue
 from tosca_potentials.values.schemas import EMPTY_MAP
 
 Assigned = Mapping[str, Node]
@@ -75,6 +76,8 @@ def _read_attribute_values(reader: Reader, node: Node, label: str) -> Assigned |
     for name, value in written.items():
         if isinstance(value, Map) and value.entries.keys() == {"description", "value"}:
             assigned[name] = value.entries["value"]
+        elif isinstance(value, Map) and value.entries.keys() == {"value"}:
+            assigned[name] = MapOrValue(value.entries, value.at, value.key_at)
     return assigned
 
 
@@ -222,6 +225,8 @@ class NodeTemplateSyntax(AssignedValuesSyntax):
     def normalize(self, reader: Reader, label: str) -> None:
         if self.type is None and self.copy is None:
             self.report_missing(reader, label, "type")
+        if self.interfaces:
+            check_operation_hosts_of_node(reader, self.interfaces)
         # Before 1.3, which brought the directive, a filter alone marked a template as one to select.
         if self.node_filter and reader.legacy and not self.directives:
             self.directives = ("select",)

@@ -14,6 +14,7 @@ from tosca_potentials.grammar.definitions import (
     Names,
     Properties,
     RequirementSyntax,
+    check_operation_hosts_of_node,
     read_attributes,
     read_interfaces,
     read_names,
@@ -38,7 +39,7 @@ from tosca_potentials.grammar.shapes import (
     read_text,
 )
 from tosca_potentials.grammar.workflows import Triggers, read_triggers
-from tosca_potentials.source.tree import Node, Scalar
+from tosca_potentials.source.tree import Map, Node, Scalar
 from tosca_potentials.values.schemas import EMPTY_MAP
 from tosca_potentials.values.special_types import Version
 
@@ -107,6 +108,10 @@ class DataTypeSyntax(TypeSyntax, Constrained):
 
     def normalize(self, reader: Reader, label: str) -> None:
         super().normalize(reader, label)
+        written = self.written.entries.get("properties") if isinstance(self.written, Map) else None
+        if reader.legacy and self.derived_from and isinstance(written, Map) and not written.entries:
+            message = f"the 'properties' of data type '{label}' must define at least one, or be left out"
+            reader.findings.add("loose-definition", written.key_at, message)
         if self.type is not None:
             self.derived_from = self.type
 
@@ -125,6 +130,12 @@ class InterfaceTypeSyntax(TypeSyntax, InterfaceSyntax):
     """An interface type (TOSCA 2.0 §11.1, 1.3 §3.7.5)."""
 
     noun = "interface type"
+
+    def normalize(self, reader: Reader, label: str) -> None:
+        super().normalize(reader, label)
+        reserved = self.operations.get("inputs")
+        if reader.legacy and reserved is not None:
+            reader.findings.add("loose-definition", reserved.at, "'inputs' is reserved, and may not name an operation")
 
 
 class RelationshipTypeSyntax(TypeSyntax):
@@ -149,6 +160,10 @@ class NodeTypeSyntax(TypeSyntax):
     capabilities = keyname(_read_capabilities, ALL, EMPTY_MAP)
     requirements = keyname(_read_requirements, ALL, ())
     artifacts = keyname(map_of(ArtifactSyntax.read), ALL, EMPTY_MAP)
+
+    def normalize(self, reader: Reader, label: str) -> None:
+        super().normalize(reader, label)
+        check_operation_hosts_of_node(reader, self.interfaces)
 
 
 class GroupTypeSyntax(TypeSyntax):

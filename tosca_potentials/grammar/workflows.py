@@ -122,6 +122,11 @@ class TargetFilterSyntax(Syntax):
     requirement: Scalar | None = keyname(read_name)
     capability: Scalar | None = keyname(read_name)
 
+    def normalize(self, reader: Reader, label: str) -> None:
+        if self.node is None and "node" not in self.broken:
+            message = f"'{label}' needs 'node'; the targets of the policy are used"
+            reader.findings.add("loose-definition", self.at, message)
+
 
 class TriggerSyntax(Described):
     """A trigger of a policy (TOSCA 2.0 §16.5, 1.3 §3.6.22)."""

@@ -198,7 +198,9 @@ class Module:
 
     def _search(self, kind: str, name: str) -> Resolution:
         """Tries each way in which a name can have a meaning: first the standard's, then those that are departures."""
-        builtin = BUILTIN_TYPES.get("nil" if name == "null" else name) if kind == "data" else None
+        # TOSCA 1.3 §3.3 gives the built-in types qualified names too.
+        bare_name = name.removeprefix("tosca:") if self.dialect.is_legacy else name
+        builtin = BUILTIN_TYPES.get("nil" if name == "null" else bare_name) if kind == "data" else None
         of_other_version = _ONLY_IN_2_0 if self.dialect.is_legacy else _ONLY_IN_1_X
         if builtin and name != "any" and name not in of_other_version:
             return Resolution(builtin)

@@ -37,6 +37,7 @@ _FORMER_NAMES = {
     "tosca.nodes.Storage.ObjectStorage": "tosca.nodes.ObjectStorage",
     "tosca.nodes.Storage.BlockStorage": "tosca.nodes.BlockStorage",
 }
+_NAMESPACE_URI = "http://docs.oasis-open.org/tosca/ns/simple/yaml/"
 _OTHER_NAMES = _FORMER_NAMES | {former: name for name, former in _FORMER_NAMES.items()}
 
 
@@ -71,9 +72,11 @@ class NormativeProfile:
         return self._full_names[kind]
 
     def full_name(self, kind: str, name: str) -> str | None:
-        """Returns the name that the profile defines for a full, short or `tosca:` name, if there is one."""
+        """Returns the name that the profile defines for a full, short or `tosca:` name or a URI, if there is one."""
         if name in self.document.types[kind]:
             return name
+        if name.startswith(_NAMESPACE_URI):
+            _, _, name = name.rpartition("/")
         return self.spellings(kind).get(name.removeprefix("tosca:"))
 
 

@@ -310,6 +310,9 @@ class Matcher(Wiring):
 
     # The wiring at design time
 
+    def most_instances(self, template: NodeTemplate) -> int | None:
+        return self._counts.of(template).upper
+
     def outgoing(self, node: NodeAt, requirement: str) -> Sequence[RelationshipAt] | None:
         template = node.template
         if template.may_be_selected:

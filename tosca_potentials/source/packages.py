@@ -10,7 +10,7 @@ from typing import IO, TYPE_CHECKING
 
 from attrs import evolve, frozen
 
-from tosca_potentials.diagnostics.findings import FindingError, Misspelling
+from tosca_potentials.diagnostics.findings import Finding, FindingError, Misspelling
 from tosca_potentials.diagnostics.spans import Source, Span
 from tosca_potentials.diagnostics.suggestions import closest
 from tosca_potentials.diagnostics.wording import quoted_list
@@ -56,6 +56,8 @@ class Package:
     """What the CSAR came in, if it was zipped again with its signature."""
     lists_others: bool = False
     """Whether TOSCA.meta names the `others`. If not, they are all the YAML files that it happens to hold."""
+    departures: tuple[Finding, ...] = ()
+    """Where its TOSCA.meta departs from the standard."""
 
 
 def name_of(origin: Origin) -> str:
@@ -180,7 +182,20 @@ def _read_csar(top: Member) -> Package:
         paths = [quoted or bare for quoted, bare in re.findall(r'"([^"]+)"|([^\s,]+)', meta[_OTHERS].text)]
         others = [_named_member(top, path, meta[_OTHERS].at) for path in paths]
     others = [file for file in others if file.key != entry.key]
-    return Package(entry, tuple(others), not meta_files, top, meta_source, lists_others=_OTHERS in meta)
+    departures = _missing_versions(meta, meta_source) if meta_source else ()
+    return Package(
+        entry, tuple(others), not meta_files, top, meta_source, lists_others=_OTHERS in meta, departures=departures
+    )
+
+
+def _missing_versions(meta: dict[str, _MetaValue], source: Source) -> tuple[Finding, ...]:
+    """Reports the versions that TOSCA.meta must state. That of the file itself is gone in 2.0 (1.3 §6.2, 2.0 §17.2.1)."""
+    needed = ["CSAR-Version"]
+    if "CSAR-Version" in meta and meta["CSAR-Version"].text.startswith("1."):
+        needed.append("TOSCA-Meta-File-Version")
+    return tuple(
+        Finding("csar-form", Span(source), f"TOSCA.meta needs '{name}'") for name in needed if name not in meta
+    )
 
 
 def _root_folder(archive: Archive) -> str:

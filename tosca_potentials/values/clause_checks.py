@@ -59,6 +59,9 @@ def _check_literal_operands(call: Call, schema: Schema, findings: Findings) -> N
     subject, operand = call.arguments
     if call.name == "matches" and isinstance(operand, Scalar):
         compiled(operand.text)
+        if is_current_value(subject) and schema.base in _TYPES_WITH_OWN_LITERALS:
+            message = f"a pattern is for strings; it is matched against the text of this '{schema.type.name}'"
+            findings.add("loose-definition", call.at, message)
     elif call.name == "schema" and isinstance(operand, Scalar):
         fits_json_schema(None, operand.text)
     elif call.name in _COMPARISONS and is_current_value(subject) and schema.base in _TYPES_WITH_OWN_LITERALS:

@@ -71,6 +71,12 @@ class MapOrCall(Map):
         self.call = call
 
 
+class MapOrValue(Map):
+    """The long form `{value: ...}` of a 1.x attribute assignment. It is a map, unless its declared type rules that out."""
+
+    __slots__ = ()
+
+
 class NeedsContext(Exception):
     """An expression reads the service, which is not built yet."""
 

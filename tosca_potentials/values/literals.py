@@ -90,8 +90,9 @@ def _version(node: Scalar) -> ReadLiteral:
     if version.text == "0":
         return version, LiteralDeparture("loose-version", "is read as the version 0.0", allowed_in_1_x=True)
     if node.kind != "string":
+        # The examples of 1.3 §3.3.2.3 leave `6.1` unquoted.
         predicate = "is a YAML number, and is read as a version; put it in quotes"
-        return version, LiteralDeparture("version-as-number", predicate)
+        return version, LiteralDeparture("version-as-number", predicate, allowed_in_1_x=version.is_standard)
     if not version.is_standard:
         return version, LiteralDeparture("loose-version", "is not written major.minor[.fix[.qualifier[-build]]]")
     if version.is_qualified_zero:

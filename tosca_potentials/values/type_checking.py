@@ -24,6 +24,7 @@ from tosca_potentials.values.expressions import (
     Call,
     Constant,
     MapOrCall,
+    MapOrValue,
     NeedsContext,
     Scope,
     evaluate,
@@ -63,6 +64,8 @@ def check_value(node: Node, schema: Schema, scope: Scope, label: str, depth: int
     if isinstance(node, MapOrCall) and _rules_out_map(shape, node):
         _report_other_spelling(node, scope.findings)
         return _computed(node.call, schema, scope, label, depth)
+    if isinstance(node, MapOrValue) and _rules_out_map(shape, node):
+        return check_value(node.entries["value"], schema, scope, label, depth)
     if shape.base == "any":
         value = evaluate(node, scope)
     elif isinstance(node, Scalar):

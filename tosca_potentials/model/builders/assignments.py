@@ -11,7 +11,7 @@ from tosca_potentials.diagnostics.suggestions import JoinedNames
 from tosca_potentials.diagnostics.wording import counted
 from tosca_potentials.grammar.templates import AssignmentSyntax
 from tosca_potentials.model.builders.build_context import BuildContext, inventory_notes
-from tosca_potentials.model.builders.counts import read_count
+from tosca_potentials.model.builders.counts import is_within, read_count
 from tosca_potentials.model.builders.relationships import RelationshipBuilder, check_refinement
 from tosca_potentials.model.evaluation.subjects import NodeAt, RelationshipAt
 from tosca_potentials.model.templates.entities import EVERY_TARGET, Assignment, NodeTemplate, nodes_of
@@ -89,8 +89,24 @@ class AssignmentBuilder:
             assignment = self._with_optional(node, assignment, syntax.optional)
         if syntax.index is not None:
             self._check_index(node, assignment, syntax.index)
+        if syntax.occurrences is not None or syntax.node_filter is not None:
+            self._check_rules_of_1_x(assignment, syntax)
         self.bind_deferred(node, assignment)
         return assignment
+
+    def _check_rules_of_1_x(self, assignment: Assignment, syntax: AssignmentSyntax) -> None:
+        """Reports the departures from TOSCA 1.3 §3.8.2: wider occurrences, and a filter on a named template."""
+        definition, assigned = assignment.definition, syntax.occurrences
+        if assigned and not is_within(definition.count.lower, assigned.upper, definition.count):
+            message = f"the occurrences {assigned} of '{definition.name}' exceed its definition's {definition.count}"
+            self._findings.add("loose-refinement", syntax.at_of("occurrences"), message)
+        if (
+            syntax.node_filter
+            and isinstance(assignment.target, NodeTemplate)
+            and self._service.module.dialect.is_legacy
+        ):
+            message = "in 1.x, a 'node_filter' goes only with a node type; it is applied to the named template"
+            self._findings.add("vendor-form", syntax.at_of("node_filter"), message)
 
     def _with_target(self, node: NodeTemplate, assignment: Assignment, written: Node) -> Assignment:
         """Adds what `node` names: a template, else a node type, else a group. A function may give the name."""

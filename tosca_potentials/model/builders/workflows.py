@@ -9,7 +9,13 @@ from typing import cast
 from tosca_potentials.diagnostics.findings import Findings
 from tosca_potentials.diagnostics.spans import Span
 from tosca_potentials.diagnostics.wording import cycle_text, quoted_list
-from tosca_potentials.grammar.workflows import ActivitySyntax, StepSyntax, TriggerSyntax, WorkflowSyntax
+from tosca_potentials.grammar.workflows import (
+    ActivitySyntax,
+    StepSyntax,
+    TargetFilterSyntax,
+    TriggerSyntax,
+    WorkflowSyntax,
+)
 from tosca_potentials.model.builders.build_context import BuildContext
 from tosca_potentials.model.builders.interfaces import build_implementation
 from tosca_potentials.model.cycles import find_cycles
@@ -191,7 +197,9 @@ class WorkflowBuilder:
     ) -> None:
         definitions = _definitions_of(expected)
         for name, expression in activity.inputs.items():
-            if expected and name not in definitions:
+            # In 1.x an operation may be given inputs that it does not define (TOSCA 1.3 §3.6.17.3).
+            takes_any_input = activity.kind == "call_operation" and self._service.module.dialect.is_legacy
+            if expected and name not in definitions and not takes_any_input:
                 message = f"'{activity.name}' has no input '{name}'"
                 self._findings.unknown("undeclared-input", expression.key_at, message, name, definitions)
             schema = definitions[name].schema if name in definitions else ANY
@@ -251,6 +259,8 @@ class WorkflowBuilder:
     def trigger(self, policy: Policy, syntax: TriggerSyntax) -> Trigger:
         """Builds a trigger that a policy, or its type, has."""
         subjects = self._trigger_subjects(policy, syntax)
+        if syntax.target_filter:
+            self._check_target_filter(syntax.target_filter)
         if subjects:
             self._check_condition(syntax.condition, [policy, *reversed(subjects)], NO_INPUTS)
         return Trigger(
@@ -261,6 +271,17 @@ class WorkflowBuilder:
             action=self._activities(syntax.activities, subjects, NO_INPUTS, policy),
             details=syntax.details,
         )
+
+    def _check_target_filter(self, syntax: TargetFilterSyntax) -> None:
+        """Checks the requirement or capability that an event filter names on a template (TOSCA 1.3 §3.6.21)."""
+        node = self._service.nodes.get(syntax.node.text) if syntax.node else None
+        if node is None:
+            return
+        if syntax.requirement is not None:
+            self._subjects(syntax.node, syntax.requirement)
+        elif syntax.capability is not None and syntax.capability.text not in node.capabilities:
+            name, message = syntax.capability, f"'{node.name}' has no capability '{syntax.capability.text}'"
+            self._findings.unknown("unknown-capability", name.at, message, name.text, node.capabilities)
 
     def _trigger_subjects(self, policy: Policy, syntax: TriggerSyntax) -> list[Subject]:
         """Returns the templates that the trigger's target filter names, or else the policy's targets."""

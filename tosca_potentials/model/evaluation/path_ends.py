@@ -127,10 +127,10 @@ class PathEnd:
 
     def _operation_output(self, subject: Subject, steps: Steps) -> PathResult:
         """Checks the interface and operation of `get_operation_output` (TOSCA 1.3 §4.6.1)."""
-        if len(steps) < 3:
+        if len(steps) != 3:
             message = "get_operation_output needs an interface, an operation and the name of an output"
             raise path_error(self._call, "invalid-path", message)
-        interface, operation, *_ = steps
+        interface, operation, _ = steps
         holder = holder_of(subject)
         interfaces = {} if holder is None or isinstance(holder, Capability | Policy) else holder.interfaces
         if not isinstance(interface, str) or interface not in interfaces:

@@ -89,7 +89,7 @@ class Wiring:
         """Returns the relationships that end at a capability, or None while they are not known."""
         return None
 
-    def choice(self, link: RelationshipAt) -> PossibleTargets:
+    def choice(self, relationship: RelationshipAt) -> PossibleTargets:
         """Returns where a relationship with no target may lead."""
         return PossibleTargets(())
 

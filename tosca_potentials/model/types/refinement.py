@@ -163,7 +163,9 @@ class Refiner:
             self.findings.add("loose-schema", written.at, f"{label} is not a map; its 'key_schema' is ignored")
             return inherited
         key = self.schema(written, inherited, f"the key_schema of {label}")
-        if isinstance(key.type, Type) and not key.type.mistake and key.type.root.name != "string":
+        # TOSCA 1.3 §3.3.5 allows keys of any one type.
+        is_string = not isinstance(key.type, Type) or key.type.mistake or key.type.root.name == "string"
+        if not is_string and not self.module.dialect.is_legacy:
             self.findings.add("loose-schema", written.at, f"the keys of {label} must derive from string")
         return key
 
