@@ -82,7 +82,7 @@ def test_a_result_with_no_declared_type_needs_units_that_only_one_type_has():
     assert (
         str(tp.load(boxes(outputs="t: {type: Wait, value: {$sum: [1 m, 30 s]}}", types=WAIT)).outputs["t"]) == "1.5 m"
     )
-    assert tp.load(boxes(outputs="half: {value: {$quotient: [1 m, 2]}}", types=WAIT)).outputs["half"] == "0.5 m"
+    assert codes(boxes(outputs="twice: {value: {$product: [3 apples, 2]}}")) == ["invalid-value"]
     compared = "same: {value: {$equal: [{$sum: [1 m, 50 cm]}, 150 cm]}}"
     assert tp.load(boxes(outputs=compared)).outputs["same"] is True
     assert codes(boxes(outputs=compared, types=WAIT)) == ["invalid-function"]

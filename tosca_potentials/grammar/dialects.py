@@ -25,7 +25,7 @@ FROM_1_3 = between("1.3", "2.0")
 NEVER: Versions = frozenset()
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class Dialect:
     """One value of `tosca_definitions_version` (TOSCA 2.0 §6.2, 1.3 §3.1). The defaults are the rules of 1.0."""
 

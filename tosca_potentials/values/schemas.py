@@ -31,7 +31,7 @@ class DataType(Protocol):
     def shape(self) -> Shape: ...
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class Shape:
     """What a data type asks of its values, with all that it inherits (TOSCA 2.0 §9.2, 1.3 §3.7.6)."""
 
@@ -50,7 +50,7 @@ class Shape:
     """Why the type is unusable. It is reported when a value depends on it."""
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class Builtin:
     """A data type that no file defines."""
 

@@ -154,11 +154,9 @@ def _computed(node: Node, schema: Schema, scope: Scope, label: str, depth: int) 
         if value is INVALID:
             return value
     elif isinstance(value, UntypedQuantity):
-        if len(value.amounts) > 1:
-            message = f"{label} is {value}, but no single scalar type gives these units a meaning; declare its type"
-            scope.findings.add("invalid-value", node.at, message)
-            return INVALID
-        value = str(value)
+        message = f"{label} is {value}, but no single scalar type gives its units a meaning; declare its type"
+        scope.findings.add("invalid-value", node.at, message)
+        return INVALID
     if isinstance(value, ParsedText):
         if schema.base == "any":
             return INVALID if _check_clauses(value, node, schema, scope, label) is False else value

@@ -32,7 +32,7 @@ Steps = tuple[Value, ...]
 """The arguments of a function that takes a path, or those that are left."""
 
 
-class ValueReader(Protocol):
+class PathContext(Protocol):
     """What following a path needs from the evaluator."""
 
     @property
@@ -89,9 +89,9 @@ def capability_with(node: NodeTemplate, name: Value) -> Capability | None:
 class PathEnd:
     """Reads the last steps of the path of one call. Raises PathError."""
 
-    def __init__(self, reader: ValueReader, call: Call) -> None:
-        self._reader = reader
-        self._wiring = reader.wiring
+    def __init__(self, context: PathContext, call: Call) -> None:
+        self._context = context
+        self._wiring = context.wiring
         self._call = call
         self.checks_names_only = False
         """Set while a path is tried on a sample subject, whose values do not matter."""
@@ -198,7 +198,7 @@ class PathEnd:
             message = f"the groups {quoted_list(giving)} give {label_of(node)} different values for '{name}'"
             raise path_error(self._call, "ambiguous-lookup", message)
         message = f"reading '{name}' of a group through one of its members is an extension of TOSCA"
-        self._reader.findings.add("extension", self._call.at, message)
+        self._context.findings.add("extension", self._call.at, message)
         return next(iter(giving.values()))
 
     def _other_places(self, subject: Subject, name: Value) -> list[str]:
@@ -242,9 +242,9 @@ class PathEnd:
             return PathResult(UNSET, schema, path)
         self_in_value = owner.node if isinstance(owner, CapabilityAt) else owner
         if value is UNSET and attributes is not None:
-            value = self._reader.read(self_in_value, attributes, name)
+            value = self._context.read(self_in_value, attributes, name)
         if value is UNSET:
-            value = self._reader.read(self_in_value, holder.properties, name)
+            value = self._context.read(self_in_value, holder.properties, name)
 
         if template is not None and template.may_be_selected and self._wiring.state(subject) is None:
             # A selected node has its own values (TOSCA 2.0 §7.2.1), but for those that its type fixes or a group adds.

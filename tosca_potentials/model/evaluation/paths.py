@@ -11,11 +11,11 @@ from typing import TypeVar
 from tosca_potentials.diagnostics.suggestions import JoinedNames
 from tosca_potentials.diagnostics.wording import counted
 from tosca_potentials.model.evaluation.path_ends import (
+    PathContext,
     PathEnd,
     PathError,
     PathResult,
     Steps,
-    ValueReader,
     path_error,
     pending_result,
 )
@@ -53,13 +53,13 @@ Index = int | str | Pending | None
 class PathWalker:
     """Follows the path of one call. Each `_from_` method takes a subject and the steps that are left."""
 
-    def __init__(self, reader: ValueReader, call: Call, every_instance: bool = False) -> None:
+    def __init__(self, context: PathContext, call: Call, every_instance: bool = False) -> None:
         """With `every_instance`, an attribute of a template with no index is the list of those of all its instances."""
-        self._reader = reader
-        self._wiring = reader.wiring
+        self._context = context
+        self._wiring = context.wiring
         self._call = call
         self._every_instance = every_instance
-        self._end = PathEnd(reader, call)
+        self._end = PathEnd(context, call)
 
     def follow(self, start: Subject, steps: Steps) -> PathResult:
         """Returns what a path leads to, where `start` is SELF. Raises PathError."""
@@ -73,7 +73,7 @@ class PathWalker:
         return _prefixed((first,), self._from_subject(start, rest))
 
     def _from_name(self, name: Value, steps: Steps) -> PathResult:
-        service = self._reader.service
+        service = self._context.service
         if isinstance(name, str):
             named = service.named(name)
             if isinstance(named, NodeTemplate):
@@ -203,7 +203,7 @@ class PathWalker:
         if isinstance(name, str):
             if name in template.capabilities:
                 return template.capabilities[name]
-            wanted_type = self._reader.module_of(self._call).lookup("capability", name).type
+            wanted_type = self._context.module_of(self._call).lookup("capability", name).type
             for capability in template.capabilities.values():
                 if wanted_type is not None and capability.type.is_a(wanted_type):
                     return capability
@@ -364,7 +364,7 @@ class PathWalker:
         return _first_that_works([standard, reported])
 
     def _report_departure(self, message: str) -> None:
-        self._reader.findings.add("loose-path", self._call.at, message)
+        self._context.findings.add("loose-path", self._call.at, message)
 
     def _invalid(self, message: str) -> PathError:
         return path_error(self._call, "invalid-path", message)
