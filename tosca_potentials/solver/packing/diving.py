@@ -102,7 +102,8 @@ def _solve_for_bound(context: PackingContext, program: PatternProgram) -> Iterat
         if not has_new:
             return
         if context.turns.is_over:
-            yield TurnReport.UNDER_WAY
+            is_promising = incumbent.ceiling is None or program.value < incumbent.ceiling / context.model.heaviest
+            yield TurnReport.UNDER_WAY if is_promising else TurnReport.SEARCHING
 
 
 class _Diver:

@@ -35,7 +35,8 @@ _PLENTY = 255
 def fill_bins(context: PackingContext) -> Iterator[TurnReport]:
     """Builds one packing, if the work allows for it."""
     model, work = context.model, context.work
-    if model.count * _step_time(len(model.items)) / 1e6 > work.left * _SHARE_OF_WORK:
+    trials = min(_TYPES_TRIED, len({bin_type.capacity for bin_type in model.bins}))
+    if trials * model.count * _step_time(len(model.items)) / 1e6 > work.left * _SHARE_OF_WORK:
         return
     packing = PartialPacking(model, work)
     _BinFiller(context.arrays, packing).fill_all(until=work.spent + work.left * _SHARE_OF_WORK * 2)

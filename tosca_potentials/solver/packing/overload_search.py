@@ -28,6 +28,8 @@ EXCHANGES_TRIED = 12
 """Rules are checked only for so many of the best exchanges."""
 _EVICTIONS_PER_ITEM = 20
 """Placing gives up when rules have pushed out so many items for each that was to be placed."""
+_STEPS_PER_BIN = 10
+"""Each overloaded bin adds so many steps to the patience, which is about what its weights need to grow."""
 _GROWTH = 3
 """The factor by which a weight grows. Factors below 2, and weights that decay, solved fewer tight problems."""
 _LARGEST_WEIGHT = 1e6
@@ -173,7 +175,7 @@ class OverloadSearch:
             self._waited += 1
             if overload < self._lowest:
                 self._lowest, self._waited = overload, 0
-            self.is_stuck = self._waited >= patience and bool(self._overloaded)
+            self.is_stuck = bool(self._overloaded) and self._waited >= patience + _STEPS_PER_BIN * len(self._overloaded)
         self._is_paused = bool(self._overloaded) or any(self.packing.left)
         return not self._is_paused
 
