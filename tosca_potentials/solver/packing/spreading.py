@@ -35,7 +35,6 @@ def spread_and_grow(context: PackingContext) -> Iterator[TurnReport]:
     wanted = np.add(paid_for, _more_bins(context, paid_for, 0)).tolist()
     if not incumbent.is_beaten_by(wanted):
         return
-    spent_before = work.spent
     worst_fit(context.arrays, packing, wanted)
     if not any(packing.left):
         incumbent.offer(packing)
@@ -44,8 +43,8 @@ def spread_and_grow(context: PackingContext) -> Iterator[TurnReport]:
     spare_positions = min(int(context.arrays.most.sum()) - len(packing.bins), sum(packing.left) + len(packing.bins))
     search = OverloadSearch(context.arrays, packing, spare_positions, context.random)
     if is_nearly_all:
-        # The search gets as long as worst fit took. If that is too short, a few more bins make a good packing at once.
-        is_settled = search.settle(_PATIENCE, min(work.allowance, 2 * work.spent - spent_before))
+        # That is worth a long first turn. If it fails, a few more bins make a good packing at once.
+        is_settled = search.settle(_PATIENCE, work.spent + work.left / 3)
         if not is_settled:
             _offer_completed(context, packing)
     margin, patience = _FIRST_MARGIN, _PATIENCE
