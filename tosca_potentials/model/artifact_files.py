@@ -68,7 +68,8 @@ class ArtifactFiles:
         A URL has no place to look in, nor has an absolute path outside a CSAR, which is one on the deployed node.
         """
         module = self._modules.get(path.at.source)
-        if module is None or module.is_bundled or scheme_of(path.text) or "{{" in path.text:
+        # Bundled files, standard input and text with no file name have names in angle brackets, and lie in no folder.
+        if module is None or module.location.name.startswith("<") or scheme_of(path.text) or "{{" in path.text:
             return []
         in_csar = isinstance(module.location, Member)
         if path.text.startswith("/") and not in_csar:

@@ -7,7 +7,6 @@ from collections.abc import Collection, Mapping
 from tosca_potentials.diagnostics.findings import Findings
 from tosca_potentials.diagnostics.spans import Source
 from tosca_potentials.grammar.reader import Syntax
-from tosca_potentials.model.builders.conventions import BuildConventions
 from tosca_potentials.model.builders.interfaces import InterfaceAssigner
 from tosca_potentials.model.evaluation.evaluator import Evaluator
 from tosca_potentials.model.evaluation.subjects import Subject, Wiring
@@ -32,11 +31,8 @@ class BuildContext:
     builder then calls `bind_deferred` to say what its SELF is.
     """
 
-    def __init__(
-        self, service: Service, findings: Findings, modules: Mapping[Source, Module], conventions: BuildConventions
-    ) -> None:
+    def __init__(self, service: Service, findings: Findings, modules: Mapping[Source, Module]) -> None:
         self.service = service
-        self.conventions = conventions
         self.requirements: dict[NodeTemplate, dict[str, TemplateRequirement]] = {}
         """The requirements of each template, while they may still be added to."""
         self.findings = findings

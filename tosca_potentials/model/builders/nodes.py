@@ -11,6 +11,7 @@ from tosca_potentials.diagnostics.findings import Findings
 from tosca_potentials.diagnostics.spans import Span, where
 from tosca_potentials.grammar.templates import CapabilityAssignmentSyntax, NodeTemplateSyntax
 from tosca_potentials.model.builders.build_context import BuildContext
+from tosca_potentials.model.builders.conventions import BuildConventions
 from tosca_potentials.model.builders.counts import is_within
 from tosca_potentials.model.evaluation.subjects import NodeAt
 from tosca_potentials.model.templates.assigned_values import Definitions, Values
@@ -42,7 +43,8 @@ class _TypeDefaults:
 class NodeBuilder:
     """Builds the node templates of one service. `substituted` is the node type of its substitution mappings."""
 
-    def __init__(self, context: BuildContext, substituted: Type | None) -> None:
+    def __init__(self, context: BuildContext, substituted: Type | None, conventions: BuildConventions) -> None:
+        self._conventions = conventions
         self._context = context
         self._assigner = context.assigner
         self._type_filled_from_outside = substituted if context.dialect.substitutes_unasked else None
@@ -129,7 +131,7 @@ class NodeBuilder:
             if properties.computed or attributes.computed or definition.properties.mandatory:
                 unshared.append(name)
         # What is deferred here has no template to be its SELF, so it goes into a context that is then dropped.
-        trial = BuildContext(self._context.service, Findings(), {}, self._context.conventions)
+        trial = BuildContext(self._context.service, Findings(), {})
         interfaces = trial.interfaces.interfaces(body.interfaces, EMPTY_MAP)
         interfaces_read_service = trial.has_deferred
         trial.discard_deferred()
@@ -151,7 +153,7 @@ class NodeBuilder:
         if not syntax.capabilities and not defaults.unshared_capabilities:
             return defaults.capabilities
         must_be_complete = must_be_complete and "capabilities" not in syntax.broken
-        definitions, conventions = node_type.body.capabilities, self._context.conventions
+        definitions, conventions = node_type.body.capabilities, self._conventions
         capabilities = dict(defaults.capabilities)
         for name, written in syntax.capabilities.items():
             if written is None:

@@ -13,6 +13,7 @@ from tosca_potentials.diagnostics.wording import counted
 from tosca_potentials.grammar.templates import NodeTemplateSyntax
 from tosca_potentials.model.builders.assignments import AssignmentBuilder
 from tosca_potentials.model.builders.build_context import BuildContext
+from tosca_potentials.model.builders.conventions import BuildConventions
 from tosca_potentials.model.templates.entities import Assignment, NodeTemplate, TemplateRequirement
 from tosca_potentials.model.types.definitions import RequirementDefinition, Type
 
@@ -30,7 +31,9 @@ class RequirementBuilder:
         assignments: AssignmentBuilder,
         mapped: Collection[tuple[str, str]],
         left_open: Collection[str],
+        conventions: BuildConventions,
     ) -> None:
+        self._conventions = conventions
         self._context = context
         self._findings = context.findings
         self._assignments = assignments
@@ -94,7 +97,7 @@ class RequirementBuilder:
         """Adds an implicit assignment of a requirement, unless that would give the template a second host."""
         is_mapped = (name, definition.name) in self._mapped
         is_left_open = definition.name in self._left_open or f"{name}.{definition.name}" in self._left_open
-        is_delegated = is_mapped or is_left_open or self._context.conventions.leaves_open(node, definition)
+        is_delegated = is_mapped or is_left_open or self._conventions.leaves_open(node, definition)
         if definition.mistake and (is_mapped or not is_delegated):
             self._findings.keep(definition.mistake)
         assignment = self._assignments.implicit(node, definition, definition.count.lower)

@@ -58,7 +58,8 @@ class ServiceBuilder:
         self._syntax = module.document.read_service(findings, module.function) or ServiceSyntax()
         can_select = has_inventory or self._syntax.substitution_mappings is not None
         self.service = Service(module, prefix, can_select, name_prefix if prefix is None else f"{prefix}/")
-        self._context = BuildContext(self.service, findings, modules, conventions)
+        self._context = BuildContext(self.service, findings, modules)
+        self._conventions = conventions
         self._unfilled_triggers: list[tuple[Policy, PolicySyntax, dict[str, Trigger]]] = []
 
     @property
@@ -94,7 +95,7 @@ class ServiceBuilder:
         service.functions = syntax.functions
         check_functions(context.refiner, syntax.functions.values())
         self._build_parameters(inputs, show_inputs)
-        context.conventions.prepare(context, syntax)
+        self._conventions.prepare(context, syntax)
         mappings = syntax.substitution_mappings
         substituted = context.usable_type("node", mappings.node_type) if mappings else None
         built = self._build_nodes(substituted)
@@ -103,7 +104,9 @@ class ServiceBuilder:
         relationships = RelationshipBuilder(context, syntax.relationship_templates)
         relationships.build_templates()
         assignments = AssignmentBuilder(context, relationships)
-        requirement_builder = RequirementBuilder(context, assignments, mapped_requirements(mappings), left_open)
+        requirement_builder = RequirementBuilder(
+            context, assignments, mapped_requirements(mappings), left_open, self._conventions
+        )
         for name, node_syntax in built.items():
             node = service.nodes[name]
             context.requirements[node].update(requirement_builder.build(name, node, node_syntax))
@@ -115,7 +118,7 @@ class ServiceBuilder:
             add_counts(service)
         if mappings and substituted:
             service.substitution = SubstitutionBuilder(context, mappings, substituted, syntax.workflows).build()
-        context.conventions.complete(context)
+        self._conventions.complete(context)
         service.follows.update(find_followers(service))
         assignments.check_target_indexes()
         return service
@@ -161,7 +164,7 @@ class ServiceBuilder:
 
     def _build_nodes(self, substituted: Type | None) -> dict[str, NodeTemplateSyntax]:
         """Adds the node templates, still with no requirements. Returns the syntax of each by its name."""
-        builder = NodeBuilder(self._context, substituted)
+        builder = NodeBuilder(self._context, substituted, self._conventions)
         built = {}
         for name, syntax in self._syntax.node_templates.items():
             requirements: dict[str, TemplateRequirement] = {}
