@@ -6,6 +6,7 @@ from tosca_potentials.api.runtime import large_input_settings
 from tosca_potentials.export.errors import UnknownName
 from tosca_potentials.potentials.explanations import Explainer, Explanation
 from tosca_potentials.potentials.graph import Graph, Node
+from tosca_potentials.potentials.inner_graphs import opened
 
 
 def explain(
@@ -18,13 +19,17 @@ def explain(
     """
     if limit is not None and limit < 0:
         raise ValueError("limit must be 0 or more, or None")
+    graph = opened(graph, [node, node.rpartition(".")[0]], unasked=False)
     if requirement is None:
         node, requirement = _split_path(graph, node)
     source = _find_node(graph, node)
     if requirement is not None and requirement not in source.requirements:
         raise UnknownName.among(f"'{node}' has no requirement '{requirement}'", requirement, source.requirements)
     with large_input_settings():
-        explainer = Explainer(graph, limit, None if target is None else _find_node(graph, target))
+        own = source.graph
+        if target is not None and own.service.name_prefix + target in own.nodes:
+            target = own.service.name_prefix + target
+        explainer = Explainer(own, limit, None if target is None else _find_node(own, target))
         return explainer.explain(source, None if requirement is None else source.requirements[requirement])
 
 

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from tosca_potentials.api.options import as_list
 from tosca_potentials.api.runtime import large_input_settings
 from tosca_potentials.diagnostics.reports import Report
+from tosca_potentials.etsi.hook import uses_etsi
 from tosca_potentials.export.json_text import json_text
 from tosca_potentials.potentials.graph import Graph
 
@@ -138,7 +139,7 @@ def to_networkx(result: Graph | Plan, *, focus: Focus = None, expand: bool = Fal
 
     with large_input_settings():
         if isinstance(result, Graph):
-            return graph_network(graph_view(result, as_list(focus)), expand)
+            return graph_network(graph_view(result, as_list(focus), look_inside=False), expand)
         return plan_network(plan_view(result, as_list(focus)))
 
 
@@ -147,7 +148,13 @@ def _picture_source(result: Graph | Plan, focus: Focus, expand: bool) -> Picture
         from tosca_potentials.export.graph_view import graph_view
         from tosca_potentials.export.pictures.of_graph import GraphPictures
 
-        return GraphPictures(graph_view(result, as_list(focus)), expand)
+        view = graph_view(result, as_list(focus))
+        is_sound = not any(diagnostic.severity == "error" for diagnostic in result.diagnostics)
+        if uses_etsi(result.analysis) and is_sound and not focus and not expand:
+            from tosca_potentials.export.pictures.of_flavour import FlavourPictures
+
+            return FlavourPictures(view)
+        return GraphPictures(view, expand)
     from tosca_potentials.export.pictures.of_plan import PlanPictures
     from tosca_potentials.export.plan_view import plan_view
 

@@ -19,6 +19,7 @@ from tosca_potentials.export.value_records import plain_expression, plain_values
 from tosca_potentials.model.templates.declarations import functions_of, repositories_of
 from tosca_potentials.model.templates.entities import CountRule
 from tosca_potentials.potentials.graph import Graph, Node, Requirement
+from tosca_potentials.potentials.inner_graphs import opened
 from tosca_potentials.potentials.matcher import Match
 from tosca_potentials.potentials.pools import TargetSet
 from tosca_potentials.potentials.selection import Candidate
@@ -29,8 +30,10 @@ def graph_document(graph: Graph, focus: Sequence[str] = (), expand: bool = False
     """Returns the document of a graph. Raises UnknownName.
 
     With a focus it has only the nodes around it, each of them whole, and the target sets that they use.
-    With `expand`, each requirement also lists its potentials one by one.
+    With `expand`, each requirement also lists its potentials one by one. The templates inside a substituted node are
+    there if the focus names it or them, and with `expand`.
     """
+    graph = opened(graph, focus, unasked=expand)
     service, module = graph.service, graph.service.module
     types = TypeRecords(module)
     parts = TemplateRecords(types)

@@ -11,6 +11,7 @@ from tosca_potentials.diagnostics.suggestions import JoinedNames
 from tosca_potentials.export.errors import UnknownName
 from tosca_potentials.model.templates.entities import NodeTemplate
 from tosca_potentials.potentials.graph import Graph, Node, Requirement
+from tosca_potentials.potentials.inner_graphs import OpenedGraph, opened
 from tosca_potentials.potentials.matcher import Match
 from tosca_potentials.potentials.pools import TargetSet
 
@@ -19,7 +20,7 @@ from tosca_potentials.potentials.pools import TargetSet
 class GraphView:
     """The nodes and requirements of a graph that are shown."""
 
-    graph: Graph
+    graph: OpenedGraph
     requirements: Mapping[Node, Sequence[Requirement]]
     """The nodes in file order. A neighbour of the focus has only the requirements that lead to the focus."""
     focus: Sequence[str] = ()
@@ -32,8 +33,12 @@ class GraphView:
         return self.focused is None or template in self.focused
 
 
-def graph_view(graph: Graph, focus: Sequence[str]) -> GraphView:
-    """Returns the focused nodes, their targets and their sources; with no focus, all nodes. Raises UnknownName."""
+def graph_view(graph: Graph, focus: Sequence[str], look_inside: bool = True) -> GraphView:
+    """Returns the focused nodes, their targets and their sources; with no focus, all nodes. Raises UnknownName.
+
+    A focus reaches into substituted nodes. With `look_inside`, the whole graph does too, where the offer is settled.
+    """
+    graph = opened(graph, focus, unasked=look_inside and not focus)
     assigned = {node: _assigned_requirements(node) for node in graph.nodes.values()}
     if not focus:
         return GraphView(graph, assigned)
@@ -73,9 +78,10 @@ def _assigned_requirements(node: Node) -> list[Requirement]:
     return [requirement for requirement in node.requirements.values() if requirement.assignments]
 
 
-def _templates_named(graph: Graph, name: str) -> Iterable[NodeTemplate]:
+def _templates_named(graph: OpenedGraph, name: str) -> Iterable[NodeTemplate]:
     if name in graph.nodes:
-        return (graph.nodes[name].template,)
+        template = graph.nodes[name].template
+        return template, *graph.templates_inside(template)
     if name in graph.groups:
         return graph.groups[name].nodes
     known = JoinedNames(graph.nodes, graph.groups)

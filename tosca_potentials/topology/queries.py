@@ -13,6 +13,7 @@ from tosca_potentials.potentials.graph import Graph
 from tosca_potentials.source.tree import Map, Node, Seq
 from tosca_potentials.topology.binding import bind_plan
 from tosca_potentials.topology.bound_plan import BoundPlan
+from tosca_potentials.topology.inner_values import InnerValues
 from tosca_potentials.topology.plans import Plan
 from tosca_potentials.values.data import (
     UNSET,
@@ -29,14 +30,14 @@ from tosca_potentials.values.expressions import Call, evaluate
 def start_query(graph: Graph, plan: Plan | None, instance_name: str | None) -> Query:
     """Returns a query over the design, or over a plan in which the named instance is SELF."""
     if plan is None:
-        return Query(graph.analysis.matcher.new_evaluator())
+        return Query(graph, graph.analysis.matcher.new_evaluator())
     topology = bind_plan(graph, plan, is_deployed=True)
     instance = None if instance_name is None else topology.instance(instance_name)
     if instance_name is not None and instance is None and plan.has_topology:
         message, at = f"there is no instance '{instance_name}'", topology.findings.at("instances")
         topology.findings.unknown("unknown-instance", at, message, instance_name, topology.instances)
     evaluator = topology.evaluator(instance.service if instance else topology.outermost)
-    query = Query(evaluator, topology, instance.at if instance else None)
+    query = Query(graph, evaluator, topology, instance.at if instance else None)
     query.findings.extend(topology.findings.collected())
     return query
 
@@ -44,11 +45,14 @@ def start_query(graph: Graph, plan: Plan | None, instance_name: str | None) -> Q
 class Query:
     """Evaluates for `eval`. If `findings` has a mistake, no result means anything."""
 
-    def __init__(self, evaluator: Evaluator, topology: BoundPlan | None = None, subject: NodeAt | None = None) -> None:
+    def __init__(
+        self, graph: Graph, evaluator: Evaluator, topology: BoundPlan | None = None, subject: NodeAt | None = None
+    ) -> None:
         self.findings = Findings()
         self._evaluator = evaluator
         self._topology = topology
         self._subject = subject
+        self._inner_values = InnerValues(graph, topology)
 
     def expression(self, written: Node) -> Value:
         """Returns the value of an expression. An attribute of a template is a list, with a value for each instance."""
@@ -57,7 +61,9 @@ class Query:
         self.findings.extend(finding for finding in syntax_findings if finding.is_mistake)
         if self.findings.has_mistakes:
             return None
-        result = evaluate(expression, self._evaluator.scope(self._subject, every_instance=True))
+        result = evaluate(
+            self._inner_values.filled_in(expression), self._evaluator.scope(self._subject, every_instance=True)
+        )
         self._collect_findings(result)
         if not self.findings.has_mistakes and (dependencies := dependencies_of(result)):
             code = "missing-input" if dependencies[0].kind is DependencyKind.INPUT else "invalid-function"
@@ -83,7 +89,8 @@ class Query:
 
     def _collect_findings(self, result: Value) -> None:
         """Keeps the mistakes that the evaluation met. Those of stored values count only if they spoil the result."""
-        for evaluator in self._topology.used_evaluators() if self._topology else [self._evaluator]:
+        used = self._topology.used_evaluators() if self._topology else [self._evaluator]
+        for evaluator in (*used, *self._inner_values.evaluators):
             evaluator.run_late_checks()
             self.findings.extend(
                 finding for finding in evaluator.findings if finding.is_mistake or finding.code == "unknown-function"

@@ -8,7 +8,8 @@ from attrs import frozen
 
 from tosca_potentials.etsi.sol001 import types
 from tosca_potentials.etsi.sol001.affinity import Affinity, read_affinities
-from tosca_potentials.etsi.sol001.conventions import is_for_one_vm
+from tosca_potentials.etsi.sol001.conventions import Sol001, is_for_one_vm
+from tosca_potentials.etsi.sol001.scaling import read_scaling
 from tosca_potentials.etsi.sol001.stated import Stated, stated
 from tosca_potentials.etsi.sol001.vdus import (
     LINK_REQUIREMENTS,
@@ -23,7 +24,7 @@ from tosca_potentials.potentials.analysis import Analysis
 
 
 @frozen
-class Port:
+class ConnectionPoint:
     """A connection point."""
 
     template: NodeTemplate
@@ -49,7 +50,7 @@ class Vm:
     cpus: int | None
     memory: str | None
     local_disks: tuple[str, ...]
-    ports: tuple[Port, ...]
+    ports: tuple[ConnectionPoint, ...]
     volumes: tuple[Volume, ...]
     least: int | None
     most: int | None
@@ -60,7 +61,7 @@ class Vm:
 class FlavourLayout:
     vms: Mapping[NodeTemplate, Vm]
     networks: tuple[NodeTemplate, ...]
-    other_ports: tuple[Port, ...]
+    other_ports: tuple[ConnectionPoint, ...]
     """Those that are not on a VM, such as external CPs and virtual IP addresses."""
     affinities: tuple[Affinity, ...]
 
@@ -92,10 +93,16 @@ def layout_of(analysis: Analysis) -> FlavourLayout | None:
     return FlavourLayout(vms, networks, tuple(ports.values()), tuple(read_affinities(service, evaluator)))
 
 
-def _port(node: NodeTemplate) -> Port:
+def planned_level(analysis: Analysis) -> str | None:
+    """The instantiation level that its counts are those of."""
+    asked = analysis.conventions.size.level if isinstance(analysis.conventions, Sol001) else None
+    return asked or read_scaling(analysis.service, analysis.matcher.new_evaluator()).usual_level
+
+
+def _port(node: NodeTemplate) -> ConnectionPoint:
     mappings = node.service.substitution.requirements if node.service.substitution else ()
     exposing = tuple(mapping.name for mapping in mappings if any(inner is node for inner, _ in mapping.targets))
-    return Port(node, next((link for _, link in named_targets(node, *LINK_REQUIREMENTS)), None), exposing)
+    return ConnectionPoint(node, next((link for _, link in named_targets(node, *LINK_REQUIREMENTS)), None), exposing)
 
 
 def _text_of(size: Stated) -> str | None:

@@ -43,13 +43,14 @@ class TemplateCards:
         self._view = view
         self._details = details
         self._credentials = credentials
-        self._explainer = Explainer(view.graph, limit=None)
+        graphs = {node.graph for node in view.requirements}
+        self._explainers = {graph: Explainer(graph, limit=None) for graph in graphs}
         self._set_indexes: dict[Hashable, int] = {}
         self._fingerprints: dict[TargetSet, Hashable] = {}
         self._targets_left = _MAX_TARGETS_LISTED
 
     def cards(self, picture: Picture) -> list[Record]:
-        box_of = {name: box.id for box in picture.boxes for name in box.members}
+        box_of = {name: box.id for box in picture.all_boxes() for name in box.members}
         explained = self._questions_to_explain(box_of)
         effort = max(_MIN_JUDGED_FOR_A_QUESTION, _MAX_CANDIDATES_JUDGED // (1 + len(explained)))
         cards = []
@@ -90,7 +91,7 @@ class TemplateCards:
         record = _question(requirement.name, requirement_state(requirement), where(matches[0].assignment.at), sets)
         record |= without_empty(remarks=requirement_remarks(requirement, matches))
         if effort is not None:
-            record |= self._misses(*self._explainer.sample_misses(requirement, effort))
+            record |= self._misses(*self._explainers[requirement.source.graph].sample_misses(requirement, effort))
             record |= _marked_potentials(requirement, effort)
         return record
 
@@ -98,7 +99,7 @@ class TemplateCards:
         sets = [(self._candidate_set(node.candidates), "", False)] if node.candidates else []
         record = _question(SELECTION_PORT, selection_state(node), where(node.template.at), sets)
         if effort is not None:
-            record |= self._misses(*self._explainer.sample_rejected(node, effort))
+            record |= self._misses(*self._explainers[node.graph].sample_rejected(node, effort))
         return record
 
     def _target_set(self, targets: TargetSet) -> int:

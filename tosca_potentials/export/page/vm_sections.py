@@ -11,7 +11,7 @@ from tosca_potentials.model.templates.entities import NodeTemplate
 from tosca_potentials.potentials.graph import Graph
 
 if TYPE_CHECKING:
-    from tosca_potentials.etsi.sol001.layout import Port, Vm
+    from tosca_potentials.etsi.sol001.layout import ConnectionPoint, Vm
 
 
 def vm_sections(graph: Graph) -> dict[NodeTemplate, list[PanelSection]]:
@@ -41,7 +41,7 @@ def _size_rows(vm: Vm) -> Iterator[Row]:
         yield "VMs", str(vm.least) if vm.least == vm.most else f"{vm.least} to {vm.most}"
 
 
-def _port_row(port: Port) -> Row:
+def _port_row(port: ConnectionPoint) -> Row:
     networks = [f"on {port.network.name}"] if port.network else []
     networks += [f"external, as {name}" for name in port.external_names]
     return port.template.name, "; ".join(networks) or "on no network"

@@ -36,6 +36,8 @@ class _DotWriter:
         grid_rows = _grid_rows(picture, components)
         yield f"digraph {picture.line_meaning}s {{"
         yield _DEFAULTS
+        if picture.line_meaning == "connection":
+            yield "  edge [arrowhead=none]"
         yield from self._boxes(_in_grid_order(picture.boxes, grid_rows) if grid_rows else picture.boxes, "  ")
         yield from map(self._junction, picture.junctions)
         for number, line in enumerate(picture.lines):

@@ -17,6 +17,7 @@ FILLS: dict[BoxStyle, palette.Colour] = {
     "created": palette.BOX,
     "existing": palette.EXISTING,
     "focused": palette.FOCUSED,
+    "network": palette.NETWORK,
 }
 
 _MAX_TEXT_LENGTH = 56
@@ -140,6 +141,7 @@ _SYMBOLS: dict[LegendSymbol, str] = {
     "unsatisfied": _swatch(palette.ALARM_FILL, palette.ALARM),
     "host": _swatch(palette.HOST),
     "existing": _swatch(palette.EXISTING),
+    "network": _swatch(palette.NETWORK),
     "folded": _swatch(palette.BOX, border=3),
 }
 

@@ -31,6 +31,7 @@ _FILL_AND_FRAME_OF_CLASS = {
     "created": (palette.BOX, palette.FRAME),
     "host": (palette.HOST, palette.FRAME),
     "existing": (palette.EXISTING, palette.FRAME),
+    "network": (palette.NETWORK, palette.FRAME),
     "focused": (palette.FOCUSED, palette.FRAME),
     "requirement": (palette.REQUIREMENT, palette.FRAME),
     "capability": (palette.CAPABILITY, palette.FRAME),
@@ -71,15 +72,17 @@ def _statements(picture: Picture) -> Iterator[str]:
     yield from _boxes(picture.boxes, "  ")
     for junction in picture.junctions:
         yield f"  {junction.id}{{{{{_label(junction.label)}}}}}:::plain"
+    solid = "---" if picture.line_meaning == "connection" else "-->"
     for line in picture.lines:
-        yield f"  {line.tail.id} {'-.->' if line.conditional else '-->'} {line.head.id}"
+        yield f"  {line.tail.id} {'-.->' if line.conditional else solid} {line.head.id}"
     for box in picture.all_boxes():
         for port in box.open_requirements:
             yield f'  {port.id} --- {port.id}end((" ")):::plain'
     yield from _legend(picture)
     yield f"  classDef caption fill:none,stroke:none,color:{palette.FAINT}"
     for name, (fill, frame) in _FILL_AND_FRAME_OF_CLASS.items():
-        yield f"  classDef {name} fill:{fill},stroke:{frame},color:{palette.INK}"
+        if name != "network" or picture.line_meaning == "connection":
+            yield f"  classDef {name} fill:{fill},stroke:{frame},color:{palette.INK}"
 
 
 def _boxes(boxes: Iterable[Box], indent: str) -> Iterator[str]:

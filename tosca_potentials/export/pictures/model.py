@@ -2,17 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal, Protocol
 
-from attrs import frozen
+from attrs import field, frozen
 
 from tosca_potentials.export.gauges import Gauge
 from tosca_potentials.export.wording import RequirementState
 
-BoxStyle = Literal["created", "existing", "focused"]
+BoxStyle = Literal["created", "existing", "focused", "network"]
 LegendSymbol = Literal[
-    "requirement", "capability", "line", "conditional", "junction", "open", "unsatisfied", "existing", "folded", "host"
+    "requirement",
+    "capability",
+    "line",
+    "conditional",
+    "junction",
+    "open",
+    "unsatisfied",
+    "existing",
+    "folded",
+    "host",
+    "network",
 ]
 
 
@@ -93,12 +103,14 @@ class Picture:
     """Boxes, the lines between them, and a caption."""
 
     title: str
-    line_meaning: Literal["potential", "relationship"]
+    line_meaning: Literal["potential", "relationship", "connection"]
     boxes: Sequence[Box]
     """The outermost ones."""
     lines: Sequence[Line]
     junctions: Sequence[Junction] = ()
     notes: Sequence[str] = ()
+    meanings: Mapping[LegendSymbol, str] = field(factory=dict)
+    """Of the symbols that mean something else here than usual."""
 
     def all_boxes(self) -> Iterator[Box]:
         """Yields every box, each before those inside it."""
@@ -113,7 +125,7 @@ class Picture:
             legend["requirement"] = "requirement"
         if any(box.capabilities for box in boxes):
             legend["capability"] = "capability"
-        if any(not line.conditional for line in self.lines):
+        if self.line_meaning != "connection" and any(not line.conditional for line in self.lines):
             legend["line"] = self.line_meaning
         if any(line.conditional for line in self.lines):
             legend["conditional"] = f"conditional {self.line_meaning}"
@@ -129,7 +141,9 @@ class Picture:
             legend["existing"] = "exists already"
         if any(box.is_folded for box in boxes):
             legend["folded"] = "several, drawn as one"
-        return legend
+        if any(box.style == "network" for box in boxes):
+            legend["network"] = "network"
+        return {symbol: self.meanings.get(symbol, meaning) for symbol, meaning in legend.items()}
 
 
 class PictureSource(Protocol):

@@ -6,6 +6,8 @@ from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
 from itertools import count
 
+from attrs import evolve
+
 from tosca_potentials.export.graph_view import GraphView
 from tosca_potentials.export.pictures.folding import Folding, by_common_type, focus_note
 from tosca_potentials.export.pictures.graph_lines import GraphLines
@@ -105,6 +107,7 @@ class GraphPictures:
             self._box(box_id, nodes, requirements[box_id], graph_lines.capability_ports(box_id))
             for box_id, nodes in nodes_by_box.items()
         ]
+        boxes = self._nested(boxes)
         notes = []
         if self.view.focus:
             notes.append(focus_note(self.view.focus))
@@ -113,6 +116,24 @@ class GraphPictures:
         if not groups:
             notes.append("It has no node templates.")
         return Picture(self.view.graph.name, "potential", boxes, lines, graph_lines.junctions, notes)
+
+    def _nested(self, boxes: list[Box]) -> list[Box]:
+        """Moves the boxes of inner templates into that of the node which they substitute, unless that one is folded."""
+        inner_graphs = self.view.graph.inner
+        if not inner_graphs:
+            return boxes
+        outer_of = {
+            node.name: outer.name for outer, inner in inner_graphs.items() for node in inner.service.nodes.values()
+        }
+        alone = {box.members[0] for box in boxes if not box.is_folded}
+        children: dict[str | None, list[Box]] = {}
+        # A node comes before those inside it, so going backwards finds each box's children complete.
+        for box in reversed(boxes):
+            inside = [] if box.is_folded else children.get(box.members[0], [])
+            outers = {outer_of.get(name) for name in box.members}
+            outer = outers.pop() if len(outers) == 1 and outers <= alone else None
+            children.setdefault(outer, []).append(evolve(box, children=inside[::-1], substituted=bool(inside)))
+        return children.get(None, [])[::-1]
 
     def _box(
         self, box_id: str, nodes: list[Node], requirements: Sequence[BoxPort], capabilities: Sequence[BoxPort]

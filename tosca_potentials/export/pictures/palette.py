@@ -24,6 +24,7 @@ LINE = Colour("#3d5875", "#9db7d6")
 BOX = Colour("#f4f6f9", "#232b36")
 HOST = Colour("#fbfcfe", "#181e27")
 EXISTING = Colour("#e7ddf5", "#3a2f52")
+NETWORK = Colour("#ffe3c2", "#54391b")
 FOCUSED = Colour("#fff3bf", "#4d4218")
 REQUIREMENT = Colour("#d6e8ff", "#1d3f69")
 CAPABILITY = Colour("#d5f2dc", "#1b4a30")
@@ -43,6 +44,7 @@ BY_CSS_NAME = {
     "box": BOX,
     "host": HOST,
     "existing": EXISTING,
+    "network": NETWORK,
     "focused": FOCUSED,
     "requirement": REQUIREMENT,
     "capability": CAPABILITY,
