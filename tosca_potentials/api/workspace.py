@@ -17,7 +17,7 @@ from tosca_potentials.diagnostics.reports import Diagnostic, SignatureVerdict
 from tosca_potentials.diagnostics.spans import Source, Span
 from tosca_potentials.etsi.hook import conventions_for, uses_etsi, with_host_requirement
 from tosca_potentials.model.builders.inputs import read_inputs_file
-from tosca_potentials.model.loader import Load, Loader
+from tosca_potentials.model.loader import Loader, ModuleLoad
 from tosca_potentials.model.namespaces import Module
 from tosca_potentials.model.types.reporting import conclude
 from tosca_potentials.potentials.analysis import Analysis, AnalysisContext, analyse, read_policy_files
@@ -130,7 +130,7 @@ class Workspace:
         With `file_checks`, it reads the artifacts that have hashes or signatures.
         """
         with large_input_settings(), ExitStack() as open_files:
-            run = _Run(self._options, self._lists, self._loader, open_files)
+            run = _EntryRun(self._options, self._lists, self._loader, open_files)
             whole_file = Span(Source(name_of(origin)))
             try:
                 analysis, offers = run.analyse(origin, self._inventory_cache, check_rules)
@@ -185,7 +185,7 @@ InventoryCache = dict[tuple[Module, str], tuple[Analysis, tuple[Finding, ...]]]
 """The analysis and the findings of each file of the inventory, by its module and the prefix of its nodes."""
 
 
-class _Run:
+class _EntryRun:
     """The analysis of one entry file, with its inventory and the templates that may substitute its nodes."""
 
     def __init__(self, options: Options, lists: Mapping[str, list[Any]], loader: Loader, open_files: ExitStack) -> None:
@@ -193,7 +193,7 @@ class _Run:
         self._lists = lists
         self._open_files = open_files
         self._unsaved = loader.files.unsaved
-        self.load: Load = loader.start()
+        self.load: ModuleLoad = loader.start()
         self.findings = Findings()
         self._entries: list[Module] = []
         """The files whose findings count."""

@@ -3,6 +3,7 @@
 from typing import Literal
 
 Kind = Literal["mistake", "departure", "extension", "advice"]
+"""A mistake is always an error. A departure or an extension is one under `--strict`. Advice never is."""
 
 _MISTAKES = """
     internal-error unreadable-file not-tosca yaml-syntax encoding limit-exceeded duplicate-key unsupported-tag

@@ -49,10 +49,10 @@ class Loader:
         self._type_system = TypeSystem(self._build_body)
         self._search_paths = SearchPaths(web, profile_paths, import_paths)
 
-    def start(self) -> Load:
+    def start(self) -> ModuleLoad:
         """Starts the load of one entry file, with its inventory and catalog."""
         self.files.start_load()
-        return Load(ImportResolver(self.files, self._search_paths), self._type_system, self._type_paths)
+        return ModuleLoad(ImportResolver(self.files, self._search_paths), self._type_system, self._type_paths)
 
     def refresh(self) -> None:
         """Forgets the listings of folders and the fetched files. Other files are read for each load anyway."""
@@ -69,7 +69,7 @@ class Loader:
         return self._adapt_body(built, body) if self._adapt_body else body
 
 
-class Load:
+class ModuleLoad:
     """The modules of one entry file, and of the inventory and catalog that go with it. Each file gives one module."""
 
     def __init__(self, resolver: ImportResolver, type_system: TypeSystem, type_paths: Sequence[Origin]) -> None:

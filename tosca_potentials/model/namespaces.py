@@ -32,7 +32,9 @@ class Resolution:
 
     __slots__ = ("code", "message", "provider", "type")
 
-    def __init__(self, found: Type | None, code: str | None = None, message: str = "", provider: str | None = None):
+    def __init__(
+        self, found: Type | None, code: str | None = None, message: str = "", provider: str | None = None
+    ) -> None:
         self.type = found
         self.code = code
         self.message = message
