@@ -7,8 +7,8 @@ from functools import partial
 
 from tosca_potentials.checking.context import CheckContext
 from tosca_potentials.diagnostics.spans import Span
+from tosca_potentials.model.assigned_values import Values
 from tosca_potentials.model.evaluation.subjects import Subject
-from tosca_potentials.model.templates.assigned_values import Values
 from tosca_potentials.model.templates.entities import Assignment
 from tosca_potentials.topology.bound_records import BoundInstance, BoundRelationship
 from tosca_potentials.values.comparison import same

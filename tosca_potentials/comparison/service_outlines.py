@@ -12,7 +12,7 @@ from tosca_potentials.comparison.files import DesignFiles
 from tosca_potentials.comparison.outline_nodes import Clauses, Expression, Outline, Section, Unordered, Whole
 from tosca_potentials.comparison.type_outlines import TypeOutlines
 from tosca_potentials.grammar.definitions import FunctionSyntax
-from tosca_potentials.model.templates.assigned_values import Values
+from tosca_potentials.model.assigned_values import Values
 from tosca_potentials.model.templates.declarations import functions_of, repositories_of
 from tosca_potentials.model.templates.entities import (
     Artifact,

@@ -8,10 +8,10 @@ from collections.abc import Mapping
 import attrs
 
 from tosca_potentials.comparison.outline_nodes import Clauses, Expression, Outline, Section, Unordered
+from tosca_potentials.model.assigned_values import Definitions
 from tosca_potentials.model.descriptions.describer import Describer
 from tosca_potentials.model.descriptions.visible_types import KINDS
 from tosca_potentials.model.namespaces import Module
-from tosca_potentials.model.templates.assigned_values import Definitions
 from tosca_potentials.model.types.definitions import Type
 
 # Fields of a description that say where or why something is written, and not what it means.

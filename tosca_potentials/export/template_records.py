@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from tosca_potentials.export.json_text import Record, position_record, without_empty
 from tosca_potentials.export.type_records import TypeRecords
 from tosca_potentials.export.value_records import plain_expression, plain_values
-from tosca_potentials.model.templates.assigned_values import Values
+from tosca_potentials.model.assigned_values import Values
 from tosca_potentials.model.templates.entities import (
     Artifact,
     Capability,

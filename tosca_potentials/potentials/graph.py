@@ -22,7 +22,6 @@ from tosca_potentials.model.templates.entities import (
     Service,
 )
 from tosca_potentials.model.templates.instance_counts import InstanceCounts
-from tosca_potentials.model.templates.workflows import Workflow
 from tosca_potentials.model.types.definitions import RequirementDefinition, Type
 from tosca_potentials.potentials.analysis import Analysis
 from tosca_potentials.potentials.catalog import Offer, Substitute, substitutes_of
@@ -35,8 +34,10 @@ from tosca_potentials.values.data import Value
 if TYPE_CHECKING:
     from tosca_potentials.model.descriptions.records import PropertyDescription
     from tosca_potentials.model.descriptions.visible_types import VisibleTypes
+    from tosca_potentials.model.templates.workflows import Workflow
 
 if TYPE_CHECKING:
+    from tosca_potentials.model.templates.workflows import Workflow
     from tosca_potentials.potentials.ruled_out import StrictRules
 
 

@@ -7,9 +7,9 @@ from functools import cache
 from attrs import evolve
 
 from tosca_potentials.diagnostics.findings import Findings
+from tosca_potentials.model.assigned_values import Values
 from tosca_potentials.model.evaluation.evaluator import Evaluator
 from tosca_potentials.model.evaluation.subjects import Subject
-from tosca_potentials.model.templates.assigned_values import Values
 from tosca_potentials.model.templates.entities import NodeTemplate
 from tosca_potentials.potentials.graph import Graph
 from tosca_potentials.topology.binding import bind_plan

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tosca_potentials.model.templates.assigned_values import Values
+from tosca_potentials.model.assigned_values import Values
 from tosca_potentials.model.templates.entities import NodeTemplate
 from tosca_potentials.potentials.analysis import Analysis
 from tosca_potentials.source.tree import Node

@@ -7,9 +7,9 @@ from collections.abc import Callable, Mapping
 from tosca_potentials.diagnostics.findings import Findings
 from tosca_potentials.diagnostics.spans import Span
 from tosca_potentials.diagnostics.suggestions import JoinedNames
+from tosca_potentials.model.assigned_values import Definitions
 from tosca_potentials.model.evaluation.evaluator import Evaluator
 from tosca_potentials.model.evaluation.subjects import CapabilityAt, NodeAt, RelationshipAt
-from tosca_potentials.model.templates.assigned_values import Definitions
 from tosca_potentials.model.templates.entities import Capability, Group, NodeTemplate, RelationshipTemplate
 from tosca_potentials.topology.bound_records import BoundInstance, BoundRelationship, BoundService
 from tosca_potentials.topology.plan_findings import PlanFindings

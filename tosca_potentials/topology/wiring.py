@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
 from tosca_potentials.diagnostics.findings import Findings
+from tosca_potentials.model.assigned_values import Values
 from tosca_potentials.model.evaluation.evaluator import Evaluator
 from tosca_potentials.model.evaluation.subjects import (
     CapabilityAt,
@@ -16,7 +17,6 @@ from tosca_potentials.model.evaluation.subjects import (
     Wiring,
     node_of,
 )
-from tosca_potentials.model.templates.assigned_values import Values
 from tosca_potentials.model.templates.entities import NodeTemplate
 from tosca_potentials.policies.amounts import amount_of
 from tosca_potentials.potentials.lookup import read_value

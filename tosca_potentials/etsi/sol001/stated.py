@@ -5,9 +5,9 @@ from __future__ import annotations
 from attrs import frozen
 
 from tosca_potentials.diagnostics.spans import Span
+from tosca_potentials.model.assigned_values import Values
 from tosca_potentials.model.evaluation.evaluator import Evaluator
 from tosca_potentials.model.evaluation.subjects import NodeAt
-from tosca_potentials.model.templates.assigned_values import Values
 from tosca_potentials.model.templates.entities import NodeTemplate, Policy
 from tosca_potentials.source.tree import Map, Node, Seq
 from tosca_potentials.values.data import UNSET, Dependency, FrozenMap, Pending, Value, dependencies_of

@@ -11,7 +11,7 @@ from attrs import frozen
 
 from tosca_potentials.diagnostics.spans import where
 from tosca_potentials.export.explanation_text import reason_text
-from tosca_potentials.model.templates.assigned_values import Values
+from tosca_potentials.model.assigned_values import Values
 from tosca_potentials.model.templates.entities import Capability, RelationshipTemplate
 from tosca_potentials.potentials.graph import Graph
 from tosca_potentials.potentials.satisfies import Miss

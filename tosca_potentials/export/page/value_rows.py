@@ -8,7 +8,7 @@ from tosca_potentials.export.page.content import Row
 from tosca_potentials.export.page.credentials import HIDDEN, CredentialFilter
 from tosca_potentials.export.value_text import flow_text
 from tosca_potentials.export.wording import shortened
-from tosca_potentials.model.templates.assigned_values import Values
+from tosca_potentials.model.assigned_values import Values
 from tosca_potentials.values.data import Value, to_plain
 
 _MAX_VALUE_LENGTH = 2000

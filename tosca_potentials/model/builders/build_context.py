@@ -7,11 +7,11 @@ from collections.abc import Collection, Mapping
 from tosca_potentials.diagnostics.findings import Findings
 from tosca_potentials.diagnostics.spans import Source
 from tosca_potentials.grammar.reader import Syntax
+from tosca_potentials.model.assigned_values import Assigner, Values
 from tosca_potentials.model.builders.interfaces import InterfaceAssigner
 from tosca_potentials.model.evaluation.evaluator import Evaluator
 from tosca_potentials.model.evaluation.subjects import Subject, Wiring
 from tosca_potentials.model.namespaces import Module
-from tosca_potentials.model.templates.assigned_values import Assigner, Values
 from tosca_potentials.model.templates.entities import Group, NodeTemplate, Service, TemplateRequirement
 from tosca_potentials.model.types.definitions import Type
 from tosca_potentials.model.types.refinement import Refiner

@@ -9,9 +9,9 @@ from attrs import evolve
 from tosca_potentials.diagnostics.spans import Span
 from tosca_potentials.grammar.definitions import CountRange
 from tosca_potentials.grammar.templates import NodeTemplateSyntax
+from tosca_potentials.model.assigned_values import Values
 from tosca_potentials.model.builders.build_context import BuildContext
 from tosca_potentials.model.evaluation.subjects import NodeAt, Subject
-from tosca_potentials.model.templates.assigned_values import Values
 from tosca_potentials.model.templates.entities import Assignment, CountRule, Group, NodeTemplate, Policy, Service
 from tosca_potentials.source.tree import Node
 from tosca_potentials.values.data import INVALID, UNSET, Pending, Value, dependencies_of

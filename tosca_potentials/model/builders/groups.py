@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from types import MappingProxyType
+from typing import TYPE_CHECKING
 
 from tosca_potentials.diagnostics.spans import where
 from tosca_potentials.diagnostics.wording import cycle_text, quoted_list
@@ -11,9 +12,11 @@ from tosca_potentials.grammar.templates import GroupSyntax, PolicySyntax
 from tosca_potentials.model.builders.build_context import BuildContext
 from tosca_potentials.model.cycles import find_cycles
 from tosca_potentials.model.templates.entities import Group, NodeTemplate, Policy, nodes_of
-from tosca_potentials.model.templates.workflows import Trigger
 from tosca_potentials.model.types.definitions import Type, ValidTypes, reflected
 from tosca_potentials.source.tree import Scalar
+
+if TYPE_CHECKING:
+    from tosca_potentials.model.templates.workflows import Trigger
 
 _NEED_TARGETS = tuple(
     f"potentials/{name}" for name in ("Scale", "Cost", "Separate", "Colocate", "Avoid", "Beside", "Prefer", "Reserve")

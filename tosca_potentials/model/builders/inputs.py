@@ -8,7 +8,7 @@ from typing import cast
 
 from tosca_potentials.diagnostics.findings import FindingError, Findings
 from tosca_potentials.diagnostics.spans import Source, Span
-from tosca_potentials.model.templates.assigned_values import Assigner, Definitions, Values
+from tosca_potentials.model.assigned_values import Assigner, Definitions, Values
 from tosca_potentials.source.input_yaml import parse_input
 from tosca_potentials.source.packages import Origin, file_location, read_source
 from tosca_potentials.source.tree import Map, Node, Scalar, Seq

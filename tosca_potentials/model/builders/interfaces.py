@@ -14,7 +14,7 @@ from tosca_potentials.grammar.definitions import (
     OperationSyntax,
 )
 from tosca_potentials.grammar.templates import InterfaceAssignmentSyntax
-from tosca_potentials.model.templates.assigned_values import NO_PROPERTIES, Assigner, Definitions, Values
+from tosca_potentials.model.assigned_values import NO_PROPERTIES, Assigner, Definitions, Values
 from tosca_potentials.model.templates.entities import Artifact, Interface, Operation
 from tosca_potentials.model.types.definitions import (
     ArtifactDefinition,

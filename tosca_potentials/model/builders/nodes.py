@@ -10,11 +10,11 @@ from attrs import evolve, frozen
 from tosca_potentials.diagnostics.findings import Findings
 from tosca_potentials.diagnostics.spans import Span, where
 from tosca_potentials.grammar.templates import CapabilityAssignmentSyntax, NodeTemplateSyntax
+from tosca_potentials.model.assigned_values import Definitions, Values
 from tosca_potentials.model.builders.build_context import BuildContext
 from tosca_potentials.model.builders.conventions import BuildConventions
 from tosca_potentials.model.builders.counts import is_within
 from tosca_potentials.model.evaluation.subjects import NodeAt
-from tosca_potentials.model.templates.assigned_values import Definitions, Values
 from tosca_potentials.model.templates.entities import Artifact, Capability, Interface, NodeTemplate, TemplateRequirement
 from tosca_potentials.model.types.definitions import CapabilityDefinition, Type, reflected
 from tosca_potentials.source.tree import Node
@@ -119,8 +119,9 @@ class NodeBuilder:
     def _attributes(
         self, properties: Definitions, attributes: Definitions, written: Mapping[str, Node], owner: str
     ) -> Values:
-        definitions = reflected(properties, attributes, written) if written else attributes
-        return self._assigner.assign(definitions, written, owner)
+        if not written and not attributes.defaults.computed:
+            return attributes.defaults
+        return self._assigner.assign(reflected(properties, attributes, written), written, owner)
 
     def _work_out_defaults(self, node_type: Type) -> _TypeDefaults:
         body = node_type.body

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping
+from typing import TYPE_CHECKING
 
 from attrs import evolve
 
@@ -15,6 +16,7 @@ from tosca_potentials.grammar.templates import (
     PolicySyntax,
     ServiceSyntax,
 )
+from tosca_potentials.model.assigned_values import NO_INPUTS, NO_OUTPUTS, Definitions
 from tosca_potentials.model.builders.assignments import AssignmentBuilder
 from tosca_potentials.model.builders.build_context import BuildContext
 from tosca_potentials.model.builders.conventions import BuildConventions
@@ -25,17 +27,17 @@ from tosca_potentials.model.builders.nodes import NodeBuilder
 from tosca_potentials.model.builders.relationships import RelationshipBuilder
 from tosca_potentials.model.builders.requirements import RequirementBuilder
 from tosca_potentials.model.builders.substitution import SubstitutionBuilder, mapped_requirements
-from tosca_potentials.model.builders.workflows import WorkflowBuilder
 from tosca_potentials.model.evaluation.evaluator import Evaluator
 from tosca_potentials.model.namespaces import Module
-from tosca_potentials.model.templates.assigned_values import NO_INPUTS, NO_OUTPUTS, Definitions
 from tosca_potentials.model.templates.entities import CountRule, Policy, Service, TemplateRequirement
-from tosca_potentials.model.templates.workflows import Trigger
 from tosca_potentials.model.types.checks import check_definition, check_functions
 from tosca_potentials.model.types.definitions import Type
 from tosca_potentials.source.tree import Node
 from tosca_potentials.values.data import Pending
 from tosca_potentials.values.type_fit import check_fit
+
+if TYPE_CHECKING:
+    from tosca_potentials.model.templates.workflows import Trigger
 
 
 class ServiceBuilder:
@@ -194,7 +196,8 @@ class ServiceBuilder:
             if policy is None:
                 continue
             service.policies.append(policy)
-            self._unfilled_triggers.append((policy, syntax, triggers))
+            if syntax.triggers or policy.type.body.triggers:
+                self._unfilled_triggers.append((policy, syntax, triggers))
             if rule := scale_rule(context, policy):
                 ranges.append(rule)
                 for node in policy.nodes:
@@ -210,13 +213,19 @@ class ServiceBuilder:
             attribute = evaluator.evaluate(mapping, subject)
             if type(attribute) is Pending and attribute.schema:
                 check_fit(output_schema, attribute.schema, mapping.at, "the attribute", context.findings, "the output")
-        builder = WorkflowBuilder(context, evaluator, self._syntax.workflows)
+        if self._syntax.workflows or self._unfilled_triggers:
+            self._build_workflows_and_triggers(evaluator)
+        evaluator.run_late_checks()
+
+    def _build_workflows_and_triggers(self, evaluator: Evaluator) -> None:
+        from tosca_potentials.model.builders.workflows import WorkflowBuilder
+
+        builder = WorkflowBuilder(self._context, evaluator, self._syntax.workflows)
         self.service.workflows.update(builder.workflows())
         for policy, syntax, triggers in self._unfilled_triggers:
             for name, trigger in {**policy.type.body.triggers, **syntax.triggers}.items():
                 if trigger is not None:
                     triggers[name] = builder.trigger(policy, trigger)
-        evaluator.run_late_checks()
 
 
 def _capability_syntax(template: NodeTemplateSyntax, name: str) -> AssignedValuesSyntax:

@@ -16,12 +16,12 @@ from tosca_potentials.grammar.workflows import (
     TriggerSyntax,
     WorkflowSyntax,
 )
+from tosca_potentials.model.assigned_values import NO_INPUTS, NO_OUTPUTS, Definitions, Values
 from tosca_potentials.model.builders.build_context import BuildContext
 from tosca_potentials.model.builders.interfaces import build_implementation
 from tosca_potentials.model.cycles import find_cycles
 from tosca_potentials.model.evaluation.evaluator import Evaluator
 from tosca_potentials.model.evaluation.subjects import NodeAt, RelationshipAt, Subject, label_of
-from tosca_potentials.model.templates.assigned_values import NO_INPUTS, NO_OUTPUTS, Definitions, Values
 from tosca_potentials.model.templates.entities import Group, Interface, NodeTemplate, Policy, nodes_of
 from tosca_potentials.model.templates.workflows import (
     Activity,

@@ -9,6 +9,7 @@ from attrs import frozen
 
 from tosca_potentials.diagnostics.spans import Span
 from tosca_potentials.grammar.definitions import Described
+from tosca_potentials.model.assigned_values import Definitions
 from tosca_potentials.model.descriptions.records import (
     ArtifactDescription,
     CapabilityDescription,
@@ -19,7 +20,6 @@ from tosca_potentials.model.descriptions.records import (
     SchemaDescription,
     TypeDescription,
 )
-from tosca_potentials.model.templates.assigned_values import Definitions
 from tosca_potentials.model.templates.workflows import implementation_data
 from tosca_potentials.model.types.definitions import (
     CapabilityDefinition,

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from tosca_potentials.model.assigned_values import Definitions
 from tosca_potentials.model.descriptions.describer import Describer
 from tosca_potentials.model.descriptions.records import PropertyDescription, TypeDescription
 from tosca_potentials.model.namespaces import Module
-from tosca_potentials.model.templates.assigned_values import Definitions
 from tosca_potentials.model.types.definitions import BUILTIN_TYPES, Type
 
 KINDS = ("node", "relationship", "capability", "data", "artifact", "interface", "group", "policy")

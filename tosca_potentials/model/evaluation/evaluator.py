@@ -11,6 +11,7 @@ from tosca_potentials.diagnostics.spans import Source
 from tosca_potentials.diagnostics.suggestions import JoinedNames
 from tosca_potentials.diagnostics.wording import counted, cycle_text
 from tosca_potentials.grammar.definitions import SignatureSyntax
+from tosca_potentials.model.assigned_values import DEFERRED, NO_INPUTS, Definitions, Values
 from tosca_potentials.model.evaluation.path_ends import PathError
 from tosca_potentials.model.evaluation.paths import PathWalker
 from tosca_potentials.model.evaluation.subjects import (
@@ -25,7 +26,6 @@ from tosca_potentials.model.evaluation.subjects import (
 )
 from tosca_potentials.model.memo import Memo
 from tosca_potentials.model.namespaces import Module
-from tosca_potentials.model.templates.assigned_values import DEFERRED, NO_INPUTS, Definitions, Values
 from tosca_potentials.model.templates.entities import Service
 from tosca_potentials.model.types.refinement import Refiner
 from tosca_potentials.source.tree import Node, Scalar

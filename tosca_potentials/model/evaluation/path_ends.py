@@ -9,6 +9,7 @@ from attrs import frozen
 
 from tosca_potentials.diagnostics.findings import Finding, Findings, Misspelling
 from tosca_potentials.diagnostics.wording import quoted_list
+from tosca_potentials.model.assigned_values import Values
 from tosca_potentials.model.evaluation.subjects import (
     CapabilityAt,
     NodeAt,
@@ -20,7 +21,6 @@ from tosca_potentials.model.evaluation.subjects import (
     name_of,
 )
 from tosca_potentials.model.namespaces import Module
-from tosca_potentials.model.templates.assigned_values import Values
 from tosca_potentials.model.templates.entities import Capability, NodeTemplate, Policy, Service
 from tosca_potentials.source.tree import Node
 from tosca_potentials.values.data import INVALID, UNSET, Dependency, DependencyKind, Pending, Value, describe

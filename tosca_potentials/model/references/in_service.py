@@ -17,11 +17,11 @@ from tosca_potentials.grammar.templates import (
     ServiceSyntax,
 )
 from tosca_potentials.grammar.workflows import ActivitySyntax, WorkflowSyntax
+from tosca_potentials.model.assigned_values import NO_INPUTS, NO_OUTPUTS
 from tosca_potentials.model.namespaces import Module
 from tosca_potentials.model.references.in_types import TypeReferences
 from tosca_potentials.model.references.in_values import PathPosition, ValueReferences
 from tosca_potentials.model.references.record import References
-from tosca_potentials.model.templates.assigned_values import NO_INPUTS, NO_OUTPUTS
 from tosca_potentials.model.templates.entities import Service
 from tosca_potentials.model.types.definitions import (
     Body,

@@ -19,10 +19,10 @@ from tosca_potentials.grammar.definitions import (
 )
 from tosca_potentials.grammar.reader import Syntax
 from tosca_potentials.grammar.types import DataTypeSyntax, InterfaceTypeSyntax
+from tosca_potentials.model.assigned_values import NO_PROPERTIES, Definitions
 from tosca_potentials.model.namespaces import Module
 from tosca_potentials.model.references.in_values import PathPosition, ValueReferences
 from tosca_potentials.model.references.record import References
-from tosca_potentials.model.templates.assigned_values import NO_PROPERTIES, Definitions
 from tosca_potentials.model.types.bodies import LISTED_KINDS
 from tosca_potentials.model.types.definitions import (
     InterfaceDefinition,

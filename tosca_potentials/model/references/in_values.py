@@ -12,9 +12,9 @@ from attrs import frozen
 
 from tosca_potentials.diagnostics.spans import Span
 from tosca_potentials.grammar.reader import Syntax
+from tosca_potentials.model.assigned_values import NO_INPUTS, Definitions
 from tosca_potentials.model.namespaces import Module
 from tosca_potentials.model.references.record import References
-from tosca_potentials.model.templates.assigned_values import NO_INPUTS, Definitions
 from tosca_potentials.model.templates.entities import Assignment, NodeTemplate, Service
 from tosca_potentials.model.types.definitions import Body, CapabilityDefinition, RequirementDefinition, Type
 from tosca_potentials.source.tree import Map, Node, Scalar, Seq

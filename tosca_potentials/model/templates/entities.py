@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from attrs import field, frozen
 
 from tosca_potentials.diagnostics.spans import Span
 from tosca_potentials.grammar.definitions import CountRange, FunctionSyntax
+from tosca_potentials.model.assigned_values import Values
 from tosca_potentials.model.namespaces import Module
-from tosca_potentials.model.templates.assigned_values import Values
-from tosca_potentials.model.templates.workflows import Trigger, Workflow
 from tosca_potentials.model.types.definitions import (
     CapabilityDefinition,
     ImplementationDefinition,
@@ -23,11 +22,14 @@ from tosca_potentials.source.tree import Node, Scalar
 from tosca_potentials.values.data import Dependency, DependencyKind, Pending, Value
 from tosca_potentials.values.schemas import EMPTY_MAP
 
+if TYPE_CHECKING:
+    from tosca_potentials.model.templates.workflows import Trigger, Workflow
+
 HOSTED_ON = ("tosca.relationships.HostedOn", "simple/HostedOn")
 _BINDS_TO = ("tosca.relationships.network.BindsTo", "simple/BindsTo")
 
 
-@frozen
+@frozen(eq=False)
 class Artifact:
     """An artifact of a node template (TOSCA 2.0 §12.2)."""
 
@@ -37,7 +39,7 @@ class Artifact:
     properties: Values
 
 
-@frozen
+@frozen(eq=False)
 class Operation:
     """An operation or a notification, with what its template assigns (TOSCA 2.0 §11.5, §11.7)."""
 
@@ -47,7 +49,7 @@ class Operation:
     """Each with the attribute that it is stored in, as a call of get_attribute."""
 
 
-@frozen
+@frozen(eq=False)
 class Interface:
     """An interface of a node, relationship or group (TOSCA 2.0 §11.3)."""
 
@@ -160,7 +162,7 @@ EVERY_TARGET = Pending("UNBOUNDED", (Dependency(DependencyKind.INDEX, "the numbe
 """The count of an assignment with `count: UNBOUNDED`, which only a plan can tell."""
 
 
-@frozen
+@frozen(eq=False)
 class TemplateRequirement:
     """The assignments, written or implicit, of one requirement of one template."""
 
@@ -288,7 +290,7 @@ class CountRule:
     """In 1.x, what is hosted on the template or bound to it, and states no count, has one instance on each of its own."""
 
 
-@frozen
+@frozen(eq=False)
 class ValueMapping:
     """Maps a property or attribute of the substituted node to something of this service (TOSCA 2.0 §15.2, §15.3)."""
 
@@ -302,7 +304,7 @@ class ValueMapping:
     """In 1.x, a value that the substituted node must have."""
 
 
-@frozen
+@frozen(eq=False)
 class RequirementMapping:
     """Passes the targets of a requirement of the substituted node to templates of this service (TOSCA 2.0 §15.5)."""
 
@@ -313,7 +315,7 @@ class RequirementMapping:
     """Each is a template and its requirement, or a `select` template and None."""
 
 
-@frozen
+@frozen(eq=False)
 class Substitution:
     """The substitution mappings of a service template (TOSCA 2.0 §15.1)."""
 

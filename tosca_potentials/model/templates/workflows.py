@@ -13,7 +13,7 @@ from attrs import field, frozen
 
 from tosca_potentials.diagnostics.spans import Span
 from tosca_potentials.grammar.definitions import ArtifactSyntax
-from tosca_potentials.model.templates.assigned_values import Definitions
+from tosca_potentials.model.assigned_values import Definitions
 from tosca_potentials.model.types.definitions import ImplementationDefinition
 from tosca_potentials.source.tree import Map, Node
 from tosca_potentials.values.data import FrozenMap, Value

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from tosca_potentials.diagnostics.spans import Span
 from tosca_potentials.diagnostics.wording import quoted_list
 from tosca_potentials.grammar.types import DataTypeSyntax
-from tosca_potentials.model.templates.assigned_values import Definitions
+from tosca_potentials.model.assigned_values import Definitions
 from tosca_potentials.model.types.definitions import BUILTIN_TYPES, Type
 from tosca_potentials.model.types.refinement import Refiner
 from tosca_potentials.source.tree import Node, Scalar

@@ -16,7 +16,7 @@ from tosca_potentials.grammar.dialects import Dialect
 from tosca_potentials.grammar.documents import Document
 from tosca_potentials.grammar.types import TypeSyntax
 from tosca_potentials.grammar.workflows import Triggers
-from tosca_potentials.model.templates.assigned_values import (
+from tosca_potentials.model.assigned_values import (
     NO_ATTRIBUTES,
     NO_INPUTS,
     NO_OUTPUTS,

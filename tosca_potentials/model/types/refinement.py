@@ -8,8 +8,8 @@ from tosca_potentials.diagnostics.findings import Finding, Findings
 from tosca_potentials.diagnostics.spans import Span, where
 from tosca_potentials.diagnostics.wording import quoted_list
 from tosca_potentials.grammar.definitions import Constrained, Names, Properties, PropertySyntax, SchemaSyntax
+from tosca_potentials.model.assigned_values import Definitions
 from tosca_potentials.model.namespaces import Module
-from tosca_potentials.model.templates.assigned_values import Definitions
 from tosca_potentials.model.types.definitions import BUILTIN_TYPES, RefinedDataType, Type, ValidTypes
 from tosca_potentials.model.types.inherited_map import extended
 from tosca_potentials.source.tree import Node, Scalar, flow_text

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from tosca_potentials.diagnostics.findings import Findings
 from tosca_potentials.diagnostics.spans import Span
 from tosca_potentials.diagnostics.wording import quoted_list
+from tosca_potentials.model.assigned_values import Values
 from tosca_potentials.model.evaluation.evaluator import Evaluator
 from tosca_potentials.model.evaluation.subjects import CapabilityAt, NodeAt
-from tosca_potentials.model.templates.assigned_values import Values
 from tosca_potentials.model.templates.entities import NodeTemplate
 from tosca_potentials.potentials.analysis import Analysis
 from tosca_potentials.potentials.conditions import Column, cell_value, read_column
