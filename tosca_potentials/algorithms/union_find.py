@@ -14,6 +14,9 @@ class UnionFind(Generic[Item]):
     def __init__(self, items: Iterable[Item] = ()) -> None:
         self._parent: dict[Item, Item] = {item: item for item in items}
 
+    def __contains__(self, item: Item) -> bool:
+        return item in self._parent
+
     def find(self, item: Item) -> Item:
         """Returns the item that represents the set that holds this one."""
         parent = self._parent

@@ -1,0 +1,1 @@
+"""One file for each kind of constraint. The search knows them only as `base.Constraint` and `base.Tracker`."""

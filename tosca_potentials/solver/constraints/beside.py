@@ -1,0 +1,152 @@
+"""Beside: each member's domain holds at least one of the others, other than the member itself."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from attrs import Factory, define, field, frozen
+
+from tosca_potentials.diagnostics.wording import counted
+from tosca_potentials.solver.constraints.base import CallForInstances
+from tosca_potentials.solver.constraints.domain_rule import DomainConstraint, DomainTracker, names_of
+from tosca_potentials.solver.cpsat.arrivals import ChainModel
+from tosca_potentials.solver.cpsat.model import InstanceGroup
+from tosca_potentials.solver.cpsat.program import ZERO, Linear, total
+from tosca_potentials.solver.domains import Domain, DomainMap, DomainMaps
+from tosca_potentials.solver.elements import Template
+from tosca_potentials.solver.network import Instance, Network
+from tosca_potentials.solver.objective import Score
+from tosca_potentials.solver.state import Decision, Remedy, State
+
+_MOST_SUGGESTED = 4
+
+
+@frozen(eq=False)
+class BesideConstraint(DomainConstraint):
+    """Each member that has none of the others is a fault, and so is each member with no domain."""
+
+    others: Sequence[Template] = field(repr=False)
+    """Members may be among them."""
+
+    @property
+    def observed(self) -> Sequence[Template]:
+        return list(dict.fromkeys([*self.members, *self.others]))
+
+    def track(self, state: State, domains: DomainMaps) -> _BesideTracker:
+        return _BesideTracker(self, state, domains[self.scheme])
+
+    def sentence(self, network: Network) -> str:
+        text = f"needs one of {names_of(self.others)} in each {self.scheme.noun} that holds {names_of(self.members)}"
+        limits = [network.most[template] for template in self.others]
+        return text if None in limits else f"{text}, of the {counted(sum(filter(None, limits)), 'instance')} at most"
+
+
+@define
+class _Occupants:
+    """Who is in one domain."""
+
+    members: dict[Instance, None] = Factory(dict)
+    others: dict[Instance, None] = Factory(dict)
+
+    @property
+    def alone(self) -> int:
+        """The number of members that have none of the others."""
+        if len(self.others) == 1:
+            return int(next(iter(self.others)) in self.members)
+        return 0 if self.others else len(self.members)
+
+
+class _BesideTracker(DomainTracker):
+    def __init__(self, rule: BesideConstraint, state: State, domains: DomainMap) -> None:
+        super().__init__(rule, state, domains)
+        self._beside = rule
+        self._member_templates = frozenset(rule.members)
+        self._other_templates = frozenset(rule.others)
+        self._occupants: dict[Domain, _Occupants] = {}
+        self._lacking: dict[Domain, _Occupants] = {}
+        domains.observe(self.members, self._count)
+        for template in self.members:
+            state.suggesters.setdefault(template, []).append(self._hosts_with_company)
+
+    def _count(self, instance: Instance, domain: Domain, sign: int) -> None:
+        is_member = instance.template in self._member_templates
+        if domain is None:
+            if is_member:
+                self._count_without_domain(sign)
+            return
+        occupants = self._occupants.get(domain) or self._occupants.setdefault(domain, _Occupants())
+        before = occupants.alone
+        for held, belongs in (
+            (occupants.members, is_member),
+            (occupants.others, instance.template in self._other_templates),
+        ):
+            if belongs and sign > 0:
+                held[instance] = None
+            elif belongs:
+                del held[instance]
+        self._add_shortfall(occupants.alone - before)
+        if occupants.alone:
+            self._lacking[domain] = occupants
+            self._state.unmet[self._remedies] = None
+        elif self._lacking.pop(domain, None) and not self._lacking:
+            del self._state.unmet[self._remedies]
+        if not occupants.members and not occupants.others:
+            del self._occupants[domain]
+
+    def _remedies(self) -> Iterator[Remedy]:
+        """Proposes one of the others for each domain that lacks one. Each domain has its turn to be suggested first."""
+        for domain in list(self._lacking):
+            if domain in self._lacking:
+                self._lacking[domain] = self._lacking.pop(domain)
+                yield Remedy(self._beside.others)
+
+    def _hosts_with_company(self, decision: Decision) -> Iterator[Instance]:
+        template = decision.instance.template
+        if decision.need.demands[0] not in self._domains.onward.get(template, ()):
+            return
+        if template in self._other_templates:
+            for occupants in islice(reversed(self._lacking.values()), _MOST_SUGGESTED):
+                yield from self._domains.chain(next(iter(occupants.members)))
+        if template in self._member_templates:
+            for occupants in islice(reversed(self._occupants.values()), _MOST_SUGGESTED):
+                for other in islice(occupants.others, 1):
+                    yield from self._domains.chain(other)
+
+    def calls_for_instances(self) -> list[CallForInstances]:
+        return [CallForInstances(self._beside.others, callers=self._beside.members)]
+
+    def bound(self) -> Score:
+        return -self._weight * (self.faults - self._without_domain)
+
+    def encode(self, model: ChainModel) -> None:
+        arrivals, program, rule = model.arrivals(self._domains), model.program, self._beside
+        only_members = arrivals.of(template for template in rule.members if template not in self._other_templates)
+        only_others = arrivals.of(template for template in rule.others if template not in self._member_templates)
+        both = arrivals.of(template for template in rule.members if template in self._other_templates)
+        self._encode_without_domain(model, only_members.pop(None, ZERO) + both.pop(None, ZERO))
+        only_others.pop(None, None)
+        alone_now: dict[object, int] = dict.fromkeys([*only_members, *only_others, *both], 0)
+        for domain, occupants in self._occupants.items():
+            place = arrivals.place(domain)
+            shared = sum(member in occupants.others for member in occupants.members)
+            only_members[place] = only_members.get(place, ZERO) + len(occupants.members) - shared
+            only_others[place] = only_others.get(place, ZERO) + len(occupants.others) - shared
+            both[place] = both.get(place, ZERO) + shared
+            alone_now[place] = alone_now.get(place, 0) + occupants.alone
+        for place, before in alone_now.items():
+            members, others, shared_by_both = (part.get(place, ZERO) for part in (only_members, only_others, both))
+            company = others + shared_by_both
+            alone = [program.excess(members - company * program.upper(members))]
+            if program.upper(shared_by_both):
+                has_any = program.at_least_if_any(shared_by_both)
+                alone.append(program.excess(has_any * 2 - shared_by_both - others))
+            self._require_one_in_each(model, place, total(alone), company)
+            model.replace_cost(self._weight, before, total(alone))
+
+    def _require_one_in_each(self, model: ChainModel, place: object, alone: Linear, company: Linear) -> None:
+        """Strengthens the model for a pooled group whose instances are members, and each a domain of its own."""
+        if isinstance(place, InstanceGroup) and place.template in self._member_templates:
+            is_always_own_domain = place.template not in self._domains.onward
+            if self._is_strict and is_always_own_domain:
+                model.program.at_most(place.count - company, alone)

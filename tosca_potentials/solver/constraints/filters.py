@@ -1,0 +1,215 @@
+"""Filters: conditions on a link that read other links, so that they cannot be judged before those are decided."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import combinations, product
+from typing import Protocol
+
+from attrs import field, frozen
+
+from tosca_potentials.solver.constraints.base import Constraint, Tracker
+from tosca_potentials.solver.cpsat.arrivals import ChainModel
+from tosca_potentials.solver.cpsat.model import Arc
+from tosca_potentials.solver.cpsat.program import ONE, ZERO, Linear, total
+from tosca_potentials.solver.domains import DomainMaps
+from tosca_potentials.solver.elements import Demand, Need, Template
+from tosca_potentials.solver.network import Instance
+from tosca_potentials.solver.objective import Criterion
+from tosca_potentials.solver.packing_view import PackingView
+from tosca_potentials.solver.state import Decision, Link, State
+from tosca_potentials.solver.ties import Ties
+
+
+class FilterVerdict(enum.Enum):
+    FAILS = enum.auto()
+    PASSES = enum.auto()
+    CONDITIONAL = enum.auto()
+    """It needs run-time state."""
+
+
+Question = tuple[Instance, str]
+"""An instance, and the name of those of its needs whose links a filter reads."""
+LinkReader = Callable[[Question], Sequence[Link] | None]
+"""Answers a question, or gives None while the links are undecided."""
+
+
+class LinkFilter(Protocol):
+    @property
+    def named(self) -> Sequence[Template]:
+        """The templates that it reads by their names, and not along links."""
+
+    def judge(self, link: Link, read: LinkReader) -> FilterVerdict | Question:
+        """Returns the verdict, or the first question that is not answered."""
+
+
+@frozen(eq=False)
+class FilterConstraint(Constraint):
+    """All such filters of a problem."""
+
+    filters: Mapping[Demand, LinkFilter] = field(repr=False)
+    readable: frozenset[Demand] = field(repr=False)
+    """The demands whose links a filter may read."""
+
+    def goes_along(self, demand: Demand) -> bool:
+        return demand in self.readable
+
+    def tie(self, ties: Ties) -> None:
+        for demand, link_filter in self.filters.items():
+            if need := ties.network.need_of.get(demand):
+                port_lists = [tier.port_list for tier in demand.targets.tiers]
+                ties.join_onward(need, [demand.source, *link_filter.named, *port_lists], self)
+                ties.concern(self, need)
+
+    def track(self, state: State, domains: DomainMaps) -> _FilterTracker:
+        return _FilterTracker(self, state)
+
+
+_Answers = dict[Question, Sequence[Link]]
+
+
+class _FilterTracker(Tracker):
+    def __init__(self, rule: FilterConstraint, state: State) -> None:
+        self._filters = rule.filters
+        self._state = state
+        self._conditional = state.objective.score(Criterion.CONDITIONAL, 1)
+        self._verdicts: dict[Link, FilterVerdict | Question] = {}
+        self._questions: dict[Link, list[Question]] = {}
+        self._readers: dict[Question, dict[Link, None]] = {}
+        self._needs: dict[tuple[Template, str], list[Need]] = {}
+        self._sources: list[Template] = []
+        port_lists = {}
+        for need in state.needs:
+            self._needs.setdefault((need.source, need.name), []).append(need)
+            if not rule.readable.isdisjoint(need.demands):
+                state.decision_hooks.setdefault(need, []).append(self._judge_readers)
+                state.individual.add(need.source)
+                state.read_by_filters.add(need)
+            for demand in need.demands:
+                if demand in rule.filters:
+                    state.link_hooks.setdefault(demand, []).append(self._count)
+                    state.individual.add(demand.source)
+                    state.filtered.add(need)
+                    self._sources.append(demand.source)
+                if demand in rule.filters or demand in rule.readable:
+                    port_lists.update(dict.fromkeys(tier.port_list for tier in demand.targets.tiers))
+        for port_list in port_lists:
+            state.distinct.update(port_list.positions)
+
+    def _read(self, question: Question) -> Sequence[Link] | None:
+        instance, name = question
+        links: list[Link] = []
+        for need in self._needs.get((instance.template, name), ()):
+            decision = self._state.decision(instance, need.demands[0])
+            if decision.is_pending:
+                return None
+            links += decision.links
+        return links
+
+    def _count(self, link: Link, sign: int) -> None:
+        if sign > 0:
+            self._judge(link)
+        else:
+            self._forget(link)
+
+    def _judge_readers(self, decision: Decision) -> None:
+        for link in list(self._readers.get((decision.instance, decision.need.name), ())):
+            self._forget(link)
+            self._judge(link)
+
+    def _judge(self, link: Link) -> None:
+        questions: list[Question] = []
+
+        def read(question: Question) -> Sequence[Link] | None:
+            questions.append(question)
+            return self._read(question)
+
+        verdict = self._verdicts[link] = self._filters[link.demand].judge(link, read)
+        self._questions[link] = questions
+        for question in questions:
+            self._readers.setdefault(question, {})[link] = None
+        self._state.effort += 12
+        self._book(verdict, 1)
+
+    def _forget(self, link: Link) -> None:
+        self._book(self._verdicts.pop(link), -1)
+        for question in self._questions.pop(link):
+            self._readers[question].pop(link, None)
+
+    def _book(self, verdict: FilterVerdict | Question, sign: int) -> None:
+        if verdict is FilterVerdict.FAILS:
+            self._state.violations += sign
+        elif verdict is FilterVerdict.CONDITIONAL:
+            self._state.score += self._conditional * sign
+
+    def tied_decisions(self, decision: Decision) -> list[Decision]:
+        readers = self._readers.get((decision.instance, decision.need.name), ())
+        return [self._state.decision(link.source, link.demand) for link in readers]
+
+    def add_to_packing(self, view: PackingView) -> None:
+        view.unmodelled.update(self._sources)
+
+    def encode(self, model: ChainModel) -> None:
+        if model.extent.is_pooled:
+            return
+        for link, verdict in self._verdicts.items():
+            if not isinstance(verdict, FilterVerdict):
+                self._encode_link(model, link, ONE)
+        for arc in model.arcs:
+            if arc.demand in self._filters:
+                self._encode_link(model, _link_of(arc), arc.flow)
+
+    def _encode_link(self, model: ChainModel, link: Link, is_made: Linear) -> None:
+        """Goes through every way to answer the filter's questions, and forbids those with which it fails.
+
+        Each way comes with its *distance*: an expression that is 0 where the link is made with just those answers.
+        """
+        conditional = []
+        waiting: list[tuple[_Answers, Linear]] = [({}, ONE - is_made)]
+        while waiting:
+            answers, distance = waiting.pop()
+            model.program.grow(4)
+            verdict = self._filters[link.demand].judge(link, answers.get)
+            if verdict is FilterVerdict.FAILS:
+                model.program.at_most(ONE, distance)
+            elif verdict is FilterVerdict.CONDITIONAL:
+                conditional.append(ONE - distance)
+            elif not isinstance(verdict, FilterVerdict):
+                for links, further in self._possible_answers(model, verdict):
+                    waiting.append((answers | {verdict: links}, distance + further))
+        if conditional:
+            model.pay(self._conditional, model.program.excess(*conditional))
+
+    def _possible_answers(self, model: ChainModel, question: Question) -> Iterator[tuple[list[Link], Linear]]:
+        instance, name = question
+        needs = self._needs.get((instance.template, name), ())
+        for choice in product(*[list(self._possible_links(model, instance, need)) for need in needs]):
+            model.program.grow(1)
+            yield [link for links, _ in choice for link in links], total(distance for _, distance in choice)
+
+    def _possible_links(self, model: ChainModel, instance: Instance, need: Need) -> Iterator[tuple[list[Link], Linear]]:
+        """Yields each set of links that one decision can have, with its distance."""
+        group = model.group_of(instance)
+        decision = model.decision(group, need)
+        made = decision.links if decision else []
+        arcs = model.arcs_from.get((group, need))
+        if arcs is None:
+            yield made, ZERO
+            return
+        all_flows = total(arc.flow for arc in arcs)
+        for demand in decision.demands if decision else need.demands:
+            own = [arc for arc in arcs if arc.demand is demand]
+            wanted = len(own) if demand.is_unlimited else demand.count - len(made)
+            is_optional = self._state.network.is_optional(demand)
+            for size in range(0 if is_optional else wanted, wanted + 1):
+                for chosen in combinations(own, size):
+                    model.program.grow(1)
+                    flows = total(arc.flow for arc in chosen)
+                    distance = Linear(size) - flows + (all_flows - flows if size < wanted else ZERO)
+                    yield [*made, *map(_link_of, chosen)], distance
+
+
+def _link_of(arc: Arc) -> Link:
+    assert arc.source.single and arc.target.single
+    return Link(arc.source.single, arc.demand, arc.target.single, arc.port, arc.penalty)

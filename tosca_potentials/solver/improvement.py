@@ -1,0 +1,293 @@
+"""Large neighbourhood search: undo some decisions, have a sub-solver make them anew, and keep what is no worse.
+
+Operators get work in proportion to their recent gains, as in Ropke and Pisinger (2006). While there is no feasible
+solution, the same loop reduces the decisions that are stuck. Each weighs more the longer it has been so, as in
+Christiaens and Vanden Berghe (2020).
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from itertools import islice
+from random import Random
+
+from attrs import define, frozen
+
+from tosca_potentials.solver.candidates import Spread, TargetOrder
+from tosca_potentials.solver.construction import Constructor, Strategy
+from tosca_potentials.solver.domains import Domain, DomainMap
+from tosca_potentials.solver.elements import Demand, Port, Template
+from tosca_potentials.solver.modelling import model_neighbourhood
+from tosca_potentials.solver.neighbourhoods import Drawer, Neighbourhood, Sampler, undo_neighbourhood
+from tosca_potentials.solver.network import Instance
+from tosca_potentials.solver.objective import Score
+from tosca_potentials.solver.outlook import Outlook
+from tosca_potentials.solver.packing_view import ViewOptions
+from tosca_potentials.solver.pruning import prune
+from tosca_potentials.solver.repacking import Repacker, top_layer
+from tosca_potentials.solver.solution import Solution
+from tosca_potentials.solver.state import Decision, Remedy, RemedySource
+from tosca_potentials.solver.work import Work
+
+_SUB_SOLVER_SECONDS = 0.1
+_REFRESHES_PER_WORK = 0.05
+"""The share of the work that may go into listing what can be drawn."""
+_REACH = 24
+_MOST_OPENED_TEMPLATES = 8
+_MEMORY_SECONDS = 1.0
+"""A gain counts half after about this much work of its operator."""
+
+
+@frozen
+class _Step:
+    """A neighbourhood that has been undone."""
+
+    decisions: Sequence[Decision]
+    """Those that are to be made, in order."""
+    ignored: Collection[Decision]
+    """Those that were stuck before, and stay so."""
+    nearby: Sequence[Instance]
+    removed: Sequence[Instance]
+    domains: dict[Decision, tuple[tuple[DomainMap, Domain], ...]]
+    score_before: Score
+
+
+@define
+class Operator:
+    """A kind of neighbourhood with a sub-solver, and what it has done."""
+
+    name: str
+    draw: Drawer
+    solve: Callable[[Improver, _Step, Work], None]
+    sizes: tuple[int, int]
+    needs_feasible: bool = False
+    priority: float = 1.0
+    """Its share of the work while it gains nothing."""
+    seconds: float = 0.0
+    gain: Score = 0
+    recent_gains: float = 0.0
+    turn: float = 0.0
+    """The operator with the least goes next."""
+
+
+class Improver:
+    """Improves one solution in place. It can be called again to go on."""
+
+    def __init__(self, solution: Solution, outlook: Outlook, methods: Collection[str], random: Random) -> None:
+        self.solution = solution
+        self._state = solution.state
+        self._outlook = outlook
+        self._random = random
+        self._sampler = Sampler(solution, random)
+        self._spread = Spread()
+        self._stuck_for: Counter[Decision] = Counter()
+        self._fullness: dict[tuple[Instance, Port], float] = {}
+        self.operators = [operator for operator in _operators() if operator.name.partition(" ")[0] in methods]
+
+    def run(self, work: Work, is_done: Callable[[], bool], on_gain: Callable[[], None]) -> None:
+        """Goes on until the work is spent or `is_done`. Raises CutShort, and then leaves the solution as it was last."""
+        next_refresh = 0.0
+        while not work.is_spent and not is_done():
+            if work.spent >= next_refresh:
+                before = work.spent
+                self._sampler.refresh()
+                self.solution.charge(work)
+                next_refresh = work.spent + (work.spent - before) / _REFRESHES_PER_WORK
+            usable = [operator for operator in self.operators if not (operator.needs_feasible and self._state.pending)]
+            if not usable:
+                return
+            operator = min(usable, key=lambda one: one.turn)
+            before, score, stuck = work.spent, self._state.score, len(self._state.pending)
+            self._iterate(operator, work)
+            has_gained = (len(self._state.pending), self._state.score) < (stuck, score)
+            self._reward(operator, work.spent - before, has_gained, usable)
+            if has_gained:
+                operator.gain += 0 if stuck else score - self._state.score
+                on_gain()
+
+    def _reward(self, operator: Operator, seconds: float, has_gained: bool, usable: Collection[Operator]) -> None:
+        operator.seconds += seconds
+        operator.recent_gains = operator.recent_gains * 0.5 ** (seconds / _MEMORY_SECONDS) + has_gained
+        operator.turn += seconds / (operator.priority + operator.recent_gains**0.5)
+        for waiting in self.operators:
+            if waiting not in usable:
+                waiting.turn = operator.turn
+
+    def _iterate(self, operator: Operator, work: Work) -> None:
+        state = self._state
+        state.commit()
+        state.effort += 60 + len(state.pending)
+        stuck = list(state.pending)
+        before = state.violations, self._weigh(stuck), state.score
+        try:
+            neighbourhood = operator.draw(self._sampler, self._random.randint(*operator.sizes))
+            step = self._undo(neighbourhood, stuck)
+            operator.solve(self, step, work)
+            prune(self.solution, self._outlook, self._new_and_touched(), work)
+            self.solution.charge(work)
+        except BaseException:
+            state.undo(0)
+            raise
+        if not self._accepts(before):
+            state.undo(0)
+        self._stuck_for.update(decision for decision in neighbourhood.first if decision in state.pending)
+
+    def _weigh(self, stuck: Collection[Decision]) -> int:
+        return sum(1 + self._stuck_for[decision] for decision in stuck)
+
+    def _accepts(self, before: tuple[int, int, Score]) -> bool:
+        """Accepts what is better. What is only as good must leave the load more uneven, which helps to empty a host."""
+        state = self._state
+        after = state.violations, self._weigh(state.pending), state.score
+        if after[:2] != before[:2]:
+            is_accepted = after < before
+        elif state.pending:
+            is_accepted = state.score // state.objective.shortfall <= before[2] // state.objective.shortfall
+        else:
+            is_accepted = after <= before
+        if not is_accepted:
+            return False
+        seats = dict.fromkeys((link.target, link.port) for link in state.links_since(0))
+        fullness = {seat: state.fullness(*seat) for seat in seats}
+        state.effort += 4 * len(seats)
+        if (
+            after == before
+            and not state.pending
+            and all(seat in self._fullness or not share for seat, share in fullness.items())
+        ):
+            gain = sum(share**2 - self._fullness.get(seat, 0) ** 2 for seat, share in fullness.items())
+            if gain < -0.02 * self._random.random():
+                return False
+        self._fullness.update(fullness)
+        return True
+
+    def _undo(self, neighbourhood: Neighbourhood, stuck: Sequence[Decision]) -> _Step:
+        state, random = self._state, self._random
+        score = state.score
+        for decision in neighbourhood.decisions:
+            for link in decision.links:
+                if (link.target, link.port) not in self._fullness:
+                    self._fullness[link.target, link.port] = state.fullness(link.target, link.port)
+        domains = {decision: self._labelled_domains(decision) for decision in neighbourhood.decisions if decision.links}
+        undo_neighbourhood(self.solution, neighbourhood, with_ties=random.random() < 0.75)
+        ignored = set(stuck).difference(neighbourhood.first)
+        freed = [decision for decision in state.pending if decision not in ignored]
+        random.shuffle(freed)
+        bulk, depth = self._outlook.bulk, self._outlook.depth
+        noise = random.choice((0.0, 0.3, 1.0, 100.0))
+        sizes = {decision: bulk.get(decision.need, 0) * (1 + noise * random.random()) for decision in freed}
+        direction = random.choice((1, 1, 1, -1))
+        first = set(neighbourhood.first) if random.random() < 0.8 else set()
+        freed.sort(
+            key=lambda decision: (
+                decision not in first,
+                decision.need in state.filtered,
+                direction * depth[decision.need.source],
+                -sizes[decision] * (1 + self._stuck_for[decision]),
+            )
+        )
+        targets = dict.fromkeys([*neighbourhood.nearby, *[link.target for link in state.links_since(0)]])
+        removed = [
+            instance
+            for instance in dict.fromkeys([*targets, *neighbourhood.instances])
+            if not state.is_present(instance)
+        ]
+        state.effort += 8 * len(freed)
+        return _Step(
+            freed, ignored, [target for target in targets if state.is_present(target)], removed, domains, score
+        )
+
+    def _labelled_domains(self, decision: Decision) -> tuple[tuple[DomainMap, Domain], ...]:
+        """Returns the domains, other than machines, that a decision has led its instance to."""
+        instance, demand = decision.instance, decision.links[0].demand
+        return tuple(
+            (domains, domains.of(instance))
+            for domains in self.solution.domains.values()
+            if not domains.scheme.is_by_machine
+            and instance.template in domains.observers
+            and demand in domains.onward.get(instance.template, ())
+        )
+
+    def _new_and_touched(self) -> list[Instance]:
+        state = self._state
+        touched = [subject for _, subject, _ in state.changes_since(0) if isinstance(subject, Instance)]
+        return [instance for instance in dict.fromkeys(touched) if not state.incoming(instance)]
+
+    def _construct(self, step: _Step, work: Work) -> None:
+        random = self._random
+        order = TargetOrder.BEST_FIT if random.random() < 0.85 else TargetOrder.LEAST_USED
+        strategy = Strategy(order, amortises=random.random() < 0.6, width=random.choice((2, 6, 12)), reach=_REACH)
+        nearby = [*step.nearby, *step.removed]
+        Constructor(self.solution, self._outlook, strategy, work, self._spread, nearby).complete(
+            step.decisions, step.ignored
+        )
+
+    def _offer(self, step: _Step, per_demand: int) -> tuple[dict[Template, int], list[Instance]]:
+        """Returns how many new instances of which templates a sub-solver may have, and which present targets."""
+        state, outlook = self._state, self._outlook
+        removed = Counter(instance.template for instance in step.removed)
+        targets = list(step.nearby)
+        growth: dict[Template, int] = {}
+        demands: list[Demand] = [demand for decision in step.decisions for demand in decision.need.demands]
+        demands += [
+            demand for template in removed for need in state.needs_of.get(template, ()) for demand in need.demands
+        ]
+        wanted = [
+            *removed,
+            *[template for remedies in state.unmet for remedy in _first(remedies) for template in remedy.templates],
+        ]
+        seen = set()
+        for demand in demands:
+            if demand.targets not in seen and len(seen) < 4 * _MOST_OPENED_TEMPLATES:
+                seen.add(demand.targets)
+                targets += self._sampler.targets_for(demand, per_demand, tournament=4)
+                for tier in demand.targets.tiers[:2]:
+                    openings = outlook.openings(tier.port_list)
+                    for position in self._random.sample(openings, min(len(openings), _MOST_OPENED_TEMPLATES)):
+                        template = tier.port_list.ports[position].template
+                        wanted.append(template)
+                        demands += [own for need in state.needs_of.get(template, ()) for own in need.demands]
+        for template in dict.fromkeys(wanted):
+            if outlook.may_grow(template, state):
+                most = state.network.most[template]
+                number = removed[template] + max(len(step.removed) // 3, 1)
+                growth[template] = number if most is None else min(number, most - state.count(template))
+        return growth, list(dict.fromkeys(targets))
+
+    def _repack(self, step: _Step, work: Work) -> None:
+        state = self._state
+        while decisions := top_layer(state, [decision for decision in step.decisions if decision in state.pending]):
+            growth, hosts = self._offer(step, 4)
+            mark = state.mark()
+            options = ViewOptions(growth, hosts=hosts, kept_domains=step.domains)
+            Repacker(self.solution, decisions, options).pack(work.share(_SUB_SOLVER_SECONDS))
+            if state.mark() == mark:
+                break
+        self._construct(step, work)
+
+    def _model(self, step: _Step, work: Work) -> None:
+        growth, targets = self._offer(step, 2)
+        if model_neighbourhood(self.solution, growth, targets, step.score_before, work.share(2 * _SUB_SOLVER_SECONDS)):
+            self._construct(step, work)
+        else:
+            self._state.undo(0)
+
+
+def _first(remedies: RemedySource) -> list[Remedy]:
+    return list(islice(remedies(), 1))
+
+
+def _operators() -> list[Operator]:
+    """Returns a new set of operators. The first word of each name is its sub-solver."""
+    return [
+        Operator(
+            "greedy on the emptiest hosts", Sampler.emptiest_hosts, Improver._construct, (2, 16), needs_feasible=True
+        ),
+        Operator("greedy on scattered links", Sampler.scattered_guests, Improver._construct, (2, 12), priority=0.3),
+        Operator("greedy on instances", Sampler.instances, Improver._construct, (2, 12), priority=0.3),
+        Operator("greedy where the trouble is", Sampler.trouble, Improver._construct, (2, 10)),
+        Operator("packing on the emptiest hosts", Sampler.emptiest_hosts, Improver._repack, (30, 150), True, 0.7),
+        Operator("cp-sat on the emptiest hosts", Sampler.emptiest_hosts, Improver._model, (8, 24), True, 0.3),
+        Operator("cp-sat where the trouble is", Sampler.trouble, Improver._model, (6, 16), True, 0.3),
+    ]

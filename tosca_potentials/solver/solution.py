@@ -1,0 +1,103 @@
+"""A state of one component together with the trackers of its constraints."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property, partial
+
+from tosca_potentials.solver.components import Component
+from tosca_potentials.solver.constraints.base import Tracker
+from tosca_potentials.solver.domains import DomainMaps
+from tosca_potentials.solver.elements import PortList, Template
+from tosca_potentials.solver.network import Instance, Seat
+from tosca_potentials.solver.state import Link, State
+from tosca_potentials.solver.work import Work
+
+
+class Solution:
+    """It starts with the instances that every solution has, and no links. It may be incomplete or infeasible."""
+
+    def __init__(self, component: Component) -> None:
+        self.component = component
+        self.state = state = State(component.network, component.needs, component.variable)
+        state.anchors = component.anchors
+        self.domains = DomainMaps(state)
+        self.trackers = [constraint.track(state, self.domains) for constraint in component.constraints]
+        state.effort += 30 + 8 * len(self.trackers) + 3 * len(component.needs)
+        state.begin()
+        self._seats: dict[PortList, list[Seat]] = {}
+
+    def charge(self, work: Work) -> None:
+        """Counts the work done on the state since the last call. Raises CutShort."""
+        effort, self.state.effort = self.state.effort, 0.0
+        work.spend(effort)
+
+    def links(self) -> Iterator[Link]:
+        return (link for decision in self.state.all_decisions() for link in decision.links)
+
+    def variable_instances(self) -> list[Instance]:
+        return [instance for template in self.component.variable for instance in self.state.instances(template)]
+
+    def trackers_about(self, templates: Iterable[Template]) -> list[Tracker]:
+        """Returns the trackers that have one of these templates as a member, and those that are about any."""
+        by_member = self._trackers_by_member
+        return list(dict.fromkeys(tracker for key in (None, *templates) for tracker in by_member.get(key, ())))
+
+    @cached_property
+    def _trackers_by_member(self) -> dict[Template | None, list[Tracker]]:
+        by_member: dict[Template | None, list[Tracker]] = {}
+        for tracker in self.trackers:
+            for member in tracker.members or (None,):
+                by_member.setdefault(member, []).append(tracker)
+        return by_member
+
+    def seats(self, port_list: PortList) -> list[Seat]:
+        """Returns the ports of a list on the instances that are present. The result follows later changes."""
+        seats = self._seats.get(port_list)
+        if seats is None:
+            network = self.component.network
+            seats = self._seats[port_list] = network.fixed_seats(port_list)
+            if variable := network.variable_in(port_list):
+                seats = self._seats[port_list] = list(seats)
+                update = partial(_update_seats, port_list, seats, {})
+                for template in variable:
+                    self.state.instance_hooks.setdefault(template, []).append(update)
+                    for instance in self.state.instances(template):
+                        update(instance, 1)
+        return seats
+
+    def try_link(self, link: Link) -> bool:
+        """Makes a link that another method has proposed, and creates its target, unless that breaks something."""
+        state = self.state
+        decision = state.decision(link.source, link.demand)
+        is_wanted = decision.is_pending and link.demand in decision.demands
+        if not is_wanted or (link.target is link.source and not link.demand.may_loop):
+            return False
+        if any(other.target is link.target for other in decision.links):
+            return False
+        mark, violations = state.mark(), state.violations
+        if not state.is_present(link.target):
+            if not state.has_stock(link.target.template):
+                return False
+            state.create(link.target)
+        state.link(link)
+        if state.violations > violations:
+            state.undo(mark)
+            return False
+        return True
+
+
+def _update_seats(
+    port_list: PortList, seats: list[Seat], places: dict[Seat, int], instance: Instance, sign: int
+) -> None:
+    """Adds the seats of an instance that is created. Those of one that is removed give way to the last seats."""
+    for position in port_list.positions[instance.template]:
+        seat = instance, port_list.ports[position], position
+        if sign > 0:
+            places[seat] = len(seats)
+            seats.append(seat)
+            continue
+        place, last = places.pop(seat), seats.pop()
+        if place < len(seats):
+            seats[place] = last
+            places[last] = place
