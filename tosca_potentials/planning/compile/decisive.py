@@ -1,0 +1,130 @@
+"""Finds the values and requirements that can make a difference to a plan. Instances are told apart only by those."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from attrs import frozen
+
+from tosca_potentials.model.evaluation.subjects import NodeAt, RelationshipAt
+from tosca_potentials.model.templates.assigned_values import Values
+from tosca_potentials.model.templates.entities import Assignment, NodeTemplate
+from tosca_potentials.planning.compile.values import waits_for
+from tosca_potentials.policies.rules import Budget, Cost, DomainRule, Prefer, Reserve
+from tosca_potentials.potentials.analysis import Analysis
+from tosca_potentials.potentials.matcher import Match
+from tosca_potentials.source.tree import Node, Scalar
+from tosca_potentials.values.data import NODE_INDEX, DependencyKind, dependencies_of
+from tosca_potentials.values.expressions import Constant, calls_in, children
+
+_DECIDED_BY_A_PLAN = (DependencyKind.CHOICE, DependencyKind.SELECTION, DependencyKind.INDEX, DependencyKind.ALLOCATION)
+
+
+def reads_the_plan(match: Match) -> bool:
+    """Whether an assignment's filter reads something that only a plan can tell."""
+    return bool(match.assignment.filters) and waits_for(match.dependencies, *_DECIDED_BY_A_PLAN)
+
+
+def words_in(expressions: Iterable[Node]) -> Iterator[str]:
+    """Yields every word of some expressions. Any of them may name a value, or a requirement or template on a path."""
+    waiting = list(expressions)
+    for node in waiting:
+        if isinstance(node, Scalar):
+            yield node.text
+        elif isinstance(node, Constant):
+            yield str(node.value)
+        else:
+            waiting += children(node)
+
+
+def computed_values(template: NodeTemplate) -> Iterator[tuple[Values, str]]:
+    """Yields the properties and attributes of a node and its capabilities that are given by functions."""
+    for holder in (template, *template.capabilities.values()):
+        for values in (holder.properties, holder.attributes):
+            for name in values.computed:
+                yield values, name
+
+
+def indexed_values(template: NodeTemplate) -> list[tuple[Values, str]]:
+    """Returns those that differ by index."""
+    return [
+        (values, name) for values, name in computed_values(template) if NODE_INDEX in dependencies_of(values.resolved.get(name))
+    ]
+
+
+@frozen
+class Decisive:
+    """Names, from all the files that a plan may use."""
+
+    allocated: Sequence[str]
+    """The properties of capabilities that some assignment takes a share of."""
+    values: frozenset[str]
+    """Those, and what rules read."""
+    filter_words: frozenset[str]
+    """The words of the filters that are judged while planning, and of the values that these may read."""
+    followed: frozenset[str]
+    """The requirements that some rule's `via` names."""
+
+    def tells_instances_apart(self, template: NodeTemplate) -> bool:
+        """Whether a value that differs by index can matter."""
+        return any(bool(self.filter_words) or name in self.values for _, name in indexed_values(template))
+
+
+def find_decisive(analyses: Sequence[Analysis], has_stored_values: bool) -> Decisive:
+    allocated: dict[str, None] = {}
+    values, followed = {"traits"}, set()
+    filters: list[Node] = []
+    for analysis in analyses:
+        for assignment, match in analysis.matcher.matches.items():
+            if assignment.tests_values:
+                allocated.update(dict.fromkeys(assignment.allocation))
+                if match.open or reads_the_plan(match) or (has_stored_values and reads_attributes(assignment)):
+                    filters += assignment.filters
+        for rule in analysis.rules.enforced:
+            if isinstance(rule, Cost | Budget):
+                values.update(_steps(rule.property))
+            elif isinstance(rule, DomainRule):
+                values.update(_steps(rule.domain.property))
+                followed.update(rule.domain.via or ())
+            elif isinstance(rule, Prefer | Reserve):
+                followed.update(rule.via or ())
+    if filters:
+        filters += (expression for analysis in analyses for expression in _undecided_values(analysis))
+    return Decisive(list(allocated), frozenset(values.union(allocated)), frozenset(words_in(filters)), frozenset(followed))
+
+
+def reads_attributes(assignment: Assignment) -> bool:
+    return any(call.name == "get_attribute" for expression in assignment.filters for call in calls_in(expression))
+
+
+def _steps(path: str | None) -> list[str]:
+    return [] if path is None else [path, *path.split(".")]
+
+
+def _undecided_values(analysis: Analysis) -> Iterator[Node]:
+    """Yields the expressions of the values that depend on the plan, through which a filter may read further."""
+    for template in analysis.service.nodes.values():
+        for values, name in computed_values(template):
+            dependencies = dependencies_of(values.resolved.get(name))
+            if waits_for(dependencies, DependencyKind.CHOICE, DependencyKind.SELECTION) and (written := values.expression(name)):
+                yield written
+
+
+def told_apart_by_assignments(analysis: Analysis) -> set[NodeTemplate]:
+    """Returns the templates whose assignments differ by index, and those that an assignment names by index."""
+    templates: set[NodeTemplate] = set()
+    evaluator = analysis.matcher.new_evaluator()
+    for template in analysis.service.nodes.values():
+        for assignment in template.assignments:
+            match = analysis.matcher.matches[assignment]
+            if assignment.index is not None:
+                templates.update(target.node for targets in (match.targets, match.conditional_targets) for target in targets)
+            if NODE_INDEX in match.dependencies or NODE_INDEX in dependencies_of(assignment.count):
+                templates.add(template)
+            elif match.dependencies and any(call.name == "node_index" for clause in assignment.filters for call in calls_in(clause)):
+                templates.add(template)
+            written = [value for value in (assignment.index, *assignment.allocation.values()) if value and type(value) is not Scalar]
+            relationship = RelationshipAt(NodeAt(template), assignment.relationship, assignment) if written else None
+            if any(NODE_INDEX in dependencies_of(evaluator.evaluate(value, relationship)) for value in written):
+                templates.add(template)
+    return templates

@@ -1,0 +1,215 @@
+"""Judges the filters that read what a plan decides: other relationships, selections, indexes and stored attributes."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+
+from attrs import evolve, frozen
+
+from tosca_potentials.diagnostics.findings import Findings
+from tosca_potentials.model.evaluation.evaluator import Evaluator
+from tosca_potentials.model.evaluation.subjects import CapabilityAt, NodeAt, RelationshipAt, Subject, node_of
+from tosca_potentials.model.templates.assigned_values import Values
+from tosca_potentials.model.templates.entities import Assignment, NodeTemplate
+from tosca_potentials.planning.compile.context import SELECTION, Compilation
+from tosca_potentials.planning.compile.values import CannotPlan, StoredWiring, report_unknown, waits_for
+from tosca_potentials.planning.compile.variants import Form, PlannedService, Variant
+from tosca_potentials.potentials.conditions import passes_filter
+from tosca_potentials.solver.constraints.filters import FilterVerdict, LinkReader, Question
+from tosca_potentials.solver.elements import Template
+from tosca_potentials.solver.network import Instance
+from tosca_potentials.solver.state import Link
+from tosca_potentials.values.data import DependencyKind, Value, dependencies_of
+
+
+class _Undecided(Exception):
+    def __init__(self, question: Question) -> None:
+        super().__init__()
+        self.question = question
+
+
+@frozen
+class _Fork:
+    """The next thing that a filter reads: a requirement of the instance that it met at this position."""
+
+    position: int
+    requirement: str
+    branches: dict[Hashable, FilterVerdict | _Fork]
+
+
+class PlanFilter:
+    """Remembers its verdicts in a decision tree over the ports that it has read, so each combination is evaluated once."""
+
+    def __init__(self, compilation: Compilation, source: Variant, assignment: Assignment, number: int) -> None:
+        self._compilation = compilation
+        self._service = source.service
+        self._assignment = assignment
+        self._number = number
+        self._tree: dict[Hashable, FilterVerdict | _Fork] = {}
+        nodes, words = source.service.analysis.service.nodes, compilation.decisive.filter_words
+        named = [source.service.templates[nodes[word]] for word in sorted(words) if word in nodes] if len(words) < len(nodes) else [
+            planned for template, planned in source.service.templates.items() if template.name in words
+        ]
+        self.named: Sequence[Template] = [variant.solver_template for planned in named for variant in planned.variants]
+
+    def judge(self, link: Link, read: LinkReader) -> FilterVerdict | Question:
+        if self.named:
+            return self._evaluate(link, read)
+        met, branches = [link.source], self._tree
+        answers: dict[Question, Sequence[Link]] = {}
+        key = _meet([link], met)
+        while True:
+            step = branches.get(key)
+            if step is None:
+                found = self._evaluate(link, answers.get)
+                step = branches[key] = found if isinstance(found, FilterVerdict) else _Fork(met.index(found[0]), found[1], {})
+            if isinstance(step, FilterVerdict):
+                return step
+            question = met[step.position], step.requirement
+            links = read(question)
+            if links is None:
+                return question
+            answers[question] = links
+            branches, key = step.branches, _meet(links, met)
+
+    def _evaluate(self, link: Link, read: LinkReader) -> FilterVerdict | Question:
+        assignment, view = self._assignment, _LinkView(self._compilation, read)
+        try:
+            subject = RelationshipAt(view.node(link.source), assignment.relationship, assignment, view.end(link), self._number)
+            result = passes_filter(view.evaluator(self._service), assignment.filters, subject)
+        except _Undecided as undecided:
+            return undecided.question
+        dependencies = dependencies_of(result)
+        if waits_for(dependencies, DependencyKind.INPUT):
+            findings = Findings()
+            label = f"the filter of requirement '{link.demand.name}' of '{link.source.template.name}'"
+            report_unknown(findings, label, assignment.at, dependencies)
+            raise CannotPlan(findings)
+        if dependencies:
+            return FilterVerdict.CONDITIONAL
+        return FilterVerdict.PASSES if result else FilterVerdict.FAILS
+
+
+def _meet(links: Sequence[Link], met: list[Instance]) -> Hashable:
+    """Returns what a filter can tell of some links: where they lead, and which of their targets it has met before."""
+    if len(links) == 1:
+        met.append(links[0].target)
+        return links[0].demand, links[0].port, met.index(links[0].target)
+    met += [link.target for link in links]
+    return tuple([(link.demand, link.port, met.index(link.target)) for link in links])
+
+
+@frozen
+class _Seen:
+    """An instance as a path has reached it."""
+
+    instance: Instance
+    real: Variant
+    """The variant whose values it has: that of the node which it has selected, or else its own."""
+
+
+class _LinkView:
+    """Shows the solver's instances and links to the evaluator, for one judgement."""
+
+    def __init__(self, compilation: Compilation, read: LinkReader) -> None:
+        self.compilation = compilation
+        self._read = read
+        self._nodes: dict[Instance, NodeAt] = {}
+        self._evaluators: dict[PlannedService, Evaluator] = {}
+
+    def evaluator(self, service: PlannedService) -> Evaluator:
+        if service not in self._evaluators:
+            self._evaluators[service] = _ServiceEvaluator(self, service)
+        return self._evaluators[service]
+
+    def links(self, instance: Instance, name: str) -> Sequence[Link]:
+        if name not in self.compilation.variants[instance.template].needs:
+            return ()
+        links = self._read((instance, name))
+        if links is None:
+            raise _Undecided((instance, name))
+        return links
+
+    def real(self, instance: Instance) -> Instance:
+        while selection := self.links(instance, SELECTION):
+            instance = selection[0].target
+        return instance
+
+    def node(self, instance: Instance) -> NodeAt:
+        """An instance that has selected a node has that node's type and values, under its own name and index."""
+        if instance not in self._nodes:
+            variants, real = self.compilation.variants, self.real(instance)
+            variant, template = variants[instance.template], self.compilation.values.template(variants[real.template])
+            if real is not instance:
+                template = evolve(template, name=variant.template.name)
+            index = variant.indexes(instance.number + 1)[-1]
+            self._nodes[instance] = NodeAt(template, index, _Seen(instance, variants[real.template]))
+        return self._nodes[instance]
+
+    def end(self, link: Link) -> CapabilityAt:
+        """Returns where a path through a link ends: on a substituted instance of the source's own service, or inside one."""
+        compilation = self.compilation
+        service, end, target = compilation.variants[link.source.template].service, compilation.ports[link.port], link.target
+        outermost = end
+        while outermost.entered_through is not None:
+            outermost = compilation.ports[outermost.entered_through]
+        if outermost is not end and outermost.variant.service is service:
+            end, target = outermost, target.sibling(outermost.variant.solver_template, 0)
+        assert end.capability is not None
+        node = self.node(target)
+        return CapabilityAt(node, node.template.capabilities.get(end.capability.name, end.capability))
+
+
+class _ServiceWiring(StoredWiring):
+    def __init__(self, view: _LinkView, service: PlannedService) -> None:
+        super().__init__(service.analysis.matcher.filter_evaluator().wiring)
+        self._view = view
+        self._service = service
+        self.reference: Instance | None = None
+
+    def variant_of(self, node: NodeAt) -> Variant | None:
+        return node.instance.real if isinstance(node.instance, _Seen) else None
+
+    def instances(self, template: NodeTemplate) -> Sequence[NodeAt] | None:
+        planned = self._service.templates.get(template)
+        if planned is None or planned.count.lower != planned.count.upper:
+            return None
+        if len(planned.variants) == 1:
+            numbers = [(planned.variants[0], number) for number in range(planned.count.lower)]
+        elif len(planned.variants) == planned.count.lower:
+            numbers = [(variant, 0) for variant in planned.variants]
+        else:
+            return None
+        nodes = [self._view.node(self._view.anchor.sibling(variant.solver_template, number)) for variant, number in numbers]
+        return sorted(nodes, key=lambda node: node.number or 0)
+
+    def outgoing(self, node: NodeAt, requirement: str) -> Sequence[RelationshipAt] | None:
+        if not isinstance(node.instance, _Seen):
+            return super().outgoing(node, requirement)
+        view, variant = self._view, node.instance.real
+        if requirement in variant.open_requirements or variant.form is Form.UNSELECTED:
+            return None
+        relationships = []
+        for number, link in enumerate(view.links(view.real(node.instance.instance), requirement)):
+            assignment = view.compilation.demands[link.demand].assignment
+            assert assignment is not None
+            relationships.append(RelationshipAt(node, assignment.relationship, assignment, view.end(link), number))
+        return relationships
+
+
+class _ServiceEvaluator(Evaluator):
+    """Has each value worked out in the service that states it."""
+
+    def __init__(self, view: _LinkView, service: PlannedService) -> None:
+        analysis = service.analysis
+        super().__init__(analysis.service, _ServiceWiring(view, service), Findings(), analysis.context.modules)
+        self._view = view
+        self._planned_service = service
+
+    def read(self, subject: Subject, values: Values, name: str) -> Value:
+        node = node_of(subject) if values.computed else None
+        if isinstance(node, NodeAt) and isinstance(node.instance, _Seen):
+            service = node.instance.real.service
+            if service is not self._planned_service:
+                return self._view.evaluator(service).read(subject, values, name)
+        return super().read(subject, values, name)

@@ -1,0 +1,125 @@
+"""The constraints that TOSCA itself puts on relationships: different targets, loops, every target, and following a host."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+
+from tosca_potentials.model.templates.entities import NodeTemplate
+from tosca_potentials.planning.compile.context import Compilation
+from tosca_potentials.planning.compile.coverage import with_inner_variants
+from tosca_potentials.planning.compile.inventory import InventoryCompiler
+from tosca_potentials.planning.compile.variants import PlannedService, PlannedTemplate, Variant
+from tosca_potentials.potentials.matcher import Match
+from tosca_potentials.solver.constraints.at_least import AtLeastConstraint
+from tosca_potentials.solver.constraints.beside import BesideConstraint
+from tosca_potentials.solver.constraints.different_targets import DifferentTargetsConstraint
+from tosca_potentials.solver.constraints.every_target import EveryTargetConstraint
+from tosca_potentials.solver.constraints.loops import LoopConstraint
+from tosca_potentials.solver.constraints.separate import SeparateConstraint
+from tosca_potentials.solver.elements import ITSELF, Assumption, Demand, DomainScheme, Targets, Template
+from tosca_potentials.topology.assignments import distinctness_key
+
+_NONE: frozenset[Template] = frozenset()
+
+
+class LinkRules:
+    def __init__(self, compilation: Compilation, inventory: InventoryCompiler) -> None:
+        self._compilation = compilation
+        self._inventory = inventory
+        self._wholes: dict[tuple[Targets, PlannedService], dict[Template, Template]] = {}
+
+    def wholes(self, demand: Demand) -> dict[Template, Template]:
+        """Returns the inner templates among a demand's targets, each with the substituted instance that its source sees."""
+        compilation = self._compilation
+        if len(compilation.services) == 1:
+            return {}
+        service = compilation.demands[demand].variant.service
+        key = demand.targets, service
+        if key not in self._wholes:
+            ends = (compilation.ports[port] for tier in demand.targets.tiers for port in tier)
+            inner = [end.variant for end in ends if end.entered_through]
+            self._wholes[key] = {variant.solver_template: variant.seen_from(service).solver_template for variant in inner}
+        return self._wholes[key]
+
+    def own_templates(self, variant: Variant, match: Match) -> frozenset[Template]:
+        """Returns the targets that are the source itself: its own template if that is no potential, and what is inside it."""
+        if match.excludes_self:
+            return frozenset(own.solver_template for own in with_inner_variants(variant.planned.variants))
+        if variant.inner is None or self.may_loop(variant, match, 1):
+            return _NONE
+        return frozenset(inner.solver_template for inner in with_inner_variants([variant]))
+
+    @staticmethod
+    def may_loop(variant: Variant, match: Match, count: int) -> bool:
+        return match.may_lead_to_itself and (match.assignment.index is not None or variant.planned.count.lower <= count)
+
+    def limit_loops(self, demand: Demand, count: int) -> None:
+        """Allows a link to its own source only while the template has no more instances than the assignment's count."""
+        origin = self._compilation.demands[demand]
+        planned = origin.variant.planned
+        may_have_more = planned.count.upper is None or planned.count.upper > count
+        if may_have_more and origin.assignment is not None and origin.assignment.index is None:
+            templates = [variant.solver_template for variant in planned.variants]
+            self._compilation.constraints.append(LoopConstraint(demand, templates, count))
+
+    def by_distinctness(self, demands: Sequence[Demand]) -> list[list[Demand]]:
+        """Groups the demands of one requirement whose targets must all differ."""
+        if len(demands) < 2:
+            return [list(demands)]
+        keys: list[Hashable] = []
+        groups: list[list[Demand]] = []
+        by_name: dict[Hashable, list[Demand]] = {}
+        for demand in demands:
+            assignment = self._compilation.demands[demand].assignment
+            assert assignment is not None
+            if isinstance(assignment.target, NodeTemplate):
+                by_name.setdefault(assignment, []).append(demand)
+            elif (key := distinctness_key(assignment)) in keys:
+                groups[keys.index(key)].append(demand)
+            else:
+                keys.append(key)
+                groups.append([demand])
+        return [*groups, *by_name.values()]
+
+    def keep_targets_apart(self, variant: Variant, groups: Sequence[Sequence[Demand]]) -> None:
+        for demands in groups:
+            if len(demands) > 1 or (demands and demands[0].count != 1):
+                wholes: dict[Template, Hashable] = {}
+                for demand in demands:
+                    wholes.update(self.wholes(demand))
+                if len(demands) > 1 or wholes:
+                    self._compilation.constraints.append(DifferentTargetsConstraint(demands, wholes))
+
+    def link_to_every_target(self, demand: Demand, assumption: Assumption | None) -> None:
+        """States `count: UNBOUNDED`. An existing node that is there for certain is a target whether it is used or not."""
+        compilation = self._compilation
+        assignment = compilation.demands[demand].assignment
+        assert assignment is not None
+        allowed = assignment.definition.count
+        rule = EveryTargetConstraint(demand, allowed.lower, allowed.upper, self.wholes(demand), assumption)
+        compilation.constraints.append(rule)
+        for template in rule.nodes:
+            variant = compilation.variants[template]
+            if self._inventory.is_certain(variant):
+                compilation.constraints.append(AtLeastConstraint([template], 1, [demand.source]))
+
+    def follow_host(self, planned: PlannedTemplate) -> None:
+        """Gives a template one instance on each instance of the template that it follows."""
+        compilation, assignment = self._compilation, planned.count.follows
+        assert assignment is not None and isinstance(assignment.target, NodeTemplate)
+        leader = planned.service.templates[assignment.target]
+        needs = (need for variant in planned.variants for need in variant.needs.get(assignment.definition.name, ()))
+        demands = frozenset(
+            demand for need in needs for demand in need.demands if compilation.demands[demand].assignment is assignment
+        )
+        followers = [variant.solver_template for variant in planned.variants]
+        labels: dict[Template, Hashable] = {}
+        for variant in leader.variants:
+            inside = with_inner_variants([variant])
+            labels.update((inner.solver_template, variant if variant.inner else ITSELF) for inner in inside)
+        scheme = DomainScheme(f"instance of '{leader.name}'", demands, labels.get)
+        compilation.constraints.append(SeparateConstraint(followers, scheme, needs_domain=False))
+        has_exclusions = bool(compilation.history.excluded_indexes(planned.stem)) or planned.count.upper == 0
+        if leader.count.lower != leader.count.upper and not has_exclusions:
+            hosts = [variant.solver_template for variant in leader.variants]
+            compilation.constraints.append(BesideConstraint(hosts, scheme, followers, needs_domain=False))

@@ -1,0 +1,167 @@
+"""Hands the targets of a substituted instance down to the instances inside it (TOSCA 2.0 §15.5)."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator
+
+from tosca_potentials.model.evaluation.subjects import RelationshipAt
+from tosca_potentials.model.templates.entities import Assignment, NodeTemplate
+from tosca_potentials.planning.compile.allocations import add_allocation
+from tosca_potentials.planning.compile.context import SELECTION, Compilation, DemandOrigin, PortOrigin
+from tosca_potentials.planning.compile.filters import PlanFilter
+from tosca_potentials.planning.compile.link_rules import LinkRules
+from tosca_potentials.planning.compile.targets import TargetCompiler
+from tosca_potentials.planning.compile.variants import Form, PlannedService, PlannedTemplate, Variant
+from tosca_potentials.potentials.clause_misses import clause_misses
+from tosca_potentials.potentials.expansion import mapped_relationships
+from tosca_potentials.solver.constraints.colocate import ColocateConstraint
+from tosca_potentials.solver.elements import ITSELF, Demand, DomainScheme, Need, Port, Targets, Template
+from tosca_potentials.solver.objective import Score
+
+HandedDown = list[tuple[Need, str | None]]
+"""Needs of the substituted instance, each for one link, with the inner requirement that gets its target. With None,
+an instance of the inner template stands for the target."""
+
+
+class MappingCompiler:
+    """An inner link is a need of its own, with its own allocation, which must end where the outer one does."""
+
+    def __init__(self, compilation: Compilation, targets: TargetCompiler, link_rules: LinkRules) -> None:
+        self._compilation = compilation
+        self._targets = targets
+        self._link_rules = link_rules
+
+    @staticmethod
+    def is_mapped(variant: Variant, requirement: str) -> bool:
+        expansion = variant.inner.expansion if variant.inner else None
+        return expansion is not None and any(mapping.name == requirement for mapping in expansion.mappings.requirements)
+
+    @staticmethod
+    def handed_down(service: PlannedService) -> dict[NodeTemplate, HandedDown]:
+        """Returns what each template of an inner service gets. The needs of its owner must be compiled."""
+        if service.owner is None or service.expansion is None:
+            return {}
+        mappings = service.expansion.mappings
+        given: dict[NodeTemplate, HandedDown] = {template: [] for template in mappings.selected_templates}
+        for name, needs in service.owner.needs.items():
+            for need, template, inner_name in mapped_relationships(mappings, name, needs):
+                given.setdefault(template, []).append((need, inner_name))
+        return given
+
+    def add_needs(self, planned: PlannedTemplate, handed_down: HandedDown) -> None:
+        selected = [need for need, name in handed_down if name is None]
+        for position, variant in enumerate(planned.variants):
+            if variant.form is Form.SELECTED and position < len(selected):
+                self._add_selection(variant, selected[position])
+            elif variant.form is Form.SELECTED:
+                variant.form = Form.UNSELECTED
+            for need, name in handed_down:
+                if name is not None and name in variant.template.requirements and variant.form is not Form.SELECTED:
+                    self._add_link(variant, name, need)
+
+    def _add_link(self, variant: Variant, name: str, leader: Need) -> None:
+        compilation = self._compilation
+        number = len(variant.needs.get(name, ()))
+        found = self._open_assignment(variant, name)
+        if found is None:
+            return
+        position, assignment = found
+        if name in variant.open_requirements:
+            variant.open_requirements.remove(name)
+
+        def penalty_of(port: Port, penalty: Score) -> Score | None:
+            return 0 if _suits(compilation.ports[port], assignment, compilation) else None
+
+        demand = self._follow(variant, name, leader, self._leader_targets(leader, assignment, penalty_of))
+        compilation.demands[demand] = DemandOrigin(variant, assignment, position, leader=leader)
+        self._tie(variant, demand, leader)
+        if assignment.filters:
+            compilation.filters[demand] = PlanFilter(compilation, variant, assignment, number)
+        if assignment.allocation:
+            node = compilation.values.node(variant)
+            add_allocation(compilation, demand, RelationshipAt(node, assignment.relationship, assignment, None, number))
+
+    def _open_assignment(self, variant: Variant, name: str) -> tuple[int, Assignment] | None:
+        """Returns the assignment that the next target is for: the first open one with room, or else the last."""
+        matches, demands = variant.service.analysis.matcher.matches, self._compilation.demands
+        assignments = list(enumerate(variant.template.requirements[name].assignments))
+        candidates = [(position, assignment) for position, assignment in assignments if matches[assignment].open]
+        made = [demands[need.demands[0]].assignment for need in variant.needs.get(name, ())]
+        for position, assignment in candidates:
+            if not isinstance(assignment.count, int) or made.count(assignment) < assignment.count:
+                return position, assignment
+        return candidates[-1] if candidates else None
+
+    def _leader_targets(self, leader: Need, key: Hashable, penalty_of: Callable[[Port, Score], Score | None]) -> Targets:
+        choices = [self._targets.changed(demand.targets, key, penalty_of) for demand in leader.demands]
+        if len(choices) == 1:
+            return choices[0]
+        return self._targets.of_ports({port: 0 for targets in choices for tier in targets.tiers for port in tier}.items())
+
+    def _add_selection(self, variant: Variant, leader: Need) -> None:
+        compilation, template = self._compilation, variant.template
+        evaluator = variant.service.analysis.matcher.filter_evaluator()
+        ports: dict[Port, Score] = {}
+        for node in self._leader_nodes(leader):
+            is_of_its_type = node.template.type.is_a(template.type)
+            if is_of_its_type and not clause_misses(evaluator, "filter", template.filters, compilation.values.node(node))[0]:
+                ports[compilation.port(node, SELECTION)] = 0
+        demand = self._follow(variant, SELECTION, leader, self._targets.of_ports(ports.items()))
+        compilation.demands[demand] = DemandOrigin(variant, None, leader=leader)
+        self._tie(variant, demand, leader)
+
+    def _leader_nodes(self, leader: Need) -> Iterator[Variant]:
+        """Yields what a need may lead to, as its source sees it."""
+        compilation = self._compilation
+        for demand in leader.demands:
+            service = compilation.demands[demand].variant.service
+            for _, port in demand.ends():
+                yield compilation.ports[port].variant.seen_from(service)
+
+    @staticmethod
+    def _follow(variant: Variant, name: str, leader: Need, targets: Targets) -> Demand:
+        first = leader.demands[0]
+        is_optional = any(demand.is_optional for demand in leader.demands)
+        return Demand(
+            variant.solver_template,
+            name,
+            targets,
+            first.count,
+            is_optional,
+            first.excluded,
+            is_unlimited=first.is_unlimited,
+            assumption=first.assumption,
+        )
+
+    def _tie(self, variant: Variant, demand: Demand, leader: Need) -> None:
+        """Adds the need for an inner demand, and has it lead to the same node as the outer one."""
+        compilation = self._compilation
+        compilation.add_need(variant, [demand])
+        if demand.is_unlimited:
+            self._link_rules.link_to_every_target(demand, None)
+            return
+        members = [leader.source, demand.source]
+        wholes: dict[Template, Template] = {}
+        for outer in leader.demands:
+            wholes |= self._link_rules.wholes(outer)
+        substituted = set(wholes.values())
+
+        def label_of(template: Template) -> Hashable:
+            if template in members:
+                return None
+            whole = wholes.get(template, template)
+            return whole if whole in substituted else ITSELF
+
+        scheme = DomainScheme("target", frozenset([*leader.demands, demand]), label_of)
+        compilation.constraints.append(ColocateConstraint(members, scheme, none_is_a_domain=True))
+
+
+def _suits(end: PortOrigin, assignment: Assignment, compilation: Compilation) -> bool:
+    """Whether a capability that an outer relationship leads to is of the type that an inner assignment needs."""
+    while end.entered_through is not None:
+        end = compilation.ports[end.entered_through]
+    capability = end.capability
+    wanted = filter(None, (assignment.definition.capability_type, assignment.capability_type))
+    if capability is None or not all(capability.type.is_a(capability_type) for capability_type in wanted):
+        return False
+    return all(name in capability.properties.definitions for name in assignment.allocation)

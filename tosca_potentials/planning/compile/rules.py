@@ -1,0 +1,224 @@
+"""Turns each rule of the service, of its offers and of the inventory into constraints."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
+from typing import Any
+
+from tosca_potentials.diagnostics.wording import quoted_list
+from tosca_potentials.planning.compile.capacities import Ban
+from tosca_potentials.planning.compile.context import SELECTION, Compilation
+from tosca_potentials.planning.compile.coverage import VariantFinder, with_inner_variants
+from tosca_potentials.planning.compile.inventory import InventoryCompiler
+from tosca_potentials.planning.compile.prices import Prices
+from tosca_potentials.planning.compile.schemes import SchemeCompiler
+from tosca_potentials.planning.compile.values import report_unknown
+from tosca_potentials.planning.compile.variants import Form, PlannedService, Variant
+from tosca_potentials.policies.amounts import amount_of
+from tosca_potentials.policies.rules import Avoid, Beside, Budget, Colocate, DomainRule, Prefer, Reserve, Rule, Separate
+from tosca_potentials.policies.selectors import Selector
+from tosca_potentials.solver.constraints.at_most import AtMostConstraint
+from tosca_potentials.solver.constraints.avoid import AvoidConstraint
+from tosca_potentials.solver.constraints.beside import BesideConstraint
+from tosca_potentials.solver.constraints.colocate import ColocateConstraint
+from tosca_potentials.solver.constraints.domain_rule import DomainConstraint
+from tosca_potentials.solver.constraints.prefer import PreferConstraint
+from tosca_potentials.solver.constraints.separate import SeparateConstraint
+from tosca_potentials.solver.elements import Assumption, Demand, InstanceRange, PortList, Template
+from tosca_potentials.solver.objective import Amount, Criterion
+from tosca_potentials.values.data import UNSET, Value, dependencies_of, describe
+from tosca_potentials.values.scalars import Quantity
+
+
+def _templates(variants: Iterable[Variant]) -> list[Template]:
+    return [variant.solver_template for variant in variants]
+
+
+class RuleCompiler:
+    """A new kind of rule gets a method here, and an entry in `_by_class`."""
+
+    def __init__(self, compilation: Compilation, inventory: InventoryCompiler, prices: Prices) -> None:
+        self._compilation = compilation
+        self._inventory = inventory
+        self._prices = prices
+        self.schemes = SchemeCompiler(compilation)
+        self._finders: dict[PlannedService, VariantFinder] = {}
+        self._stand_ins: dict[Variant, Template] = {}
+        self._broken = compilation.objective.score(Criterion.BROKEN_RULES, 1)
+        self.bans: list[Ban] = []
+        self.rules: dict[Assumption, Rule] = {}
+        self.units: dict[Assumption, Value] = {}
+        """For a budget, a value in whose unit its amounts are told."""
+        self.unhosted: list[tuple[DomainRule, list[Variant]]] = []
+        """The rules that leave out members whose hosts the design does not have, with those members."""
+        self._by_class: dict[type[Rule], Callable[[PlannedService, Any], None]] = {
+            Separate: self._add_separate,
+            Colocate: self._add_colocate,
+            Avoid: self._add_avoid,
+            Beside: self._add_beside,
+            Prefer: self._add_prefer,
+            Reserve: self._add_reserve,
+            Budget: self._add_budget,
+        }
+
+    def compile(self) -> None:
+        compilation = self._compilation
+        for file in (*compilation.services, *compilation.inventory):
+            service = compilation.outermost if file.analysis.service.prefix is not None else file
+            for policy in file.analysis.rules.waiting:
+                dependencies = dependencies_of(tuple(policy.properties.values()))
+                report_unknown(compilation.values.findings, f"policy '{policy.name}'", policy.at, dependencies)
+            for rule in file.analysis.rules.enforced:
+                if add := self._by_class.get(type(rule)):
+                    add(service, rule)
+        self.schemes.forbid_cycles()
+
+    def _covered(self, service: PlannedService, selector: Selector) -> list[Variant]:
+        if service not in self._finders:
+            self._finders[service] = VariantFinder(self._compilation, service)
+        return self._finders[service].covered(selector)
+
+    def _assumption(self, rule: Rule) -> Assumption:
+        assumption = Assumption("policy", rule.policy.name, rule.policy.at)
+        self.rules[assumption] = rule
+        return assumption
+
+    def _add_domain_rule(
+        self, service: PlannedService, rule: DomainRule, constraint: type[DomainConstraint], **fields: Any
+    ) -> None:
+        scheme, members = self.schemes.of_domains(service, rule.domain), self._covered(service, rule.members)
+        if rule.scope is not None:
+            hosted = [variant for variant in members if self.schemes.has_host(variant, scheme)]
+            self.unhosted.append((rule, [variant for variant in members if variant not in hosted]))
+            members = hosted
+        if members:
+            made = constraint(
+                _templates(members),
+                scheme,
+                weight=None if rule.strict else self._broken,
+                needs_domain=rule.scope is None,
+                assumption=self._assumption(rule),
+                **fields,
+            )
+            self.schemes.check_chains(rule, rule.domain.via, scheme, made.observed)
+            self._compilation.constraints.append(made)
+
+    def _add_separate(self, service: PlannedService, rule: Separate) -> None:
+        self._add_domain_rule(service, rule, SeparateConstraint, limit=rule.max_per_domain)
+
+    def _add_colocate(self, service: PlannedService, rule: Colocate) -> None:
+        self._add_domain_rule(service, rule, ColocateConstraint)
+
+    def _add_avoid(self, service: PlannedService, rule: Avoid) -> None:
+        members = set(self._covered(service, rule.members))
+        others = [variant for variant in self._covered(service, rule.others) if variant not in members]
+        self._add_domain_rule(service, rule, AvoidConstraint, others=self._as_others(others), limit=rule.max_per_domain)
+
+    def _add_beside(self, service: PlannedService, rule: Beside) -> None:
+        members = set(self._covered(service, rule.members))
+        others = self._covered(service, rule.others)
+        templates = _templates(variant for variant in others if variant in members)
+        templates += self._as_others(variant for variant in others if variant not in members)
+        self._add_domain_rule(service, rule, BesideConstraint, others=templates)
+
+    def _as_others(self, variants: Iterable[Variant]) -> list[Template]:
+        """An existing node that is there for certain counts among the others whether the plan uses it or not."""
+        return [self._stand_in(variant) if self._inventory.is_certain(variant) else variant.solver_template for variant in variants]
+
+    def _stand_in(self, variant: Variant) -> Template:
+        if variant not in self._stand_ins:
+            template = self._stand_ins[variant] = Template(variant.planned.name)
+            self.schemes.stand_ins[template] = variant
+            self._compilation.ranges.append(InstanceRange(template, 1, 1))
+        return self._stand_ins[variant]
+
+    def _add_prefer(self, service: PlannedService, rule: Prefer) -> None:
+        """Adds a constraint for each rank: a member whose chain has nothing of that rank or a better one pays the step."""
+        members = _templates(self._covered(service, rule.members))
+        if not members:
+            return
+        objective, listed = self._compilation.objective, []
+        ranks = sorted({1, *(rank for _, rank in rule.ranks), rule.unlisted_rank})
+        steps: list[tuple[int, int | None]] = [(rank, worse - rank) for rank, worse in pairwise(ranks)]
+        if rule.strict:
+            steps[-1:] = [(rule.unlisted_rank - 1, None)]
+        for rank, step in steps:
+            selectors = [selector for selector, own in rule.ranks if own == rank]
+            listed += with_inner_variants(variant for selector in selectors for variant in self._covered(service, selector))
+            scheme = self.schemes.of_listed(rule.via, listed)
+            self.schemes.check_chains(rule, rule.via, scheme, members)
+            names = quoted_list(name for selector, _ in rule.ranks for name in _names_in(selector))
+            weight = None if step is None else objective.score(Criterion.PREFERENCE, step)
+            constraint = PreferConstraint(members, scheme, weight=weight, assumption=self._assumption(rule), preferred=names)
+            self._compilation.constraints.append(constraint)
+
+    def _add_reserve(self, service: PlannedService, rule: Reserve) -> None:
+        compilation = self._compilation
+        hosts = frozenset(with_inner_variants(self._covered(service, rule.members)))
+        admitted = None if rule.admitted is None else set(with_inner_variants(self._covered(service, rule.admitted)))
+        has_host: dict[PortList, bool] = {}
+
+        def may_lead_to_a_host(demand: Demand) -> bool:
+            for tier in demand.targets.tiers:
+                if tier.port_list not in has_host:
+                    variants = (compilation.variants[template] for template in tier.port_list.positions)
+                    has_host[tier.port_list] = any(variant in hosts or variant.form is Form.SELECTED for variant in variants)
+            return any(has_host[tier.port_list] for tier in demand.targets.tiers)
+
+        following, guests = self.schemes.demands(rule.via), []
+        for demand, origin in compilation.demands.items():
+            guest = origin.variant
+            if demand in following and demand.name != SELECTION and guest.form is not Form.EXISTING and may_lead_to_a_host(demand):
+                if (admitted is not None and guest not in admitted) or not self._has_traits(guest, rule.traits):
+                    guests.append(demand)
+        self.bans.append(Ban(hosts, guests, self._assumption(rule)))
+
+    def _has_traits(self, variant: Variant, wanted: Sequence[str]) -> bool:
+        if not wanted:
+            return True
+        values = self._compilation.values
+        traits = values.property(variant, "traits")
+        values.is_known(traits, f"the 'traits' of '{variant.planned.name}'", variant.template.at)
+        return isinstance(traits, tuple) and all(trait in traits for trait in wanted)
+
+    def _add_budget(self, service: PlannedService, rule: Budget) -> None:
+        """A member that selects counts with the amount of the selected node, unless that is a member itself."""
+        compilation = self._compilation
+        members = self._covered(compilation.outermost if rule.members.everything else service, rule.members)
+        unit: list[Value] = []
+
+        def amount(variant: Variant) -> Amount:
+            if rule.property is None:
+                return variant.cost
+            value = UNSET if variant.form in (Form.SELECTED, Form.UNSELECTED) else compilation.values.property(variant, rule.property)
+            if isinstance(value, Quantity):
+                unit.append(value)
+            is_excused = value is UNSET and (rule.members.everything or variant.form in (Form.SELECTED, Form.UNSELECTED))
+            return 0 if is_excused else self._prices.amount(rule, rule.property, variant)
+
+        per_instance = {variant.solver_template: amount(variant) for variant in members}
+        per_link: dict[Demand, dict[Template, Amount]] = {}
+        for variant in members:
+            for demand in (need.demands[0] for need in variant.needs.get(SELECTION, ())):
+                costs = self._prices.by_selected_node(variant) if rule.property is None else ()
+                nodes = [compilation.ports[port].variant for _, port in demand.ends()]
+                per_link[demand] = {
+                    node.solver_template: self._prices.of_selecting(costs, node) + (0 if node.solver_template in per_instance else amount(node))
+                    for node in nodes
+                }
+        like = unit[0] if unit else None
+        most = amount_of(rule.max, like)
+        if most is None:
+            if any(per_instance.values()):
+                message = f"policy '{rule.policy.name}' cannot compare its max, {describe(rule.max)}, with the amounts of its members"
+                compilation.values.findings.add("invalid-policy", rule.policy.at, message)
+            return
+        assumption = self._assumption(rule)
+        self.units[assumption] = like
+        paying = {template: paid for template, paid in per_instance.items() if paid}
+        compilation.constraints.append(AtMostConstraint(paying, most, per_link, assumption))
+
+
+def _names_in(selector: Selector) -> list[str]:
+    return [*(template.name for template in selector.templates), *selector.paths, *(kind.name for kind in selector.types)]

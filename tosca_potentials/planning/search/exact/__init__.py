@@ -1,1 +1,0 @@
-"""Solves one part exactly, with CP-SAT. Importing it imports OR-Tools."""

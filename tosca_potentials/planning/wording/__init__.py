@@ -1,1 +1,0 @@
-"""Says why there is no plan."""
