@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Callable, Iterable, Mapping
 
@@ -11,16 +12,18 @@ from tosca_potentials.api.deployments import sized
 from tosca_potentials.api.design import InvalidTemplate
 from tosca_potentials.api.options import as_list
 from tosca_potentials.api.runtime import large_input_settings
+from tosca_potentials.api.searches import as_invalid_template, limited_work
 from tosca_potentials.api.topologies import read_plan
 from tosca_potentials.checking import audit
-from tosca_potentials.diagnostics.findings import Finding, FindingError, Findings
+from tosca_potentials.diagnostics.findings import Finding
 from tosca_potentials.diagnostics.grading import diagnose
+from tosca_potentials.planning.compile.context import CompileRequest
 from tosca_potentials.planning.exclusions import exclusions
-from tosca_potentials.planning.planner import Request, plan_service
-from tosca_potentials.planning.reading.values import CannotPlan
-from tosca_potentials.planning.search.clock import Clock
-from tosca_potentials.planning.unpriced import unpriced
+from tosca_potentials.planning.planner import PlanRequest, make_plan, objective_for, stated_objective
+from tosca_potentials.planning.run_log import run_log
+from tosca_potentials.planning.searching import SearchSettings
 from tosca_potentials.potentials.graph import Graph
+from tosca_potentials.solver.objective import Score
 from tosca_potentials.source.packages import Origin
 from tosca_potentials.topology.plans import OBJECTIVES, Plan, Progress
 
@@ -33,44 +36,60 @@ def plan(
     previous: Plan | Origin | None = None,
     exclude: Iterable[str] | str = (),
     restore: Iterable[str] | str = (),
-    level: str | None = None,
-    scale: Mapping[str, int] | None = None,
+    partial: bool = False,
+    runners_up: int = 0,
+    pick: int = 1,
     time_limit: float = 30,
     workers: int | None = None,
     progress: Callable[[Progress], None] | None = None,
+    log: Callable[[str], None] | None = None,
 ) -> Plan:
-    """The best plan, or the reason why there is none: see its `status`.
+    """Returns the best plan, or the reason why there is none: see its `status`. Raises InvalidTemplate.
 
-    `on_demand` defaults to that of the previous plan, or else of `load`. The time limit or a KeyboardInterrupt ends the
-    search with the best plan so far. `progress` is called from another thread. Raises InvalidTemplate.
-
-    `level` is an ETSI instantiation level, and `scale` has scale levels by aspect. Both default to the previous plan's.
+    `on_demand` defaults to that of the previous plan, or else of `load`. With `partial`, the fewest instances are left
+    out if not all can be placed. `runners_up` asks for so many next best plans, and `pick` for the one of that rank in
+    place of the best. The time limit or Ctrl-C ends the search with the best plan so far. `progress` may be called from
+    another thread. `log` is given a line for each method that has run.
     """
     first = parse_objective(objective)
     if not time_limit > 0 or (workers is not None and workers < 1):
         raise ValueError("the time limit and the number of workers must be above 0")
+    if runners_up < 0 or pick < 1:
+        raise ValueError("runners_up must be 0 or more, and pick 1 or more")
     before = previous if previous is None or isinstance(previous, Plan) else read_plan(previous)
     if on_demand is None:
         on_demand = graph.analysis.context.on_demand or (before is not None and before.on_demand)
-    request = Request(Clock(time_limit), first, on_demand, workers or min(os.cpu_count() or 1, 8), progress)
+    order = objective_for(first, before is not None)
+
+    def report(best: Score | None, bound: Score) -> None:
+        if progress is not None:
+            progress(Progress(None if best is None else stated_objective(order, best), stated_objective(order, bound)))
+
+    settings = SearchSettings(workers=workers or 1, progress=report if progress else None)
     with large_input_settings():
-        graph, record_size = sized(graph, before, level, scale)
-        try:
+        with as_invalid_template(), limited_work(time_limit) as work:
             excluded = exclusions(graph, before, as_list(exclude), as_list(restore))
-            planned = plan_service(request, graph, before, excluded, {})
-        except FindingError as refusal:
-            raise InvalidTemplate(diagnose([refusal.finding])) from None
-        except CannotPlan as refusal:
-            raise InvalidTemplate(diagnose(each for each in refusal.findings if each.is_mistake)) from None
-        planned = record_size(planned)
-        if not planned.objective:
-            return planned
-        warnings = diagnose([*_checked(graph, planned), *unpriced(graph, planned, first)])
-        return evolve(planned, diagnostics=planned.diagnostics + warnings)
+            design = CompileRequest(graph, order, on_demand, before, excluded)
+            result = make_plan(PlanRequest(design, settings, first, max(runners_up, pick - 1), partial), work)
+        if log is not None:
+            for line in run_log(result.runs, order):
+                log(line)
+        if not result.plans[0].has_topology:
+            return result.plans[0]
+        if pick > len(result.plans):
+            at = graph.service.module.document.syntax.at
+            message = (
+                f"cannot pick plan {pick}: only {len(result.plans)} {'was' if len(result.plans) == 1 else 'were'} found"
+            )
+            raise InvalidTemplate(diagnose([Finding("cannot-plan", at, message)]))
+        others = [other for rank, other in enumerate(result.plans, 1) if rank != pick][:runners_up]
+        picked = _checked(result.plans[pick - 1], before, result.is_exact, is_written=True)
+        checked = tuple(_checked(other, before, result.is_exact, is_written=False) for other in others)
+        return evolve(picked, runners_up=checked, diagnostics=diagnose(result.findings) + picked.diagnostics)
 
 
 def parse_objective(objective: Iterable[str] | str) -> list[str]:
-    """The names in a list, or in text such as `cost,preference`. Raises ValueError for one that is no objective."""
+    """Returns the names in a list, or in text such as `cost,preference`. Raises ValueError for one that is no objective."""
     names = [name.strip() for name in objective.split(",")] if isinstance(objective, str) else list(objective)
     for name in names:
         if name not in OBJECTIVES:
@@ -78,19 +97,30 @@ def parse_objective(objective: Iterable[str] | str) -> list[str]:
     return names
 
 
-def _checked(graph: Graph, planned: Plan) -> Findings:
-    """The check's warnings."""
-    findings = audit(graph, planned).findings
-    faults = [
-        Finding(
-            "internal-error",
-            each.at,
-            f"the plan fails its own check, which is a fault of ours: {each.message}",
-            each.notes,
+def _checked(planned: Plan, previous: Plan | None, is_exact: bool, is_written: bool) -> Plan:
+    """Has the checker pass a plan, and returns it with the checker's figures and warnings."""
+    assert planned.graph is not None
+    result = audit(planned.graph, evolve(planned, objective={}, bounds={}, changes=None), previous)
+    failures = [finding if finding.code == "invalid-policy" else _internal_error(finding) for finding in result.findings if finding.is_mistake]
+    if is_written:
+        failures += [evolve(finding, code="cannot-plan") for finding in result.unpriced]
+    if failures:
+        raise InvalidTemplate(diagnose(failures))
+    measured = {name: amount for name, amount in result.objective.numbers().items() if name in OBJECTIVES}
+    measured = {name: measured[name] for name in OBJECTIVES}
+    if is_exact and not all(
+        math.isclose(measured[name], planned.objective[name], rel_tol=1e-12) for name in OBJECTIVES
+    ):
+        # The plan is valid, but the search has weighed it otherwise than the checker, so it proves nothing.
+        assert not os.environ.get("TOSCA_POTENTIALS_DEBUG"), (
+            f"the search counts {planned.objective}, and check {measured}"
         )
-        for each in findings
-        if each.is_mistake
-    ]
-    if faults:
-        raise InvalidTemplate(diagnose(faults))
-    return findings
+        status = "feasible" if planned.status == "optimal" else planned.status
+        planned = evolve(planned, status=status, bounds=dict.fromkeys(OBJECTIVES, 0))
+    warnings = diagnose([*result.findings, *result.unpriced])
+    return evolve(planned, objective=measured, loads=result.loads, unmade=result.unmade, diagnostics=warnings)
+
+
+def _internal_error(finding: Finding) -> Finding:
+    message = f"the plan fails its own check, which is a fault of ours: {finding.message}"
+    return Finding("internal-error", finding.at, message, finding.notes)

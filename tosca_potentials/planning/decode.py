@@ -16,7 +16,7 @@ from tosca_potentials.planning.compile.context import SELECTION
 from tosca_potentials.planning.compile.variants import Form, PlannedService, PlannedTemplate, Variant
 from tosca_potentials.policies.rules import Colocate
 from tosca_potentials.potentials.analysis import Analysis
-from tosca_potentials.solver import network
+from tosca_potentials.solver import elements
 from tosca_potentials.solver.constraints.filters import FilterVerdict, Question
 from tosca_potentials.solver.objective import Criterion
 from tosca_potentials.solver.problem import Result
@@ -31,15 +31,15 @@ class Decoder:
     def __init__(self, design: CompiledDesign, result: Result) -> None:
         self._design = design
         self._compilation = compilation = design.compilation
-        self._links: dict[network.Instance, list[Link]] = {}
+        self._links: dict[elements.Instance, list[Link]] = {}
         for link in result.links:
             self._links.setdefault(link.source, []).append(link)
-        self.present: dict[Variant, list[network.Instance]] = {}
+        self.present: dict[Variant, list[elements.Instance]] = {}
         for instance in result.instances:
             if variant := compilation.variants.get(instance.template):
                 self.present.setdefault(variant, []).append(instance)
-        self._indexes: dict[network.Instance, int] = {}
-        self.names: dict[network.Instance, str] = {}
+        self._indexes: dict[elements.Instance, int] = {}
+        self.names: dict[elements.Instance, str] = {}
         """Of the instances that the plan lists, in its order."""
         self.services: list[PlannedService] = []
         """Those that the plan has."""
@@ -65,30 +65,40 @@ class Decoder:
             relationships,
             counts=dict(counts),
             stages=staging.stages,
-            open=tuple((name, opened) for instance, name in self.names.items() for opened in self._variant(instance).open_requirements),
+            open=tuple(
+                (name, opened)
+                for instance, name in self.names.items()
+                for opened in self._variant(instance).open_requirements
+            ),
             needs=tuple(self._needs()),
-            not_enforced=tuple(dict.fromkeys(policy.name for service in self.services for policy in service.analysis.rules.not_enforced)),
+            not_enforced=tuple(
+                dict.fromkeys(
+                    policy.name for service in self.services for policy in service.analysis.rules.not_enforced
+                )
+            ),
             other_keys=previous.other_keys if previous else EMPTY_MAP,
             graph=graph,
         )
         return with_instance_values(graph, plan, findings)
 
-    def indexes(self, planned: PlannedTemplate) -> list[tuple[int, network.Instance]]:
+    def indexes(self, planned: PlannedTemplate) -> list[tuple[int, elements.Instance]]:
         """Returns the present instances of a template in the order of their indexes. New ones take the lowest free."""
-        found: list[tuple[int, network.Instance]] = []
+        found: list[tuple[int, elements.Instance]] = []
         for variant in planned.variants:
             instances = self.present.get(variant, ())
             known = variant.solver_template.known
             if len(instances) == 1 and variant.index is not None:
                 found.append((variant.index, instances[0]))
             elif instances:
-                fresh = sorted((instance for instance in instances if instance.number >= known), key=lambda one: one.number)
+                fresh = sorted(
+                    (instance for instance in instances if instance.number >= known), key=lambda one: one.number
+                )
                 indexes = variant.indexes(known + len(fresh))
                 found += [(indexes[instance.number], instance) for instance in instances if instance.number < known]
                 found += zip(indexes[known:], fresh, strict=True)
         return sorted(found, key=lambda pair: pair[0]) if len(found) > 1 else found
 
-    def _variant(self, instance: network.Instance) -> Variant:
+    def _variant(self, instance: elements.Instance) -> Variant:
         return self._compilation.variants[instance.template]
 
     def _name_planned_instances(self) -> None:
@@ -105,7 +115,7 @@ class Decoder:
             if inner := self._variant(instance).inner:
                 waiting.append(self._instances_of(inner))
 
-    def _instances_of(self, service: PlannedService) -> Iterator[tuple[str, int, network.Instance]]:
+    def _instances_of(self, service: PlannedService) -> Iterator[tuple[str, int, elements.Instance]]:
         self.services.append(service)
         for planned in service.templates.values():
             stem = planned.stem
@@ -117,7 +127,7 @@ class Decoder:
         compilation = self._compilation
         if not compilation.inventory:
             return
-        used: set[network.Instance] = set()
+        used: set[elements.Instance] = set()
         sources = list(self.names)
         for source in sources:
             for link in self._links.get(source, ()):
@@ -129,12 +139,17 @@ class Decoder:
             self.present[variant] = [instance for instance in self.present[variant] if instance in used]
         templates = {self._variant(instance).planned for instance in used}
         for file in compilation.inventory:
-            for planned in sorted(templates.intersection(file.templates.values()), key=lambda one: one.template.position):
+            for planned in sorted(
+                templates.intersection(file.templates.values()), key=lambda one: one.template.position
+            ):
                 for index, instance in self.indexes(planned):
                     if instance in used:
-                        self._indexes[instance], self.names[instance] = index, compilation.history.name(planned.name, index)
+                        self._indexes[instance], self.names[instance] = (
+                            index,
+                            compilation.history.name(planned.name, index),
+                        )
 
-    def _instance(self, instance: network.Instance, name: str) -> Instance:
+    def _instance(self, instance: elements.Instance, name: str) -> Instance:
         variant, index = self._variant(instance), self._indexes[instance]
         if variant.form is Form.CREATED:
             record = Instance(name, variant.planned.name, index)
@@ -173,7 +188,9 @@ class Decoder:
                 if assignment is None or origin.is_standing:
                     continue
                 link_filter = compilation.filters.get(link.demand)
-                is_conditional = link_filter is not None and link_filter.judge(link, self._read) is FilterVerdict.CONDITIONAL
+                is_conditional = (
+                    link_filter is not None and link_filter.judge(link, self._read) is FilterVerdict.CONDITIONAL
+                )
                 yield Relationship(
                     source,
                     link.demand.name,
@@ -186,7 +203,7 @@ class Decoder:
                     origin.allocation_by_port[link.port] if origin.allocation_by_port else origin.allocation,
                 )
 
-    def _in_order(self, instance: network.Instance) -> Sequence[Link]:
+    def _in_order(self, instance: elements.Instance) -> Sequence[Link]:
         """Returns an instance's links in the order of its needs."""
         links = self._links.get(instance, ())
         if len(links) < 2:

@@ -68,7 +68,7 @@ def read_property(evaluator: Evaluator, node: NodeAt, path: str) -> Value:
     existing node. The evaluator is that of the node's own service.
     """
     for declaration in declarations_of(node.template, path):
-        value = _stated_value(evaluator, node, declaration)
+        value = read_declared(evaluator, node, declaration)
         for key in declaration.keys:
             if not isinstance(value, Pending):
                 value = value.get(key, UNSET) if isinstance(value, dict) else UNSET
@@ -77,7 +77,8 @@ def read_property(evaluator: Evaluator, node: NodeAt, path: str) -> Value:
     return UNSET
 
 
-def _stated_value(evaluator: Evaluator, node: NodeAt, declaration: PropertyDeclaration) -> Value:
+def read_declared(evaluator: Evaluator, node: NodeAt, declaration: Declaration) -> Value:
+    """Returns the value of one declaration, without following its keys."""
     holder, name = declaration.holder, declaration.name
     state = evaluator.wiring.state(CapabilityAt(node, holder) if isinstance(holder, Capability) else node)
     value = UNSET if state is None else state.get(name, UNSET)

@@ -9,8 +9,8 @@ from math import gcd
 
 from attrs import Factory, define
 
-from tosca_potentials.solver.elements import Demand, PortList, Tier
-from tosca_potentials.solver.network import Instance, Seat
+from tosca_potentials.solver.elements import Demand, Instance, PortList, Tier
+from tosca_potentials.solver.network import Seat
 from tosca_potentials.solver.solution import Solution
 
 _FEW_SEATS = 32

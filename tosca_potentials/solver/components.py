@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
-from attrs import Factory, define, evolve
+from attrs import Factory, define
 
 from tosca_potentials.solver.constraints.at_least import AtLeastConstraint
 from tosca_potentials.solver.constraints.base import Constraint
@@ -27,11 +27,6 @@ class Component:
     variable: list[Template] = Factory(list)
     anchors: dict[Hashable, list[Hashable]] = Factory(dict)
     constraints: list[Constraint] = Factory(list)
-
-    def as_problem(self, whole: Problem) -> Problem:
-        """Returns a relaxation of the whole problem that has only this component's needs and constraints."""
-        own = set(self.constraints)
-        return evolve(whole, needs=self.needs, constraints=[rule for rule in whole.constraints if rule in own])
 
 
 def decompose(problem: Problem, network: Network) -> list[Component]:

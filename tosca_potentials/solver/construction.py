@@ -12,8 +12,7 @@ from itertools import islice
 from attrs import frozen
 
 from tosca_potentials.solver.candidates import Candidates, Spread, TargetOrder
-from tosca_potentials.solver.elements import Demand, Need, Tier
-from tosca_potentials.solver.network import Instance
+from tosca_potentials.solver.elements import Demand, Instance, Need, Tier
 from tosca_potentials.solver.objective import Criterion, Score
 from tosca_potentials.solver.outlook import Outlook
 from tosca_potentials.solver.solution import Solution
@@ -157,9 +156,13 @@ class Constructor:
                     return True
                 if self._strategy.may_create and self._outlook.openings(tier.port_list):
                     self._try_new(choice, decision, demand, tier, depth)
-                if choice.value is None and reach is not None:
-                    if self._try_present(choice, decision, demand, tier, taken, depth, None, is_sole):
-                        return True
+                has_looked_at_all = (
+                    choice.value is not None or reach is None or len(self._solution.seats(tier.port_list)) <= reach
+                )
+                if not has_looked_at_all and self._try_present(
+                    choice, decision, demand, tier, taken, depth, None, is_sole
+                ):
+                    return True
         state.redo(choice.changes)
         return choice.value is not None
 
@@ -198,9 +201,9 @@ class Constructor:
                 trials_left -= 1
                 if not trials_left or choice.value <= tier.penalty:
                     break
-        if choice.value is not None and choice.value != best_before and not self._outlook.openings(tier.port_list):
-            if choice.value < self._state.objective.shortfall and demand.source not in self._state.individual:
-                self._accepted[demand] = choice.value
+        is_typical = demand.source not in self._state.individual and not self._outlook.openings(tier.port_list)
+        if is_typical and choice.value is not None and best_before != choice.value < self._state.objective.shortfall:
+            self._accepted[demand] = choice.value
         return False
 
     def _try_new(self, choice: _Choice, decision: Decision, demand: Demand, tier: Tier, depth: int) -> None:

@@ -6,8 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 
 from attrs import frozen
 
-from tosca_potentials.solver.elements import ITSELF, Demand, DomainScheme, PortList, SoleInstance, Template
-from tosca_potentials.solver.network import Instance
+from tosca_potentials.solver.elements import ITSELF, Demand, DomainScheme, Instance, PortList, SoleInstance, Template
 from tosca_potentials.solver.state import Decision, State
 
 Domain = Hashable
@@ -38,28 +37,34 @@ class DomainMap:
         self._state = state
         self.onward: dict[Template, list[Demand]] = {}
         """The demands along which the chains of each template go on."""
-        for demand in self._demands_in_state():
-            if scheme.goes_along(demand):
-                self.onward.setdefault(demand.source, []).append(demand)
-        for demands in self.onward.values():
-            for need in dict.fromkeys(state.network.need_of[demand] for demand in demands):
-                state.decision_hooks.setdefault(need, []).append(self._refresh)
+        self._included: set[Template | PortList] = set()
         self._domains: dict[Instance, Domain] = {}
         self.observers: dict[Template, list[Observer]] = {}
         self._provisional_observers: dict[Template, list[Observer]] = {}
         self._reachable: dict[frozenset[Template | PortList], ReachableDomains] = {}
 
-    def _demands_in_state(self) -> list[Demand]:
-        needs_of = self._state.needs_of
-        if len(self.scheme.demands) > 8:
-            return [demand for need in self._state.needs for demand in need.demands]
-        sources = sorted({demand.source for demand in self.scheme.demands}, key=lambda template: template.name)
-        return [demand for source in sources for need in needs_of.get(source, ()) for demand in need.demands]
+    def include(self, templates: Iterable[Template]) -> None:
+        """Starts to follow the chains of these templates. The state must have no links yet."""
+        state = self._state
+        waiting: list[Template | PortList] = list(templates)
+        for step in waiting:
+            if step in self._included:
+                continue
+            self._included.add(step)
+            if isinstance(step, PortList):
+                waiting += [template for template in step.positions if template in state.needs_of]
+                continue
+            for need in state.needs_of.get(step, ()):
+                if demands := [demand for demand in need.demands if self.scheme.goes_along(demand)]:
+                    self.onward.setdefault(step, []).extend(demands)
+                    state.decision_hooks.setdefault(need, []).append(self._refresh)
+                    waiting += [tier.port_list for demand in demands for tier in demand.targets.tiers]
 
     def observe(self, templates: Iterable[Template], observer: Observer, provisional: bool = False) -> None:
         """Tells an observer of the instances of these templates. It hears of provisional domains only if it asks."""
         for template in templates:
             if template not in self.observers:
+                self.include([template])
                 self.observers[template] = []
                 self._state.distinct.add(template)
                 if template not in self.onward:
@@ -78,7 +83,7 @@ class DomainMap:
         if label is None:
             return self.at_end(instance)
         if isinstance(label, SoleInstance):
-            return self._state.network.instance(label.template, 0)
+            return label.template.instance(0)
         return instance if label is ITSELF else label
 
     def at_end(self, instance: Instance) -> Domain:

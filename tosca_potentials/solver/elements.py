@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Literal
 
@@ -19,6 +19,10 @@ class Assumption:
     kind: Literal["policy", "requirement", "count", "capacity"]
     name: str
     at: Span = field(repr=False)
+    likeness: Hashable = None
+    """Many assumptions with the same likeness are told as one."""
+    is_obvious: bool = False
+    """It goes without saying, unless little else is to blame."""
 
 
 @frozen(eq=False)
@@ -30,6 +34,23 @@ class Template:
     """What each instance adds to the score."""
     known: int = 0
     """How many of the first numbers belong to instances of a previous solution, which are not interchangeable."""
+    _instances: dict[int, Instance] = field(factory=dict, init=False, repr=False)
+
+    def instance(self, number: int) -> Instance:
+        return self._instances.get(number) or self._instances.setdefault(number, Instance(self, number))
+
+
+class Instance:
+    """One possible instance of a template, which has one object for each, so that they compare by identity."""
+
+    __slots__ = ("number", "template")
+
+    def __init__(self, template: Template, number: int) -> None:
+        self.template = template
+        self.number = number
+
+    def __repr__(self) -> str:
+        return f"{self.template.name}#{self.number}"
 
 
 @frozen(eq=False)
@@ -134,6 +155,12 @@ class Demand:
             for port in tier:
                 if port.template not in self.excluded:
                     yield tier, port
+
+    def ends_among(self, templates: Iterable[Template] | None) -> list[tuple[Tier, Port]]:
+        """Returns the ends on some templates, or with None on all."""
+        if templates is None:
+            return list(self.ends())
+        return [end for template in templates for end in self.ends_on(template)]
 
     def ends_on(self, template: Template) -> Iterator[tuple[Tier, Port]]:
         """Yields the ports of one template where a link may end, with their tiers."""

@@ -17,10 +17,9 @@ from attrs import define, frozen
 from tosca_potentials.solver.candidates import Spread, TargetOrder
 from tosca_potentials.solver.construction import Constructor, Strategy
 from tosca_potentials.solver.domains import Domain, DomainMap
-from tosca_potentials.solver.elements import Demand, Port, Template
+from tosca_potentials.solver.elements import Demand, Instance, Port, Targets, Template
 from tosca_potentials.solver.modelling import model_neighbourhood
 from tosca_potentials.solver.neighbourhoods import Drawer, Neighbourhood, Sampler, undo_neighbourhood
-from tosca_potentials.solver.network import Instance
 from tosca_potentials.solver.objective import Score
 from tosca_potentials.solver.outlook import Outlook
 from tosca_potentials.solver.packing_view import ViewOptions
@@ -237,7 +236,7 @@ class Improver:
             *removed,
             *[template for remedies in state.unmet for remedy in _first(remedies) for template in remedy.templates],
         ]
-        seen = set()
+        seen: set[Targets] = set()
         for demand in demands:
             if demand.targets not in seen and len(seen) < 4 * _MOST_OPENED_TEMPLATES:
                 seen.add(demand.targets)

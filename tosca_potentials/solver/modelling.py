@@ -12,8 +12,7 @@ from tosca_potentials.solver.cpsat.decode import create_instances, deal_links
 from tosca_potentials.solver.cpsat.model import Extent
 from tosca_potentials.solver.cpsat.patterns import add_patterns
 from tosca_potentials.solver.cpsat.program import TooLarge
-from tosca_potentials.solver.elements import Template
-from tosca_potentials.solver.network import Instance
+from tosca_potentials.solver.elements import Instance, Template
 from tosca_potentials.solver.objective import Score
 from tosca_potentials.solver.solution import Solution
 from tosca_potentials.solver.work import Work

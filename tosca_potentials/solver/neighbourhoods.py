@@ -9,8 +9,7 @@ from typing import TypeVar
 from attrs import Factory, define
 
 from tosca_potentials.solver.constraints.base import Tracker
-from tosca_potentials.solver.elements import Demand
-from tosca_potentials.solver.network import Instance
+from tosca_potentials.solver.elements import Demand, Instance
 from tosca_potentials.solver.pruning import take_out, take_out_unlinked
 from tosca_potentials.solver.solution import Solution
 from tosca_potentials.solver.state import Decision, Link

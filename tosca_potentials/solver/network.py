@@ -4,22 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
 
-from tosca_potentials.solver.elements import Assumption, Demand, InstanceRange, Need, Port, PortList, Template
+from tosca_potentials.solver.elements import Assumption, Demand, Instance, InstanceRange, Need, Port, PortList, Template
 from tosca_potentials.solver.objective import Objective, Score
-
-
-class Instance:
-    """One possible instance of a template. A network has one object for each, so they compare by identity."""
-
-    __slots__ = ("number", "template")
-
-    def __init__(self, template: Template, number: int) -> None:
-        self.template = template
-        self.number = number
-
-    def __repr__(self) -> str:
-        return f"{self.template.name}#{self.number}"
-
 
 Seat = tuple[Instance, Port, int]
 """A port of one instance, and the position of that port in its list."""
@@ -74,18 +60,13 @@ class Network:
         """Returns the price of the instances of the fixed templates."""
         return sum(template.price * least for template, least in self.least.items() if template not in self.variable)
 
-    def instance(self, template: Template, number: int) -> Instance:
-        instances = self._instances.setdefault(template, [])
-        while len(instances) <= number:
-            instances.append(Instance(template, len(instances)))
-        return instances[number]
-
     def fixed_instances(self, template: Template) -> Sequence[Instance]:
         """Returns all instances of a fixed template."""
         instances = self._instances.get(template)
-        if instances is None or len(instances) < self.least[template]:
-            instances = self._instances.setdefault(template, [])
-            instances += [Instance(template, number) for number in range(len(instances), self.least[template])]
+        if instances is None:
+            instances = self._instances[template] = [
+                template.instance(number) for number in range(self.least[template])
+            ]
         return instances
 
     def fixed_seats(self, port_list: PortList) -> list[Seat]:

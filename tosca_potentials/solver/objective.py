@@ -44,7 +44,7 @@ class Criterion(enum.Enum):
 _FRACTIONAL = (Criterion.PREFERENCE, Criterion.COST)
 _UNITS_IN_ONE = 10**30
 """A fractional amount is counted in these units, which hold every decimal that a float can add to a price."""
-_FRACTIONAL_BITS = 272
+_FRACTIONAL_BITS = 280
 _WHOLE_BITS = 64
 
 
@@ -100,6 +100,12 @@ class Objective:
     def first_difference(self, score: Score, other: Score) -> Criterion | None:
         """Returns the criterion that decides between two scores, or None if they are equal."""
         return next((name for name in self.order if self.units(score, name) != self.units(other, name)), None)
+
+    def leading(self, difference: Score) -> tuple[Criterion, Amount]:
+        """Returns the first criterion in which two scores differ, and by how much, given their positive difference."""
+        halves = sum(self.of_units(criterion, self._mask[criterion] // 2) for criterion in self.order)
+        criterion = self.first_difference(halves + difference, halves) or self.order[-1]
+        return criterion, self.amount(halves + difference, criterion) - self.amount(halves, criterion)
 
     def up_to(self, score: Score, criterion: Criterion) -> Score:
         """Returns a score without the criteria that follow this one."""

@@ -88,5 +88,5 @@ def _bulk(need: Need, state: State) -> float:
     ports = [port for _, port in islice(demand.ends(), _SAMPLED_PORTS)] if gauge else []
     if not gauge or not ports:
         return 0.0
-    shares = [gauge(state.network.instance(port.template, 0), port) for port in ports]
+    shares = [gauge(port.template.instance(0), port) for port in ports]
     return sum(1.0 if free is None else 1 - free for free in shares) / len(shares)

@@ -14,8 +14,7 @@ from attrs import Factory, define, frozen
 
 from tosca_potentials.algorithms.union_find import UnionFind
 from tosca_potentials.solver.domains import Domain, DomainMap
-from tosca_potentials.solver.elements import Demand, Port, Targets, Template
-from tosca_potentials.solver.network import Instance
+from tosca_potentials.solver.elements import Demand, Instance, Port, Targets, Template
 from tosca_potentials.solver.objective import Amount, Score
 from tosca_potentials.solver.packing.problem import Avoidance, BinKind, ItemKind, PackingProblem, Separation
 from tosca_potentials.solver.state import Decision, State, Suggester
@@ -204,7 +203,9 @@ class PackingView:
         scales = self._scales()
         bins = [self._bin(position, scales, cost, is_created) for position in range(len(self.hosts))]
         bundles = {positions[0]: positions for positions in self._bundles.sets()}
-        items, guests, item_of = [], [], {}
+        items: list[ItemKind] = []
+        guests: list[list[GuestKind]] = []
+        item_of: dict[int, int] = {}
         for first in range(len(self.guests)):
             if first in bundles or not self.guests[first].is_bundled:
                 positions = bundles.get(first, [first])
@@ -245,10 +246,7 @@ class PackingView:
         return self._choices[key]
 
     def _list_choice(self, demand: Demand) -> frozenset[int] | None:
-        if self._offered is None:
-            ends = list(demand.ends())
-        else:
-            ends = [end for template in self._offered for end in demand.ends_on(template)]
+        ends = demand.ends_among(self._offered)
         self._listed += len(ends)
         if any(self._port_of.setdefault(port.template, port) is not port for _, port in ends):
             return None

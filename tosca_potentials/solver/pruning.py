@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from tosca_potentials.solver.construction import Constructor, Strategy
-from tosca_potentials.solver.network import Instance
+from tosca_potentials.solver.elements import Instance
 from tosca_potentials.solver.outlook import Outlook
 from tosca_potentials.solver.solution import Solution
 from tosca_potentials.solver.work import Work

@@ -10,8 +10,7 @@ from math import gcd
 from attrs import frozen
 
 from tosca_potentials.solver import packing
-from tosca_potentials.solver.elements import Template
-from tosca_potentials.solver.network import Instance
+from tosca_potentials.solver.elements import Instance, Template
 from tosca_potentials.solver.objective import Criterion, Score
 from tosca_potentials.solver.packing_view import GuestKind, HostKind, Packable, PackingView, ViewOptions
 from tosca_potentials.solver.solution import Solution

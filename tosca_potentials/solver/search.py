@@ -5,12 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
+from attrs import evolve
+
 from tosca_potentials.solver.candidates import Spread
 from tosca_potentials.solver.component_search import ComponentSearch, SearchOptions
-from tosca_potentials.solver.components import decompose
-from tosca_potentials.solver.network import Instance, Network
+from tosca_potentials.solver.components import Component, decompose
+from tosca_potentials.solver.elements import Instance
+from tosca_potentials.solver.network import Network
 from tosca_potentials.solver.objective import Score
 from tosca_potentials.solver.problem import MOST_INSTANCES, Problem, Result, TooManyInstances
+from tosca_potentials.solver.solution import Solution
 from tosca_potentials.solver.state import Link
 from tosca_potentials.solver.work import CutShort, Work
 
@@ -61,7 +65,7 @@ class _Search:
         impossible = next((search for search in self._searches if search.is_impossible), None)
         runs = [run for search in self._searches for run in search.runs]
         if impossible is not None:
-            return Result("infeasible", impossible=impossible.component.as_problem(self._problem), runs=runs)
+            return Result("infeasible", impossible=self._part(impossible.component), runs=runs)
         is_cut_short |= self._work.must_stop() and not all(search.is_proven for search in self._searches)
         if any(search.score is None for search in self._searches):
             return Result("unknown", bound=self._bound(), cut_short=is_cut_short, runs=runs)
@@ -73,6 +77,15 @@ class _Search:
         if score <= bound:
             return Result("optimal", instances, links, score, score, runs=runs)
         return Result("feasible", instances, links, score, bound, is_cut_short, runs=runs)
+
+    def _part(self, component: Component) -> Problem:
+        """Returns a relaxation of the problem that has only one component's needs and constraints."""
+        own = set(component.constraints)
+        members = [member for tracker in Solution(component).trackers for member in tracker.members]
+        constraints = [constraint for constraint in self._problem.constraints if constraint in own]
+        return evolve(
+            self._problem, needs=component.needs, constraints=constraints, templates=[*component.variable, *members]
+        )
 
     def _begin_all(self) -> None:
         spread = Spread()

@@ -8,8 +8,8 @@ from functools import cached_property, partial
 from tosca_potentials.solver.components import Component
 from tosca_potentials.solver.constraints.base import Tracker
 from tosca_potentials.solver.domains import DomainMaps
-from tosca_potentials.solver.elements import PortList, Template
-from tosca_potentials.solver.network import Instance, Seat
+from tosca_potentials.solver.elements import Instance, PortList, Template
+from tosca_potentials.solver.network import Seat
 from tosca_potentials.solver.state import Link, State
 from tosca_potentials.solver.work import Work
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, S
 
 from attrs import frozen
 
-from tosca_potentials.solver.elements import Demand, Need, Port, Template
-from tosca_potentials.solver.network import Instance, Network
+from tosca_potentials.solver.elements import Demand, Instance, Need, Port, Template
+from tosca_potentials.solver.network import Network
 from tosca_potentials.solver.objective import Amount, Criterion, Score
 
 
@@ -131,7 +131,7 @@ class State:
                     self._announce(instance, 1)
         for template in self._present:
             for number in range(self.network.certain(template)):
-                self.create(self.network.instance(template, number))
+                self.create(template.instance(number))
         self.commit()
 
     @property
@@ -172,7 +172,7 @@ class State:
     def next_instance(self, template: Template) -> Instance:
         """Returns the absent instance of a variable template that has the lowest number."""
         present, number = self._present[template], self._lowest_absent[template]
-        while (instance := self.network.instance(template, number)) in present:
+        while (instance := template.instance(number)) in present:
             number += 1
         self._lowest_absent[template] = number
         return instance

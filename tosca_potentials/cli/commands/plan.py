@@ -19,7 +19,7 @@ from tosca_potentials.cli.output import say, to_stderr
 from tosca_potentials.cli.results import VIEW_FORMATS, Expand, Focus, write_view
 from tosca_potentials.topology.plans import Progress
 
-_EXIT_STATUS = {"optimal": 0, "feasible": 0, "infeasible": 1, "unknown": 3}
+_EXIT_STATUS = {"optimal": 0, "feasible": 0, "partial": 1, "infeasible": 1, "unknown": 3}
 _WHAT = "what to plan"
 _WIPE_LINE = "\r\x1b[K"
 
@@ -34,10 +34,13 @@ def _parse_seconds(given: str | float) -> float:
     return seconds
 
 
-def _parse_workers(given: str) -> int:
-    if not given.isdecimal() or not 0 < int(given) <= 1024:
-        raise ValueError("it must be a whole number from 1 to 1024")
-    return int(given)
+def _number_from(least: int, most: int) -> Callable[[str | int], int]:
+    def parse(given: str | int) -> int:
+        if not str(given).isdecimal() or not least <= int(given) <= most:
+            raise ValueError(f"it must be a whole number from {least} to {most}")
+        return int(given)
+
+    return parse
 
 
 def _parse_scale(given: str) -> tuple[str, int]:
@@ -82,14 +85,32 @@ def run(
         list[str] | None,
         typer.Option("--restore", metavar="INSTANCE", help="let an excluded instance back in", rich_help_panel=_WHAT),
     ] = None,
-    level: Annotated[
-        str | None,
-        typer.Option("--level", metavar="ID", help="the instantiation level of an ETSI package", rich_help_panel=_WHAT),
-    ] = None,
-    scale: Annotated[
-        list[str] | None,
-        typer.Option("--scale", metavar="ASPECT=N", help="the scale level of an ETSI aspect", rich_help_panel=_WHAT),
-    ] = None,
+    partial: Annotated[
+        bool,
+        typer.Option(
+            "--partial", help="leave out the fewest instances if not all can be placed", rich_help_panel=_WHAT
+        ),
+    ] = False,
+    runners_up: Annotated[
+        int,
+        typer.Option(
+            "--runners-up",
+            metavar="N",
+            parser=checked(_number_from(0, 1000)),
+            help="also find the next N best plans",
+            rich_help_panel=_WHAT,
+        ),
+    ] = 0,
+    pick: Annotated[
+        int,
+        typer.Option(
+            "--pick",
+            metavar="K",
+            parser=checked(_number_from(1, 1000)),
+            help="write the K-th best plan",
+            rich_help_panel=_WHAT,
+        ),
+    ] = 1,
     time_limit: Annotated[
         float,
         typer.Option(
@@ -105,11 +126,14 @@ def run(
         typer.Option(
             "--workers",
             metavar="N",
-            parser=checked(_parse_workers),
+            parser=checked(_number_from(1, 1024)),
             help="threads for independent parts; the plan does not depend on it",
             rich_help_panel="search",
         ),
     ] = None,
+    verbose: Annotated[
+        bool, typer.Option("--verbose", help="say which methods ran, and what each gained", rich_help_panel="search")
+    ] = False,
     focus: Focus = None,
     expand: Expand = False,
 ) -> int:
@@ -121,8 +145,9 @@ def run(
             raise UsageError("--output names the previous plan, which only JSON may replace")
         invocation = evolve(invocation, requested_format="json")
     graph, status = invocation.load(file)
-    if graph is None or status:
+    if graph is None or (status and not partial):
         return status
+    log_lines: list[str] = []
     try:
         with _progress_line() as progress:
             plan = tp.plan(
@@ -131,20 +156,26 @@ def run(
                 previous=origin(previous) if previous else None,
                 exclude=exclude or (),
                 restore=restore or (),
-                level=level,
-                scale=scale_levels,
+                partial=partial,
+                runners_up=runners_up,
+                pick=pick,
                 time_limit=time_limit,
                 workers=workers,
                 progress=progress,
+                log=log_lines.append if verbose else None,
             )
     except tp.InvalidTemplate as invalid:
         show_diagnostics(invalid.diagnostics)
         return 1
+    for line in log_lines:
+        say(line)
     invocation.show_warnings(plan.diagnostics)
     status = _EXIT_STATUS[plan.status or "unknown"]
     if status and invocation.writes_to_file:
         to_stderr(tp.to_text(plan))
-    if status and replaces_previous:
+    if plan.status == "infeasible" and previous and not partial:
+        say("tosca-potentials: --partial would keep what still runs, and leave out only what cannot be placed")
+    if not plan.has_topology and replaces_previous:
         say(f"tosca-potentials: there is no new plan, so '{invocation.output}' is left as it was")
     else:
         write_view(invocation, plan, focus, expand)

@@ -59,24 +59,34 @@ class CapacityCompiler:
                 if origin.assignment is not None and not origin.is_standing:
                     self._take(demand, RELATIONSHIPS)
         self._drop_what_inner_links_take()
-        amounts = {demand: taken for demand, taken in compilation.amounts.items() if taken or demand in compilation.amounts_by_port}
+        amounts = {
+            demand: taken
+            for demand, taken in compilation.amounts.items()
+            if taken or demand in compilation.amounts_by_port
+        }
         return CapacityConstraint(self._limits, amounts, compilation.amounts_by_port, self._forwards)
 
     def _take(self, demand: Demand, resource: Hashable) -> None:
         compilation = self._compilation
-        for amounts in (compilation.amounts.setdefault(demand, {}), *compilation.amounts_by_port.get(demand, {}).values()):
+        for amounts in (
+            compilation.amounts.setdefault(demand, {}),
+            *compilation.amounts_by_port.get(demand, {}).values(),
+        ):
             amounts[resource] = 1
 
     def _drop_what_inner_links_take(self) -> None:
         """An inner allocation replaces the outer one of the same property, and a relationship is not counted twice."""
         compilation = self._compilation
-        for demand, origin in reversed(compilation.demands.items()):
+        for origin in reversed(compilation.demands.values()):
             if origin.leader is None or origin.assignment is None or not origin.variant.planned.count.lower:
                 continue
             replaced = [RELATIONSHIPS, *origin.assignment.allocation]
             leaders = list(origin.leader.demands)
             for leader in leaders:
-                for amounts in (compilation.amounts.get(leader, {}), *compilation.amounts_by_port.get(leader, {}).values()):
+                for amounts in (
+                    compilation.amounts.get(leader, {}),
+                    *compilation.amounts_by_port.get(leader, {}).values(),
+                ):
                     for resource in replaced:
                         amounts.pop(resource, None)
                 outer = compilation.demands[leader].leader
@@ -92,8 +102,7 @@ class CapacityCompiler:
             own = Forward({port.template: compilation.port(variant, port.name)}, is_own=True)
             self._forwards[port] = own, Forward({origin.entered_through.template: origin.entered_through})
             return
-        limits = {ban.assumption: Limit(0, ban.assumption) for ban in self._bans_on.get(variant, ())}
-        self._limits[port] = {**limits}
+        self._limits[port] = {ban.assumption: Limit(0, ban.assumption) for ban in self._bans_on.get(variant, ())}
         if variant.form is Form.SELECTED:
             demand = variant.needs[SELECTION][0].demands[0] if SELECTION in variant.needs else None
             if demand is not None:
@@ -135,9 +144,11 @@ class CapacityCompiler:
         assert capability is not None
         key = planned.name, port.name, resource
         if key not in self._assumptions:
-            written = resource and (capability.attributes.written.get(resource) or capability.properties.written.get(resource))
+            written = resource and (
+                capability.attributes.written.get(resource) or capability.properties.written.get(resource)
+            )
             at = written.key_at if written else planned.template.at if resource else capability.definition.at
-            self._assumptions[key] = Assumption("capacity", ".".join(filter(None, key)), at)
+            self._assumptions[key] = Assumption("capacity", ".".join(filter(None, key)), at, (port.name, resource))
         self._limits[port][resource] = Limit(max(amount - used, 0), self._assumptions[key])
         self.written[self._assumptions[key], port] = capacity
 

@@ -62,6 +62,8 @@ def _filter_constraint(compilation: Compilation) -> FilterConstraint:
     readable = frozenset(
         demand
         for demand, origin in compilation.demands.items()
-        if demand.name in words or demand.name == SELECTION or ("HOST" in words and origin.assignment and origin.assignment.is_hosting)
+        if demand.name in words
+        or demand.name == SELECTION
+        or ("HOST" in words and origin.assignment and origin.assignment.is_hosting)
     )
     return FilterConstraint(compilation.filters, readable)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 
 from attrs import Factory, define, frozen
 

@@ -90,7 +90,11 @@ class VariantFinder:
                 self._add(file.templates.values(), "")
         variants = [variant for planned in self._index.covered(selector) for variant in planned.variants]
         if selector.types:
-            return [variant for variant in variants if variant.form is not Form.SELECTED or covers(selector, self._service, variant)]
+            return [
+                variant
+                for variant in variants
+                if variant.form is not Form.SELECTED or covers(selector, self._service, variant)
+            ]
         return variants
 
     def _add(self, templates: Iterable[PlannedTemplate], path: str) -> None:
@@ -102,7 +106,9 @@ def _services_inside(service: PlannedService) -> list[PlannedService]:
     """Returns a service and all those within it."""
     services = [service]
     for outer in services:
-        services += [variant.inner for planned in outer.templates.values() for variant in planned.variants if variant.inner]
+        services += [
+            variant.inner for planned in outer.templates.values() for variant in planned.variants if variant.inner
+        ]
     return services
 
 
@@ -111,5 +117,7 @@ def with_inner_variants(variants: Iterable[Variant]) -> list[Variant]:
     found = dict.fromkeys(variants)
     for inner in [variant.inner for variant in found if variant.inner]:
         for service in _services_inside(inner):
-            found.update(dict.fromkeys(variant for planned in service.templates.values() for variant in planned.variants))
+            found.update(
+                dict.fromkeys(variant for planned in service.templates.values() for variant in planned.variants)
+            )
     return list(found)

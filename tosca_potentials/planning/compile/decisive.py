@@ -8,7 +8,7 @@ from attrs import frozen
 
 from tosca_potentials.model.evaluation.subjects import NodeAt, RelationshipAt
 from tosca_potentials.model.templates.assigned_values import Values
-from tosca_potentials.model.templates.entities import Assignment, NodeTemplate
+from tosca_potentials.model.templates.entities import Assignment, Capability, NodeTemplate
 from tosca_potentials.planning.compile.values import waits_for
 from tosca_potentials.policies.rules import Budget, Cost, DomainRule, Prefer, Reserve
 from tosca_potentials.potentials.analysis import Analysis
@@ -39,7 +39,8 @@ def words_in(expressions: Iterable[Node]) -> Iterator[str]:
 
 def computed_values(template: NodeTemplate) -> Iterator[tuple[Values, str]]:
     """Yields the properties and attributes of a node and its capabilities that are given by functions."""
-    for holder in (template, *template.capabilities.values()):
+    holders: list[NodeTemplate | Capability] = [template, *template.capabilities.values()]
+    for holder in holders:
         for values in (holder.properties, holder.attributes):
             for name in values.computed:
                 yield values, name
@@ -48,7 +49,9 @@ def computed_values(template: NodeTemplate) -> Iterator[tuple[Values, str]]:
 def indexed_values(template: NodeTemplate) -> list[tuple[Values, str]]:
     """Returns those that differ by index."""
     return [
-        (values, name) for values, name in computed_values(template) if NODE_INDEX in dependencies_of(values.resolved.get(name))
+        (values, name)
+        for values, name in computed_values(template)
+        if NODE_INDEX in dependencies_of(values.resolved.get(name))
     ]
 
 
@@ -62,6 +65,8 @@ class Decisive:
     """Those, and what rules read."""
     filter_words: frozenset[str]
     """The words of the filters that are judged while planning, and of the values that these may read."""
+    indirect_words: Sequence[str]
+    """Those of the values alone."""
     followed: frozenset[str]
     """The requirements that some rule's `via` names."""
 
@@ -72,7 +77,8 @@ class Decisive:
 
 def find_decisive(analyses: Sequence[Analysis], has_stored_values: bool) -> Decisive:
     allocated: dict[str, None] = {}
-    values, followed = {"traits"}, set()
+    values = {"traits"}
+    followed: set[str] = set()
     filters: list[Node] = []
     for analysis in analyses:
         for assignment, match in analysis.matcher.matches.items():
@@ -88,9 +94,10 @@ def find_decisive(analyses: Sequence[Analysis], has_stored_values: bool) -> Deci
                 followed.update(rule.domain.via or ())
             elif isinstance(rule, Prefer | Reserve):
                 followed.update(rule.via or ())
-    if filters:
-        filters += (expression for analysis in analyses for expression in _undecided_values(analysis))
-    return Decisive(list(allocated), frozenset(values.union(allocated)), frozenset(words_in(filters)), frozenset(followed))
+    undecided = [expression for analysis in analyses for expression in _undecided_values(analysis)] if filters else []
+    indirect = list(dict.fromkeys(words_in(undecided)))
+    filter_words = frozenset(words_in(filters)).union(indirect)
+    return Decisive(list(allocated), frozenset(values.union(allocated)), filter_words, indirect, frozenset(followed))
 
 
 def reads_attributes(assignment: Assignment) -> bool:
@@ -106,7 +113,9 @@ def _undecided_values(analysis: Analysis) -> Iterator[Node]:
     for template in analysis.service.nodes.values():
         for values, name in computed_values(template):
             dependencies = dependencies_of(values.resolved.get(name))
-            if waits_for(dependencies, DependencyKind.CHOICE, DependencyKind.SELECTION) and (written := values.expression(name)):
+            if waits_for(dependencies, DependencyKind.CHOICE, DependencyKind.SELECTION) and (
+                written := values.expression(name)
+            ):
                 yield written
 
 
@@ -118,12 +127,23 @@ def told_apart_by_assignments(analysis: Analysis) -> set[NodeTemplate]:
         for assignment in template.assignments:
             match = analysis.matcher.matches[assignment]
             if assignment.index is not None:
-                templates.update(target.node for targets in (match.targets, match.conditional_targets) for target in targets)
-            if NODE_INDEX in match.dependencies or NODE_INDEX in dependencies_of(assignment.count):
+                templates.update(
+                    target.node for targets in (match.targets, match.conditional_targets) for target in targets
+                )
+            if (
+                NODE_INDEX in match.dependencies
+                or NODE_INDEX in dependencies_of(assignment.count)
+                or (
+                    match.dependencies
+                    and any(call.name == "node_index" for clause in assignment.filters for call in calls_in(clause))
+                )
+            ):
                 templates.add(template)
-            elif match.dependencies and any(call.name == "node_index" for clause in assignment.filters for call in calls_in(clause)):
-                templates.add(template)
-            written = [value for value in (assignment.index, *assignment.allocation.values()) if value and type(value) is not Scalar]
+            written = [
+                value
+                for value in (assignment.index, *assignment.allocation.values())
+                if value and type(value) is not Scalar
+            ]
             relationship = RelationshipAt(NodeAt(template), assignment.relationship, assignment) if written else None
             if any(NODE_INDEX in dependencies_of(evaluator.evaluate(value, relationship)) for value in written):
                 templates.add(template)

@@ -23,7 +23,9 @@ class FallbackWaiver:
 
     def without_preferred(self, targets: Targets, source: Variant, assignment: Assignment) -> Targets:
         """Returns the targets with no penalty for falling back on those that the source prefers."""
-        rules = tuple((service, rule) for service, rule in self._preferences.rules_for(source) if follows(assignment, rule.via))
+        rules = tuple(
+            (service, rule) for service, rule in self._preferences.rules_for(source) if follows(assignment, rule.via)
+        )
         if not rules:
             return targets
         objective = self._compilation.objective
@@ -44,7 +46,11 @@ class FallbackWaiver:
                 return True
             for relationship in self._inventory.relationships_from.get((variant.template, variant.index or 0), ()):
                 if variant.index is not None and relationship.assignment and relationship.target:
-                    host = self._inventory.single(relationship.target.node) if follows(relationship.assignment, rule.via) else None
+                    host = (
+                        self._inventory.single(relationship.target.node)
+                        if follows(relationship.assignment, rule.via)
+                        else None
+                    )
                     if host is not None and host not in chain:
                         chain.append(host)
         return False

@@ -12,12 +12,12 @@ from tosca_potentials.model.evaluation.subjects import CapabilityAt, NodeAt, Rel
 from tosca_potentials.model.templates.assigned_values import Values
 from tosca_potentials.model.templates.entities import Assignment, NodeTemplate
 from tosca_potentials.planning.compile.context import SELECTION, Compilation
+from tosca_potentials.planning.compile.decisive import words_in
 from tosca_potentials.planning.compile.values import CannotPlan, StoredWiring, report_unknown, waits_for
 from tosca_potentials.planning.compile.variants import Form, PlannedService, Variant
 from tosca_potentials.potentials.conditions import passes_filter
 from tosca_potentials.solver.constraints.filters import FilterVerdict, LinkReader, Question
-from tosca_potentials.solver.elements import Template
-from tosca_potentials.solver.network import Instance
+from tosca_potentials.solver.elements import Instance, Template
 from tosca_potentials.solver.state import Link
 from tosca_potentials.values.data import DependencyKind, Value, dependencies_of
 
@@ -46,10 +46,9 @@ class PlanFilter:
         self._assignment = assignment
         self._number = number
         self._tree: dict[Hashable, FilterVerdict | _Fork] = {}
-        nodes, words = source.service.analysis.service.nodes, compilation.decisive.filter_words
-        named = [source.service.templates[nodes[word]] for word in sorted(words) if word in nodes] if len(words) < len(nodes) else [
-            planned for template, planned in source.service.templates.items() if template.name in words
-        ]
+        nodes = source.service.analysis.service.nodes
+        words = dict.fromkeys([*words_in(assignment.filters), *compilation.decisive.indirect_words])
+        named = [source.service.templates[nodes[word]] for word in words if word in nodes]
         self.named: Sequence[Template] = [variant.solver_template for planned in named for variant in planned.variants]
 
     def judge(self, link: Link, read: LinkReader) -> FilterVerdict | Question:
@@ -62,7 +61,9 @@ class PlanFilter:
             step = branches.get(key)
             if step is None:
                 found = self._evaluate(link, answers.get)
-                step = branches[key] = found if isinstance(found, FilterVerdict) else _Fork(met.index(found[0]), found[1], {})
+                step = branches[key] = (
+                    found if isinstance(found, FilterVerdict) else _Fork(met.index(found[0]), found[1], {})
+                )
             if isinstance(step, FilterVerdict):
                 return step
             question = met[step.position], step.requirement
@@ -75,7 +76,9 @@ class PlanFilter:
     def _evaluate(self, link: Link, read: LinkReader) -> FilterVerdict | Question:
         assignment, view = self._assignment, _LinkView(self._compilation, read)
         try:
-            subject = RelationshipAt(view.node(link.source), assignment.relationship, assignment, view.end(link), self._number)
+            subject = RelationshipAt(
+                view.node(link.source), assignment.relationship, assignment, view.end(link), self._number
+            )
             result = passes_filter(view.evaluator(self._service), assignment.filters, subject)
         except _Undecided as undecided:
             return undecided.question
@@ -149,12 +152,16 @@ class _LinkView:
     def end(self, link: Link) -> CapabilityAt:
         """Returns where a path through a link ends: on a substituted instance of the source's own service, or inside one."""
         compilation = self.compilation
-        service, end, target = compilation.variants[link.source.template].service, compilation.ports[link.port], link.target
+        service, end, target = (
+            compilation.variants[link.source.template].service,
+            compilation.ports[link.port],
+            link.target,
+        )
         outermost = end
         while outermost.entered_through is not None:
             outermost = compilation.ports[outermost.entered_through]
         if outermost is not end and outermost.variant.service is service:
-            end, target = outermost, target.sibling(outermost.variant.solver_template, 0)
+            end, target = outermost, outermost.variant.solver_template.instance(0)
         assert end.capability is not None
         node = self.node(target)
         return CapabilityAt(node, node.template.capabilities.get(end.capability.name, end.capability))
@@ -165,7 +172,6 @@ class _ServiceWiring(StoredWiring):
         super().__init__(service.analysis.matcher.filter_evaluator().wiring)
         self._view = view
         self._service = service
-        self.reference: Instance | None = None
 
     def variant_of(self, node: NodeAt) -> Variant | None:
         return node.instance.real if isinstance(node.instance, _Seen) else None
@@ -180,7 +186,7 @@ class _ServiceWiring(StoredWiring):
             numbers = [(variant, 0) for variant in planned.variants]
         else:
             return None
-        nodes = [self._view.node(self._view.anchor.sibling(variant.solver_template, number)) for variant, number in numbers]
+        nodes = [self._view.node(variant.solver_template.instance(number)) for variant, number in numbers]
         return sorted(nodes, key=lambda node: node.number or 0)
 
     def outgoing(self, node: NodeAt, requirement: str) -> Sequence[RelationshipAt] | None:

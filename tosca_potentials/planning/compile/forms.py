@@ -13,7 +13,7 @@ from tosca_potentials.model.evaluation.subjects import NodeAt
 from tosca_potentials.model.templates.entities import NodeTemplate
 from tosca_potentials.planning.compile.context import Compilation
 from tosca_potentials.planning.compile.values import report_unknown, waits_for
-from tosca_potentials.planning.compile.variants import Form, PlannedService, PlannedTemplate
+from tosca_potentials.planning.compile.variants import Form, PlannedTemplate
 from tosca_potentials.potentials.analysis import Analysis
 from tosca_potentials.potentials.catalog import (
     Offer,
@@ -128,7 +128,11 @@ class FormFinder:
             if instance := bound.instances.get(compilation.history.name(planned.stem, index)):
                 evaluator = bound.evaluator(instance.service)
                 return evaluator, evaluator, instance.at
-        return compilation.values.evaluator(analysis), analysis.matcher.filter_evaluator(), NodeAt(planned.template, index)
+        return (
+            compilation.values.evaluator(analysis),
+            analysis.matcher.filter_evaluator(),
+            NodeAt(planned.template, index),
+        )
 
     def _without_cycles(self, planned: PlannedTemplate, ways: list[Way]) -> list[Way]:
         """Drops the offers that the instance is already inside. It is a mistake if that leaves none."""
@@ -141,7 +145,9 @@ class FormFinder:
             first = ways[0].offer
             assert first is not None
             names = [offer.name for offer in around[around.index(first) :]]
-            self._findings.add("cycle", planned.template.at, f"these offers substitute each other without end: {cycle_text(names)}")
+            self._findings.add(
+                "cycle", planned.template.at, f"these offers substitute each other without end: {cycle_text(names)}"
+            )
         self._used_offers.update(way.offer for way in others if way.offer)
         return others
 
@@ -163,8 +169,14 @@ class FormFinder:
 
 def _needs_the_plan(inner: Analysis) -> bool:
     """Whether an offer has counts or rules that wait for a value which only a plan can tell."""
-    waited = [dependency for rules in inner.service.counts.values() for rule in rules for dependency in rule.dependencies]
-    waited += (dependency for policy in inner.rules.waiting for dependency in dependencies_of(tuple(policy.properties.values())))
+    waited = [
+        dependency for rules in inner.service.counts.values() for rule in rules for dependency in rule.dependencies
+    ]
+    waited += (
+        dependency
+        for policy in inner.rules.waiting
+        for dependency in dependencies_of(tuple(policy.properties.values()))
+    )
     inputs = [value for value in inner.service.inputs.values() if waits_for(dependencies_of(value), *_FROM_THE_PLAN)]
     has_allocations = any(assignment.tests_values for assignment in inner.matcher.matches)
     return waits_for(waited, *_FROM_THE_PLAN) or (bool(inputs) and (has_allocations or bool(inner.rules.enforced)))

@@ -78,12 +78,16 @@ class History:
         if record is None or not (record.attributes or record.capabilities):
             return None
         sections = [record.attributes, *(values.get("attributes", {}) for values in record.capabilities.values())]
-        instance = self.bound.instance(record.name) if any(name in names for values in sections for name in values) else None
+        instance = (
+            self.bound.instance(record.name) if any(name in names for values in sections for name in values) else None
+        )
         if instance is None:
             return None
         state, capabilities = self.bound.state, instance.template.capabilities
         typed = {None: state.of_instance(instance)} | {
-            name: state.of_capability(instance, capabilities[name]) for name in record.capabilities if name in capabilities
+            name: state.of_capability(instance, capabilities[name])
+            for name in record.capabilities
+            if name in capabilities
         }
         return {
             holder: {name: value for name, value in values.items() if not is_invalid(value)}

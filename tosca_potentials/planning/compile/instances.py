@@ -73,7 +73,9 @@ class InstanceCompiler:
         self._size += count.lower
         if self._size > MOST_INSTANCES:
             at = count.rules[0].at if count.rules else template.at
-            raise FindingError("limit-exceeded", at, TOO_MANY_INSTANCES, f"'{planned.name}' has at least {count.lower:,}")
+            raise FindingError(
+                "limit-exceeded", at, TOO_MANY_INSTANCES, f"'{planned.name}' has at least {count.lower:,}"
+            )
         if self._compilation.request.excluded:
             planned.count = self._less_the_excluded(planned)
         return planned
@@ -110,10 +112,15 @@ class InstanceCompiler:
         excluded = self._history.excluded_indexes(planned.stem)
         planned.is_scaled_in = count.upper is not None and len(previous) > count.upper
         is_fixed = count.lower == count.upper and not compilation.request.is_partial
-        differs = template in self._told_apart[planned.service.analysis] or compilation.decisive.tells_instances_apart(template)
+        differs = template in self._told_apart[planned.service.analysis] or compilation.decisive.tells_instances_apart(
+            template
+        )
+        planned.differs_by_index = differs
         planned.is_numbered = differs or (bool(previous or not is_fixed) and self._is_numbered(planned))
         ways = None if self._forms.substitutes(planned) else self._forms.ways(planned, None)
-        is_mapped = planned.service.expansion is not None and template in planned.service.expansion.mappings.selected_templates
+        is_mapped = (
+            planned.service.expansion is not None and template in planned.service.expansion.mappings.selected_templates
+        )
         if differs or is_mapped or ways is None or len(ways) > 1 or (planned.is_numbered and previous and not is_fixed):
             self._add_single_instances(planned, previous, excluded)
             return
@@ -126,7 +133,9 @@ class InstanceCompiler:
         pool = self._variant(planned, ways[0], previous, excluded)
         self._limit_pool(planned, pool)
 
-    def _variant(self, planned: PlannedTemplate, way: Way, indexes: Sequence[int], skipped: frozenset[int] | None) -> Variant:
+    def _variant(
+        self, planned: PlannedTemplate, way: Way, indexes: Sequence[int], skipped: frozenset[int] | None
+    ) -> Variant:
         compilation = self._compilation
         variant = Variant(planned, way.form, indexes, skipped, offer=way.offer)
         if skipped is None and self._history.previous is not None:
@@ -151,6 +160,7 @@ class InstanceCompiler:
         """States the count of a template that is one variant, with an assumption for each statement of it."""
         count, template = planned.count, pool.solver_template
         self._compilation.ranges.append(InstanceRange(template, 0, None))
+        statements: list[tuple[int, int | None, Assumption | None]]
         statements = [(rule.lower, rule.upper, self._assumption(planned, rule)) for rule in count.rules]
         if not count.rules or count.follows:
             statements = [(count.lower, count.upper, None)]
@@ -160,7 +170,9 @@ class InstanceCompiler:
         if not is_plain:
             self._require(planned, [pool], count.lower, max(statements, key=lambda statement: statement[0])[2])
 
-    def _require(self, planned: PlannedTemplate, variants: Sequence[Variant], least: int, assumption: Assumption | None) -> None:
+    def _require(
+        self, planned: PlannedTemplate, variants: Sequence[Variant], least: int, assumption: Assumption | None
+    ) -> None:
         """Asks for so many instances of some variants, as long as their service is in the plan."""
         if not least:
             return

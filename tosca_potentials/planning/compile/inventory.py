@@ -6,15 +6,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from tosca_potentials.algorithms.topological_order import topological_order
 from tosca_potentials.model.evaluation.subjects import NodeAt, RelationshipAt
 from tosca_potentials.model.templates.entities import NodeTemplate
 from tosca_potentials.model.templates.instance_counts import InstanceCounts
 from tosca_potentials.planning.compile.context import Compilation
 from tosca_potentials.planning.compile.prices import Prices
-from tosca_potentials.planning.compile.variants import Form, PlannedService, PlannedTemplate, Variant
+from tosca_potentials.planning.compile.variants import Form, PlannedTemplate, Variant
 from tosca_potentials.policies.rules import Avoid, Beside, Reserve
-from tosca_potentials.policies.selectors import Selector, TemplateIndex
+from tosca_potentials.policies.selectors import TemplateIndex
 from tosca_potentials.solver.elements import Assumption, InstanceRange
 
 _MOST_SPREAD_OVER = 1000
@@ -68,19 +67,27 @@ class InventoryCompiler:
         self.planned(node.template)
         return self._singles.get(_existing_node(node))
 
-    def certain_variants(self, selector: Selector) -> list[Variant]:
-        """Returns the instances, used or not, that there are for certain of the nodes that an `others` covers."""
-        variants = [variant for template in self._index.covered(selector) for variant in self.planned(template).variants]
-        return [variant for variant in variants if self.is_certain(variant)]
+    def add_others(self) -> None:
+        """Makes the variants of the nodes that count among a rule's `others`, whether anything leads to them or not."""
+        if self._compilation.inventory:
+            for template in sorted(self._others, key=lambda node: (node.service.prefix, node.position)):
+                self.planned(template)
 
     def is_certain(self, variant: Variant) -> bool:
-        return variant.form is Form.EXISTING and variant.index is not None and variant.index < variant.planned.count.lower
+        return (
+            variant.form is Form.EXISTING and variant.index is not None and variant.index < variant.planned.count.lower
+        )
 
     @cached_property
     def _named_by_index(self) -> set[NodeTemplate]:
         matches = (match for analysis in self._compilation.analyses for match in analysis.matcher.matches.values())
         indexed = [match for match in matches if match.assignment.index is not None]
-        return {target.node for match in indexed for targets in (match.targets, match.conditional_targets) for target in targets}
+        return {
+            target.node
+            for match in indexed
+            for targets in (match.targets, match.conditional_targets)
+            for target in targets
+        }
 
     @cached_property
     def _index(self) -> TemplateIndex[NodeTemplate]:
@@ -124,7 +131,9 @@ class InventoryCompiler:
             {
                 (template, index)
                 for template, indexes in self._related.items()
-                for index in (indexes if history.is_excluded(template.name) else indexes & history.excluded_indexes(template.name))
+                for index in (
+                    indexes if history.is_excluded(template.name) else indexes & history.excluded_indexes(template.name)
+                )
             }
         )
 
@@ -147,10 +156,12 @@ class InventoryCompiler:
         gone.update(index for index in related if (template, index) in self._taken_out)
         singles = related.union(self._indexes_told_apart(planned, previous))
         for index in sorted(singles - gone):
-            is_free = index < count.lower and template not in self._members and (template, index) not in self._on_members
+            is_free = (
+                index < count.lower and template not in self._members and (template, index) not in self._on_members
+            )
             self._singles[template, index] = self._add_variant(planned, (index,), None, is_free, 1)
         left = None if count.upper is None else count.upper - len(singles | gone)
-        if left != 0 and self._compilation.truncated[-1:] != [planned]:
+        if left != 0 and not planned.differs_by_index:
             is_free = not (template in self._members or template in self._others or template.requirements)
             is_free &= left is not None and left <= _MOST_SPREAD_OVER
             kept = [index for index in previous if index not in singles]
@@ -159,6 +170,7 @@ class InventoryCompiler:
     def _indexes_told_apart(self, planned: PlannedTemplate, previous: Sequence[int]) -> Iterator[int]:
         compilation, template, count = self._compilation, planned.template, planned.count
         if template in self._named_by_index or compilation.decisive.tells_instances_apart(template):
+            planned.differs_by_index = True
             tried = max(count.lower, len(previous)) + compilation.request.spare_indexes
             if count.upper is None or count.upper > tried:
                 compilation.truncated.append(planned)
@@ -169,7 +181,12 @@ class InventoryCompiler:
         yield from (index for index in previous if self._history.stored_values(template.name, index, names))
 
     def _add_variant(
-        self, planned: PlannedTemplate, indexes: Sequence[int], skipped: frozenset[int] | None, is_free: bool, most: int | None
+        self,
+        planned: PlannedTemplate,
+        indexes: Sequence[int],
+        skipped: frozenset[int] | None,
+        is_free: bool,
+        most: int | None,
     ) -> Variant:
         compilation = self._compilation
         variant = Variant(planned, Form.EXISTING, indexes, skipped)
@@ -178,8 +195,10 @@ class InventoryCompiler:
             variant.stored = self._history.stored_values(planned.name, indexes[0], names)
         self._prices.register(variant)
         rules = planned.count.rules
-        assumption = Assumption("count", planned.name, rules[-1].at) if rules and skipped is not None else None
-        compilation.ranges.append(InstanceRange(variant.solver_template, (most or 0) if is_free else 0, most, assumption))
+        assumption = Assumption("count", planned.name, rules[-1].at, "stock") if rules and skipped is not None else None
+        compilation.ranges.append(
+            InstanceRange(variant.solver_template, (most or 0) if is_free else 0, most, assumption)
+        )
         if planned.template.requirements:
             self.without_needs.append(variant)
         return variant

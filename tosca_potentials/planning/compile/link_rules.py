@@ -38,7 +38,9 @@ class LinkRules:
         if key not in self._wholes:
             ends = (compilation.ports[port] for tier in demand.targets.tiers for port in tier)
             inner = [end.variant for end in ends if end.entered_through]
-            self._wholes[key] = {variant.solver_template: variant.seen_from(service).solver_template for variant in inner}
+            self._wholes[key] = {
+                variant.solver_template: variant.seen_from(service).solver_template for variant in inner
+            }
         return self._wholes[key]
 
     def own_templates(self, variant: Variant, match: Match) -> frozenset[Template]:
@@ -96,7 +98,7 @@ class LinkRules:
         assignment = compilation.demands[demand].assignment
         assert assignment is not None
         allowed = assignment.definition.count
-        rule = EveryTargetConstraint(demand, allowed.lower, allowed.upper, self.wholes(demand), assumption)
+        rule = EveryTargetConstraint(demand, allowed.lower, allowed.upper, self.wholes(demand), assumption=assumption)
         compilation.constraints.append(rule)
         for template in rule.nodes:
             variant = compilation.variants[template]

@@ -92,11 +92,15 @@ class MappingCompiler:
                 return position, assignment
         return candidates[-1] if candidates else None
 
-    def _leader_targets(self, leader: Need, key: Hashable, penalty_of: Callable[[Port, Score], Score | None]) -> Targets:
+    def _leader_targets(
+        self, leader: Need, key: Hashable, penalty_of: Callable[[Port, Score], Score | None]
+    ) -> Targets:
         choices = [self._targets.changed(demand.targets, key, penalty_of) for demand in leader.demands]
         if len(choices) == 1:
             return choices[0]
-        return self._targets.of_ports({port: 0 for targets in choices for tier in targets.tiers for port in tier}.items())
+        return self._targets.of_ports(
+            {port: 0 for targets in choices for tier in targets.tiers for port in tier}.items()
+        )
 
     def _add_selection(self, variant: Variant, leader: Need) -> None:
         compilation, template = self._compilation, variant.template
@@ -104,7 +108,10 @@ class MappingCompiler:
         ports: dict[Port, Score] = {}
         for node in self._leader_nodes(leader):
             is_of_its_type = node.template.type.is_a(template.type)
-            if is_of_its_type and not clause_misses(evaluator, "filter", template.filters, compilation.values.node(node))[0]:
+            if (
+                is_of_its_type
+                and not clause_misses(evaluator, "filter", template.filters, compilation.values.node(node))[0]
+            ):
                 ports[compilation.port(node, SELECTION)] = 0
         demand = self._follow(variant, SELECTION, leader, self._targets.of_ports(ports.items()))
         compilation.demands[demand] = DemandOrigin(variant, None, leader=leader)

@@ -7,7 +7,7 @@ from collections import Counter
 from tosca_potentials.planning.compile.context import SELECTION, Compilation
 from tosca_potentials.planning.compile.variants import Form, Variant
 from tosca_potentials.solver.constraints.moves import MovesConstraint, PreviousLink
-from tosca_potentials.solver.elements import Template
+from tosca_potentials.solver.elements import Instance, Template
 from tosca_potentials.topology.changes import targets_by_requirement
 from tosca_potentials.topology.plans import Plan
 
@@ -16,19 +16,23 @@ def moves_constraint(compilation: Compilation, previous: Plan) -> MovesConstrain
     """A relationship with an end that is excluded, or that the design no longer has, is left out: losing it is no move."""
     located = compilation.previous_instances
     links: dict[tuple[Template, str], list[PreviousLink]] = {}
-    ends = {name: (_numbers(places), _excusing(places[0][0], places, compilation)) for name, places in located.items()}
+    ends = {
+        name: (_instances(places), _excusing(places[0][0], places, compilation)) for name, places in located.items()
+    }
     for (source, requirement), targets in targets_by_requirement(previous).items():
         for variant, number in located.get(source, ()):
             if _could_keep(variant, requirement, compilation):
                 for target, count in Counter(targets).items() if len(targets) > 1 else [(targets[0], 1)]:
                     if target in ends:
-                        link = PreviousLink(number, ends[target][0], count, ends[target][1])
+                        link = PreviousLink(
+                            variant.solver_template.instance(number), ends[target][0], count, ends[target][1]
+                        )
                         links.setdefault((variant.solver_template, requirement), []).append(link)
     return MovesConstraint(links)
 
 
-def _numbers(places: list[tuple[Variant, int]]) -> tuple[tuple[Template, int], ...]:
-    return tuple((variant.solver_template, number) for variant, number in places)
+def _instances(places: list[tuple[Variant, int]]) -> tuple[Instance, ...]:
+    return tuple(variant.solver_template.instance(number) for variant, number in places)
 
 
 def _could_keep(variant: Variant, requirement: str, compilation: Compilation) -> bool:
@@ -42,13 +46,13 @@ def _could_keep(variant: Variant, requirement: str, compilation: Compilation) ->
 
 def _excusing(
     variant: Variant, places: list[tuple[Variant, int]], compilation: Compilation
-) -> tuple[tuple[Template, int], ...] | None:
+) -> tuple[Instance, ...] | None:
     """Returns the instance whose removal by scaling in excuses the links to a target: itself, or one that it is inside."""
     if variant.planned.is_scaled_in:
-        return _numbers(places)
+        return _instances(places)
     service = variant.service
     while service.owner is not None:
         if service.owner.planned.is_scaled_in and service.owner_name in compilation.previous_instances:
-            return _numbers(compilation.previous_instances[service.owner_name])
+            return _instances(compilation.previous_instances[service.owner_name])
         service = service.owner.service
     return None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from tosca_potentials.diagnostics.findings import FindingError
@@ -70,7 +70,8 @@ class NeedCompiler:
         key = planned.name, name
         if key not in self._assumptions:
             label = f"{planned.name}.{name}" if assignment else planned.name
-            self._assumptions[key] = Assumption("requirement", label, assignment.at if assignment else planned.template.at)
+            at = assignment.at if assignment else planned.template.at
+            self._assumptions[key] = Assumption("requirement", label, at, is_obvious=_is_obvious(planned, assignment))
         return self._assumptions[key]
 
     def _add_selections(self, planned: PlannedTemplate) -> None:
@@ -80,7 +81,9 @@ class NeedCompiler:
         for variant in planned.variants:
             if variant.form is Form.SELECTED:
                 assumption = self._assumption(planned, SELECTION, None)
-                demands.append(Demand(variant.solver_template, SELECTION, self._targets.to_select(variant), assumption=assumption))
+                demands.append(
+                    Demand(variant.solver_template, SELECTION, self._targets.to_select(variant), assumption=assumption)
+                )
                 self._compilation.demands[demands[-1]] = DemandOrigin(variant, None)
                 self._compilation.add_need(variant, demands[-1:])
         if demands and planned.count.may_be_several:
@@ -118,14 +121,18 @@ class NeedCompiler:
         number = 0
         for position, match in enumerate(matches):
             if not match.open and (match.size or not has_alternative):
-                demands = list(self._demands(variant, position, match, 0 if requirement.alternatives else number, is_mapped))
+                demands = list(
+                    self._demands(variant, position, match, 0 if requirement.alternatives else number, is_mapped)
+                )
                 number += sum(demand.count for demand in demands)
                 by_assignment += [demands] if demands else []
         all_demands = [demand for demands in by_assignment for demand in demands]
         if requirement.alternatives and len(by_assignment) > 1:
             if len(all_demands) > len(by_assignment):
                 message = f"cannot plan: an alternative for '{name}' of '{variant.planned.name}' has relationships that differ"
-                self._values.findings.add("cannot-plan", matches[0].assignment.at, message, "give it a count of 1, or drop the others")
+                self._values.findings.add(
+                    "cannot-plan", matches[0].assignment.at, message, "give it a count of 1, or drop the others"
+                )
             compilation.add_need(variant, all_demands)
             self._link_rules.keep_targets_apart(variant, [[demand] for demand in all_demands])
             return
@@ -137,7 +144,11 @@ class NeedCompiler:
     def _check_count_range(self, variant: Variant, requirement: TemplateRequirement, demands: Sequence[Demand]) -> None:
         """Checks the counts that are computed for each instance. The others were checked when the file was loaded."""
         computed = [assignment for assignment in requirement.assignments if not isinstance(assignment.count, int)]
-        if not computed or any(assignment.to_every_target for assignment in computed) or requirement.definition.name in variant.open_requirements:
+        if (
+            not computed
+            or any(assignment.to_every_target for assignment in computed)
+            or requirement.definition.name in variant.open_requirements
+        ):
             return
         allowed, number = requirement.definition.count, sum(demand.count for demand in demands)
         if number < allowed.lower or (allowed.upper is not None and number > allowed.upper):
@@ -162,10 +173,14 @@ class NeedCompiler:
             yield demand
             return
         count = self._count(variant, assignment, label)
-        self._size += count * (variant.planned.count.lower if variant.index is None else 1) if assignment.is_required else 0
+        self._size += (
+            count * (variant.planned.count.lower if variant.index is None else 1) if assignment.is_required else 0
+        )
         if self._size > MOST_RELATIONSHIPS or count > MOST_RELATIONSHIPS:
             message = f"the plan would have over {MOST_RELATIONSHIPS:,} relationships, which is the limit"
-            raise FindingError("limit-exceeded", variant.template.at, message, f"{label} asks for {count:,} for each instance")
+            raise FindingError(
+                "limit-exceeded", variant.template.at, message, f"{label} asks for {count:,} for each instance"
+            )
         if count > 1 and (one_each or self._differs_by_number(variant, match)):
             for number in range(first, first + count):
                 yield self._demand(variant, position, match, number, 1, count)
@@ -192,28 +207,47 @@ class NeedCompiler:
         assignment = match.assignment
         if any(call.name == "relationship_index" for clause in assignment.filters for call in calls_in(clause)):
             return True
-        evaluator, relationship = self._values.evaluator(variant.service.analysis), self._relationship(variant, assignment, None)
-        written = [value for value in (assignment.index, *assignment.allocation.values()) if value and type(value) is not Scalar]
-        waited = [dependency for value in written for dependency in dependencies_of(evaluator.evaluate(value, relationship))]
+        evaluator, relationship = (
+            self._values.evaluator(variant.service.analysis),
+            self._relationship(variant, assignment, None),
+        )
+        written = [
+            value
+            for value in (assignment.index, *assignment.allocation.values())
+            if value and type(value) is not Scalar
+        ]
+        waited = [
+            dependency for value in written for dependency in dependencies_of(evaluator.evaluate(value, relationship))
+        ]
         return RELATIONSHIP_INDEX in (*match.dependencies, *waited)
 
     @cached_property
     def _has_stored_values(self) -> bool:
         previous = self._compilation.request.previous
-        return previous is not None and any(record.attributes or record.capabilities for record in previous.instances.values())
+        return previous is not None and any(
+            record.attributes or record.capabilities for record in previous.instances.values()
+        )
 
-    def _demand(self, variant: Variant, position: int, match: Match, number: int, count: int, whole_count: int = 0) -> Demand:
+    def _demand(
+        self, variant: Variant, position: int, match: Match, number: int, count: int, whole_count: int = 0
+    ) -> Demand:
         """`whole_count` is the count of the assignment, where the demand is only a part of it."""
         compilation, planned, assignment = self._compilation, variant.planned, match.assignment
         name = assignment.definition.name
-        is_judged = bool(assignment.filters) and (reads_the_plan(match) or (self._has_stored_values and reads_attributes(assignment)))
-        is_conditional = bool(match.dependencies) and not is_judged and bool(assignment.filters or assignment.target_dependencies)
+        is_judged = bool(assignment.filters) and (
+            reads_the_plan(match) or (self._has_stored_values and reads_attributes(assignment))
+        )
+        is_conditional = (
+            bool(match.dependencies) and not is_judged and bool(assignment.filters or assignment.target_dependencies)
+        )
         targets = self._targets.of_match(variant.service, match, is_conditional)
         if match.fallback is not None:
             targets = self._fallbacks.without_preferred(targets, variant, assignment)
         if assignment.index is not None:
             evaluator, label = self._values.evaluator(variant.service.analysis), "the index of the target"
-            index = evaluator.typed(assignment.index, SCHEMAS["integer"], self._relationship(variant, assignment, number), label)
+            index = evaluator.typed(
+                assignment.index, SCHEMAS["integer"], self._relationship(variant, assignment, number), label
+            )
             if self._values.is_known(index, label, assignment.index.at) and isinstance(index, int):
                 targets = self._targets.at_index(targets, index, variant.service)
         is_followed = planned.count.follows is assignment
@@ -236,3 +270,12 @@ class NeedCompiler:
         if assignment.allocation:
             add_allocation(compilation, demand, self._relationship(variant, assignment, number))
         return demand
+
+
+def _is_obvious(planned: PlannedTemplate, assignment: Assignment | None) -> bool:
+    """Whether a requirement asks for just one target, with no condition that a plan could fail to meet."""
+    if assignment is None or assignment.count != 1 or assignment.index is not None:
+        return False
+    requirement = planned.template.requirements[assignment.definition.name]
+    is_one = requirement.alternatives or len(requirement.assignments) == 1
+    return is_one and not reads_the_plan(planned.service.analysis.matcher.matches[assignment])

@@ -124,7 +124,10 @@ class RuleCompiler:
 
     def _as_others(self, variants: Iterable[Variant]) -> list[Template]:
         """An existing node that is there for certain counts among the others whether the plan uses it or not."""
-        return [self._stand_in(variant) if self._inventory.is_certain(variant) else variant.solver_template for variant in variants]
+        return [
+            self._stand_in(variant) if self._inventory.is_certain(variant) else variant.solver_template
+            for variant in variants
+        ]
 
     def _stand_in(self, variant: Variant) -> Template:
         if variant not in self._stand_ins:
@@ -145,12 +148,16 @@ class RuleCompiler:
             steps[-1:] = [(rule.unlisted_rank - 1, None)]
         for rank, step in steps:
             selectors = [selector for selector, own in rule.ranks if own == rank]
-            listed += with_inner_variants(variant for selector in selectors for variant in self._covered(service, selector))
+            listed += with_inner_variants(
+                variant for selector in selectors for variant in self._covered(service, selector)
+            )
             scheme = self.schemes.of_listed(rule.via, listed)
             self.schemes.check_chains(rule, rule.via, scheme, members)
-            names = quoted_list(name for selector, _ in rule.ranks for name in _names_in(selector))
+            names = quoted_list(name for selector, _ in rule.ranks for name in names_in(selector))
             weight = None if step is None else objective.score(Criterion.PREFERENCE, step)
-            constraint = PreferConstraint(members, scheme, weight=weight, assumption=self._assumption(rule), preferred=names)
+            constraint = PreferConstraint(
+                members, scheme, weight=weight, assumption=self._assumption(rule), preferred=names
+            )
             self._compilation.constraints.append(constraint)
 
     def _add_reserve(self, service: PlannedService, rule: Reserve) -> None:
@@ -163,15 +170,21 @@ class RuleCompiler:
             for tier in demand.targets.tiers:
                 if tier.port_list not in has_host:
                     variants = (compilation.variants[template] for template in tier.port_list.positions)
-                    has_host[tier.port_list] = any(variant in hosts or variant.form is Form.SELECTED for variant in variants)
+                    has_host[tier.port_list] = any(
+                        variant in hosts or variant.form is Form.SELECTED for variant in variants
+                    )
             return any(has_host[tier.port_list] for tier in demand.targets.tiers)
 
-        following, guests = self.schemes.demands(rule.via), []
-        for demand, origin in compilation.demands.items():
-            guest = origin.variant
-            if demand in following and demand.name != SELECTION and guest.form is not Form.EXISTING and may_lead_to_a_host(demand):
-                if (admitted is not None and guest not in admitted) or not self._has_traits(guest, rule.traits):
-                    guests.append(demand)
+        def is_admitted(guest: Variant) -> bool:
+            return (admitted is None or guest in admitted) and self._has_traits(guest, rule.traits)
+
+        following = self.schemes.demands(rule.via)
+        guests = [
+            demand
+            for demand, origin in compilation.demands.items()
+            if demand in following and demand.name != SELECTION and origin.variant.form is not Form.EXISTING
+            if may_lead_to_a_host(demand) and not is_admitted(origin.variant)
+        ]
         self.bans.append(Ban(hosts, guests, self._assumption(rule)))
 
     def _has_traits(self, variant: Variant, wanted: Sequence[str]) -> bool:
@@ -191,10 +204,16 @@ class RuleCompiler:
         def amount(variant: Variant) -> Amount:
             if rule.property is None:
                 return variant.cost
-            value = UNSET if variant.form in (Form.SELECTED, Form.UNSELECTED) else compilation.values.property(variant, rule.property)
+            value = (
+                UNSET
+                if variant.form in (Form.SELECTED, Form.UNSELECTED)
+                else compilation.values.property(variant, rule.property)
+            )
             if isinstance(value, Quantity):
                 unit.append(value)
-            is_excused = value is UNSET and (rule.members.everything or variant.form in (Form.SELECTED, Form.UNSELECTED))
+            is_excused = value is UNSET and (
+                rule.members.everything or variant.form in (Form.SELECTED, Form.UNSELECTED)
+            )
             return 0 if is_excused else self._prices.amount(rule, rule.property, variant)
 
         per_instance = {variant.solver_template: amount(variant) for variant in members}
@@ -204,7 +223,8 @@ class RuleCompiler:
                 costs = self._prices.by_selected_node(variant) if rule.property is None else ()
                 nodes = [compilation.ports[port].variant for _, port in demand.ends()]
                 per_link[demand] = {
-                    node.solver_template: self._prices.of_selecting(costs, node) + (0 if node.solver_template in per_instance else amount(node))
+                    node.solver_template: self._prices.of_selecting(costs, node)
+                    + (0 if node.solver_template in per_instance else amount(node))
                     for node in nodes
                 }
         like = unit[0] if unit else None
@@ -217,8 +237,13 @@ class RuleCompiler:
         assumption = self._assumption(rule)
         self.units[assumption] = like
         paying = {template: paid for template, paid in per_instance.items() if paid}
-        compilation.constraints.append(AtMostConstraint(paying, most, per_link, assumption))
+        compilation.constraints.append(AtMostConstraint(paying, most, per_link, assumption=assumption))
 
 
-def _names_in(selector: Selector) -> list[str]:
-    return [*(template.name for template in selector.templates), *selector.paths, *(kind.name for kind in selector.types)]
+def names_in(selector: Selector) -> list[str]:
+    """Returns the names that a selector was written with, with groups opened."""
+    return [
+        *(template.name for template in selector.templates),
+        *selector.paths,
+        *(kind.name for kind in selector.types),
+    ]

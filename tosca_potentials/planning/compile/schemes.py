@@ -126,7 +126,9 @@ class SchemeCompiler:
 
     def _check_one_host(self, rule: Rule, variant: Variant, scheme: DomainScheme) -> None:
         needs = (need for needs in variant.needs.values() for need in needs)
-        hosts = sum(max((demand.count or 2 for demand in need.demands if demand in scheme.demands), default=0) for need in needs)
+        hosts = sum(
+            max((demand.count or 2 for demand in need.demands if demand in scheme.demands), default=0) for need in needs
+        )
         if hosts > 1:
             message = f"cannot plan: policy '{rule.policy.name}' needs the one host of '{variant.planned.name}', but it has {hosts}"
             note = "name the requirement that leads to its machine in the policy's 'via'"
@@ -135,11 +137,17 @@ class SchemeCompiler:
     def forbid_cycles(self) -> None:
         """Hosting forms no cycle, and nor does the chain of a rule's member."""
         origins = self._compilation.demands.items()
-        hosting = [demand for demand, origin in origins if origin.assignment and origin.assignment.is_hosting and not origin.is_standing]
+        hosting = [
+            demand
+            for demand, origin in origins
+            if origin.assignment and origin.assignment.is_hosting and not origin.is_standing
+        ]
         self._compilation.constraints += acyclic_constraints(hosting)
         for via, demands in self._on_chains.items():
             if via is not None:
-                self._compilation.constraints += acyclic_constraints([demand for demand in demands if demand.name != SELECTION])
+                self._compilation.constraints += acyclic_constraints(
+                    [demand for demand in demands if demand.name != SELECTION]
+                )
 
 
 def _demands_of(variant: Variant) -> list[Demand]:

@@ -59,7 +59,13 @@ class TargetCompiler:
 
     def of_match(self, service: PlannedService, match: Match, is_conditional: bool) -> Targets:
         """With `is_conditional`, a link to a conditional target adds to the score."""
-        key = service, self._fingerprint(match.targets), self._fingerprint(match.conditional_targets), is_conditional, match.fallback
+        key = (
+            service,
+            self._fingerprint(match.targets),
+            self._fingerprint(match.conditional_targets),
+            is_conditional,
+            match.fallback,
+        )
         if key not in self._targets:
             sets = [(match.targets, 0), (match.conditional_targets, self._score(Criterion.CONDITIONAL, is_conditional))]
             if not is_conditional:
@@ -83,7 +89,9 @@ class TargetCompiler:
         """Returns targets with other penalties, and without those that get None. Equal keys stand for equal functions."""
         if (targets, key) not in self._targets:
             changed = ((port, penalty_of(port, tier.penalty)) for tier in targets.tiers for port in tier)
-            self._targets[targets, key] = self.of_ports((port, penalty) for port, penalty in changed if penalty is not None)
+            self._targets[targets, key] = self.of_ports(
+                (port, penalty) for port, penalty in changed if penalty is not None
+            )
         return self._targets[targets, key]
 
     def at_index(self, targets: Targets, index: int, service: PlannedService) -> Targets:
@@ -111,7 +119,9 @@ class TargetCompiler:
             for node in self._inventory.planned(candidate.node).variants:
                 dependencies = candidate.dependencies
                 if dependencies:
-                    result, _ = assess_candidate(analysis.matcher.filter_evaluator(), template, candidate.node, node.indexes(1)[0])
+                    result, _ = assess_candidate(
+                        analysis.matcher.filter_evaluator(), template, candidate.node, node.indexes(1)[0]
+                    )
                     if result.misses:
                         continue
                     dependencies = result.dependencies
@@ -171,14 +181,18 @@ class TargetCompiler:
     def _tier(self, service: PlannedService, targets: TargetSet, existing: bool, penalty: Score) -> Tier | None:
         """Returns the tier for the targets of a set that are in the inventory, or for those that are not."""
         if len(targets) <= _MOST_LISTED:
-            ports = [port for target in targets if target.node.existing == existing for port in self._ports(service, target)]
+            ports = [
+                port for target in targets if target.node.existing == existing for port in self._ports(service, target)
+            ]
             return Tier(self._list(ports), penalty) if ports else None
         if not (targets.count_existing() if existing else len(targets) - targets.count_existing()):
             return None
         side = self._side(targets.pool, service, existing)
         mask, ports_in_all = side.mask(targets.bits()), side.port_list.ports
         if mask.bit_count() <= _MOST_LISTED:
-            return Tier(self._list(ports_in_all[position] for position in positions_of(mask)), penalty) if mask else None
+            return (
+                Tier(self._list(ports_in_all[position] for position in positions_of(mask)), penalty) if mask else None
+            )
         return Tier(side.port_list, penalty, None if mask.bit_count() == len(ports_in_all) else mask)
 
     def _side(self, pool: Pool, service: PlannedService, existing: bool) -> _PoolSide:

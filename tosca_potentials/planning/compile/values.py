@@ -117,7 +117,9 @@ class ValueReader:
         return read_property(self.evaluator(variant.service.analysis), self.node(variant), path)
 
     def capacity(self, variant: Variant, capability: Capability, name: str) -> Value:
-        return read_declared(self.evaluator(variant.service.analysis), self.node(variant), Declaration(capability, name))
+        return read_declared(
+            self.evaluator(variant.service.analysis), self.node(variant), Declaration(capability, name)
+        )
 
     def is_known(self, value: Value, label: str, at: Span) -> bool:
         """Returns whether a value is known, and reports it if it is not."""

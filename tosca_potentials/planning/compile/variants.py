@@ -76,6 +76,8 @@ class PlannedTemplate:
     """It may have fewer instances than it had in the previous plan."""
     is_numbered: bool = False
     """Its indexes have no gaps."""
+    differs_by_index: bool = False
+    """Its instances differ in something that the search can see."""
 
     @property
     def stem(self) -> str:

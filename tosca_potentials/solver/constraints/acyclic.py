@@ -12,8 +12,7 @@ from tosca_potentials.solver.cpsat.arrivals import ChainModel
 from tosca_potentials.solver.cpsat.model import InstanceGroup
 from tosca_potentials.solver.cpsat.program import Linear
 from tosca_potentials.solver.domains import DomainMaps
-from tosca_potentials.solver.elements import Demand, PortList, Template
-from tosca_potentials.solver.network import Instance
+from tosca_potentials.solver.elements import Demand, Instance, PortList, Template
 from tosca_potentials.solver.state import Link, State
 from tosca_potentials.solver.ties import Ties
 

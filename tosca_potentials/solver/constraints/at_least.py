@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from attrs import field, frozen
 
@@ -10,8 +10,7 @@ from tosca_potentials.solver.constraints.base import CallForInstances, Constrain
 from tosca_potentials.solver.cpsat.arrivals import ChainModel
 from tosca_potentials.solver.cpsat.program import ONE, total
 from tosca_potentials.solver.domains import DomainMaps
-from tosca_potentials.solver.elements import Assumption, Template
-from tosca_potentials.solver.network import Instance, Network
+from tosca_potentials.solver.elements import Instance, Template
 from tosca_potentials.solver.objective import Score
 from tosca_potentials.solver.state import Remedy, State
 from tosca_potentials.solver.ties import Ties
@@ -26,13 +25,10 @@ class AtLeastConstraint(Constraint):
     whenever: Sequence[Template] | None = None
     weight: Score | None = field(default=None, repr=False)
     """What each missing instance adds to the score, or None if none may be missing."""
-    assumption: Assumption | None = None
 
-    def holds(self, network: Network) -> bool:
-        return network.holds(self.assumption)
-
-    def assumptions(self, templates: Sequence[Template]) -> Iterable[Assumption]:
-        return [self.assumption] if self.assumption and self.weight is None else []
+    @property
+    def is_soft(self) -> bool:
+        return self.weight is not None
 
     def tie(self, ties: Ties) -> None:
         ties.join_templates(self, [*self.templates, *(self.whenever or ())])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 
 from attrs import Factory, field, frozen
 
@@ -10,8 +10,7 @@ from tosca_potentials.solver.constraints.base import Constraint, Tracker
 from tosca_potentials.solver.cpsat.arrivals import ChainModel
 from tosca_potentials.solver.cpsat.program import total
 from tosca_potentials.solver.domains import DomainMaps
-from tosca_potentials.solver.elements import Assumption, Demand, Template
-from tosca_potentials.solver.network import Instance, Network
+from tosca_potentials.solver.elements import Demand, Instance, Template
 from tosca_potentials.solver.objective import Amount
 from tosca_potentials.solver.state import Link, State
 from tosca_potentials.solver.ties import Ties
@@ -25,13 +24,6 @@ class AtMostConstraint(Constraint):
     most: Amount
     per_link: Mapping[Demand, Mapping[Template, Amount]] = field(default=Factory(dict), repr=False)
     """By the template of the link's target."""
-    assumption: Assumption | None = None
-
-    def holds(self, network: Network) -> bool:
-        return network.holds(self.assumption)
-
-    def assumptions(self, templates: Sequence[Template]) -> Iterable[Assumption]:
-        return [self.assumption] if self.assumption else []
 
     def tie(self, ties: Ties) -> None:
         ties.join_templates(self, self.per_instance)

@@ -10,8 +10,8 @@ from tosca_potentials.solver.constraints.domain_rule import DomainConstraint, Do
 from tosca_potentials.solver.cpsat.arrivals import ChainModel
 from tosca_potentials.solver.cpsat.program import ZERO
 from tosca_potentials.solver.domains import Domain, DomainMap, DomainMaps
-from tosca_potentials.solver.elements import Template
-from tosca_potentials.solver.network import Instance, Network
+from tosca_potentials.solver.elements import Instance, Template
+from tosca_potentials.solver.network import Network
 from tosca_potentials.solver.packing_view import PackingView
 from tosca_potentials.solver.state import State
 

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
-from attrs import frozen
+from attrs import field, frozen
 
 from tosca_potentials.solver.cpsat.arrivals import ChainModel
 from tosca_potentials.solver.domains import DomainMaps
-from tosca_potentials.solver.elements import Assumption, Template
-from tosca_potentials.solver.network import Instance, Network
+from tosca_potentials.solver.elements import Assumption, Instance, Template
+from tosca_potentials.solver.network import Network
 from tosca_potentials.solver.objective import Score
 from tosca_potentials.solver.packing_view import PackingView
 from tosca_potentials.solver.state import Decision, Link, State
@@ -70,10 +70,12 @@ class Tracker(ABC):
         return ()
 
 
+@frozen(eq=False)
 class Constraint(ABC):
     """A rule or a part of the objective. It never changes: its counts in a state are kept by its tracker."""
 
-    __slots__ = ()
+    assumption: Assumption | None = field(default=None, kw_only=True)
+    """Without it, the constraint is no part of the problem."""
 
     @abstractmethod
     def tie(self, ties: Ties) -> None:
@@ -82,13 +84,17 @@ class Constraint(ABC):
     @abstractmethod
     def track(self, state: State, domains: DomainMaps) -> Tracker: ...
 
-    def holds(self, network: Network) -> bool:
-        """Whether it is part of the problem under the network's assumptions."""
-        return True
+    @property
+    def is_soft(self) -> bool:
+        """Whether it only adds to the score, and so can be in no conflict."""
+        return False
 
-    def assumptions(self, templates: Sequence[Template]) -> Iterable[Assumption]:
+    def holds(self, network: Network) -> bool:
+        return network.holds(self.assumption)
+
+    def assumptions(self, templates: Collection[Template]) -> Iterable[Assumption]:
         """Returns what a conflict among these templates may blame it for."""
-        return ()
+        return [self.assumption] if self.assumption else []
 
     def sentence(self, network: Network) -> str:
         """Says what it asks for, with its numbers, as a conflict tells it after the name of its assumption."""

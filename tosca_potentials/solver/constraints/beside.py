@@ -14,8 +14,8 @@ from tosca_potentials.solver.cpsat.arrivals import ChainModel
 from tosca_potentials.solver.cpsat.model import InstanceGroup
 from tosca_potentials.solver.cpsat.program import ZERO, Linear, total
 from tosca_potentials.solver.domains import Domain, DomainMap, DomainMaps
-from tosca_potentials.solver.elements import Template
-from tosca_potentials.solver.network import Instance, Network
+from tosca_potentials.solver.elements import Instance, Template
+from tosca_potentials.solver.network import Network
 from tosca_potentials.solver.objective import Score
 from tosca_potentials.solver.state import Decision, Remedy, State
 

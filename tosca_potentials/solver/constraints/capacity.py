@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 
 from attrs import Factory, field, frozen
@@ -12,8 +12,7 @@ from tosca_potentials.solver.cpsat.arrivals import ChainModel
 from tosca_potentials.solver.cpsat.model import InstanceGroup
 from tosca_potentials.solver.cpsat.program import Linear, total
 from tosca_potentials.solver.domains import DomainMaps
-from tosca_potentials.solver.elements import Assumption, Demand, Port, Template
-from tosca_potentials.solver.network import Instance
+from tosca_potentials.solver.elements import Assumption, Demand, Instance, Port, Template
 from tosca_potentials.solver.objective import Amount
 from tosca_potentials.solver.packing_view import PackingView
 from tosca_potentials.solver.state import Link, State
@@ -38,6 +37,8 @@ class Forward:
     """The other port, by its template."""
     demand: Demand | None = None
     """Leads to the other instance. Without one, `ports` has a single template, which has a single instance."""
+    is_own: bool = False
+    """The other port is on the same instance."""
 
 
 @frozen(eq=False, slots=False)
@@ -48,12 +49,12 @@ class CapacityConstraint(Constraint):
     amounts: Mapping[Demand, Amounts] = field(repr=False)
     """What each link takes. Where that depends on the port, this is the least."""
     amounts_by_port: Mapping[Demand, Mapping[Port, Amounts]] = field(default=Factory(dict), repr=False)
-    forwards: Mapping[Port, Forward] = field(default=Factory(dict), repr=False)
+    forwards: Mapping[Port, Sequence[Forward]] = field(default=Factory(dict), repr=False)
 
     @cached_property
     def forwarding(self) -> frozenset[Demand | None]:
         """The demands along which loads are forwarded."""
-        return frozenset(forward.demand for forward in self.forwards.values())
+        return frozenset(forward.demand for forwards in self.forwards.values() for forward in forwards)
 
     def taken(self, demand: Demand, port: Port) -> Amounts:
         by_port = self.amounts_by_port.get(demand)
@@ -63,10 +64,9 @@ class CapacityConstraint(Constraint):
         by_port = self.amounts_by_port.get(demand, {})
         return frozenset(self.amounts[demand]).union(*by_port.values())
 
-    def assumptions(self, templates: Sequence[Template]) -> Iterator[Assumption]:
-        wanted = set(templates)
+    def assumptions(self, templates: Collection[Template]) -> Iterator[Assumption]:
         for port, limits in self.limits.items():
-            if port.template in wanted:
+            if port.template in templates:
                 yield from (limit.assumption for limit in limits.values() if limit.assumption)
 
     def tie(self, ties: Ties) -> None:
@@ -81,10 +81,10 @@ class CapacityConstraint(Constraint):
                     limits = self.limits.get(port, {})
                     if any(ties.network.holds(limits[name].assumption) for name in limits if name in resources):
                         shared.append(port)
-                    forward = self.forwards.get(port)
-                    if forward and join_ports(id(forward.ports), forward.ports.values(), resources):
-                        shared.append((id(forward.ports), resources))
-                        ties.join_demands(key, filter(None, [forward.demand]))
+                    for forward in self.forwards.get(port, ()):
+                        if join_ports(id(forward.ports), forward.ports.values(), resources):
+                            shared.append((id(forward.ports), resources))
+                            ties.join_demands(key, filter(None, [forward.demand]))
                 is_limited[key] = bool(shared)
                 ties.join(key, shared)
             return is_limited[key]
@@ -130,8 +130,7 @@ class _CapacityTracker(Tracker):
         return limits
 
     def _sizes(self, port: Port) -> Mapping[Hashable, Amount]:
-        forward = self._capacity.forwards.get(port)
-        return self._limits_of(port) | ({forward: 0} if forward else {})
+        return self._limits_of(port) | dict.fromkeys(self._capacity.forwards.get(port, ()), 0)
 
     def _fullness(self, instance: Instance, port: Port) -> float:
         limits, room = self._limits_of(port), self._own_room(instance, port)
@@ -141,23 +140,25 @@ class _CapacityTracker(Tracker):
     def _own_room(self, instance: Instance, port: Port) -> Mapping[Resource, Amount]:
         return self._room.get((instance, port)) or self._limits_of(port)
 
-    def _forwarded_to(self, instance: Instance, port: Port) -> tuple[Instance, Port] | None:
-        """Returns the port that also bears what arrives here, if there is one and that is decided."""
-        forward = self._capacity.forwards.get(port)
-        if forward is None:
-            return None
+    def _other_port(self, instance: Instance, forward: Forward) -> tuple[Instance, Port] | None:
+        """Returns the port that also bears what arrives at one of an instance's, if that is decided."""
         if forward.demand is None:
             [(template, other)] = forward.ports.items()
-            return self._state.network.instance(template, 0), other
+            return instance if forward.is_own else template.instance(0), other
         decisions = self._state.decisions(instance)
         links = [link for decision in decisions for link in decision.links if link.demand is forward.demand]
-        other_port = forward.ports.get(links[0].target.template) if links else None
-        return (links[0].target, other_port) if other_port else None
+        return (links[0].target, forward.ports[links[0].target.template]) if links else None
+
+    def _other_ports(self, instance: Instance, port: Port) -> Iterator[tuple[Instance, Port]]:
+        return filter(None, (self._other_port(instance, forward) for forward in self._capacity.forwards.get(port, ())))
 
     def _free_share(self, demand: Demand, target: Instance, port: Port) -> float | None:
         """Returns the least share of any resource that a link would leave free, or None if it does not fit."""
-        limits = self._limits_of(port)
-        room = self._room.get((target, port), limits)
+        limits: Mapping[Resource, Amount] = self._limits_of(port)
+        room: Mapping[Resource, Amount] = self._room.get((target, port), limits)
+        if port in self._capacity.forwards:
+            room = self._room_with_forwards(target, port)
+            limits = {resource: max(limits.get(resource, 0), amount) for resource, amount in room.items()}
         least = 1.0
         for resource, amount in self._capacity.taken(demand, port).items():
             if resource in room:
@@ -167,10 +168,6 @@ class _CapacityTracker(Tracker):
                 share = left / limits[resource]
                 if share < least:
                     least = float(share)
-        if port in self._capacity.forwards and (other := self._forwarded_to(target, port)):
-            room = self._own_room(*other)
-            if any(room.get(name, amount) < amount for name, amount in self._capacity.taken(demand, port).items()):
-                return None
         return least
 
     def _count(self, link: Link, sign: int) -> None:
@@ -178,9 +175,9 @@ class _CapacityTracker(Tracker):
 
     def _count_forwarded(self, link: Link, sign: int) -> None:
         for port, load in self._forwarded.get(link.source, {}).items():
-            forward = self._capacity.forwards[port]
-            if forward.demand is link.demand and link.target.template in forward.ports:
-                self._charge(link.target, forward.ports[link.target.template], load, sign)
+            for forward in self._capacity.forwards[port]:
+                if forward.demand is link.demand:
+                    self._charge(link.target, forward.ports[link.target.template], load, sign)
 
     def _charge(self, instance: Instance, port: Port, amounts: Amounts, sign: int) -> None:
         room = self._room.get((instance, port))
@@ -197,7 +194,7 @@ class _CapacityTracker(Tracker):
             load = self._forwarded.setdefault(instance, {}).setdefault(port, {})
             for resource, amount in amounts.items():
                 load[resource] = load.get(resource, 0) + amount * sign
-            if other := self._forwarded_to(instance, port):
+            for other in self._other_ports(instance, port):
                 self._charge(*other, amounts, sign)
 
     def add_to_packing(self, view: PackingView) -> None:
@@ -205,7 +202,7 @@ class _CapacityTracker(Tracker):
 
     def _room_with_forwards(self, instance: Instance, port: Port) -> Mapping[Resource, Amount]:
         room = dict(self._own_room(instance, port))
-        if other := self._forwarded_to(instance, port):
+        for other in self._other_ports(instance, port):
             for resource, amount in self._room_with_forwards(*other).items():
                 room[resource] = min(amount, room.get(resource, amount))
         return room
@@ -219,31 +216,32 @@ class _CapacityTracker(Tracker):
         loads: _Loads = {}
         for instance, by_port in self._forwarded.items():
             for port, load in by_port.items():
-                if self._state.is_present(instance) and not self._forwarded_to(instance, port):
-                    for resource, amount in load.items():
-                        self._encode_forward(
-                            model, (model.group_of(instance), port, resource), Linear(amount), arriving
-                        )
+                for forward in self._capacity.forwards[port]:
+                    if self._state.is_present(instance) and not self._other_port(instance, forward):
+                        for resource, amount in load.items():
+                            self._encode_forward(
+                                model, forward, (model.group_of(instance), port, resource), Linear(amount), arriving
+                            )
         while arriving:
             batch, arriving = arriving, {}
             for key, amounts in batch.items():
                 loads.setdefault(key, []).extend(amounts)
-                if key[1] in self._capacity.forwards:
-                    self._encode_forward(model, key, total(amounts), arriving)
+                for forward in self._capacity.forwards.get(key[1], ()):
+                    self._encode_forward(model, forward, key, total(amounts), arriving)
         for (group, port, resource), amounts in loads.items():
             room = self._own_room(group.single, port) if group.single else self._limits_of(port)
             if resource in room:
                 model.program.at_most(total(amounts), group.count * room[resource])
 
-    def _encode_forward(self, model: ChainModel, key: _Load, load: Linear, arriving: _Loads) -> None:
+    def _encode_forward(self, model: ChainModel, forward: Forward, key: _Load, load: Linear, arriving: _Loads) -> None:
         """Passes a load on to the port that also bears it, or splits it among those that may be chosen."""
-        group, port, resource = key
-        forward, program = self._capacity.forwards[port], model.program
+        group, _, resource = key
+        program = model.program
         arcs = model.open_arcs(group, [forward.demand]) if forward.demand else None
         if arcs is None:
-            sample = group.single or self._state.network.instance(group.template, 0)
-            if other := self._forwarded_to(sample, port):
-                arriving.setdefault((model.group_of(other[0]), other[1], resource), []).append(load)
+            if other := self._other_port(group.single or group.template.instance(0), forward):
+                bearer = group if forward.is_own else model.group_of(other[0])
+                arriving.setdefault((bearer, other[1], resource), []).append(load)
             return
         unit = program.unit_of(load)
         most = program.upper(load * (1 / unit))
@@ -251,9 +249,7 @@ class _CapacityTracker(Tracker):
         for arc in arcs:
             parts.append(program.variable(0, most))
             program.at_most(parts[-1], arc.flow * most)
-            if arc.target.template in forward.ports:
-                other_port = forward.ports[arc.target.template]
-                arriving.setdefault((arc.target, other_port, resource), []).append(parts[-1] * unit)
+            arriving.setdefault((arc.target, forward.ports[arc.target.template], resource), []).append(parts[-1] * unit)
         unlinked = group.count - total(arc.flow for arc in arcs)
         program.at_most(load * (1 / unit), total(parts) + unlinked * most)
 

@@ -11,7 +11,8 @@ from tosca_potentials.solver.constraints.domain_rule import DomainConstraint, Do
 from tosca_potentials.solver.cpsat.arrivals import ChainModel
 from tosca_potentials.solver.cpsat.program import total
 from tosca_potentials.solver.domains import Domain, DomainMap, DomainMaps
-from tosca_potentials.solver.network import Instance, Network
+from tosca_potentials.solver.elements import Instance
+from tosca_potentials.solver.network import Network
 from tosca_potentials.solver.packing_view import PackingView
 from tosca_potentials.solver.state import Decision, State
 

@@ -11,8 +11,7 @@ from tosca_potentials.solver.constraints.base import Constraint, Tracker
 from tosca_potentials.solver.cpsat.arrivals import ChainModel
 from tosca_potentials.solver.cpsat.program import ZERO, Linear
 from tosca_potentials.solver.domains import DomainMap
-from tosca_potentials.solver.elements import Assumption, DomainScheme, Template
-from tosca_potentials.solver.network import Network
+from tosca_potentials.solver.elements import DomainScheme, Template
 from tosca_potentials.solver.objective import Score
 from tosca_potentials.solver.packing_view import HostDomains, PackingView
 from tosca_potentials.solver.state import State
@@ -29,18 +28,15 @@ class DomainConstraint(Constraint):
     """What each fault adds to the score, or None if the rule is strict."""
     needs_domain: bool = field(default=True, kw_only=True)
     """A member with no domain is a fault. Otherwise it is left out of the rule."""
-    assumption: Assumption | None = field(default=None, kw_only=True)
 
     @property
     def observed(self) -> Sequence[Template]:
         """The templates whose domains matter."""
         return self.members
 
-    def holds(self, network: Network) -> bool:
-        return network.holds(self.assumption)
-
-    def assumptions(self, templates: Sequence[Template]) -> Iterable[Assumption]:
-        return [self.assumption] if self.assumption and self.weight is None else []
+    @property
+    def is_soft(self) -> bool:
+        return self.weight is not None
 
     def tie(self, ties: Ties) -> None:
         ties.concern(self, self)

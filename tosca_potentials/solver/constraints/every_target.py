@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping
 
 from attrs import Factory, field, frozen
 
@@ -10,8 +10,8 @@ from tosca_potentials.solver.constraints.base import CallForInstances, Constrain
 from tosca_potentials.solver.cpsat.arrivals import ChainModel
 from tosca_potentials.solver.cpsat.program import total
 from tosca_potentials.solver.domains import DomainMaps
-from tosca_potentials.solver.elements import Assumption, Demand, Template
-from tosca_potentials.solver.network import Instance, Network
+from tosca_potentials.solver.elements import Demand, Instance, Template
+from tosca_potentials.solver.network import Network
 from tosca_potentials.solver.objective import Score
 from tosca_potentials.solver.state import Link, Remedy, State
 from tosca_potentials.solver.ties import Ties
@@ -26,7 +26,6 @@ class EveryTargetConstraint(Constraint):
     most: int | None = None
     wholes: Mapping[Template, Template] = field(default=Factory(dict), repr=False)
     """Templates whose instances are parts of the one instance of another. One link is made to each such whole."""
-    assumption: Assumption | None = None
 
     @property
     def nodes(self) -> list[Template]:
@@ -35,9 +34,6 @@ class EveryTargetConstraint(Constraint):
 
     def holds(self, network: Network) -> bool:
         return network.holds(self.assumption) and self.demand in network.need_of
-
-    def assumptions(self, templates: Sequence[Template]) -> Iterable[Assumption]:
-        return [self.assumption] if self.assumption else []
 
     def tie(self, ties: Ties) -> None:
         ties.join_demands(self, [self.demand])

@@ -14,8 +14,7 @@ from tosca_potentials.solver.cpsat.arrivals import ChainModel
 from tosca_potentials.solver.cpsat.model import Arc
 from tosca_potentials.solver.cpsat.program import ONE, ZERO, Linear, total
 from tosca_potentials.solver.domains import DomainMaps
-from tosca_potentials.solver.elements import Demand, Need, Template
-from tosca_potentials.solver.network import Instance
+from tosca_potentials.solver.elements import Demand, Instance, Need, Template
 from tosca_potentials.solver.objective import Criterion
 from tosca_potentials.solver.packing_view import PackingView
 from tosca_potentials.solver.state import Decision, Link, State

@@ -10,8 +10,7 @@ from tosca_potentials.solver.constraints.base import Constraint, Tracker
 from tosca_potentials.solver.cpsat.arrivals import ChainModel
 from tosca_potentials.solver.cpsat.program import ONE, total
 from tosca_potentials.solver.domains import DomainMaps
-from tosca_potentials.solver.elements import Demand, Template
-from tosca_potentials.solver.network import Instance
+from tosca_potentials.solver.elements import Demand, Instance, Template
 from tosca_potentials.solver.state import Link, State
 from tosca_potentials.solver.ties import Ties
 

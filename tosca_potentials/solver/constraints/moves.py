@@ -11,8 +11,7 @@ from tosca_potentials.solver.cpsat.arrivals import ChainModel
 from tosca_potentials.solver.cpsat.model import InstanceGroup
 from tosca_potentials.solver.cpsat.program import ONE, ZERO, Linear, total
 from tosca_potentials.solver.domains import DomainMaps
-from tosca_potentials.solver.elements import Need, Template
-from tosca_potentials.solver.network import Instance
+from tosca_potentials.solver.elements import Instance, Need, Template
 from tosca_potentials.solver.objective import Criterion, Score
 from tosca_potentials.solver.packing_view import PackingView
 from tosca_potentials.solver.state import Decision, Link, State
@@ -23,12 +22,11 @@ from tosca_potentials.solver.ties import Ties
 class PreviousLink:
     """Links of the previous solution from one instance to one node. They are no move if the source is absent."""
 
-    source: int
-    """The number of the instance."""
-    targets: tuple[tuple[Template, int], ...]
+    source: Instance
+    targets: tuple[Instance, ...]
     """The instances that the target may now be, of which at most one is present."""
     count: int = 1
-    excused_without: tuple[tuple[Template, int], ...] | None = None
+    excused_without: tuple[Instance, ...] | None = None
     """If given, the links are no move either while none of these instances is present."""
 
 
@@ -38,11 +36,15 @@ class MovesConstraint(Constraint):
 
     previous: Mapping[tuple[Template, str], Sequence[PreviousLink]] = field(repr=False)
 
+    @property
+    def is_soft(self) -> bool:
+        return True
+
     def tie(self, ties: Ties) -> None:
         for key, links in self.previous.items():
             source, name = key
             ties.join(key, [need for need in ties.network.needs_of.get(source, ()) if need.name == name])
-            excusing = [template for link in links for template, _ in link.excused_without or ()]
+            excusing = [instance.template for link in links for instance in link.excused_without or ()]
             ties.join_templates(key, [source, *excusing])
             ties.concern(self, key)
 
@@ -55,12 +57,11 @@ class _Record:
 
     __slots__ = ("count", "excusing", "kept", "moves", "needs", "source", "targets")
 
-    def __init__(self, source: Instance, needs: Sequence[Need], link: PreviousLink, state: State) -> None:
-        instance = state.network.instance
-        self.source = source
+    def __init__(self, needs: Sequence[Need], link: PreviousLink) -> None:
+        self.source = link.source
         self.needs = needs
-        self.targets = [instance(*target) for target in link.targets]
-        self.excusing = None if link.excused_without is None else [instance(*end) for end in link.excused_without]
+        self.targets = link.targets
+        self.excusing = link.excused_without
         self.count = link.count
         self.kept = 0
         self.moves = 0
@@ -95,7 +96,7 @@ class _MovesTracker(Tracker):
         if self._previous_targets not in state.suggesters.setdefault(template, []):
             state.suggesters[template].insert(0, self._previous_targets)
         for link in links:
-            record = _Record(state.network.instance(template, link.source), needs, link, state)
+            record = _Record(needs, link)
             self._records.setdefault((record.source, name), []).append(record)
             for target in record.targets:
                 self._by_target[record.source, name, target] = record
@@ -192,9 +193,9 @@ class _MovesTracker(Tracker):
                 shared.setdefault((source, *targets), {}).setdefault(record.needs[0].name, []).append(record)
             elif source is not None:
                 model.replace_cost(self._weight, record.moves, self._due(model, record))
-        for (source, *targets), by_name in shared.items():
+        for (source, *ends), by_name in shared.items():
             for name, alike in by_name.items():
-                kept = total(flow for target in targets for flow in flows.get((source, name, target), ()))
+                kept = total(flow for target in ends for flow in flows.get((source, name, target), ()))
                 due = total(self._due(model, record) for record in alike)
                 model.replace_cost(
                     self._weight, sum(record.moves for record in alike), model.program.excess(due - kept)

@@ -13,7 +13,8 @@ from tosca_potentials.solver.constraints.domain_rule import DomainConstraint, Do
 from tosca_potentials.solver.cpsat.arrivals import ChainModel
 from tosca_potentials.solver.cpsat.program import ZERO, Linear, total
 from tosca_potentials.solver.domains import Domain, DomainMap, DomainMaps
-from tosca_potentials.solver.network import Instance, Network
+from tosca_potentials.solver.elements import Instance
+from tosca_potentials.solver.network import Network
 from tosca_potentials.solver.objective import Score
 from tosca_potentials.solver.packing_view import PackingView
 from tosca_potentials.solver.state import State
@@ -36,7 +37,9 @@ class SeparateConstraint(DomainConstraint):
         text = f"needs {wanted} for {names_of(self.members)}"
         if self.limit > 1:
             text += f", with at most {self.limit} in each"
-        reachable = DomainMap(State(network, network.needs, ()), self.scheme).reachable(self.members).number
+        domains = DomainMap(State(network, network.needs, ()), self.scheme)
+        domains.include(self.members)
+        reachable = domains.reachable(self.members).number
         return text if reachable is None else f"{text}, of the {reachable} within reach"
 
 

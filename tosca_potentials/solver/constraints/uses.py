@@ -10,8 +10,7 @@ from tosca_potentials.solver.constraints.base import CallForInstances, Constrain
 from tosca_potentials.solver.cpsat.arrivals import ChainModel
 from tosca_potentials.solver.cpsat.program import ONE, total
 from tosca_potentials.solver.domains import DomainMaps
-from tosca_potentials.solver.elements import Demand, Port
-from tosca_potentials.solver.network import Instance
+from tosca_potentials.solver.elements import Demand, Instance, Port
 from tosca_potentials.solver.objective import Score
 from tosca_potentials.solver.state import Decision, Link, Remedy, State
 from tosca_potentials.solver.ties import Ties

@@ -9,8 +9,7 @@ from functools import cached_property
 from tosca_potentials.solver.cpsat.model import InstanceGroup, Model
 from tosca_potentials.solver.cpsat.program import ONE, Linear, total
 from tosca_potentials.solver.domains import Domain, DomainMap
-from tosca_potentials.solver.elements import ITSELF, Template
-from tosca_potentials.solver.network import Instance
+from tosca_potentials.solver.elements import ITSELF, Instance, Template
 from tosca_potentials.solver.state import Decision
 
 Place = Hashable

@@ -7,7 +7,7 @@ from itertools import cycle, islice
 
 from tosca_potentials.solver.cpsat.model import Arc, InstanceGroup, Model
 from tosca_potentials.solver.cpsat.patterns import Pattern
-from tosca_potentials.solver.network import Instance
+from tosca_potentials.solver.elements import Instance
 from tosca_potentials.solver.state import Link
 
 

@@ -13,8 +13,7 @@ from itertools import pairwise
 from attrs import frozen
 
 from tosca_potentials.solver.cpsat.program import ONE, Linear, Program, total
-from tosca_potentials.solver.elements import Demand, Need, Port, Template
-from tosca_potentials.solver.network import Instance
+from tosca_potentials.solver.elements import Demand, Instance, Need, Port, Template
 from tosca_potentials.solver.objective import Criterion, Score
 from tosca_potentials.solver.state import Decision, State
 
@@ -175,10 +174,11 @@ class Model:
             return []
         self.program.grow(growth)
         state = self.state
-        known, fresh = [], []
+        known: list[InstanceGroup] = []
+        fresh: list[InstanceGroup] = []
         number = state.next_instance(template).number
         while number < template.known or len(known) + len(fresh) < growth:
-            instance = state.network.instance(template, number)
+            instance = template.instance(number)
             if not state.is_present(instance):
                 group = InstanceGroup(template, (), self.program.variable(0, 1), 1, instance)
                 (known if number < template.known else fresh).append(group)
@@ -195,10 +195,7 @@ class Model:
         """Returns the groups and ports that have room for a link, each with its penalty."""
         if demand in self._ends:
             return self._ends[demand]
-        if self._considered is None:
-            ports = list(demand.ends())
-        else:
-            ports = [end for template in self._considered for end in demand.ends_on(template)]
+        ports = demand.ends_among(self._considered)
         self.program.grow(len(ports) // 8)
         gauge = self.state.gauges.get(demand)
         ends = self._ends[demand] = []

@@ -12,7 +12,7 @@ from attrs import frozen
 
 from tosca_potentials.solver.cpsat.model import Arc, InstanceGroup, Model
 from tosca_potentials.solver.cpsat.program import Linear, total
-from tosca_potentials.solver.network import Instance
+from tosca_potentials.solver.elements import Instance
 from tosca_potentials.solver.state import Link, State
 
 _MOST_KINDS = 16

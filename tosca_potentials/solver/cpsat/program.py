@@ -179,8 +179,8 @@ class Program:
         return [(rest, divisor), *reversed(parts)]
 
     def _magnitude(self, row: Linear) -> Amount:
-        bounds = self.bounds
-        return abs(row.constant) + sum(abs(weight) * bounds[variable][1] for variable, weight in row.terms.items())
+        absolute = {variable: max(weight, -weight) for variable, weight in row.terms.items()}
+        return self.upper(Linear(max(row.constant, -row.constant), absolute))
 
     def _divide(self, row: Linear) -> tuple[Linear, Linear]:
         """Returns the quotient and the remainder of an expression by `_DIGIT`."""

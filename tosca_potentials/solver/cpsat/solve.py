@@ -106,6 +106,7 @@ class _Lexicographic:
     def _settle(self, criterion: Criterion, expression: Linear, floor: int, work: Work) -> bool:
         """Minimises one criterion, and holds it there. Returns false if there is no point in going on."""
         objective, program = self.model.state.objective, self.model.program
+        current: int | None
         if self.values is not None:
             current = expression.value(self.values)
         elif self.to_beat is not None:

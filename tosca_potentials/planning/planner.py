@@ -1,0 +1,163 @@
+"""Plans a design: compiles it, has it solved, and writes the result down as a plan."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping, Sequence
+
+from attrs import evolve, frozen
+
+from tosca_potentials.diagnostics.findings import Findings
+from tosca_potentials.planning.compile.compiler import CompiledDesign
+from tosca_potentials.planning.compile.context import CompileRequest
+from tosca_potentials.planning.compile.values import CannotPlan
+from tosca_potentials.planning.conflict_wording import conflict_entries
+from tosca_potentials.planning.decode import Decoder
+from tosca_potentials.planning.searching import SearchSettings, SolvedDesign, search_design
+from tosca_potentials.planning.unpriced import warn_if_unpriced
+from tosca_potentials.policies.amounts import as_plain_number
+from tosca_potentials.solver.conflicts import find_conflict
+from tosca_potentials.solver.elements import Template
+from tosca_potentials.solver.objective import Criterion, Objective, Score
+from tosca_potentials.solver.problem import MethodRun, Result
+from tosca_potentials.solver.work import Work
+from tosca_potentials.topology.changes import changes
+from tosca_potentials.topology.plans import OBJECTIVES, Plan, Unplaced
+
+_MOST_ROUNDS_OF_OFFERS = 8
+
+
+@frozen
+class PlanRequest:
+    design: CompileRequest
+    settings: SearchSettings
+    first: Sequence[str] = ()
+    """The objectives that were asked for by name."""
+    runners_up: int = 0
+    may_leave_out: bool = False
+    """If no plan has all instances, a partial one is made."""
+
+
+@frozen(eq=False)
+class PlanResult:
+    plans: Sequence[Plan]
+    """The best first. There is always one, which may hold no topology."""
+    findings: Findings
+    runs: Sequence[MethodRun]
+    is_exact: bool = True
+    """The solver has seen the whole of the first plan, so the objective that it states is what the plan comes to."""
+
+
+def objective_for(first: Sequence[str], is_replanning: bool) -> Objective:
+    """Orders the criteria. Conditional relationships and fallbacks are last resorts, but nothing moves to avoid them."""
+    names = dict.fromkeys([*first, *(["moves"] if is_replanning else []), *OBJECTIVES])
+    criteria = [Criterion(name) for name in names]
+    criteria.insert(criteria.index(Criterion.COST) + 1, Criterion.OFFER_ORDER)
+    lead = int(criteria[0] is Criterion.MOVES)
+    last_resorts = Criterion.CONDITIONAL, Criterion.FALLBACK
+    return Objective(
+        [Criterion.LOST, Criterion.UNPLACED, *criteria[:lead], *last_resorts, *criteria[lead:], Criterion.UNMADE]
+    )
+
+
+def stated_objective(objective: Objective, score: Score) -> Mapping[str, float]:
+    """Returns the criteria that a plan states."""
+    return {name: as_plain_number(objective.amount(score, Criterion(name))) for name in OBJECTIVES}
+
+
+def make_plan(request: PlanRequest, work: Work) -> PlanResult:
+    """Raises CannotPlan, or FindingError."""
+    shares = 1 + request.runners_up / 2 + 2 * request.may_leave_out
+    solved = search_design(request.design, work.share(work.left / shares), request.settings)
+    runs = list(solved.result.runs)
+    if request.may_leave_out and solved.result.status in ("infeasible", "unknown") and not solved.result.cut_short:
+        share = work.share(work.left * 0.7 / (1 + request.runners_up / 2))
+        solved = search_design(evolve(request.design, is_partial=True), share, request.settings)
+        runs += solved.result.runs
+    findings = solved.design.compilation.values.findings
+    if solved.result.status in ("infeasible", "unknown"):
+        return PlanResult([_without_topology(solved, work)], findings, runs)
+    results = [solved.result, *_runners_up(solved, request.runners_up, work)]
+    if len(results) > 1 and min(result.score for result in results) < solved.result.score:
+        results = [evolve(result, bound=solved.result.bound) for result in sorted(results, key=lambda one: one.score)]
+    plans = [_with_topology(solved.design, result, work) for result in results]
+    is_exact = not solved.design.compilation.has_unsettled_offers
+    if not is_exact:
+        plans = [_with_settled_offers(request, plan, work) for plan in plans]
+    warn_if_unpriced(solved.design.compilation, request.first, findings)
+    if request.design.previous is not None:
+        plans = [evolve(plan, changes=changes(request.design.previous, plan)) for plan in plans]
+    return PlanResult(plans, findings, runs, is_exact)
+
+
+def _described(plan: Plan, design: CompiledDesign) -> Plan:
+    request = design.compilation.request
+    return evolve(plan, on_demand=request.on_demand, excluded=request.excluded, graph=request.graph)
+
+
+def _without_topology(solved: SolvedDesign, work: Work) -> Plan:
+    design, result = solved.design, solved.result
+    not_enforced = tuple(policy.name for policy in design.compilation.graph.analysis.rules.not_enforced)
+    plan = Plan({}, (), result.status, cut_short=result.cut_short, not_enforced=not_enforced)
+    if result.impossible is not None:
+        conflict = find_conflict(result.impossible, work)
+        entries = conflict_entries(design, result.impossible, conflict.statements)
+        cut_short = not conflict.is_minimal and work.must_stop()
+        plan = evolve(plan, conflict=entries, conflict_is_minimal=conflict.is_minimal, cut_short=cut_short)
+    return _described(plan, design)
+
+
+def _with_topology(design: CompiledDesign, result: Result, work: Work) -> Plan:
+    compilation, objective = design.compilation, design.problem.objective
+    decoder = Decoder(design, result)
+    unplaced: tuple[Unplaced, ...] = ()
+    if compilation.request.is_partial:
+        from tosca_potentials.planning.partial import unplaced_instances
+
+        unplaced = unplaced_instances(design, decoder, work)
+    plan = decoder.plan(compilation.values.findings)
+    compilation.values.stop_at_mistakes()
+    bounds: Mapping[str, float] = {}
+    if undecided := objective.first_difference(result.score, min(result.bound, result.score)):
+        # A bound on a later criterion holds only for the plans that are at the bound on all earlier ones.
+        bounds = stated_objective(objective, objective.up_to(result.bound, undecided))
+    plan = evolve(
+        plan,
+        status="partial" if unplaced else "feasible" if bounds else "optimal",
+        objective=stated_objective(objective, result.score),
+        bounds=bounds,
+        cut_short=result.cut_short,
+        unplaced=unplaced,
+    )
+    return _described(plan, design)
+
+
+def _runners_up(solved: SolvedDesign, number: int, work: Work) -> list[Result]:
+    """Returns the next best results, each with the bound of the best."""
+    if not number:
+        return []
+    from tosca_potentials.solver.constraints.differs import Kinds
+    from tosca_potentials.solver.runners_up import next_best
+
+    problem, variants = solved.design.problem, solved.design.compilation.variants
+    names: dict[Template, Hashable] = {stated.template: stated.template.name for stated in problem.ranges}
+    with_offers = names | {template: (template.name, variant.offer) for template, variant in variants.items()}
+    results, is_cut_short = next_best(problem, Kinds(with_offers, names), solved.result, number, work)
+    return [evolve(result, bound=solved.result.bound, cut_short=is_cut_short) for result in results]
+
+
+def _with_settled_offers(request: PlanRequest, plan: Plan, work: Work) -> Plan:
+    """Expands the offers whose inputs depend on the plan, with the values of that plan, and keeps all of it that it can."""
+    first = ["moves", *request.first]
+    for _ in range(_MOST_ROUNDS_OF_OFFERS):
+        design = evolve(request.design, objective=objective_for(first, True), previous=plan, settles_offers=True)
+        solved = search_design(design, work.share(work.left / 2), evolve(request.settings, progress=None))
+        findings = solved.design.compilation.values.findings
+        if solved.result.status in ("infeasible", "unknown"):
+            break
+        plan, before = _with_topology(solved.design, solved.result, work), plan
+        if not solved.design.compilation.has_unsettled_offers and not changes(before, plan).moved:
+            return evolve(plan, status="feasible", bounds=dict.fromkeys(OBJECTIVES, 0))
+    message = "cannot plan: an offer needs values that the plan decides, and has no plan with those that were chosen"
+    at = request.design.graph.service.module.document.syntax.at
+    findings.add("cannot-plan", at, message, "name the targets or nodes that those values come from")
+    raise CannotPlan(findings)

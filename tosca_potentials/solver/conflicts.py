@@ -1,0 +1,139 @@
+"""Finds assumptions that cannot hold together, and of which none can be dropped.
+
+It leaves out halves of the assumptions for as long as the rest stays infeasible, as QuickXplain does (Junker 2004).
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Sequence
+from itertools import groupby
+
+from attrs import evolve, frozen
+
+from tosca_potentials.solver.component_search import SearchOptions
+from tosca_potentials.solver.elements import Assumption, Template
+from tosca_potentials.solver.problem import Problem
+from tosca_potentials.solver.search import solve
+from tosca_potentials.solver.work import Work
+
+_FEW = 3
+_MOST_COUNTS = 16
+_KINDS_IN_ORDER = ("policy", "requirement", "capacity", "count")
+
+Statement = tuple[Assumption, ...]
+"""One assumption, or the same capacity or count of many templates."""
+
+
+@frozen
+class Conflict:
+    statements: Sequence[Statement]
+    is_minimal: bool
+
+
+def find_conflict(problem: Problem, work: Work) -> Conflict:
+    """The problem must be infeasible. If the work runs out, the conflict holds, but may not be minimal."""
+    problem = evolve(problem, constraints=[constraint for constraint in problem.constraints if not constraint.is_soft])
+    stated, plain = _statements(problem)
+    search = _ConflictSearch(problem, work)
+    needed = [part for statement in search.needed(stated) for part in search.narrowed(statement)]
+    needed += search.needed(plain, most=_FEW - len(needed) if needed else None)
+    return Conflict(needed, search.is_minimal)
+
+
+def _statements(problem: Problem) -> tuple[list[Statement], list[Statement]]:
+    """Returns what a conflict may hold. Second come the needs for just one link, which mostly go without saying."""
+    templates = _involved_templates(problem)
+    likeness: dict[Assumption, Hashable] = {}
+    counts = [stated for stated in problem.ranges if stated.assumption and stated.template in templates]
+    sources = {need.source for need in problem.needs}
+    for stated in counts:
+        assert stated.assumption is not None
+        is_one_of_many = stated.assumption.kind == "count" and len(counts) > _MOST_COUNTS
+        likeness[stated.assumption] = (
+            ("count", stated.template in sources) if is_one_of_many else stated.assumption.likeness or stated.assumption
+        )
+    plain: dict[Assumption, None] = {}
+    for need in problem.needs:
+        for demand in need.demands:
+            if demand.assumption is not None and not demand.is_optional:
+                if demand.assumption.is_obvious:
+                    plain[demand.assumption] = None
+                else:
+                    likeness[demand.assumption] = demand.assumption
+    for constraint in problem.constraints:
+        for assumption in constraint.assumptions(templates):
+            likeness[assumption] = assumption.likeness or assumption
+    alike: dict[Hashable, list[Assumption]] = {}
+    for assumption, key in likeness.items():
+        alike.setdefault(key, []).append(assumption)
+    statements: list[Statement] = []
+    for assumptions in alike.values():
+        statements += [tuple(assumptions)] if len(assumptions) > _FEW else [(single,) for single in assumptions]
+    statements.sort(key=lambda statement: _KINDS_IN_ORDER.index(statement[0].kind))
+    return statements, [(assumption,) for assumption in plain if assumption not in likeness]
+
+
+def _involved_templates(problem: Problem) -> dict[Template, None]:
+    templates = dict.fromkeys(need.source for need in problem.needs)
+    port_lists = dict.fromkeys(
+        tier.port_list for need in problem.needs for demand in need.demands for tier in demand.targets.tiers
+    )
+    for port_list in port_lists:
+        templates.update(dict.fromkeys(port_list.positions))
+    templates.update(dict.fromkeys(problem.templates))
+    return templates
+
+
+class _ConflictSearch:
+    """Grows the set of relaxed assumptions, and never lets the problem become feasible."""
+
+    def __init__(self, problem: Problem, work: Work) -> None:
+        self._problem = problem
+        self._work = work
+        self._relaxed = problem.relaxed
+        self.is_minimal = True
+
+    def needed(self, statements: Sequence[Statement], most: int | None = None) -> list[Statement]:
+        """Returns the statements that cannot be dropped, or none at all if there are more than `most`."""
+        before = self._relaxed
+        needed: list[Statement] = []
+        waiting = [list(alike) for _, alike in groupby(statements, key=lambda statement: statement[0].kind)]
+        while waiting and (most is None or len(needed) <= most > 0):
+            tried = waiting.pop()
+            if not self._try_to_drop(tried):
+                if len(tried) == 1 or self._is_out_of_work():
+                    needed += reversed(tried)
+                else:
+                    waiting += [tried[: len(tried) // 2], tried[len(tried) // 2 :]]
+        if most is not None and (len(needed) > most or most <= 0):
+            self._relaxed = before
+            return []
+        return needed[::-1]
+
+    def narrowed(self, statement: Statement) -> list[Statement]:
+        """Names the templates one by one, where only a few of them matter."""
+        if len(statement) == 1 or self._is_out_of_work():
+            return [statement]
+        was_minimal = self.is_minimal
+        needed = self.needed([(assumption,) for assumption in statement], most=_FEW)
+        if not needed:
+            self.is_minimal = was_minimal
+        return needed or [statement]
+
+    def _is_out_of_work(self) -> bool:
+        return self._work.is_spent or self._work.must_stop()
+
+    def _try_to_drop(self, statements: Iterable[Statement]) -> bool:
+        """Relaxes the statements if the problem stays infeasible without them, and returns whether it does."""
+        dropped = list(statements)
+        if self._is_out_of_work():
+            self.is_minimal = False
+            return False
+        relaxed = self._relaxed.union(*dropped)
+        work = self._work.share(self._work.left / 4)
+        status = solve(evolve(self._problem, relaxed=relaxed), work, SearchOptions(any_solution=True)).status
+        if status == "infeasible":
+            self._relaxed = relaxed
+        elif status == "unknown" and len(dropped) == 1:
+            self.is_minimal = False
+        return status == "infeasible"
