@@ -36,6 +36,8 @@ def plan(
     previous: Plan | Origin | None = None,
     exclude: Iterable[str] | str = (),
     restore: Iterable[str] | str = (),
+    level: str | None = None,
+    scale: Mapping[str, int] | None = None,
     partial: bool = False,
     runners_up: int = 0,
     pick: int = 1,
@@ -50,6 +52,8 @@ def plan(
     out if not all can be placed. `runners_up` asks for so many next best plans, and `pick` for the one of that rank in
     place of the best. The time limit or Ctrl-C ends the search with the best plan so far. `progress` may be called from
     another thread. `log` is given a line for each method that has run.
+
+    `level` is an ETSI instantiation level, and `scale` has scale levels by aspect. Both default to the previous plan's.
     """
     first = parse_objective(objective)
     if not time_limit > 0 or (workers is not None and workers < 1):
@@ -67,6 +71,7 @@ def plan(
 
     settings = SearchSettings(workers=workers or 1, progress=report if progress else None)
     with large_input_settings():
+        graph, record_size = sized(graph, before, level, scale)
         with as_invalid_template(), limited_work(time_limit) as work:
             excluded = exclusions(graph, before, as_list(exclude), as_list(restore))
             design = CompileRequest(graph, order, on_demand, before, excluded)
@@ -74,6 +79,7 @@ def plan(
         if log is not None:
             for line in run_log(result.runs, order):
                 log(line)
+        result = evolve(result, plans=[record_size(planned) for planned in result.plans])
         if not result.plans[0].has_topology:
             return result.plans[0]
         if pick > len(result.plans):
@@ -101,7 +107,11 @@ def _checked(planned: Plan, previous: Plan | None, is_exact: bool, is_written: b
     """Has the checker pass a plan, and returns it with the checker's figures and warnings."""
     assert planned.graph is not None
     result = audit(planned.graph, evolve(planned, objective={}, bounds={}, changes=None), previous)
-    failures = [finding if finding.code == "invalid-policy" else _internal_error(finding) for finding in result.findings if finding.is_mistake]
+    failures = [
+        finding if finding.code == "invalid-policy" else _internal_error(finding)
+        for finding in result.findings
+        if finding.is_mistake
+    ]
     if is_written:
         failures += [evolve(finding, code="cannot-plan") for finding in result.unpriced]
     if failures:

@@ -77,7 +77,7 @@ def read_property(evaluator: Evaluator, node: NodeAt, path: str) -> Value:
     return UNSET
 
 
-def read_declared(evaluator: Evaluator, node: NodeAt, declaration: Declaration) -> Value:
+def read_declared(evaluator: Evaluator, node: NodeAt, declaration: PropertyDeclaration) -> Value:
     """Returns the value of one declaration, without following its keys."""
     holder, name = declaration.holder, declaration.name
     state = evaluator.wiring.state(CapabilityAt(node, holder) if isinstance(holder, Capability) else node)

@@ -85,6 +85,14 @@ def run(
         list[str] | None,
         typer.Option("--restore", metavar="INSTANCE", help="let an excluded instance back in", rich_help_panel=_WHAT),
     ] = None,
+    level: Annotated[
+        str | None,
+        typer.Option("--level", metavar="ID", help="the instantiation level of an ETSI package", rich_help_panel=_WHAT),
+    ] = None,
+    scale: Annotated[
+        list[str] | None,
+        typer.Option("--scale", metavar="ASPECT=N", help="the scale level of an ETSI aspect", rich_help_panel=_WHAT),
+    ] = None,
     partial: Annotated[
         bool,
         typer.Option(
@@ -156,6 +164,8 @@ def run(
                 previous=origin(previous) if previous else None,
                 exclude=exclude or (),
                 restore=restore or (),
+                level=level,
+                scale=scale_levels,
                 partial=partial,
                 runners_up=runners_up,
                 pick=pick,

@@ -92,7 +92,7 @@ class FormFinder:
             return [Way(Form.UNSELECTED)]
         if self._offers and (service.owner is not None or self.substitutes(planned)):
             self._warn_of_abstract(planned, index)
-        return [Way(Form.ABSTRACT)]
+        return [Way(Form.ABSTRACT, directives.index("substitute"))]
 
     def _substitutions(self, planned: PlannedTemplate, index: int | None, fallback: int) -> list[Way]:
         compilation, analysis = self._compilation, planned.service.analysis

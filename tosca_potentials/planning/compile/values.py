@@ -22,7 +22,7 @@ from tosca_potentials.model.evaluation.subjects import (
 )
 from tosca_potentials.model.templates.entities import Capability, NodeTemplate
 from tosca_potentials.planning.compile.variants import Form, Variant
-from tosca_potentials.policies.properties import Declaration, read_declared, read_property
+from tosca_potentials.policies.properties import PropertyDeclaration, read_declared, read_property
 from tosca_potentials.potentials.analysis import Analysis
 from tosca_potentials.values.data import Dependency, DependencyKind, Value, dependencies_of
 from tosca_potentials.values.scalars import Amount
@@ -118,7 +118,7 @@ class ValueReader:
 
     def capacity(self, variant: Variant, capability: Capability, name: str) -> Value:
         return read_declared(
-            self.evaluator(variant.service.analysis), self.node(variant), Declaration(capability, name)
+            self.evaluator(variant.service.analysis), self.node(variant), PropertyDeclaration(capability, name)
         )
 
     def is_known(self, value: Value, label: str, at: Span) -> bool:
