@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from attrs import frozen
 
+from tosca_potentials.model.assigned_values import Values
 from tosca_potentials.model.evaluation.subjects import NodeAt, RelationshipAt
-from tosca_potentials.model.templates.assigned_values import Values
 from tosca_potentials.model.templates.entities import Assignment, Capability, NodeTemplate
 from tosca_potentials.planning.compile.values import waits_for
 from tosca_potentials.policies.rules import Budget, Cost, DomainRule, Prefer, Reserve

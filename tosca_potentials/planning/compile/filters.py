@@ -7,9 +7,9 @@ from collections.abc import Hashable, Sequence
 from attrs import evolve, frozen
 
 from tosca_potentials.diagnostics.findings import Findings
+from tosca_potentials.model.assigned_values import Values
 from tosca_potentials.model.evaluation.evaluator import Evaluator
 from tosca_potentials.model.evaluation.subjects import CapabilityAt, NodeAt, RelationshipAt, Subject, node_of
-from tosca_potentials.model.templates.assigned_values import Values
 from tosca_potentials.model.templates.entities import Assignment, NodeTemplate
 from tosca_potentials.planning.compile.context import SELECTION, Compilation
 from tosca_potentials.planning.compile.decisive import words_in
