@@ -56,6 +56,10 @@ def focused():
     return tp.to_html(cloud(), focus="shop_0")
 
 
+def focused_inside():
+    return tp.to_html(substitution(), focus="db_0/engine_0")
+
+
 def without_design():
     return tp.read_plan(tp.Text(tp.to_json(offers())))
 
@@ -309,7 +313,9 @@ def test_an_inner_instance_has_its_values_and_its_place(visit):
     expect(section(page, "Requirements")).to_contain_text("host")
     expect(in_panel(page, "db_0/machine_0")).to_be_visible()
     page.get_by_role("button", name="Potentials", exact=True).click()
-    expect(title(page)).to_have_text("db")
+    expect(title(page)).to_have_text("db/engine")
+    expect(section(page, "Instances in the plan")).to_contain_text("db_0/engine_0")
+    expect(panel(page)).to_contain_text("db/machine.host chosen for db_0/engine_0")
     page.get_by_role("button", name="Chosen").click()
     expect(title(page)).to_have_text("db_0/engine_0")
 
@@ -374,7 +380,9 @@ def test_the_address_keeps_the_choice_for_back_reload_and_links(visit):
 
 
 @pytest.mark.parametrize("tab", ["chromium"], indirect=True)
-@pytest.mark.parametrize("result", [selection, focused, without_design, empty, partial, infeasible, substitution])
+@pytest.mark.parametrize(
+    "result", [selection, focused, focused_inside, package, without_design, empty, partial, infeasible, substitution]
+)
 def test_every_link_leads_to_what_it_names(visit, result):
     wrong = visit(result).evaluate(
         """() => {

@@ -171,6 +171,12 @@ def test_runners_up_are_a_ranked_table_of_objectives_and_differences(priced, gol
     golden(VIEWS / "runners-up.txt", tp.to_text(evolve(best, runners_up=others)))
 
 
+def test_a_picked_plan_keeps_its_rank(priced):
+    rows = tp.to_text(tp.plan(priced, runners_up=2, pick=2)).split("differences\n")[1].splitlines()[:3]
+    assert [row.split()[:2] for row in rows] == [["1", "45"], ["2", "54"], ["3", "57"]]
+    assert rows[1].endswith("this plan")
+
+
 def test_a_cost_of_0_is_shown_only_where_something_has_a_price(priced, plan):
     assert "objective: cost 0, instances 1\n" in tp.to_text(on_machines(priced, 0, "west/shared_0"))
     assert "objective: instances 1\n" in tp.to_text(on_machines(plan.graph, 0, "large_0"))

@@ -188,3 +188,30 @@ def test_an_untyped_password_of_digits_is_hidden_and_keeps_its_text(cli, write, 
     shown = json.loads(cli("graph", *arguments, "--format", "json", "--show-inputs").stdout)
     assert shown["nodes"]["door"]["properties"]["digit"] == 4
     assert json.loads(cli("eval", *arguments, "{$get_property: [door, label]}").stdout) == f"door-{pin}"
+
+
+@needs_draw
+def test_a_token_inside_a_substitution_is_never_on_a_page(write):
+    write(
+        "types.yaml",
+        "tosca_definitions_version: tosca_2_0\nnode_types: {Db: {}, Part: {properties: {login: {type: map}, url: {type: string}}}}",
+    )
+    offer = """
+        tosca_definitions_version: tosca_2_0
+        imports: [types.yaml]
+        service_template:
+          substitution_mappings: {node_type: Db}
+          node_templates:
+            part:
+              type: Part
+              properties: {login: {token: written-token}, url: {$concat: ["db://", {$get_property: [SELF, login, token]}]}}
+    """
+    service = """
+        tosca_definitions_version: tosca_2_0
+        imports: [types.yaml]
+        service_template: {node_templates: {db: {type: Db, directives: [substitute]}}}
+    """
+    graph = tp.load(write("service.yaml", service), catalog=write("offer.yaml", offer))
+    for page in (tp.to_html(graph), tp.to_html(tp.plan(graph))):
+        assert '["url","(hidden)"]' in page
+        assert "written-" not in page

@@ -91,7 +91,7 @@ def plan(
         others = [other for rank, other in enumerate(result.plans, 1) if rank != pick][:runners_up]
         picked = _checked(result.plans[pick - 1], before, result.is_exact, is_written=True)
         checked = tuple(_checked(other, before, result.is_exact, is_written=False) for other in others)
-        return evolve(picked, runners_up=checked, diagnostics=diagnose(result.findings) + picked.diagnostics)
+        return evolve(picked, rank=pick, runners_up=checked, diagnostics=diagnose(result.findings) + picked.diagnostics)
 
 
 def parse_objective(objective: Iterable[str] | str) -> list[str]:

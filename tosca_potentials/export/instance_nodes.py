@@ -29,11 +29,13 @@ class InstanceNodes:
         outer = self._plan.instances.get(outer_name(name) or "")
         return outer if outer and outer.substitution else None
 
-    def outermost_template(self, name: str) -> str:
-        """Returns the template that stands for an instance in the graph: its own, or the one that it is a part of."""
+    def templates_outwards(self, name: str) -> list[str]:
+        """Returns the template of an instance, and then that of each substituted instance that it is a part of."""
+        templates = [self._plan.instances[name].template]
         while outer := self.outer_instance(name):
             name = outer.name
-        return self._plan.instances[name].template
+            templates.append(outer.template)
+        return templates
 
     def _inner_graph(self, outer: Instance) -> Graph | None:
         if outer.name not in self._inner_graphs:

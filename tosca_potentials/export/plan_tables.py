@@ -4,21 +4,29 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from itertools import count
 
 from tosca_potentials.export.plan_wording import shown_criteria
 from tosca_potentials.export.wording import base_name
 from tosca_potentials.topology.plans import Plan, Totals
 
-_SIZE_UNITS = {"GB": 10**9, "GiB": 2**30, "MB": 10**6, "MiB": 2**20, "B": 1}
+_SIZE_UNITS = {"GB": 10**9, "GiB": 2**30, "MB": 10**6, "MiB": 2**20}
+
+
+def ranking(plan: Plan) -> dict[int, Plan]:
+    """Returns a plan and its runners-up by their rank, best first."""
+    other_ranks = (rank for rank in count(1) if rank != plan.rank)
+    by_rank = {plan.rank: plan, **dict(zip(other_ranks, plan.runners_up, strict=False))}
+    return {rank: by_rank[rank] for rank in sorted(by_rank)}
 
 
 def ranking_table(plan: Plan) -> list[list[str]]:
-    """Returns a heading row, a row for the plan, and one for each runner-up: its rank and its objective."""
-    plans = [plan, *plan.runners_up]
-    shown = {criterion for ranked in plans for criterion in shown_criteria(ranked, plan.graph)}
+    """Returns a heading row, and a row for each plan of the ranking: its rank and its objective."""
+    plans = ranking(plan)
+    shown = {criterion for ranked in plans.values() for criterion in shown_criteria(ranked, plan.graph)}
     criteria = [criterion for criterion in plan.objective if criterion in shown]
     rows = [["rank", *(criterion.replace("_", " ") for criterion in criteria)]]
-    for rank, ranked in enumerate(plans, 1):
+    for rank, ranked in plans.items():
         rows.append([str(rank), *(f"{ranked.objective.get(criterion, 0):,.12g}" for criterion in criteria)])
     return rows
 
@@ -60,7 +68,7 @@ def _choices(plan: Plan) -> dict[tuple[str, str], Counter[str]]:
 
 
 def _counted_names(counts: Mapping[str, int]) -> str:
-    names = [name if count == 1 else f"{count:,} x {name}" for name, count in counts.items()]
+    names = [name if number == 1 else f"{number:,} x {name}" for name, number in counts.items()]
     return " and ".join(names) or "nothing"
 
 
@@ -79,7 +87,10 @@ def _number(number: int | None) -> str:
 
 
 def _size(size: int | None) -> str:
-    """Returns a number of bytes in the largest usual unit that it is a whole number of."""
+    """Returns a number of bytes in the largest usual unit that it is a whole number of, or else rounded."""
     if not size:
         return _number(size)
-    return next(f"{size // factor:,} {unit}" for unit, factor in _SIZE_UNITS.items() if size % factor == 0)
+    for unit, factor in _SIZE_UNITS.items():
+        if size % factor == 0:
+            return f"{size // factor:,} {unit}"
+    return f"about {size / 10**9:,.1f} GB" if size >= 10**9 else f"{size:,} B"

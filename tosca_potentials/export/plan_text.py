@@ -8,7 +8,7 @@ from itertools import groupby, islice
 
 from tosca_potentials.export import plan_wording
 from tosca_potentials.export.instance_groups import InstanceGroup, by_contents, count_groups, group_instances
-from tosca_potentials.export.plan_tables import differences, ranking_table, totals_table
+from tosca_potentials.export.plan_tables import differences, ranking, ranking_table, totals_table
 from tosca_potentials.export.plan_view import PlanView
 from tosca_potentials.export.plan_wording import instance_names
 from tosca_potentials.export.terminal import Paint, Tone, aligned, text_of_lines
@@ -81,10 +81,13 @@ class _PlanTextWriter:
         if not plan.runners_up:
             return
         limit = None if self._expand else _MAX_NAMES
-        remarks = [listed(differences(plan, runner_up), limit) for runner_up in plan.runners_up]
+        remarks = [
+            "this plan" if ranked is plan else listed(differences(plan, ranked), limit)
+            for ranked in ranking(plan).values()
+        ]
         heading, *rows = aligned(ranking_table(plan))
         yield self._paint(f"{heading}  differences", "faint")
-        for row, remark in zip(rows, ["this plan", *remarks], strict=True):
+        for row, remark in zip(rows, remarks, strict=True):
             yield self._paint(f"{row}  {remark}".rstrip())
 
     def changes(self) -> Iterator[str]:

@@ -62,17 +62,10 @@ class PlanView:
         return remarks
 
     def focus_in_design(self) -> list[str]:
-        """Returns the same focus for the plan's graph.
-
-        An instance stands for its template, and an inner instance for the outermost substituted template.
-        """
+        """Returns the same focus for the plan's graph, in which an instance stands for its template."""
         graph, instances = self.plan.graph, self.plan.instances
         known = JoinedNames(graph.nodes, graph.groups) if graph else JoinedNames()
-        names = []
-        for name in self.focus:
-            template = instances[name].template if name in instances and name not in known else name
-            names.append(template if template in known else template.partition("/")[0])
-        return names
+        return [instances[name].template if name in instances and name not in known else name for name in self.focus]
 
     @cached_property
     def _loads(self) -> Mapping[str, list[Load]]:

@@ -85,10 +85,10 @@ def has_prices(graph: Graph) -> bool:
 
 
 def _criterion(plan: Plan, name: str) -> str:
-    """Returns one criterion of the objective, with its bound if that is lower."""
+    """Returns one criterion of the objective, with its bound if that is lower. A bound of 0 says nothing."""
     value, bound = plan.objective[name], plan.bounds.get(name)
     text = f"{name.replace('_', ' ')} {value:,.12g}"
-    if bound is None or not value or bound >= value:
+    if not bound or not value or bound >= value:
         return text
     return f"{text} (at best {bound:,.12g}, {(value - bound) / abs(value):.1%} less)"
 

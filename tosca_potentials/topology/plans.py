@@ -256,8 +256,10 @@ class Plan:
     conflict: Annotated[tuple[ConflictEntry, ...], Mark.ALWAYS] = ()
     conflict_is_minimal: Annotated[bool, Mark.ALWAYS] = True
     changes: Changes | None = None
+    rank: Annotated[int, Mark.SINCE_VERSION_2] = 1
+    """Its place among the plans that were found, if another than the best was picked."""
     runners_up: Annotated[tuple["Plan", ...], Mark.SINCE_VERSION_2] = ()
-    """The next best plans, best first."""
+    """The other plans that were found, best first."""
     other_keys: OtherKeys = _EMPTY
     """The keys that other tools have added."""
     diagnostics: Annotated[tuple[Diagnostic, ...], Mark.NOT_STORED] = field(default=(), eq=False)

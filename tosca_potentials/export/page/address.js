@@ -61,8 +61,8 @@ function addressIn(next) {
   const { requirement } = address;
   if (next === view) return address;
   if (!card) return { view: next.name };
-  if (next.name === "potentials") return { view: next.name, node: card.node, requirement, instance: card.name };
-  const instances = instancesOf(card);
-  const instance = instances.find(({ name }) => name === address.instance) ?? instances.find(({ inner }) => !inner);
+  if (next.name === "potentials") return { view: next.name, node: card.nodes.find((name) => next.cardOf.has(name)), requirement, instance: card.name };
+  const remembered = next.cardOf.get(address.instance);
+  const instance = remembered?.nodes.includes(card.name) ? remembered : instancesOf(card)[0];
   return { view: next.name, node: instance?.name, requirement };
 }

@@ -30,13 +30,13 @@ from tosca_potentials.topology.plans import Instance, Plan, Relationship
 def instance_cards(
     view: PlanView, picture: Picture, usage: PlanUsage, details: TemplateDetails, credentials: CredentialFilter
 ) -> list[Record]:
-    """Returns a card for each instance, in the order of the plan."""
+    """Returns a card for each instance, in the order of the plan. Its `nodes` are its template and those around that."""
     box_of = {name: box.id for box in picture.all_boxes() for name in box.members}
     stage_of = {name: number for number, stage in enumerate(view.plan.stages, 1) for name in stage}
     questions = _questions_by_instance(view.plan)
     cards = []
     for name, instance in view.plan.instances.items():
-        card: Record = {"name": name, "box": box_of[name], "node": view.nodes.outermost_template(name)}
+        card: Record = {"name": name, "box": box_of[name], "nodes": view.nodes.templates_outwards(name)}
         if node := view.nodes.node_of(name):
             card["template"] = details.index_of(node)
         remarks = view.remarks([name])
@@ -44,7 +44,6 @@ def instance_cards(
             remarks.append(f"stage {stage_of[name]}")
         card |= without_empty(
             type=view.type_of(name),
-            inner=view.nodes.outer_instance(name) is not None,
             remarks=remarks,
             origin=_origin(view, instance),
             sections=list(_sections(view, instance, usage, credentials)),
@@ -61,9 +60,10 @@ def load_items(view: PlanView, name: str) -> Iterator[ListItem]:
 
 
 def _origin(view: PlanView, instance: Instance) -> list[PhrasePart]:
+    origin = ["An instance of ", template_link(instance.template)]
     if outer := view.nodes.outer_instance(instance.name):
-        return [f"An instance of {instance.template}, and a part of ", instance_link(outer.name)]
-    return ["An instance of ", template_link(instance.template)]
+        origin += [", and a part of ", instance_link(outer.name)]
+    return origin
 
 
 def _sections(

@@ -22,7 +22,7 @@ from tosca_potentials.export.page.instance_cards import load_items
 from tosca_potentials.export.page.plan_usage import PlanUsage, cost_text
 from tosca_potentials.export.page.policies import PolicyItems, members_by_policy
 from tosca_potentials.export.page.template_cards import question_states
-from tosca_potentials.export.plan_tables import differences, ranking_table, totals_table
+from tosca_potentials.export.plan_tables import differences, ranking, ranking_table, totals_table
 from tosca_potentials.export.plan_view import PlanView
 from tosca_potentials.potentials.graph import Graph
 from tosca_potentials.topology.plans import ConflictEntry, Plan
@@ -91,7 +91,7 @@ def _runners_up(plan: Plan) -> Iterator[ListItem]:
     if not plan.runners_up:
         return
     (_, *criteria), *rows = ranking_table(plan)
-    for (rank, *figures), ranked in zip(rows, [plan, *plan.runners_up], strict=True):
+    for (rank, *figures), ranked in zip(rows, ranking(plan).values(), strict=True):
         objective = ", ".join(f"{criterion} {figure}" for criterion, figure in zip(criteria, figures, strict=True))
         remarks = ["this plan"] if ranked is plan else differences(plan, ranked)
         yield list_item(f"{rank}. {objective}", items=[list_item(faint(remark)) for remark in remarks])

@@ -53,7 +53,7 @@ function showCard(card) {
     paragraph(link(question.name, { ...address, node: card.name, requirement: question.name }), remarks(question)),
     element("div", "targets", targets(card, question)),
   ]);
-  const instances = view.name === "potentials" && viewNamed("plan") && instancesOf(card).filter((instance) => !instance.inner);
+  const instances = view.name === "potentials" && viewNamed("plan") && instancesOf(card);
   show(
     element("h2", "", card.name),
     paragraph(faint([card.type, ...(card.remarks ?? [])].filter(Boolean).join(", "))),
@@ -73,15 +73,17 @@ function remarks(question) {
 }
 
 function instancesOf(card) {
-  return viewNamed("plan")?.cards.filter((instance) => instance.node === card.name) ?? [];
+  return viewNamed("plan")?.cards.filter((instance) => instance.nodes[0] === card.name) ?? [];
 }
 
 // For each template that the plan chose for a question of a template, the instances that it was chosen for.
 function choosers(card, question) {
   const plan = viewNamed("plan");
-  const instances = instancesOf(card).filter((instance) => !instance.inner);
-  const choices = instances.flatMap((instance) => (questionOf(instance, question.name)?.chosen ?? []).map(([target]) => [target, instance.name]));
-  const byTemplate = grouped(choices, ([target]) => plan.cardOf.get(target)?.node);
+  const choices = instancesOf(card).flatMap((instance) => {
+    const templates = (questionOf(instance, question.name)?.chosen ?? []).flatMap(([target]) => plan.cardOf.get(target)?.nodes ?? []);
+    return templates.filter((name) => !instance.nodes.slice(1).includes(name)).map((name) => [name, instance.name]);
+  });
+  const byTemplate = grouped(choices, ([name]) => name);
   return new Map([...byTemplate].map(([name, pairs]) => [name, [...new Set(pairs.map(([, source]) => source))]]));
 }
 
@@ -140,8 +142,8 @@ function lightQuestion(card, question) {
 
 function showQuestion(card, question) {
   lightQuestion(card, question);
-  const design = view.name === "plan" && !card.inner && viewNamed("potentials")?.cardOf.get(card.node);
-  const inDesign = { view: "potentials", node: card.node, requirement: question.name, instance: card.name };
+  const design = view.name === "plan" && viewNamed("potentials")?.cardOf.get(card.nodes[0]);
+  const inDesign = { view: "potentials", node: design?.name, requirement: question.name, instance: card.name };
   const fellows = view.cardsIn.get(card.box).filter((other) => other !== card && questionOf(other, question.name));
   show(
     element("h2", "", link(card.name, { ...address, requirement: "" }), ` ${question.name}`),

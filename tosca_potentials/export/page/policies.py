@@ -11,13 +11,17 @@ from tosca_potentials.export.wording import short_type_name, shortened
 from tosca_potentials.model.templates.entities import NodeTemplate, Policy
 from tosca_potentials.policies.selectors import TemplateIndex
 from tosca_potentials.potentials.graph import Graph, Node
+from tosca_potentials.potentials.inner_graphs import OpenedGraph
 from tosca_potentials.values.data import to_plain
 
 _MAX_PROPERTIES_LENGTH = 300
 
 
 def members_by_policy(graph: Graph) -> dict[Policy, list[NodeTemplate]]:
-    """Returns the policies of the service, its inventory and the files of policies, with the nodes that each targets."""
+    """Returns each policy with the nodes that it targets.
+
+    These are the policies of the service, its inventory, the files of policies, and any substitutions that are opened.
+    """
     index = TemplateIndex[NodeTemplate]()
     for node in graph.nodes.values():
         index.add(node.template, node.template)
@@ -25,6 +29,9 @@ def members_by_policy(graph: Graph) -> dict[Policy, list[NodeTemplate]]:
     for analysis in (graph.analysis, *(graph.analysis.context.inventory or ())):
         members |= {policy: list(policy.nodes) for policy in analysis.service.policies}
         members |= {rule.policy: index.covered(rule.members) for rule in analysis.rules.enforced}
+    if isinstance(graph, OpenedGraph):
+        for inner in graph.inner.values():
+            members |= {policy: list(policy.nodes) for policy in inner.policies}
     return members
 
 
@@ -33,7 +40,7 @@ class PolicyItems:
 
     def __init__(self, credentials: CredentialFilter) -> None:
         self._credentials = credentials
-        self._by_template: dict[Graph, dict[NodeTemplate, list[ListItem]]] = {}
+        self._by_template: dict[NodeTemplate, list[ListItem]] = {}
 
     def of_graph(self, graph: Graph) -> Iterator[ListItem]:
         """Yields an item for each policy, with links to its targets."""
@@ -41,14 +48,20 @@ class PolicyItems:
             item = self._item(policy)
             yield list_item(*item["text"], names=[template_link(member.name) for member in members])
 
+    def add_graph(self, graph: Graph) -> None:
+        """Finds the policies of each node of a graph that has not been seen in another."""
+        by_template: dict[NodeTemplate, list[ListItem]] = {node.template: [] for node in graph.nodes.values()}
+        for policy, members in members_by_policy(graph).items():
+            item = self._item(policy)
+            for member in members:
+                by_template.setdefault(member, []).append(item)
+        for template, items in by_template.items():
+            self._by_template.setdefault(template, items)
+
     def of_node(self, node: Node) -> list[ListItem]:
-        if node.graph not in self._by_template:
-            by_template = self._by_template[node.graph] = {}
-            for policy, members in members_by_policy(node.graph).items():
-                item = self._item(policy)
-                for member in members:
-                    by_template.setdefault(member, []).append(item)
-        return self._by_template[node.graph].get(node.template, [])
+        if node.template not in self._by_template:
+            self.add_graph(node.graph)
+        return self._by_template[node.template]
 
     def _item(self, policy: Policy) -> ListItem:
         written = {

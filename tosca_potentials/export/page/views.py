@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from attrs import frozen
 
 from tosca_potentials.export import plan_wording
-from tosca_potentials.export.graph_view import graph_view
+from tosca_potentials.export.graph_view import GraphView, graph_view
 from tosca_potentials.export.json_text import Record
 from tosca_potentials.export.page import overviews
 from tosca_potentials.export.page.content import ViewName
@@ -26,6 +26,7 @@ from tosca_potentials.export.plan_view import PlanView, plan_view
 from tosca_potentials.potentials.graph import Graph
 from tosca_potentials.topology.plans import Plan
 
+_VIEW_ORDER: tuple[ViewName, ...] = ("plan", "potentials")
 _ABOUT_POTENTIALS = (
     "Each line is a place where a relationship may be made: from a requirement to a capability that satisfies it."
 )
@@ -40,26 +41,31 @@ class PageContent:
 
 
 def graph_content(graph: Graph, focus: Sequence[str], expand: bool) -> PageContent:
-    builder = _ContentBuilder(credential_filter([graph]), expand)
-    builder.add_potentials(graph, focus)
+    design = graph_view(graph, focus)
+    builder = _ContentBuilder(credential_filter(_graphs_in(design)), expand)
+    builder.add_potentials(design)
     return builder.content()
 
 
 def plan_content(plan: Plan, focus: Sequence[str], expand: bool) -> PageContent:
     """Returns what was chosen, and the potentials if the design is at hand. With no instances, only the potentials."""
     view = plan_view(plan, focus)
-    nodes = filter(None, map(view.nodes.node_of, view.plan.instances))
-    graphs = {node.graph for node in nodes} | ({plan.graph} if plan.graph else set())
-    builder = _ContentBuilder(credential_filter(graphs), expand)
-    if plan.instances or plan.graph is None:
+    design = graph_view(plan.graph, view.focus_in_design()) if plan.graph else None
+    graphs = {node.graph for node in map(view.nodes.node_of, view.plan.instances) if node}
+    builder = _ContentBuilder(credential_filter(graphs | (_graphs_in(design) if design else set())), expand)
+    if design:
+        builder.add_potentials(design, plan)
+    if plan.instances or design is None:
         builder.add_chosen(view)
-    if plan.graph is not None:
-        builder.add_potentials(plan.graph, view.focus_in_design(), plan)
-        if not plan.instances:
-            builder.add_outcome_to_potentials(view)
+    else:
+        builder.add_outcome_to_potentials(view, design)
     if plan.conflict:
-        builder.add_conflict(plan)
+        builder.add_conflict(plan, design)
     return builder.content()
+
+
+def _graphs_in(design: GraphView) -> set[Graph]:
+    return {design.graph.outermost, *design.graph.inner.values()}
 
 
 class _ContentBuilder:
@@ -75,9 +81,11 @@ class _ContentBuilder:
         self._conflict: object = None
 
     def content(self) -> PageContent:
-        views = [{"name": name, **record} for name, record in self._views.items()]
+        names = [name for name in _VIEW_ORDER if name in self._views]
+        views = [{"name": name, **self._views[name]} for name in names]
         return PageContent(
-            self._drawings, {"views": views, "templates": self._details.records, "conflict": self._conflict}
+            {name: self._drawings[name] for name in names},
+            {"views": views, "templates": self._details.records, "conflict": self._conflict},
         )
 
     def add_chosen(self, view: PlanView) -> None:
@@ -91,8 +99,8 @@ class _ContentBuilder:
             "cards": instance_cards(view, drawing.picture, usage, self._details, self._credentials),
         }
 
-    def add_potentials(self, graph: Graph, focus: Sequence[str], plan: Plan | None = None) -> None:
-        view = graph_view(graph, focus)
+    def add_potentials(self, view: GraphView, plan: Plan | None = None) -> None:
+        self._policies.add_graph(view.graph)
         drawing = self._drawings["potentials"] = draw(GraphPictures(view, self._expand), "svg", for_page=True)
         templates = TemplateCards(view, self._details, self._credentials)
         marks = {"missed": "a near miss, or ruled out"}
@@ -109,17 +117,16 @@ class _ContentBuilder:
             "sets": templates.sets,
         }
 
-    def add_outcome_to_potentials(self, view: PlanView) -> None:
+    def add_outcome_to_potentials(self, view: PlanView, design: GraphView) -> None:
         """Puts what is known of a plan with no instances on the only view that there is."""
         plan, record = view.whole_plan, self._views["potentials"]
-        assert plan.graph is not None
-        design = overviews.graph_overview(graph_view(plan.graph, view.focus_in_design()), self._policies)
+        about_design = overviews.graph_overview(design, self._policies)
         record["heading"] = "No plan" if not plan.has_topology else "A plan with no instances"
         record["notes"] = _outcome_notes(view)
-        record["sections"] = [*overviews.plan_overview(view, plan_usage(plan), self._credentials), *design]
+        record["sections"] = [*overviews.plan_overview(view, plan_usage(plan), self._credentials), *about_design]
 
-    def add_conflict(self, plan: Plan) -> None:
-        templates = overviews.templates_in_conflict(plan, plan.graph) if plan.graph else {}
+    def add_conflict(self, plan: Plan, design: GraphView | None) -> None:
+        templates = overviews.templates_in_conflict(plan, design.graph) if design else {}
         self._conflict = overviews.conflict_section(plan, templates, self._credentials)
         if "potentials" in self._views:
             self._views["potentials"]["inConflict"] = sorted({name for names in templates.values() for name in names})
