@@ -1,0 +1,119 @@
+"""Network services, whose VNFs come from a catalog of packages."""
+
+import shutil
+from collections import Counter
+
+import pytest
+
+from tests.etsi.packages import (
+    POOL,
+    SOLO,
+    TOP,
+    counts,
+    edit,
+    hosts,
+    links,
+    pack,
+    plan,
+    rack,
+    validate,
+)
+
+
+@pytest.fixture
+def service(case):
+    """A network service with its own copy of the types, and the package as `catalog/relay.csar`."""
+    service = case("service")
+    for name in ("nfv.yaml", "relay_type.yaml"):
+        shutil.copy(service.folder / "relay/Definitions" / name, service.folder)
+    pack(service, "catalog/relay.csar")
+    return service
+
+
+@pytest.mark.parametrize("catalog", ["catalog", "catalog/relay.csar", "relay"])
+def test_each_vnf_is_expanded_with_its_own_flavour_count_and_level(service, catalog):
+    result = plan(service, "service.yaml", "--catalog", catalog)
+    assert counts(result, "edge", "edge/worker", "edge/box", "branch", "branch/worker", "branch/box") == [
+        2,
+        16,
+        0,
+        1,
+        0,
+        2,
+    ]
+    assert (result["totals"]["vms"], result["totals"]["by_template"]["edge/worker"]["vcpus"]) == (26, 128)
+    assert [target for _, target in links(result, "edge/control_oam", "virtual_link")] == ["oam_0"] * 4
+
+
+def test_a_vnf_is_expanded_though_the_service_has_other_copies_of_the_types(service):
+    edit(
+        service,
+        "nfv.yaml",
+        "      vnf_profile:",
+        "      ext_invariant_id: {type: string, required: false}\n      vnf_profile:",
+    )
+    edit(service, "relay_type.yaml", "    properties:", "    description: another copy\n    properties:")
+    assert counts(plan(service, "service.yaml", "--catalog", "catalog"), "edge/worker", "branch/box") == [16, 2]
+
+
+def test_descriptor_id_chooses_the_package(service):
+    edit(service, "service.yaml", "relay-1\n        flavour_id: solo", "relay-2\n        flavour_id: solo")
+    result = plan(service, "service.yaml", "--catalog", "catalog")
+    assert counts(result, "edge/worker", "branch/box") == [16, 0] and result["instances"]["branch_0"]["abstract"]
+    edit(service, TOP, "relay-1", "relay-2")
+    edit(service, POOL, "relay-1", "relay-2")
+    edit(
+        service,
+        POOL,
+        "min_number_of_instances: 2, max_number_of_instances: 3",
+        "min_number_of_instances: 3, max_number_of_instances: 3",
+    )
+    edit(service, SOLO, "number_of_instances: 2", "number_of_instances: 3")
+    pack(service, "catalog/next.csar")
+    assert counts(plan(service, "service.yaml", "--catalog", "catalog"), "edge/control", "branch/box") == [4, 3]
+
+
+def test_the_levels_of_a_service_count_its_vnfs(service):
+    with (service.folder / "service.yaml").open("a") as file:
+        file.write("""\
+  policies:
+    - levels:
+        type: tosca.policies.nfv.NsInstantiationLevels
+        properties: {ns_levels: {quiet: {description: quiet}, busy: {description: busy}}, default_level: quiet}
+    - edges:
+        type: tosca.policies.nfv.VnfToInstantiationLevelMapping
+        properties: {number_of_instances: {quiet: 3, busy: 4}}
+        targets: [edge]
+""")
+    for options, edges in (([], 3), (["--level", "busy"], 4)):
+        result = plan(service, "service.yaml", "--catalog", "catalog", *options)
+        assert counts(result, "edge", "edge/worker", "branch") == [edges, 8 * edges, 1]
+
+
+def test_a_plain_vnf_node_finds_its_package_in_a_folder_of_unpacked_ones(service):
+    ids = "descriptor_version: '1.0', provider: x, product_name: x, software_version: '1', vnfm_info: [x], flavour_description: x"
+    plain = (
+        f"    plain: {{type: tosca.nodes.nfv.VNF, properties: {{descriptor_id: relay-1, flavour_id: solo, {ids}}}}}\n"
+    )
+    edit(service, "service.yaml", "    oam:\n", plain + "    oam:\n")
+    shutil.copytree(service.folder / "relay", service.folder / "unpacked/relay")
+    assert counts(plan(service, "service.yaml", "--catalog", "unpacked"), "plain/box", "branch/box") == [2, 2]
+
+
+def test_a_level_or_flavour_that_the_package_lacks_is_an_error_in_the_service(service):
+    edit(service, "service.yaml", "instantiation_level: nation", "instantiation_level: world")
+    edit(service, "service.yaml", "flavour_id: solo", "flavour_id: duo")
+    errors = validate(service, "service.yaml", "--catalog", "catalog")["error"]
+    assert [error["code"] for error in errors] == ["unknown-level", "unknown-flavour"]
+
+
+def test_the_vnfs_of_a_service_share_the_servers(service):
+    result = plan(service, "service.yaml", "--catalog", "catalog", *rack(service, 24, 48, "-" * 8))
+    assert Counter(Counter(hosts(result, "edge/worker")).values()) == {2: 8}
+    assert service.run("plan", "service.yaml", "--catalog", "catalog", *rack(service, 18, 48, "-" * 8)).status == 1
+
+
+def test_the_totals_of_a_service_with_an_abstract_vnf_are_null(service):
+    edit(service, "service.yaml", "relay-1\n        flavour_id: solo", "relay-2\n        flavour_id: solo")
+    totals = plan(service, "service.yaml", "--catalog", "catalog")["totals"]
+    assert (totals["vms"], totals["by_template"]["edge/worker"]["vms"]) == (None, 16)

@@ -1,0 +1,158 @@
+"""Signed deliveries and signed manifests."""
+
+import hashlib
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+from tests.etsi.packages import (
+    MANIFEST,
+    META,
+    POOL,
+    counts,
+    edit,
+    pack,
+    plan,
+    validate,
+)
+
+
+def openssl(case, command):
+    subprocess.run(["openssl", *command.split()], cwd=case.folder, capture_output=True, check=True)
+
+
+@pytest.fixture
+def vendor(relay):
+    """The package, with keys and certificates: `vendor`, which `authority` issued, and an unrelated `stranger`."""
+    new = "req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN={0} -keyout {0}.key -out {0}.pem"
+    openssl(relay, new.format("authority") + " -addext keyUsage=keyCertSign")
+    openssl(relay, new.format("stranger"))
+    leaf = "-addext basicConstraints=CA:FALSE -addext keyUsage=digitalSignature"
+    openssl(relay, new.format("vendor") + f" -CA authority.pem -CAkey authority.key {leaf}")
+    return relay
+
+
+def sign(case, file, options=""):
+    """A detached CMS signature."""
+    openssl(
+        case,
+        f"cms -sign -binary -md sha256 -in {file} -signer vendor.pem -inkey vendor.key -outform PEM -out signature.cms {options}",
+    )
+    return (case.folder / "signature.cms").read_text()
+
+
+def deliver(case, signature, with_certificate=True):
+    with zipfile.ZipFile(case.folder / "delivery.zip", "w") as archive:
+        archive.write(case.folder / "relay.csar", "relay.csar")
+        archive.writestr("relay.cms", signature)
+        if with_certificate:
+            archive.write(case.folder / "vendor.pem", "relay.cert")
+    return "delivery.zip"
+
+
+@pytest.mark.parametrize("certificate", ["beside the signature", "inside the signature"])
+def test_a_signed_delivery_opens_and_its_signer_is_checked_only_with_trust(vendor, certificate):
+    beside = certificate == "beside the signature"
+    delivery = deliver(vendor, sign(vendor, pack(vendor), "-nocerts" * beside), beside)
+    for options, signature in (
+        ([], "signer-not-checked"),
+        (["--trust", "authority.pem"], "trusted"),
+        (["--trust", "vendor.pem"], "trusted"),
+    ):
+        entry = validate(vendor, delivery, *options)
+        assert (entry["valid"], entry.get("signature")) == (True, signature), entry["diagnostics"]
+    assert not validate(vendor, delivery, "--trust", "stranger.pem")["valid"]
+    assert counts(plan(vendor, delivery, "--flavour", "solo"), "VNF/box") == [2]
+
+
+def test_a_delivery_that_changed_after_signing_is_an_error_with_or_without_trust(vendor):
+    signature = sign(vendor, pack(vendor))
+    assert validate(vendor, deliver(vendor, signature))["valid"]
+    edit(vendor, POOL, "num_virtual_cpu: 8", "num_virtual_cpu: 9")
+    pack(vendor)
+    for options in ([], ["--trust", "authority.pem"]):
+        entry = validate(vendor, deliver(vendor, signature), *options)
+        assert (entry["valid"], entry["signature"]) == (False, "invalid")
+
+
+def test_with_trust_an_unsigned_package_is_an_error(vendor):
+    assert not validate(vendor, pack(vendor), "--trust", "authority.pem")["valid"]
+
+
+def sign_manifest(case, but=None):
+    """Lists every file in the manifest, and appends a signature of that text."""
+    shutil.copy(case.folder / "vendor.pem", case.folder / "relay/relay.cert")
+    edit(case, META, "ETSI-Entry-Manifest", "ETSI-Entry-Certificate: relay.cert\nETSI-Entry-Manifest")
+    manifest = case.folder / MANIFEST
+    text = manifest.read_text().partition("Source:")[0]
+    for path in sorted(manifest.parent.rglob("*")):
+        if path.is_file() and path != manifest and path.name != but:
+            text += f"Source: {path.relative_to(manifest.parent)}\nAlgorithm: SHA-256\nHash: {hashlib.sha256(path.read_bytes()).hexdigest()}\n\n"
+    manifest.write_text(text)
+    manifest.write_text(text + sign(case, MANIFEST, "-nocerts"))
+
+
+def test_the_signature_in_a_manifest_is_verified(vendor):
+    sign_manifest(vendor)
+    assert validate(vendor, pack(vendor))["valid"]
+    assert validate(vendor, "relay.csar", "--trust", "authority.pem")["valid"]
+    assert not validate(vendor, "relay.csar", "--trust", "stranger.pem")["valid"]
+    edit(vendor, MANIFEST, "vnf_package_version: 1.0", "vnf_package_version: 1.1")
+    assert not validate(vendor, pack(vendor))["valid"]
+
+
+def test_with_trust_a_file_that_the_signed_manifest_leaves_out_is_an_error(vendor):
+    sign_manifest(vendor, but="pool.yaml")
+    assert validate(vendor, pack(vendor))["valid"]
+    assert not validate(vendor, "relay.csar", "--trust", "authority.pem")["valid"]
+
+
+def test_a_delivery_that_compresses_its_csar_again_opens_too(vendor):
+    signature = sign(vendor, pack(vendor), "-noattr -keyid")
+    with zipfile.ZipFile(vendor.folder / "delivery.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.write(vendor.folder / "relay.csar", "release/relay.csar")
+        archive.writestr("release/relay.cms", signature.replace("\n", "\r\n"))
+    assert validate(vendor, "delivery.zip", "--trust", "authority.pem")["signature"] == "trusted"
+    assert "worker" in vendor.json("graph", "delivery.zip!release/relay.csar!Definitions/pool.yaml")["nodes"]
+
+
+def test_a_certificate_that_only_bears_the_trusted_name_is_not_trusted(vendor):
+    openssl(vendor, "req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=authority -keyout other.key -out other.pem")
+    delivery = deliver(vendor, sign(vendor, pack(vendor)))
+    assert [error["code"] for error in validate(vendor, delivery, "--trust", "other.pem")["error"]] == [
+        "untrusted-package"
+    ]
+
+
+def test_a_damaged_signature_or_certificate_is_an_error(vendor):
+    lines = sign(vendor, pack(vendor)).splitlines(keepends=True)
+    for signature in ("", "signed", "".join(lines[:5] + lines[-1:])):
+        assert validate(vendor, deliver(vendor, signature))["signature"] == "invalid"
+    errors = validate(vendor, deliver(vendor, "".join(lines)), "--trust", MANIFEST)["error"]
+    assert "unreadable-file" in [error["code"] for error in errors]
+
+
+def test_nothing_may_follow_the_signature_of_a_manifest(vendor):
+    sign_manifest(vendor)
+    with (vendor.folder / MANIFEST).open("a") as manifest:
+        manifest.write("Source: ChangeLog.txt\n")
+    assert not validate(vendor, "relay")["valid"]
+
+
+def test_a_file_may_have_a_signature_of_its_own(vendor):
+    (vendor.folder / "relay/ChangeLog.sig.cms").write_text(sign(vendor, "relay/ChangeLog.txt"))
+    with (vendor.folder / MANIFEST).open("a") as manifest:
+        manifest.write("\nSource: ChangeLog.txt\nSignature: ChangeLog.sig.cms\n")
+    assert validate(vendor, "relay")["valid"]
+    (vendor.folder / "relay/ChangeLog.txt").write_text("changed")
+    assert [error["code"] for error in validate(vendor, "relay")["error"]] == ["invalid-signature"]
+
+
+def test_without_the_extra_a_signature_is_a_warning_and_nothing_is_trusted(vendor, monkeypatch):
+    delivery = deliver(vendor, sign(vendor, pack(vendor)))
+    monkeypatch.setitem(sys.modules, "tosca_potentials.etsi.sol004.signatures", None)
+    assert "[signatures]" in validate(vendor, delivery)["warning"][0]["message"]
+    assert not validate(vendor, delivery, "--trust", "authority.pem")["valid"]
