@@ -59,7 +59,7 @@ def test_a_flavour_that_is_too_large_hinders_no_other(relay):
     servers = rack(relay, 2, 4, "--")
     assert len(set(hosts(plan(relay, "relay", "--flavour", "solo", *servers), "VNF/box"))) == 2
     result = relay.run("plan", "relay", "--flavour", "pool", *servers)
-    assert result.status == 1 and "num_cpus" in result.out + result.err
+    assert result.status == 1 and result.out.startswith("infeasible") and "num_cpus" in result.out + result.err
 
 
 def test_servers_with_no_zone_are_no_way_around_a_rule_about_zones(relay):

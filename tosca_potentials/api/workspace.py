@@ -379,9 +379,9 @@ class _EntryRun:
                 continue
             seen.add(module)
             findings = Findings() if module in stray else self.findings
-            conventions = conventions_for(entry, context, is_offer=True)
+            conventions = conventions_for(entry, context)
             if conventions is PLAIN_TOSCA:
-                conventions = conventions_for(module, context, is_offer=True)
+                conventions = conventions_for(module, context)
             analysis = analyse(module, context, findings, {}, conventions=conventions)
             if module not in stray:
                 self._entries.append(module)

@@ -14,13 +14,13 @@ if TYPE_CHECKING:
 _NODE_TYPES = "tosca.nodes.nfv."
 
 
-def conventions_for(entry: Module, context: AnalysisContext, is_offer: bool = False) -> Conventions:
+def conventions_for(entry: Module, context: AnalysisContext) -> Conventions:
     """Returns the conventions to analyse an entry file with, or the substituting templates that come with it."""
     if not _sees_etsi_types(entry):
         return PLAIN_TOSCA
     from tosca_potentials.etsi.sol001.conventions import Sol001
 
-    return Sol001(inventory=context.inventory, is_offer=is_offer)
+    return Sol001(inventory=context.inventory)
 
 
 def uses_etsi(analysis: Analysis) -> bool:

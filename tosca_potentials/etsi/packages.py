@@ -34,7 +34,7 @@ def catalog_flavours(
     analysis = next((offer.analysis for offer in offers if offer.analysis.service.module is entry), None)
     if analysis is None:
         of_entry = Findings()
-        analysis = analyse(entry, context, of_entry, {}, conventions=conventions_for(entry, context, is_offer=True))
+        analysis = analyse(entry, context, of_entry, {}, conventions=conventions_for(entry, context))
         if analysis.service.substitution is not None:
             offers = [Offer(analysis, analysis.service.substitution, True), *offers]
             findings.extend(of_entry)

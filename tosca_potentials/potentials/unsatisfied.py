@@ -93,7 +93,8 @@ class UnsatisfiedReporter:
             is_excused = self._allow_dangling and not names_unfit_targets
             unique_notes = tuple(dict.fromkeys([*notes, *self._remedies(node, assignments)]))
             message = f"nothing satisfies {label}"
-            self._findings.keep(Finding("unsatisfied-requirement", first.at, message, unique_notes, excused=is_excused))
+            is_warning = is_excused or first.fails_only_plans
+            self._findings.keep(Finding("unsatisfied-requirement", first.at, message, unique_notes, excused=is_warning))
             if is_excused:
                 for assignment in assignments:
                     self._matcher.matches[assignment] = evolve(self._matcher.matches[assignment], open=True)
@@ -111,6 +112,8 @@ class UnsatisfiedReporter:
         """Yields notes on what the user can do about a required assignment."""
         first = assignments[0]
         definition = first.definition
+        if first.fails_only_plans:
+            return
         if first.implicit and not definition.count_is_stated:
             yield (
                 f"it is mandatory only because its definition ({where(definition.at)}) has no 'occurrences', which means "

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from tosca_potentials.algorithms.union_find import UnionFind
 from tosca_potentials.diagnostics.findings import Findings
@@ -50,6 +50,9 @@ def as_rule(affinity: Affinity, server_properties: Collection[str] | None) -> Do
     vdus = tuple(node for node in members if node.type.is_standard(*types.VDU))
     if is_known and vdus:
         return rule_type(affinity.policy, Selector(vdus), domain=domain)
+    if server_properties is not None and not is_known:
+        # No server tells its domain, so the members count as having no host.
+        domain = evolve(domain, via=())
     return rule_type(affinity.policy, Selector(members), domain=domain, scope=scope)
 
 

@@ -44,8 +44,6 @@ class Sol001(Conventions):
     flavour: str | None = None
     """The one that is chosen for the file's one VNF, in place of what the file says."""
     inventory: tuple[Analysis, ...] | None = None
-    is_offer: bool = False
-    """It is a flavour that is only on offer. That gets no hosts, so one that is too large hinders no other."""
 
     def prepare(self, context: BuildContext, syntax: ServiceSyntax) -> None:
         module = context.service.module
@@ -86,12 +84,12 @@ class Sol001(Conventions):
                 if (binding := binding_of(port)) is not None and port not in service.counts:
                     service.follows[port] = binding[0]
         _count_volumes(context)
-        if self.inventory is not None and not self.is_offer:
+        if self.inventory is not None:
             require_hosts(context, [file.service for file in self.inventory])
 
     def rules(self, matcher: Matcher, rules: Rules) -> Rules:
         service, server_properties = matcher.service, None
-        if self.inventory is not None and not self.is_offer and types.nodes_of_type(service, types.VDU):
+        if self.inventory is not None and types.nodes_of_type(service, types.VDU):
             server_properties = properties_stated_in([file.service for file in self.inventory])
         lowered = [as_rule(rule, server_properties) for rule in read_affinities(service, matcher.new_evaluator())]
         followed = {rule.policy for rule in lowered} | set(types.policies_of_type(service, types.SIZING_POLICIES))

@@ -102,5 +102,7 @@ def _check_sizes(graph: Graph, is_passed_on: bool, outer: set[str], findings: Fi
         for substitute in substitutes_of(analysis, part, graph.offers):
             offer = substitute.offer
             if isinstance(offer, Flavour) and not substitute.dependencies and offer.name not in outer:
-                inner = expand_offer(graph, offer, evaluator, NodeAt(part)).graph
-                _check_sizes(inner, False, outer | {offer.name}, findings)
+                expansion = expand_offer(graph, offer, evaluator, NodeAt(part))
+                # With ids that name this very flavour, to leave the VNF abstract would hide the mistake.
+                findings.extend(expansion.mistakes)
+                _check_sizes(expansion.graph, False, outer | {offer.name}, findings)

@@ -71,4 +71,12 @@ def _hosting(context: BuildContext, vdu: NodeTemplate, definition: RequirementDe
         context.findings.add("unverified", vdu.at, message)
     given = definition.relationship
     relationship = RelationshipTemplate(given.type, given.properties.defaults, given.attributes.defaults, EMPTY_MAP)
-    return Assignment(definition, vdu.at, relationship, allocation=allocation, directives=("external",), implicit=True)
+    return Assignment(
+        definition,
+        vdu.at,
+        relationship,
+        allocation=allocation,
+        directives=("external",),
+        implicit=True,
+        fails_only_plans=True,
+    )

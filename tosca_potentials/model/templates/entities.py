@@ -112,6 +112,8 @@ class Assignment:
     directives: tuple[str, ...] = ()
     optional: bool = False
     implicit: bool = False
+    fails_only_plans: bool = False
+    """If nothing satisfies it, the design is still valid, with a warning, and its plans are infeasible."""
     target_dependencies: tuple[Dependency, ...] = ()
     """What the name of its target, or whether it is optional, waits for."""
     broken: bool = False
