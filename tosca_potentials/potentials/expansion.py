@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeVar, cast
 
@@ -122,17 +123,30 @@ def mapped_relationships(
         takes_all = mapping.count == "UNBOUNDED" or len(own) == 1
         return len(relationships) if takes_all else 1
 
-    are_too_few = sum(map(share_of, own)) > len(relationships)
-    if are_too_few and all(mapping.count != "UNBOUNDED" for mapping in own):
-        # §15.5.4: the mappings onto mandatory requirements are served first.
-        own = sorted(own, key=lambda mapping: not _is_mandatory(mapping))
+    definition = mappings.node_type.body.requirements.get(requirement)
+    guaranteed = min(definition.count.lower if definition else 0, len(relationships))
+    if sum(map(share_of, own)) > guaranteed:
+        # §15.5.4: the mappings onto mandatory requirements are served first. §15.5.5: UNBOUNDED takes what is left.
+        own = sorted(own, key=lambda mapping: (mapping.count == "UNBOUNDED", not _is_mandatory(mapping)))
+    given: Counter[tuple[NodeTemplate, str | None]] = Counter()
     start = 0
     for mapping in own:
         stop = start + share_of(mapping)
         for relationship in relationships[start:stop]:
             for template, inner_requirement in mapping.targets:
-                yield relationship, template, inner_requirement
+                given[template, inner_requirement] += 1
+                most = _most_targets(template, inner_requirement)
+                if most is None or given[template, inner_requirement] <= most:
+                    yield relationship, template, inner_requirement
         start = stop
+
+
+def _most_targets(template: NodeTemplate, name: str | None) -> int | None:
+    """Returns how many targets an inner requirement takes, or None if there is no limit (TOSCA 2.0 §15.5.4)."""
+    requirement = None if name is None else template.requirements.get(name)
+    if requirement is None or not requirement.definition.count_is_stated:
+        return None
+    return requirement.definition.count.upper
 
 
 def _is_mandatory(mapping: RequirementMapping) -> bool:
