@@ -35,6 +35,11 @@ class Flag:
     commands: tuple[str, ...] | None = None
     """The commands that have it, if not all do."""
 
+    @property
+    def is_switch(self) -> bool:
+        """Whether it takes no value."""
+        return self.spelling.split()[-1].startswith("-")
+
 
 def _split_inputs(pairs: list[str]) -> dict[str, object]:
     from tosca_potentials.model.builders.inputs import InputText
@@ -109,7 +114,7 @@ class Options(TypedDict, total=False):
             "--on-demand",
             "what to plan",
             "give targets that state no count as many instances as are needed",
-            commands=("validate", "plan"),
+            commands=("validate", "lsp", "plan"),
         ),
     ]
     strict: Annotated[bool, Flag("--strict", _STRICTNESS, "make extensions and departures from the standard errors")]
@@ -159,6 +164,11 @@ def flags() -> dict[str, Flag]:
         for keyword, annotation in Options.__annotations__.items()
         if hasattr(annotation, "__metadata__")
     }
+
+
+def flags_of(command: str) -> dict[str, Flag]:
+    """The flags that one command has, by their keywords."""
+    return {keyword: flag for keyword, flag in flags().items() if flag.commands is None or command in flag.commands}
 
 
 def listed(options: Options, keyword: str) -> list[Any]:

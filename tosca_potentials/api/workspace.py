@@ -151,10 +151,11 @@ class Workspace:
                 run.findings.add("internal-error", whole_file, internal_error_message(error))
             return FileAnalysis(self._diagnose(run.findings))
 
-    def analyse_repaired(self, path: str | os.PathLike[str]) -> FileAnalysis:
+    def analyse_repaired(self, path: str | os.PathLike[str], entry: Origin | None = None) -> FileAnalysis:
         """Analyses a file that is not valid YAML as if the lines that break it were closed or empty.
 
-        This gives an editor a model of half-typed text. Its diagnostics are not those of the real text.
+        This gives an editor a model of half-typed text. Its diagnostics are not those of the real text. With `entry`,
+        that file is analysed, with the repaired one among its imports.
         """
         from tosca_potentials.source.repair import repaired
 
@@ -164,11 +165,11 @@ class Workspace:
         except Unreadable:
             lines = None
         if lines is None:
-            return self.analyse(path)
+            return self.analyse(entry or path)
         real_texts = dict(unsaved)
         self.set_text(path, "\n".join(lines))
         try:
-            return self.analyse(path)
+            return self.analyse(entry or path)
         finally:
             self._loader.files.unsaved = real_texts
 

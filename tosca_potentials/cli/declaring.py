@@ -8,7 +8,8 @@ from typing import Annotated, Any, TypeVar, cast
 import typer
 from attrs import frozen
 
-from tosca_potentials.api.options import Flag, Options, as_list, flags
+from tosca_potentials.api.options import Flag, Options, as_list, flags_of
+from tosca_potentials.cli.errors import UsageError
 from tosca_potentials.cli.invocation import Invocation, origin
 from tosca_potentials.cli.subcommand import Subcommand
 from tosca_potentials.source.files import recording_reads
@@ -30,22 +31,30 @@ class Command:
     function: Callable[..., int]
     examples: Sequence[str]
     formats: Sequence[str]
+    takes_options: bool
 
     def add_to(self, app: typer.Typer, name: str) -> None:
         """Registers it with typer under this name."""
         examples = "\n".join(f"  tosca-potentials {name} {example}".rstrip() for example in self.examples)
-        function = _with_shared_options(self.function, name, self.formats) if self.formats else self.function
+        function = self.function
+        if self.formats:
+            function = _with_shared_options(function, name, self.formats)
+        elif self.takes_options:
+            function = _with_library_options(function, name)
         summary = inspect.getdoc(self.function)
         app.command(name, cls=Subcommand, help=summary, short_help=summary, epilog=examples)(function)
 
 
-def command(*, examples: Sequence[str], formats: Sequence[str] = ()) -> Callable[[Callable[..., int]], Command]:
+def command(
+    *, examples: Sequence[str], formats: Sequence[str] = (), takes_options: bool = False
+) -> Callable[[Callable[..., int]], Command]:
     """Declares a command. Each example is what follows the command's name.
 
     With `formats`, of which the first is the default, it has `--format`, `--output` and the shared options, and gets
-    them as its first parameter, an `Invocation`. Its other parameters are declared in typer's usual way.
+    them as its first parameter, an `Invocation`. With `takes_options`, it has only the shared options, and gets
+    them as `Options`. Its other parameters are declared in typer's usual way.
     """
-    return lambda function: Command(function, examples, formats)
+    return lambda function: Command(function, examples, formats, takes_options)
 
 
 def checked(parse: Callable[[Any], Parsed]) -> Callable[[Any], Parsed]:
@@ -62,7 +71,7 @@ def checked(parse: Callable[[Any], Parsed]) -> Callable[[Any], Parsed]:
 
 def _with_shared_options(function: Callable[..., int], name: str, formats: Sequence[str]) -> Callable[..., int]:
     """Wraps a command's function in one whose signature, which typer reads, also has the shared options."""
-    shared = {keyword: flag for keyword, flag in flags().items() if flag.commands is None or name in flag.commands}
+    shared = flags_of(name)
 
     def run(context: typer.Context, requested_format: str | None, output: str | None, **arguments: Any) -> int:
         named_files = _named_files(context)
@@ -78,6 +87,22 @@ def _with_shared_options(function: Callable[..., int], name: str, formats: Seque
     context_parameter = inspect.Parameter("context", inspect.Parameter.POSITIONAL_OR_KEYWORD, annotation=typer.Context)
     parameters = [context_parameter, *own_parameters, *_output_parameters(formats), *shared_parameters]
     vars(run)["__signature__"] = inspect.Signature(parameters)
+    return run
+
+
+def _with_library_options(function: Callable[..., int], name: str) -> Callable[..., int]:
+    """Does as `_with_shared_options` for a command that writes no result, and has its own use for standard input."""
+    shared = flags_of(name)
+
+    def run(**arguments: Any) -> int:
+        typed = {keyword: arguments.pop(keyword) for keyword in shared}
+        if any(flag.reads_stdin and "-" in as_list(typed[keyword]) for keyword, flag in shared.items()):
+            raise UsageError("this command cannot read a file from standard input")
+        return function(_library_options(shared, typed), **arguments)
+
+    own_parameters = list(inspect.signature(function, eval_str=True).parameters.values())[1:]
+    shared_parameters = [_flag_parameter(keyword, flag) for keyword, flag in shared.items()]
+    vars(run)["__signature__"] = inspect.Signature([*own_parameters, *shared_parameters])
     return run
 
 
@@ -118,7 +143,7 @@ def _output_parameters(formats: Sequence[str]) -> list[inspect.Parameter]:
 
 def _flag_parameter(keyword: str, flag: Flag) -> inspect.Parameter:
     names = flag.spelling.split()
-    metavar = None if names[-1].startswith("-") else names.pop()
+    metavar = None if flag.is_switch else names.pop()
     option = typer.Option(*names, metavar=metavar, help=flag.help, rich_help_panel=flag.section)
     if metavar is None:
         return _parameter(keyword, bool, option, default=False)

@@ -23,6 +23,7 @@ COMMANDS = {
     "plan": "plan",
     "check": "check",
     "eval": "evaluate",
+    "lsp": "lsp",
     "completion": "completion",
 }
 

@@ -39,7 +39,7 @@ def type_text(described: TypeDescription, paint: Paint, expand: bool = False) ->
     place = f"{described.position.file}:{described.position.line}"
     lines = [paint(described.name, "strong") + paint.aside([f"{described.kind} type", place], " ")]
     lines += writer.prose(described.description, "  ")
-    lines += [f"  {paint(fact)}" for fact in _facts(described, None if expand else _MAX_DERIVED_TYPES)]
+    lines += [f"  {paint(fact)}" for fact in type_facts(described, None if expand else _MAX_DERIVED_TYPES)]
     if described.mistake:
         lines.append(f"  {paint('incomplete', 'error')}: {paint(described.mistake)}")
     sections = {
@@ -57,7 +57,7 @@ def type_text(described: TypeDescription, paint: Paint, expand: bool = False) ->
     return text_of_lines(lines)
 
 
-def _facts(described: TypeDescription, limit: int | None) -> Iterator[str]:
+def type_facts(described: TypeDescription, limit: int | None) -> Iterator[str]:
     """Yields the lines about the type as a whole."""
     if described.type_version:
         yield f"version: {described.type_version}"
@@ -67,10 +67,10 @@ def _facts(described: TypeDescription, limit: int | None) -> Iterator[str]:
         yield f"derived types: {listed(described.derived_types, limit)}"
     yield from _valid_types(described.valid_types)
     if described.key_schema:
-        yield f"keys: {_schema_type(described.key_schema)}"
+        yield f"keys: {schema_type(described.key_schema)}"
     if described.entry_schema:
-        yield f"entries: {_schema_type(described.entry_schema)}"
-    yield from _clauses(SchemaDescription(None, described.validation, described.key_schema, described.entry_schema))
+        yield f"entries: {schema_type(described.entry_schema)}"
+    yield from clause_lines(SchemaDescription(None, described.validation, described.key_schema, described.entry_schema))
     if described.units:
         yield f"units: {', '.join(described.units)}"
     if described.mime_type:
@@ -96,7 +96,7 @@ class _TypeTextWriter:
         usual_origin: str | None = None,
     ) -> Iterator[str]:
         for name, described in properties.items():
-            facts = [_schema_type(described)]
+            facts = [schema_type(described)]
             if described.default is not None:
                 facts.append(f"{'fixed as' if described.fixed else 'default'} {value_text(described.default)}")
             elif may_be_required:
@@ -104,7 +104,7 @@ class _TypeTextWriter:
             origin = None if described.origin == usual_origin else described.origin
             yield self._entry(indent, label + name, facts, origin)
             yield from self.prose(described.description, f"{indent}    ")
-            yield from (f"{indent}    {self._paint(clause)}" for clause in _clauses(described))
+            yield from (f"{indent}    {self._paint(clause)}" for clause in clause_lines(described))
             yield from self.properties(described.refined_properties, f"{indent}  ", may_be_required=may_be_required)
 
     def capabilities(self, capabilities: Mapping[str, CapabilityDescription]) -> Iterator[str]:
@@ -164,20 +164,20 @@ class _TypeTextWriter:
         return line if origin in (None, self._type_name) else line + self._paint.aside([f"from {origin}"])
 
 
-def _schema_type(schema: SchemaDescription) -> str:
+def schema_type(schema: SchemaDescription) -> str:
     """Returns "integer", or "map of list of string"."""
     name = schema.type or "any type"
-    return f"{name} of {_schema_type(schema.entry_schema)}" if schema.entry_schema else name
+    return f"{name} of {schema_type(schema.entry_schema)}" if schema.entry_schema else name
 
 
-def _clauses(schema: SchemaDescription, subject: str = "validation") -> Iterator[str]:
+def clause_lines(schema: SchemaDescription, subject: str = "validation") -> Iterator[str]:
     """Yields a line for each validation clause of a value, of its keys and of its entries."""
     for clause in schema.validation:
         yield f"{subject}: {value_text(clause)}"
     if schema.key_schema:
-        yield from _clauses(schema.key_schema, f"{subject} of keys")
+        yield from clause_lines(schema.key_schema, f"{subject} of keys")
     if schema.entry_schema:
-        yield from _clauses(schema.entry_schema, f"{subject} of entries")
+        yield from clause_lines(schema.entry_schema, f"{subject} of entries")
 
 
 def _valid_types(valid_types: Mapping[str, tuple[str, ...]]) -> Iterator[str]:

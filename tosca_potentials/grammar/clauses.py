@@ -19,7 +19,7 @@ HAS_CAPABILITY = "potentials:has_capability"
 """The function that a capability filter with no properties becomes. TOSCA 2.0 has none for this."""
 
 _LENGTH_OPERATORS = {"length": "equal", "min_length": "greater_or_equal", "max_length": "less_or_equal"}
-_OPERATORS = ("equal", *ORDERS, "in_range", "valid_values", *_LENGTH_OPERATORS, "pattern", "schema")
+CONSTRAINT_OPERATORS = ("equal", *ORDERS, "in_range", "valid_values", *_LENGTH_OPERATORS, "pattern", "schema")
 _TESTS_OF_A_VALUE = {f"${name}" for name in ("equal", *ORDERS, "in_range", "valid_values", "matches")}
 _CONDITION_KEYNAMES = ("and", "assert", "or", "not")
 
@@ -136,8 +136,10 @@ def _constraints_on(reader: Reader, subject: Node, node: Node) -> list[Call]:
 
 def _constraint(reader: Reader, subject: Node, operator: str, written: Node) -> Call | None:
     at = written.key_at
-    if operator not in _OPERATORS:
-        reader.findings.unknown("misspelt-keyname", at, f"there is no constraint '{operator}'", operator, _OPERATORS)
+    if operator not in CONSTRAINT_OPERATORS:
+        reader.findings.unknown(
+            "misspelt-keyname", at, f"there is no constraint '{operator}'", operator, CONSTRAINT_OPERATORS
+        )
         return None
     if operator == "schema":
         return Call(operator, (subject, written), at)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from tosca_potentials.diagnostics.findings import Findings
 from tosca_potentials.diagnostics.wording import counted
-from tosca_potentials.grammar.dialects import TOSCA_1_3, TOSCA_2_0
+from tosca_potentials.grammar.dialects import TOSCA_1_3, TOSCA_2_0, Dialect
 from tosca_potentials.grammar.reader import Reader
 from tosca_potentials.grammar.shapes import items_of, quoted_scalar, read_entries
 from tosca_potentials.source.tree import Map, Node, Scalar, Seq
@@ -27,6 +27,14 @@ _ONLY_IN_1_X = {
 }
 """The functions and constraints that 2.0 dropped, with what it has instead."""
 _ANY_ARITY = Arity(0)
+
+
+def function_spellings(dialect: Dialect) -> list[str]:
+    """Returns the built-in functions of a version, as its files write them. Those that read the service come first."""
+    names = sorted((*QUERIES, *FUNCTIONS), key=lambda name: not name.startswith("get_"))
+    if dialect.is_legacy:
+        return [name for name in names if name in _FUNCTIONS_OF_1_X]
+    return [f"${name}" for name in names if name not in _ONLY_IN_1_X]
 
 
 def read_value(reader: Reader, node: Node, label: str = "") -> Node:

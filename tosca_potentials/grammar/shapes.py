@@ -1,11 +1,13 @@
 """Reads the plain shapes that keynames have: names, strings, numbers, lists and maps.
 
-Each `read_` function is a `Read`: it returns None after reporting a mistake.
+Each `read_` function is a `Read`: it returns None after reporting a mistake. The readers of collections are
+partial functions, so that `nesting.py` can see what they hold.
 """
 
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import partial
 
 from tosca_potentials.diagnostics.spans import Span
 from tosca_potentials.grammar.dialects import NEVER, Versions
@@ -55,22 +57,21 @@ def read_integer(reader: Reader, node: Node, label: str) -> int | None:
 
 def list_of(read: Read[T], single: bool = False) -> Read[tuple[T, ...]]:
     """Makes the reader of a list. `single` is for the keynames where the standard allows one item without a list."""
+    return partial(read_list, read, single)
 
-    def read_list(reader: Reader, node: Node, label: str) -> tuple[T, ...] | None:
-        if isinstance(node, Seq):
-            items = node.items
-        elif isinstance(node, Scalar) and not node.is_null:
-            items = [node]
-            if not single:
-                message = f"'{label}' must be a list, and is read as a list of one"
-                reader.findings.add("single-for-list", node.at, message)
-        else:
-            reader.wrong_shape(node, label, "a list")
-            return None
-        values = [read(reader, item, label) for item in items]
-        return tuple([value for value in values if value is not None])
 
-    return read_list
+def read_list(read: Read[T], single: bool, reader: Reader, node: Node, label: str) -> tuple[T, ...] | None:
+    if isinstance(node, Seq):
+        items = node.items
+    elif isinstance(node, Scalar) and not node.is_null:
+        items = [node]
+        if not single:
+            reader.findings.add("single-for-list", node.at, f"'{label}' must be a list, and is read as a list of one")
+    else:
+        reader.wrong_shape(node, label, "a list")
+        return None
+    values = [read(reader, item, label) for item in items]
+    return tuple([value for value in values if value is not None])
 
 
 def read_entries(reader: Reader, node: Node, label: str) -> Mapping[str, Node] | None:
@@ -106,26 +107,28 @@ def read_named_entries(reader: Reader, node: Node, label: str) -> Mapping[str, N
 
 def map_of(read: Read[T]) -> Read[dict[str, T | None]]:
     """Makes the reader of a map. An entry that cannot be read stays, as None, so that uses of it are not reported too."""
+    return partial(read_map, read)
 
-    def read_map(reader: Reader, node: Node, label: str) -> dict[str, T | None] | None:
-        entries = read_named_entries(reader, node, label)
-        if entries is None:
-            return None
-        return {name: read(reader, entry, name) for name, entry in entries.items()}
 
-    return read_map
+def read_map(read: Read[T], reader: Reader, node: Node, label: str) -> dict[str, T | None] | None:
+    entries = read_named_entries(reader, node, label)
+    if entries is None:
+        return None
+    return {name: read(reader, entry, name) for name, entry in entries.items()}
 
 
 def named_list_of(read: Read[T], map_in: Versions = NEVER) -> Read[list[tuple[str, T | None]]]:
     """Makes the reader of a list of `name: value`, in which names may repeat. In `map_in`, a map is standard too."""
+    return partial(read_named_list, read, map_in)
 
-    def read_list(reader: Reader, node: Node, label: str) -> list[tuple[str, T | None]] | None:
-        pairs = named_nodes(reader, node, label, map_in)
-        if pairs is None:
-            return None
-        return [(name, read(reader, entry, name)) for name, entry in pairs]
 
-    return read_list
+def read_named_list(
+    read: Read[T], map_in: Versions, reader: Reader, node: Node, label: str
+) -> list[tuple[str, T | None]] | None:
+    pairs = named_nodes(reader, node, label, map_in)
+    if pairs is None:
+        return None
+    return [(name, read(reader, entry, name)) for name, entry in pairs]
 
 
 def named_nodes(reader: Reader, node: Node, label: str, map_in: Versions) -> list[tuple[str, Node]] | None:

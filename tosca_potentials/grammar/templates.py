@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import partial
 from typing import ClassVar
 
 from tosca_potentials.grammar.clauses import read_node_filter, read_requirement_filter
@@ -53,18 +54,18 @@ _DEFINITION_KEYNAMES = {"type", "value", "default", "required", "description"}
 
 def _directives(*known: str) -> Read[tuple[str, ...]]:
     """Makes the reader of a list of directives (TOSCA 2.0 §7.2.1, 1.3 §3.4.3), of which these have a meaning."""
+    return partial(_read_directives, known)
 
-    def read(reader: Reader, node: Node, label: str) -> tuple[str, ...]:
-        directives = []
-        for written in read_names(reader, node, label) or ():
-            directive = _DEPRECATED_DIRECTIVES.get(written.text, written.text)
-            if directive not in known:
-                message = f"the directive '{written.text}' has no meaning here"
-                reader.findings.unknown("unknown-directive", written.at, message, written.text, known)
-            directives.append(directive)
-        return tuple(directives)
 
-    return read
+def _read_directives(known: tuple[str, ...], reader: Reader, node: Node, label: str) -> tuple[str, ...]:
+    directives = []
+    for written in read_names(reader, node, label) or ():
+        directive = _DEPRECATED_DIRECTIVES.get(written.text, written.text)
+        if directive not in known:
+            message = f"the directive '{written.text}' has no meaning here"
+            reader.findings.unknown("unknown-directive", written.at, message, written.text, known)
+        directives.append(directive)
+    return tuple(directives)
 
 
 def _read_attribute_values(reader: Reader, node: Node, label: str) -> Assigned | None:

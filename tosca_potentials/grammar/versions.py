@@ -28,7 +28,16 @@ _SIMPLE_PROFILE_WORDS = ("toscasimpleyaml", "toscasimpleprofileyaml", "toscasimp
 _SHORTENED_WORDS = ("tosca", "toscasimple", "toscayaml", "simpleyaml")
 _NFV_WORDS = "toscasimpleprofilefornfv"
 _WORDS_AND_NUMBER = r"(?P<words>[a-z]+?)v?(?P<major>\d)(?P<minor>\d)0?"
+_DECLARATION = r"""(?:^\W*|[\r\n]|[{,]\s*)["']?(?:tosca_def\w*|topology_template)["']? *:"""
 _XML_DEFINITIONS = rb"(?:\xef\xbb\xbf)?\s*(?:<[?!][^>]*>\s*)*<(?:\w+:)?Definitions\b"
+
+
+def declares_tosca(text: str) -> bool:
+    """Says, without parsing it, whether a text has the keyname of TOSCA's version, or nearly that, or a topology.
+
+    An editor asks this of every YAML file, also of one that is half typed.
+    """
+    return re.search(_DECLARATION, text) is not None
 
 
 def refuse_xml(source: Source) -> None:

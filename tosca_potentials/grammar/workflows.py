@@ -35,7 +35,7 @@ from tosca_potentials.values.scalars import SCALAR_UNITS, BadValue
 from tosca_potentials.values.schemas import EMPTY_MAP
 from tosca_potentials.values.special_types import Timestamp
 
-_ACTIVITIES = ("delegate", "set_state", "call_operation", "inline")
+ACTIVITIES = ("delegate", "set_state", "call_operation", "inline")
 
 
 class ActivitySyntax(Syntax):
@@ -52,11 +52,11 @@ class ActivitySyntax(Syntax):
 
 def _read_activity(reader: Reader, node: Node, label: str) -> ActivitySyntax | None:
     if not isinstance(node, Map) or len(node.entries) != 1:
-        reader.findings.add("wrong-shape", node.at, f"an activity must be one of {', '.join(_ACTIVITIES)}")
+        reader.findings.add("wrong-shape", node.at, f"an activity must be one of {', '.join(ACTIVITIES)}")
         return None
     [(kind, content)] = node.entries.items()
-    if kind not in _ACTIVITIES:
-        reader.findings.unknown("misspelt-keyname", node.at, f"there is no activity '{kind}'", kind, _ACTIVITIES)
+    if kind not in ACTIVITIES:
+        reader.findings.unknown("misspelt-keyname", node.at, f"there is no activity '{kind}'", kind, ACTIVITIES)
         return None
     if isinstance(content, Map):
         wanted = "operation" if kind == "call_operation" else "workflow"

@@ -66,6 +66,14 @@ class Match:
     def is_fallback(self, target: NodeTemplate) -> bool:
         return self.fallback == side_of(target)
 
+    def count_nodes(self, source: NodeTemplate) -> int:
+        """Counts the nodes that the potentials are on. One node may have several capabilities that fit."""
+        pool = (self.targets or self.conditional_targets).pool
+        if len(pool.positions) == len(pool.targets):
+            return self.size
+        nodes = {target.node for target in chain(self.targets, self.conditional_targets)}
+        return len(nodes - {source}) if self.excludes_self else len(nodes)
+
 
 def side_of(node: NodeTemplate) -> Side:
     return "inventory" if node.existing else "service"

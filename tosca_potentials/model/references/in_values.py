@@ -13,6 +13,7 @@ from attrs import frozen
 from tosca_potentials.diagnostics.spans import Span
 from tosca_potentials.grammar.reader import Syntax
 from tosca_potentials.model.assigned_values import NO_INPUTS, Definitions
+from tosca_potentials.model.evaluation.subjects import NodeAt, RelationshipAt, Subject
 from tosca_potentials.model.namespaces import Module
 from tosca_potentials.model.references.record import References
 from tosca_potentials.model.templates.entities import Assignment, NodeTemplate, Service
@@ -21,7 +22,7 @@ from tosca_potentials.source.tree import Map, Node, Scalar, Seq
 from tosca_potentials.values.expressions import Call
 from tosca_potentials.values.schemas import ANY, Definition, Schema
 
-_PATH_FUNCTIONS = ("get_property", "get_attribute", "get_artifact", "available_allocation")
+PATH_FUNCTIONS = ("get_property", "get_attribute", "get_artifact", "available_allocation")
 _NO_BODY = Body()
 
 
@@ -32,9 +33,17 @@ class PathPosition:
     body: Body = _NO_BODY
     template: NodeTemplate | None = None
     source: PathPosition | None = None
-    """For a relationship, as are the next two."""
+    """For a relationship, as are the next three."""
     target: PathPosition | None = None
     capability: PathPosition | None = None
+    assignment: Assignment | None = None
+
+    @property
+    def subject(self) -> Subject:
+        """What SELF is here when a function is evaluated. None if this is no part of a node template."""
+        if self.assignment and self.source and self.source.template:
+            return RelationshipAt(NodeAt(self.source.template), self.assignment.relationship, self.assignment)
+        return NodeAt(self.template) if self.template else None
 
     @classmethod
     def of_template(cls, template: NodeTemplate) -> PathPosition:
@@ -62,7 +71,18 @@ class PathPosition:
         capability = PathPosition(capability_type.body if capability_type else _NO_BODY)
         if capability_name and capability_name in target.body.capabilities:
             capability = PathPosition.of_capability(target.body.capabilities[capability_name])
-        return PathPosition(relationship, source=self, target=target, capability=capability)
+        return PathPosition(relationship, source=self, target=target, capability=capability, assignment=assignment)
+
+
+@frozen
+class PathProgress:
+    """How far some steps of a path have come."""
+
+    position: PathPosition
+    keyword: str | None = None
+    """The last step, if it is a keyword such as CAPABILITY."""
+    schema: Schema | None = None
+    """That of the value, if they have reached one."""
 
 
 class ValueReferences:
@@ -127,13 +147,15 @@ class ValueReferences:
     def _call(self, call: Call, position: PathPosition) -> None:
         for argument in call.arguments:
             self.value(argument, position)
+        if not self.workflow_inputs:
+            self._references.add_call(call, position.subject)
         first = call.arguments[0] if call.arguments else None
-        if call.name in _PATH_FUNCTIONS:
+        if call.name in PATH_FUNCTIONS:
             self.path(call.arguments, position, call.name)
         elif call.name == "get_input" and isinstance(first, Scalar):
             inputs = self._service.inputs.definitions if self._service else NO_INPUTS
             if definition := self._definition(first.at, first.text, (self.workflow_inputs, inputs)):
-                self._fields(call.arguments[1:], definition.schema)
+                self.fields(call.arguments[1:], definition.schema)
         elif call.name == "get_nodes_of_type" and isinstance(first, Scalar):
             self.type_name(first, "node")
         elif function := self._function(call.name):
@@ -152,8 +174,13 @@ class ValueReferences:
         else:
             self.steps(steps, position, function)
 
-    def steps(self, steps: Sequence[Node], position: PathPosition, function: str = "get_property") -> None:
-        """Records steps from a known start. They may end at a capability or a requirement."""
+    def steps(
+        self, steps: Sequence[Node], position: PathPosition, function: str = "get_property", goes_on: bool = False
+    ) -> PathProgress:
+        """Records steps from a known start, and returns where they lead. They may end at a capability or a requirement.
+
+        With `goes_on`, they are only the beginning of a path.
+        """
         keyword = None
         for number, step in enumerate(steps):
             if not isinstance(step, Scalar) or step.text in ("SELF", "ALL") or step.kind == "integer":
@@ -163,12 +190,12 @@ class ValueReferences:
                 continue
             rest = steps[number + 1 :]
             # In 1.x, no keyword says whether a name is that of a capability, of a requirement or of a property.
-            may_lead_on = bool(rest) or keyword in ("CAPABILITY", "RELATIONSHIP")
+            may_lead_on = goes_on or bool(rest) or keyword in ("CAPABILITY", "RELATIONSHIP")
             following = self._structural_step(step, position, keyword) if may_lead_on else None
             if following is None:
-                self._last_step(step, rest, position, function)
-                return
+                return PathProgress(position, schema=self._last_step(step, rest, position, function))
             keyword, position = None, following
+        return PathProgress(position, keyword)
 
     def _structural_step(self, step: Scalar, position: PathPosition, keyword: str | None) -> PathPosition | None:
         """Follows the name of a capability or requirement. Returns None if it is neither."""
@@ -185,27 +212,29 @@ class ValueReferences:
             return PathPosition(capability_type.body)
         return None
 
-    def _last_step(self, step: Scalar, rest: Sequence[Node], position: PathPosition, function: str) -> None:
-        """Records the property, attribute or artifact that a path ends at, and the fields after it."""
+    def _last_step(self, step: Scalar, rest: Sequence[Node], position: PathPosition, function: str) -> Schema:
+        """Records the property, attribute or artifact that a path ends at, and the fields after it. Returns its schema."""
         if function == "get_artifact":
             if artifact := position.body.artifacts.get(step.text):
                 self._references.add(step.at, step.text, "artifact", artifact.syntax.at, artifact)
-            return
+            return ANY
         candidates = []
         # In 1.x, a name after a requirement may be that of the target or of its capability.
         for holder in filter(None, (position, position.capability, position.target)):
             if function == "get_attribute":
                 candidates.append(holder.body.attributes)
             candidates.append(holder.body.properties)
-        if definition := self._definition(step.at, step.text, candidates):
-            self._fields(rest, definition.schema)
+        definition = self._definition(step.at, step.text, candidates)
+        return self.fields(rest, definition.schema) if definition else ANY
 
-    def _fields(self, steps: Sequence[Node], schema: Schema) -> None:
+    def fields(self, steps: Sequence[Node], schema: Schema) -> Schema:
+        """Records the steps into a value, and returns the schema of what they lead to."""
         for step in steps:
             definition = schema.type.shape.fields.get(step.text) if isinstance(step, Scalar) else None
             if definition:
                 self._references.add(step.at, definition.name, "property", definition.at, definition)
             schema = definition.schema if definition else schema.entries
+        return schema
 
     def _definition(self, at: Span, name: str, candidates: Iterable[Definitions]) -> Definition | None:
         for definitions in candidates:

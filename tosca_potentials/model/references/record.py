@@ -7,6 +7,9 @@ from collections.abc import Iterator
 from attrs import field, frozen
 
 from tosca_potentials.diagnostics.spans import Source, Span
+from tosca_potentials.model.evaluation.subjects import Subject
+from tosca_potentials.source.locations import LocalFile
+from tosca_potentials.values.expressions import Call
 
 
 @frozen(eq=False)
@@ -36,7 +39,17 @@ class Reference:
         if self.definition is None or other.definition is None:
             return self.entity is other.entity
         own, others = self.definition, other.definition
-        return own.source.name == others.source.name and own.start == others.start
+        return own.start == others.start and LocalFile(own.source.name).key == LocalFile(others.source.name).key
+
+
+@frozen(eq=False)
+class WrittenCall:
+    """A call of a function, with what it takes to evaluate it."""
+
+    at: Span
+    """Exactly the function's name."""
+    call: Call
+    subject: Subject
 
 
 class References:
@@ -45,12 +58,25 @@ class References:
     def __init__(self, source: Source) -> None:
         self.source = source
         self._by_line: dict[int, dict[int, Reference]] = {}
+        self._calls: list[tuple[Call, Subject]] = []
 
     def add(self, within: Span, name: str, kind: str, definition: Span | None, entity: object) -> None:
         """Records a name, if this file spells it out in the span. What an alias or `copy` repeats is recorded once."""
         at = within.find(name) if within.source is self.source else None
         if at is not None:
             self._by_line.setdefault(at.line, {}).setdefault(at.column, Reference(at, name, kind, definition, entity))
+
+    def add_call(self, call: Call, subject: Subject) -> None:
+        if call.at.source is self.source:
+            self._calls.append((call, subject))
+
+    def call_at(self, line: int, column: int) -> WrittenCall | None:
+        """Returns the call whose function's name a cursor touches."""
+        for call, subject in self._calls:
+            at = call.at.find(call.name) if call.at.contains(line, column) else None
+            if at is not None and at.contains(line, column):
+                return WrittenCall(at, call, subject)
+        return None
 
     def at(self, line: int, column: int) -> Reference | None:
         """Returns the reference that a cursor touches. Both numbers count from 0."""

@@ -1,0 +1,1 @@
+"""What may be written at a cursor: keynames, the names that the file can see, the steps of paths, and values."""
