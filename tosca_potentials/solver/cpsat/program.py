@@ -129,7 +129,7 @@ class Program:
 
     def excess(self, *expressions: Linear) -> Linear:
         """Returns a variable that is at least 0 and at least each expression. Minimising makes it their maximum."""
-        result = self.variable(0, max(0, *map(self.upper, expressions)))
+        result = self.variable(0, max([0, *map(self.upper, expressions)]))
         for expression in expressions:
             self.at_most(expression, result)
         return result
