@@ -7,11 +7,12 @@ from tosca_potentials.release import VERSION as __version__
 
 # Each module is imported when one of its names is first used, so a command loads only what it needs.
 _NAMES = {
-    "api.design": "InvalidTemplate load validate",
+    "api.design": "load validate",
+    "potentials.errors": "InvalidPlan InvalidTemplate",
     "api.exports": "to_dot to_html to_json to_mermaid to_networkx to_png to_sarif to_svg to_text",
     "api.explaining": "explain",
     "api.planning": "plan",
-    "api.topologies": "InvalidPlan check evaluate read_plan",
+    "api.topologies": "check evaluate read_plan",
     "topology.plans": "Instance Plan Relationship",
     "api.options": "Options",
     "api.describing": "describe diff",
@@ -37,7 +38,6 @@ _HOMES = {name: module for module, names in _NAMES.items() for name in names.spl
 if TYPE_CHECKING:
     from tosca_potentials.api.describing import describe as describe
     from tosca_potentials.api.describing import diff as diff
-    from tosca_potentials.api.design import InvalidTemplate as InvalidTemplate
     from tosca_potentials.api.design import load as load
     from tosca_potentials.api.design import validate as validate
     from tosca_potentials.api.explaining import explain as explain
@@ -52,7 +52,6 @@ if TYPE_CHECKING:
     from tosca_potentials.api.exports import to_text as to_text
     from tosca_potentials.api.options import Options as Options
     from tosca_potentials.api.planning import plan as plan
-    from tosca_potentials.api.topologies import InvalidPlan as InvalidPlan
     from tosca_potentials.api.topologies import check as check
     from tosca_potentials.api.topologies import evaluate as evaluate
     from tosca_potentials.api.topologies import read_plan as read_plan
@@ -78,6 +77,8 @@ if TYPE_CHECKING:
     from tosca_potentials.model.templates.entities import Group as Group
     from tosca_potentials.model.templates.entities import Policy as Policy
     from tosca_potentials.model.types.definitions import Type as Type
+    from tosca_potentials.potentials.errors import InvalidPlan as InvalidPlan
+    from tosca_potentials.potentials.errors import InvalidTemplate as InvalidTemplate
     from tosca_potentials.potentials.explanations import Explanation as Explanation
     from tosca_potentials.potentials.graph import Graph as Graph
     from tosca_potentials.potentials.graph import Node as Node

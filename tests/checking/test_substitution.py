@@ -97,6 +97,6 @@ def test_a_path_from_inside_ends_on_the_inner_target_and_sees_what_is_set_later(
 
     bound = bind_plan(graph, plan, is_deployed=True)
     door = bound.instances["back_0/door_0"]
-    bound.state.of_instance(door)["state"] = "changed"
+    bound.state.of(door)["state"] = "changed"
     bound.forget_computed_values()
     assert bound.evaluator(bound.outermost).wiring.state(door.at)["state"] == "changed"

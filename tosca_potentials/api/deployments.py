@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 
-from tosca_potentials.api.design import InvalidTemplate
 from tosca_potentials.diagnostics.findings import Findings
 from tosca_potentials.diagnostics.grading import diagnose
 from tosca_potentials.diagnostics.spans import Span
 from tosca_potentials.etsi.hook import uses_etsi
+from tosca_potentials.potentials.errors import InvalidTemplate
 from tosca_potentials.potentials.graph import Graph
 from tosca_potentials.topology.plans import Plan
 

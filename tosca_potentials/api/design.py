@@ -11,40 +11,16 @@ from tosca_potentials.api.runtime import large_input_settings
 from tosca_potentials.api.workspace import UNSATISFIED, Workspace
 from tosca_potentials.diagnostics.findings import FindingError
 from tosca_potentials.diagnostics.grading import diagnose
-from tosca_potentials.diagnostics.reports import Diagnostic, FileReport, Report
+from tosca_potentials.diagnostics.reports import FileReport, Report
 from tosca_potentials.etsi.hook import uses_etsi
+from tosca_potentials.potentials.errors import InvalidTemplate
 from tosca_potentials.source.packages import Origin, Text, file_location, name_of, read_source
 
 if TYPE_CHECKING:
     from tosca_potentials.diagnostics.baseline import Baseline
-    from tosca_potentials.model.descriptions.visible_types import VisibleTypes
     from tosca_potentials.potentials.graph import Graph
 
-_MOST_SHOWN_ERRORS = 20
 _SIGNATURE_CODES = ("invalid-signature", "untrusted-package", "invalid-manifest", "hash-mismatch", "missing-file")
-
-
-class InvalidTemplate(Exception):
-    """The input has errors.
-
-    If they are only requirements or selections that nothing satisfies, `graph` is set too. `types` is set whenever
-    the file could be read.
-    """
-
-    def __init__(
-        self, diagnostics: tuple[Diagnostic, ...], graph: Graph | None = None, types: VisibleTypes | None = None
-    ) -> None:
-        super().__init__(diagnostics)
-        self.diagnostics = diagnostics
-        self.graph = graph
-        self.types = types
-
-    def __str__(self) -> str:
-        errors = [str(diagnostic) for diagnostic in self.diagnostics if diagnostic.severity == "error"]
-        lines = errors[:_MOST_SHOWN_ERRORS]
-        if len(errors) > len(lines):
-            lines.append(f"and {len(errors) - len(lines)} more")
-        return "\n".join(lines)
 
 
 def validate(

@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterable, Mapping
 from attrs import evolve
 
 from tosca_potentials.api.deployments import sized
-from tosca_potentials.api.design import InvalidTemplate
 from tosca_potentials.api.options import as_list
 from tosca_potentials.api.runtime import large_input_settings
 from tosca_potentials.api.searches import as_invalid_template, limited_work
@@ -22,6 +21,7 @@ from tosca_potentials.planning.exclusions import exclusions
 from tosca_potentials.planning.planner import PlanRequest, make_plan, objective_for, stated_objective
 from tosca_potentials.planning.run_log import run_log
 from tosca_potentials.planning.searching import SearchSettings
+from tosca_potentials.potentials.errors import InvalidTemplate
 from tosca_potentials.potentials.graph import Graph
 from tosca_potentials.solver.objective import Score
 from tosca_potentials.source.packages import Origin

@@ -8,10 +8,10 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from tosca_potentials.api.design import InvalidTemplate
 from tosca_potentials.diagnostics.findings import FindingError
 from tosca_potentials.diagnostics.grading import diagnose
 from tosca_potentials.planning.compile.values import CannotPlan
+from tosca_potentials.potentials.errors import InvalidTemplate
 from tosca_potentials.solver.work import Work
 
 _COUNTED_SHARE = 0.8

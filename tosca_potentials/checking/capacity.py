@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from attrs import frozen
 
@@ -27,6 +27,9 @@ class Usage:
     property: str | None
     amount: Amount
     total: Value
+    takers: Sequence[BoundRelationship] = ()
+    shares: Sequence[Amount | None] = ()
+    """What each of the takers takes, where that is known."""
 
     def as_load(self) -> Load:
         """Returns it as a plan states it, with the amount in the unit of the capacity."""
@@ -47,7 +50,7 @@ def check_capacity(context: CheckContext) -> list[Usage]:
 
 def capacity_of(topology: BoundPlan, instance: BoundInstance, capability: Capability, name: str) -> Value:
     """Returns a property of a capability. A stored attribute overrides it, as does that of an existing node."""
-    value = topology.state.of_capability(instance, capability).get(name, UNSET)
+    value = topology.state.of((instance, capability.name)).get(name, UNSET)
     evaluator = topology.evaluator(instance.service)
     if value is UNSET and instance.template.existing:
         value = evaluator.read(instance.at, capability.attributes, name)
@@ -92,7 +95,8 @@ class _CapacityChecker:
     def _check_occurrences(
         self, instance: BoundInstance, capability: Capability, most: int, relationships: list[BoundRelationship]
     ) -> None:
-        self.usages.append(Usage(instance.name, capability.name, None, len(relationships), most))
+        shares = [1] * len(relationships)
+        self.usages.append(Usage(instance.name, capability.name, None, len(relationships), most, relationships, shares))
         if len(relationships) > most:
             problem = f"has {counted(len(relationships), 'relationship')}, but its occurrences allow {most}"
             self._report(instance, capability, problem, relationships)
@@ -112,7 +116,7 @@ class _CapacityChecker:
         amounts = [self._amount(taker, allocation, name, capacity) for taker, allocation in allocations.items()]
         total, used = amount_of(capacity), sum(filter(None, amounts))
         if total is not None:
-            self.usages.append(Usage(instance.name, capability.name, name, used, capacity))
+            self.usages.append(Usage(instance.name, capability.name, name, used, capacity, list(allocations), amounts))
         if total is not None and used > total:
             problem = f"has {describe(capacity)} of '{name}', but {describe(written_like(capacity, used))} is allocated"
             self._report(instance, capability, problem, list(allocations))

@@ -55,7 +55,7 @@ class CheckContext:
                 waiting += (
                     relationship.target
                     for relationship in instance.relationships()
-                    if is_stock or _is_hosting(relationship)
+                    if is_stock or relationship.is_hosting
                 )
         return in_use
 
@@ -69,7 +69,7 @@ class CheckContext:
             host = waiting.pop()
             for relationship in host.incoming:
                 guest = relationship.source
-                if _is_hosting(relationship) and inventory.is_certain(guest) and guest not in cause_of:
+                if relationship.is_hosting and inventory.is_certain(guest) and guest not in cause_of:
                     cause_of[guest] = cause_of[host]
                     waiting.append(guest)
         return {instance: cause for instance, cause in cause_of.items() if instance is not cause}
@@ -126,10 +126,6 @@ def has_stored_state(instance: BoundInstance) -> bool:
     """True if the plan stores an attribute of the instance or of one of its capabilities."""
     record = instance.record
     return bool(record.attributes) or any(values.get("attributes") for values in record.capabilities.values())
-
-
-def _is_hosting(relationship: BoundRelationship) -> bool:
-    return relationship.assignment is not None and relationship.assignment.is_hosting
 
 
 def _indexes_by_stem(names: list[str]) -> dict[str, set[int]]:

@@ -40,7 +40,7 @@ class _ValueChecker:
 
     def check_instance(self, instance: BoundInstance) -> None:
         template, at = instance.at.template, partial(self._findings.at_instance, instance)
-        self._topology.state.of_instance(instance)
+        self._topology.state.of(instance)
         self._check_properties(instance, instance.at, template.properties, instance.record.properties, at)
         for name, sections in instance.record.capabilities.items():
             capability = template.capabilities.get(name)
@@ -50,7 +50,7 @@ class _ValueChecker:
                     "unknown-capability", at("capabilities", name), message, name, template.capabilities
                 )
                 continue
-            self._topology.state.of_capability(instance, capability)
+            self._topology.state.of((instance, capability.name))
             stated, inside = sections.get("properties", {}), partial(at, "capabilities", name)
             self._check_properties(instance, instance.at, capability.properties, stated, inside)
 
@@ -59,7 +59,7 @@ class _ValueChecker:
         if assignment is None:
             return
         if record.attributes or record.properties:
-            self._topology.state.of_relationship(relationship)
+            self._topology.state.of(relationship)
             values, at = assignment.relationship.properties, partial(self._findings.at_relationship, relationship)
             self._check_properties(relationship.source, relationship.subject(), values, record.properties, at)
         if record.allocation:

@@ -20,6 +20,7 @@ from tosca_potentials.model.templates.entities import (
     Capability,
     Group,
     Interface,
+    NodeTemplate,
     Operation,
     Policy,
     RelationshipTemplate,
@@ -35,6 +36,8 @@ from tosca_potentials.potentials.graph import Graph, Node
 from tosca_potentials.source import tree
 from tosca_potentials.values.data import FrozenMap, Value
 from tosca_potentials.values.expressions import Call, expression_data
+
+_SCALABLE = ("tosca.capabilities.Scalable", "simple/Scalable")
 
 
 class ServiceOutliner:
@@ -88,6 +91,23 @@ class ServiceOutliner:
             "artifacts": {name: self._artifact(artifact, node.graph) for name, artifact in template.artifacts.items()},
         }
 
+    def deployed_parts(self, template: NodeTemplate, graph: Graph) -> Section:
+        """Outlines what an instance is made with. How many instances there are to be is no part of that."""
+        capabilities = {
+            name: _values(offered.properties)
+            for name, offered in template.capabilities.items()
+            if not offered.type.is_standard(*_SCALABLE)
+        }
+        groups = template.service.groups_of(template)
+        return {
+            "type": self._types.use(template.type),
+            "properties": _values(template.properties),
+            "capabilities": {name: properties for name, properties in capabilities.items() if properties},
+            "interfaces": self._interfaces(template.interfaces),
+            "groups": {group.name: self._interfaces(group.interfaces) for group in groups if _does_something(group)},
+            "artifacts": {name: self._artifact(artifact, graph) for name, artifact in template.artifacts.items()},
+        }
+
     def _capability(self, capability: Capability) -> Section:
         if capability not in self._shared_parts:
             occurrences = capability.occurrences
@@ -120,10 +140,10 @@ class ServiceOutliner:
             "directives": assignment.directives or None,
             "node_filters": _clauses(assignment.filters),
             "allocation": {name: _expression(amount) for name, amount in assignment.allocation.items()},
-            "relationship": self._relationship(assignment.relationship),
+            "relationship": self.relationship(assignment.relationship),
         }
 
-    def _relationship(self, relationship: RelationshipTemplate) -> Section:
+    def relationship(self, relationship: RelationshipTemplate) -> Section:
         if relationship not in self._shared_parts:
             self._shared_parts[relationship] = {
                 "type": self._types.use(relationship.type),
@@ -250,6 +270,11 @@ class ServiceOutliner:
             "requirements": dict(requirements),
             "interfaces": dict(mappings.interfaces),
         }
+
+
+def _does_something(group: Group) -> bool:
+    interfaces = group.interfaces.values()
+    return any(operation.implementation for interface in interfaces for operation in interface.operations.values())
 
 
 def _values(values: Values) -> Section:

@@ -16,6 +16,7 @@ from tosca_potentials.export.set_names import SetNames
 from tosca_potentials.export.template_records import TemplateRecords
 from tosca_potentials.export.type_records import TypeRecords
 from tosca_potentials.export.value_records import plain_expression, plain_values
+from tosca_potentials.model.file_paths import FilePaths
 from tosca_potentials.model.templates.declarations import functions_of, repositories_of
 from tosca_potentials.model.templates.entities import CountRule
 from tosca_potentials.potentials.graph import Graph, Node, Requirement
@@ -36,7 +37,8 @@ def graph_document(graph: Graph, focus: Sequence[str] = (), expand: bool = False
     graph = opened(graph, focus, unasked=expand)
     service, module = graph.service, graph.service.module
     types = TypeRecords(module)
-    parts = TemplateRecords(types)
+    paths = FilePaths(module.location, graph.analysis.context.modules)
+    parts = TemplateRecords(types, paths, module.location)
     node_records = _NodeRecords(types, parts, expand)
     # All nodes are gone through, so that sets have the same names with any focus.
     nodes = {name: node_records.node(node) for name, node in graph.nodes.items()}
@@ -65,7 +67,9 @@ def graph_document(graph: Graph, focus: Sequence[str] = (), expand: bool = False
         },
         "groups": {name: parts.group(group) for name, group in service.groups.items()},
         "policies": [parts.policy(policy) for policy in service.policies],
-        "workflows": {name: to_plain(workflow.as_data()) for name, workflow in service.workflows.items()},
+        "workflows": {
+            name: to_plain(workflow.as_data(paths.of_definition)) for name, workflow in service.workflows.items()
+        },
         "outputs": parts.parameters(service.outputs),
         "substitution_mappings": service.substitution and parts.substitution_mappings(service.substitution),
         "repositories": {
@@ -113,8 +117,8 @@ class _NodeRecords:
             existing=template.existing,
             instances=[_count_rule(rule) for rule in service.counts.get(template, ())],
             node_filter=plain_expression(template.filter),
-            interfaces=parts.interfaces(template.interfaces),
-            artifacts={name: parts.artifact(artifact) for name, artifact in template.artifacts.items()},
+            interfaces=parts.interfaces(template.interfaces, template),
+            artifacts={name: parts.artifact(artifact, template) for name, artifact in template.artifacts.items()},
             groups=[group.name for group in service.groups_by_member.get(template, ())],
         )
         if (candidates := node.candidates) is not None:

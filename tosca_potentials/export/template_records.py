@@ -3,23 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import partial
 
 from tosca_potentials.export.json_text import Record, position_record, without_empty
 from tosca_potentials.export.type_records import TypeRecords
 from tosca_potentials.export.value_records import plain_expression, plain_values
 from tosca_potentials.model.assigned_values import Values
+from tosca_potentials.model.file_paths import FilePaths
 from tosca_potentials.model.templates.entities import (
     Artifact,
     Capability,
     Group,
     Interface,
+    NodeTemplate,
     Operation,
     Policy,
     RelationshipTemplate,
     Substitution,
     ValueMapping,
 )
-from tosca_potentials.model.templates.workflows import implementation_data
+from tosca_potentials.model.templates.workflows import PathResolver, implementation_data
+from tosca_potentials.source.locations import Location
 from tosca_potentials.values.data import to_plain
 from tosca_potentials.values.expressions import Call
 
@@ -27,11 +31,13 @@ from tosca_potentials.values.expressions import Call
 class TemplateRecords:
     """Templates share the parts that they do not assign, so the record of such a part is made once and remembered."""
 
-    def __init__(self, types: TypeRecords) -> None:
+    def __init__(self, types: TypeRecords, paths: FilePaths, entry: Location) -> None:
         self._types = types
+        self._paths = paths
+        self._entry = entry
         self._capabilities: dict[Capability, Record] = {}
         self._relationships: dict[RelationshipTemplate, Record] = {}
-        self._interfaces_by_id: dict[int, Record] = {}
+        self._interfaces_by_id: dict[tuple[int, frozenset[str]], Record] = {}
 
     def parameters(self, values: Values) -> Record:
         """Returns the definition of each input or output, with its value if it has one."""
@@ -69,27 +75,34 @@ class TemplateRecords:
             }
         return self._relationships[relationship]
 
-    def artifact(self, artifact: Artifact) -> Record:
+    def artifact(self, artifact: Artifact, template: NodeTemplate) -> Record:
+        fields = dict(artifact.fields)
+        if "file" in fields:
+            fields["file"] = self._paths.of_artifact(artifact, template.service.module.location)
         return {
             "type": self._types.optional_name(artifact.type),
-            **plain_values(artifact.fields),
+            **plain_values(fields),
             "properties": plain_values(artifact.properties),
         }
 
-    def interfaces(self, interfaces: Mapping[str, Interface]) -> Record:
+    def interfaces(self, interfaces: Mapping[str, Interface], template: NodeTemplate | None = None) -> Record:
         """Returns those that say something: an operation with no implementation, inputs or outputs is left out."""
-        if id(interfaces) not in self._interfaces_by_id:
+        artifact_names = frozenset(template.artifacts if template else ())
+        key = id(interfaces), artifact_names
+        if key not in self._interfaces_by_id:
+            service_file = template.service.module.location if template else self._entry
+            path_of = partial(self._paths.of_definition, service_file=service_file, artifact_names=artifact_names)
             records: Record = {}
             for name, interface in interfaces.items():
                 content = without_empty(
                     inputs=plain_values(interface.inputs),
-                    operations=_operations(interface.operations),
-                    notifications=_operations(interface.notifications),
+                    operations=_operations(interface.operations, path_of),
+                    notifications=_operations(interface.notifications, path_of),
                 )
                 if content:
                     records[name] = {"type": self._types.optional_name(interface.type), **content}
-            self._interfaces_by_id[id(interfaces)] = records
-        return self._interfaces_by_id[id(interfaces)]
+            self._interfaces_by_id[key] = records
+        return self._interfaces_by_id[key]
 
     def group(self, group: Group) -> Record:
         return {
@@ -140,7 +153,7 @@ class TemplateRecords:
         }
 
 
-def _operations(operations: Mapping[str, Operation]) -> Record:
+def _operations(operations: Mapping[str, Operation], path_of: PathResolver) -> Record:
     records: Record = {}
     for name, operation in operations.items():
         outputs = {
@@ -149,7 +162,7 @@ def _operations(operations: Mapping[str, Operation]) -> Record:
             if isinstance(mapping, Call)
         }
         record = without_empty(
-            implementation=to_plain(implementation_data(operation.implementation)),
+            implementation=to_plain(implementation_data(operation.implementation, path_of)),
             inputs=plain_values(operation.inputs),
             outputs=outputs,
         )

@@ -166,7 +166,9 @@ class Decoder:
             )
         previous = self._compilation.request.previous
         before = previous.instances.get(name) if previous else None
-        if before is None or not (before.attributes or before.capabilities or before.other_keys):
+        if before is None or not (
+            before.attributes or before.capabilities or before.operation_outputs or before.other_keys
+        ):
             return record
         if before.selected != record.selected:
             return evolve(record, other_keys=before.other_keys)
@@ -175,7 +177,13 @@ class Decoder:
             for capability, sections in before.capabilities.items()
         }
         stored = {capability: sections for capability, sections in capabilities.items() if sections}
-        return evolve(record, attributes=before.attributes, capabilities=stored, other_keys=before.other_keys)
+        return evolve(
+            record,
+            attributes=before.attributes,
+            capabilities=stored,
+            operation_outputs=before.operation_outputs,
+            other_keys=before.other_keys,
+        )
 
     def _relationships(self) -> Iterator[Relationship]:
         compilation, names = self._compilation, self.names
@@ -229,13 +237,18 @@ class Decoder:
         previous = self._compilation.request.previous
         stored: dict[tuple[str, str, str], list[Relationship]] = {}
         for before in previous.relationships if previous else ():
-            if before.attributes or before.other_keys:
+            if before.attributes or before.operation_outputs or before.other_keys:
                 stored.setdefault((before.source, before.requirement, before.target), []).append(before)
         for relationship in relationships:
             if stored and (earlier := stored.get((relationship.source, relationship.requirement, relationship.target))):
                 before = next((one for one in earlier if one.assignment == relationship.assignment), earlier[0])
                 earlier.remove(before)
-                relationship = evolve(relationship, attributes=before.attributes, other_keys=before.other_keys)
+                relationship = evolve(
+                    relationship,
+                    attributes=before.attributes,
+                    operation_outputs=before.operation_outputs,
+                    other_keys=before.other_keys,
+                )
             yield relationship
 
     def _needs(self) -> Iterator[tuple[str, str]]:

@@ -23,9 +23,9 @@ from tosca_potentials.values.expressions import Constant
 
 T = TypeVar("T")
 
-_OuterPath = tuple[str | int, ...]
+OuterPath = tuple[str | int, ...]
 """A property of the substituted node, as in `ValueMapping.path`."""
-_Destination = str | tuple[str, ...]
+Destination = str | tuple[str, ...]
 """An input of the offer, or the path to a property of one of its templates."""
 
 
@@ -48,7 +48,7 @@ def expand_offer(
     """
     inputs: dict[str, Value] = {}
     assigned: dict[tuple[str, ...], Value] = {}
-    for path, destination in _mapped_properties(offer, node.template):
+    for path, destination in mapped_properties(offer, node.template):
         value = read_value(evaluator, node, "get_property", *path)
         if value is UNSET:
             continue
@@ -88,7 +88,7 @@ def _expand(
     return ExpandedOffer(Graph(analysis, graph.offers), analysis.service.substitution or offer.mappings, mistakes)
 
 
-def _mapped_properties(offer: Offer, outer: NodeTemplate) -> Iterator[tuple[_OuterPath, _Destination]]:
+def mapped_properties(offer: Offer, outer: NodeTemplate) -> Iterator[tuple[OuterPath, Destination]]:
     """Yields where each property of the substituted node goes. A later pair overrides an earlier one."""
     service = offer.analysis.service
     if service.module.dialect.substitutes_unasked:

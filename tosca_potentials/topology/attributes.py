@@ -2,15 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Protocol
 
 from tosca_potentials.model.evaluation.evaluator import Evaluator
-from tosca_potentials.model.evaluation.subjects import CapabilityAt, NodeAt, RelationshipAt
+from tosca_potentials.model.evaluation.subjects import CapabilityAt, RelationshipAt
 from tosca_potentials.model.templates.entities import ValueMapping
 from tosca_potentials.potentials.lookup import read_value
-from tosca_potentials.topology.bound_records import BoundInstance, BoundService
-from tosca_potentials.topology.state import StateSubject, StoredState, attribute_definitions, value_holders
+from tosca_potentials.topology.bound_records import BoundInstance, BoundRelationship, BoundService
+from tosca_potentials.topology.state import (
+    StateHolder,
+    StateSubject,
+    StoredState,
+    attribute_definitions,
+    state_holder,
+    value_holders,
+)
 from tosca_potentials.values.data import UNSET, Dependency, DependencyKind, Pending, Value
 
 
@@ -19,6 +26,7 @@ class StatefulPlan(Protocol):
 
     state: StoredState
     is_deployed: bool
+    awaited: Collection[tuple[StateHolder, str]] | None
 
     def evaluator(self, service: BoundService) -> Evaluator: ...
 
@@ -35,17 +43,27 @@ class Attributes(Mapping[str, Value]):
         self._subject = subject
 
     def __getitem__(self, name: str) -> Value:
-        instance = self._instance
-        stored = self._stored()
-        if name in stored:
+        topology, instance = self._topology, self._instance
+        holder = state_holder(instance, self._subject)
+        if topology.awaited is not None and (holder, name) in topology.awaited:
+            return self._pending(name)
+        if holder is not None and name in (stored := topology.state.of(holder)):
             return stored[name]
         if instance.has_selected and not isinstance(self._subject, RelationshipAt):
             return self._of_selected_node()[name]
         if instance.inner is not None and (mapped := self._mapped_value(instance.inner, name)) is not UNSET:
             return mapped
-        if self._topology.is_deployed or instance.template.existing or self._is_stated(name):
+        if self._is_stated(name):
             raise KeyError(name)
-        return Pending(None, (Dependency(DependencyKind.ATTRIBUTE, f"{instance.name}.{name}"),))
+        if topology.is_deployed and holder is not None and (identity := _identity(holder, name)):
+            return identity
+        is_final = topology.awaited is None and (topology.is_deployed or instance.template.existing)
+        if is_final:
+            raise KeyError(name)
+        return self._pending(name)
+
+    def _pending(self, name: str) -> Pending:
+        return Pending(None, (Dependency(DependencyKind.ATTRIBUTE, f"{self._instance.name}.{name}"),))
 
     def __iter__(self) -> Iterator[str]:
         definitions = attribute_definitions(self._instance, self._subject)
@@ -53,17 +71,6 @@ class Attributes(Mapping[str, Value]):
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
-
-    def _stored(self) -> Mapping[str, Value]:
-        state, instance, subject = self._topology.state, self._instance, self._subject
-        if isinstance(subject, NodeAt):
-            return state.of_instance(instance)
-        if isinstance(subject, CapabilityAt):
-            return state.of_capability(instance, subject.capability)
-        if subject.assignment is None or subject.number is None:
-            return {}
-        relationships = instance.real.outgoing.get(subject.assignment.definition.name, [])
-        return state.of_relationship(relationships[subject.number]) if subject.number < len(relationships) else {}
 
     def _of_selected_node(self) -> Attributes:
         real, subject = self._instance.real, self._subject
@@ -120,3 +127,15 @@ class Attributes(Mapping[str, Value]):
         template_name, *steps = mapping.inner
         instances = inner.templates[service.nodes[template_name]].instances
         return read_value(evaluator, instances[0].at, "get_attribute", *steps) if instances else UNSET
+
+
+def _identity(holder: StateHolder, name: str) -> str | None:
+    """Returns `tosca_id` or `tosca_name`, which the orchestrator is to provide (TOSCA 1.3 §5.7.1, §5.9.1)."""
+    if isinstance(holder, tuple) or name not in ("tosca_id", "tosca_name"):
+        return None
+    if name == "tosca_id":
+        return holder.name
+    if isinstance(holder, BoundRelationship):
+        template_name = holder.assignment.relationship.template if holder.assignment else None
+        return template_name or holder.record.requirement
+    return holder.template.name

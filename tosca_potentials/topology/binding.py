@@ -24,9 +24,12 @@ from tosca_potentials.topology.plans import Instance, Plan
 
 def bind_plan(graph: Graph, plan: Plan, is_deployed: bool = False) -> BoundPlan:
     """Returns the plan bound to its design. What names nothing there is reported in its `findings`, and left out."""
-    topology = BoundPlan(graph, plan, is_deployed)
+    topology = BoundPlan(graph, plan)
     if plan.has_topology:
+        # While it is bound, an attribute that is not stored stays open, so that offers can read it later.
         _Binder(topology).bind()
+        topology.is_deployed = is_deployed
+        topology.forget_connections()
     else:
         message = f"the plan holds no topology: its status is '{plan.status}'"
         topology.findings.add("invalid-plan", topology.findings.at("status"), message)
@@ -54,7 +57,6 @@ class _Binder:
             for relationship in topology.planned_relationships():
                 if relationship.target.inner is not None:
                     self._enter_target(relationship)
-            topology.forget_computed_values()
 
     def _bind_service(self, service: BoundService) -> None:
         owner = service.owner.name if service.owner else None
@@ -206,7 +208,8 @@ class _Binder:
         for instance in service.instances():
             is_expanded = instance.record.substitution is not None or instance.name in self._records
             if is_expanded and (expansion := self._expansion_of(instance)):
-                instance.inner = BoundService(expansion.graph.analysis, instance, expansion)
+                offer = self._nesting.offer_of(instance.name)
+                instance.inner = BoundService(expansion.graph.analysis, instance, expansion, offer)
                 inner_services.append(instance.inner)
         return inner_services
 

@@ -1,11 +1,12 @@
-"""A plan together with its design: the topology that `check` and `eval` work on."""
+"""A plan together with its design: the topology that `check`, `eval` and `steps` work on."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 
 from tosca_potentials.model.evaluation.evaluator import Evaluator
 from tosca_potentials.model.evaluation.subjects import NodeAt, RelationshipAt
+from tosca_potentials.model.file_paths import FilePaths
 from tosca_potentials.model.templates.entities import Assignment
 from tosca_potentials.potentials.graph import Graph
 from tosca_potentials.topology.assignments import AssignmentReader
@@ -14,8 +15,8 @@ from tosca_potentials.topology.inventory import BoundInventory
 from tosca_potentials.topology.nesting import Nesting
 from tosca_potentials.topology.plan_findings import PlanFindings
 from tosca_potentials.topology.plans import Plan
-from tosca_potentials.topology.state import StoredState
-from tosca_potentials.topology.wiring import TopologyEvaluator
+from tosca_potentials.topology.state import StateHolder, StoredState
+from tosca_potentials.topology.wiring import TopologyEvaluator, TopologyWiring
 from tosca_potentials.values.data import Value, dependencies_of
 from tosca_potentials.values.schemas import EMPTY_MAP
 
@@ -23,11 +24,16 @@ from tosca_potentials.values.schemas import EMPTY_MAP
 class BoundPlan:
     """The instances and relationships of a plan, bound to their templates and assignments. `bind_plan` fills it."""
 
-    def __init__(self, graph: Graph, plan: Plan, is_deployed: bool) -> None:
+    def __init__(self, graph: Graph, plan: Plan) -> None:
         self.graph = graph
         self.plan = plan
-        self.is_deployed = is_deployed
+        self.is_deployed = False
         """If so, an attribute with no stated value has its default or is unset. If not, it is not known yet."""
+        self.functions: Mapping[str, Callable[..., object]] = {}
+        """The orchestrator's own functions, by name."""
+        self.file_paths = FilePaths(graph.service.module.location, graph.analysis.context.modules)
+        self.awaited: Collection[tuple[StateHolder, str]] | None = None
+        """While steps are shown before they run: the attributes that they will store."""
         self.findings = PlanFindings(plan, graph.service.module.document.syntax.at)
         self.nesting = Nesting(plan, graph.offers)
         self.assignments = AssignmentReader()
@@ -38,6 +44,7 @@ class BoundPlan:
         self.instances: dict[str, BoundInstance] = {}
         """Those that the plan lists, by name."""
         self.state = StoredState(self.findings, self.evaluator)
+        self._wirings: dict[BoundService, TopologyWiring] = {}
         self._evaluators: dict[BoundService, TopologyEvaluator] = {}
         self._fixed_allocations: dict[Assignment, Mapping[str, Value] | None] = {}
 
@@ -59,7 +66,9 @@ class BoundPlan:
         """Returns the evaluator for expressions that are written in a service."""
         evaluator = self._evaluators.get(service)
         if evaluator is None:
-            evaluator = self._evaluators[service] = TopologyEvaluator(self, service)
+            if service not in self._wirings:
+                self._wirings[service] = TopologyWiring(self, service)
+            evaluator = self._evaluators[service] = TopologyEvaluator(self, service, self._wirings[service])
         return evaluator
 
     def used_evaluators(self) -> list[Evaluator]:
@@ -69,6 +78,15 @@ class BoundPlan:
     def forget_computed_values(self) -> None:
         """Drops what the evaluators have worked out. Call it after changing a value in `state`."""
         self._evaluators = {}
+
+    def forget_connections(self) -> None:
+        """Drops what is known of how instances are connected, and all that was worked out from it."""
+        self._wirings = {}
+        self.forget_computed_values()
+
+    def relationship(self, name: str) -> BoundRelationship | None:
+        """Returns the relationship that has a name such as `web_0:database:db_0`."""
+        return next((relationship for relationship in self.planned_relationships() if relationship.name == name), None)
 
     def allocation(self, relationship: BoundRelationship) -> Mapping[str, Value]:
         """Returns what a relationship takes of its capability. Those that take the same get the same object."""

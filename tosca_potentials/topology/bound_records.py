@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from tosca_potentials.model.evaluation.subjects import CapabilityAt, NodeAt, RelationshipAt
 from tosca_potentials.model.templates.entities import Assignment, Capability, NodeTemplate
 from tosca_potentials.potentials.analysis import Analysis
+from tosca_potentials.potentials.catalog import Offer
 from tosca_potentials.potentials.expansion import ExpandedOffer
 from tosca_potentials.topology.instance_ids import inner_prefix
 from tosca_potentials.topology.plans import Instance, Relationship
@@ -16,12 +17,17 @@ class BoundService:
     """One service of a plan: the outermost one, one that substitutes an instance, or a file of the inventory."""
 
     def __init__(
-        self, analysis: Analysis, owner: BoundInstance | None = None, expansion: ExpandedOffer | None = None
+        self,
+        analysis: Analysis,
+        owner: BoundInstance | None = None,
+        expansion: ExpandedOffer | None = None,
+        offer: Offer | None = None,
     ) -> None:
         self.analysis = analysis
         self.owner = owner
         """The instance that it substitutes."""
         self.expansion = expansion
+        self.offer = offer
         self.prefix = inner_prefix(owner.name if owner else None)
         """What the names of its instances start with, such as `db_0/`."""
         self.template_prefix = inner_prefix(owner.record.template if owner else None)
@@ -170,6 +176,15 @@ class BoundRelationship:
     def ends(self) -> list[tuple[BoundInstance, Capability]]:
         """Returns each instance and capability that it ends on, from the outside in."""
         return [(self.target, self.capability), *self.inner_ends]
+
+    @property
+    def name(self) -> str:
+        """Its source, requirement and target, as in `web_0:database:db_0`."""
+        return f"{self.source.name}:{self.record.requirement}:{self.record.target}"
+
+    @property
+    def is_hosting(self) -> bool:
+        return self.assignment is not None and self.assignment.is_hosting
 
     @property
     def label(self) -> str:

@@ -36,6 +36,7 @@ _EMPTY: Mapping[str, Any] = FrozenMap()
 
 AnyValue = Annotated[Value, StoredShape()]
 OtherKeys = Annotated[Mapping[str, Value], Mark.OTHER_KEYS]
+OperationOutputs = Mapping[str, Mapping[str, AnyValue]]
 CapabilityValues = Annotated[Mapping[str, Mapping[str, Value]], SectionsShape("attributes", "properties")]
 
 
@@ -62,6 +63,8 @@ class Instance:
     """The file of the service template that it is expanded with."""
     abstract: bool = False
     """It is to be substituted, and nothing in the catalog fits."""
+    operation_outputs: OperationOutputs = _EMPTY
+    """By operation, such as `Standard.create`, those of its outputs that are mapped to no attribute."""
     other_keys: OtherKeys = _EMPTY
     """The keys that other tools have added."""
 
@@ -113,6 +116,7 @@ class Relationship:
     properties: Mapping[str, AnyValue] = _EMPTY
     """Only those that the assignment leaves to be worked out for each relationship."""
     attributes: Mapping[str, AnyValue] = _EMPTY
+    operation_outputs: OperationOutputs = _EMPTY
     other_keys: OtherKeys = _EMPTY
     """The keys that other tools have added."""
 

@@ -8,13 +8,14 @@ from tosca_potentials.grammar.dialects import DIALECTS
 from tosca_potentials.grammar.functions import function_name, read_value
 from tosca_potentials.grammar.reader import Reader
 from tosca_potentials.model.evaluation.evaluator import Evaluator
-from tosca_potentials.model.evaluation.subjects import NodeAt
+from tosca_potentials.model.evaluation.subjects import Subject
 from tosca_potentials.potentials.graph import Graph
 from tosca_potentials.source.tree import Map, Node, Seq
 from tosca_potentials.topology.binding import bind_plan
 from tosca_potentials.topology.bound_plan import BoundPlan
 from tosca_potentials.topology.inner_values import InnerValues
 from tosca_potentials.topology.plans import Plan
+from tosca_potentials.topology.state import StateHolder, instance_and_subject
 from tosca_potentials.values.data import (
     UNSET,
     Dependency,
@@ -27,26 +28,33 @@ from tosca_potentials.values.data import (
 from tosca_potentials.values.expressions import Call, evaluate
 
 
-def start_query(graph: Graph, plan: Plan | None, instance_name: str | None) -> Query:
-    """Returns a query over the design, or over a plan in which the named instance is SELF."""
+def start_query(graph: Graph, plan: Plan | None, self_name: str | None) -> Query:
+    """Returns a query over the design, or over a plan in which the named instance or relationship is SELF."""
     if plan is None:
         return Query(graph, graph.analysis.matcher.new_evaluator())
     topology = bind_plan(graph, plan, is_deployed=True)
-    instance = None if instance_name is None else topology.instance(instance_name)
-    if instance_name is not None and instance is None and plan.has_topology:
-        message, at = f"there is no instance '{instance_name}'", topology.findings.at("instances")
-        topology.findings.unknown("unknown-instance", at, message, instance_name, topology.instances)
-    evaluator = topology.evaluator(instance.service if instance else topology.outermost)
-    query = Query(graph, evaluator, topology, instance.at if instance else None)
+    holder = None if self_name is None else topology.instance(self_name) or topology.relationship(self_name)
+    if self_name is not None and holder is None and plan.has_topology:
+        message, at = f"there is no instance '{self_name}'", topology.findings.at("instances")
+        topology.findings.unknown("unknown-instance", at, message, self_name, topology.instances)
+    query = topology_query(topology, holder)
     query.findings.extend(topology.findings.collected())
     return query
+
+
+def topology_query(topology: BoundPlan, holder: StateHolder | None) -> Query:
+    """Returns a query over a bound plan, in which `holder` is SELF."""
+    if holder is None:
+        return Query(topology.graph, topology.evaluator(topology.outermost), topology)
+    instance, subject = instance_and_subject(holder)
+    return Query(topology.graph, topology.evaluator(instance.service), topology, subject)
 
 
 class Query:
     """Evaluates for `eval`. If `findings` has a mistake, no result means anything."""
 
     def __init__(
-        self, graph: Graph, evaluator: Evaluator, topology: BoundPlan | None = None, subject: NodeAt | None = None
+        self, graph: Graph, evaluator: Evaluator, topology: BoundPlan | None = None, subject: Subject = None
     ) -> None:
         self.findings = Findings()
         self._evaluator = evaluator

@@ -1,8 +1,9 @@
-"""The attribute values that a plan stores, read by their declared types."""
+"""The run-time state of a topology: what its plan stores, read by the declared types, and what has been set since."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from typing import Literal
 
 from tosca_potentials.diagnostics.findings import Findings
 from tosca_potentials.diagnostics.spans import Span
@@ -22,10 +23,12 @@ from tosca_potentials.values.type_checking import as_tree
 _FORGIVEN_IN_TEMPLATES = ("number-as-string", "quoted-value", "loose-boolean")
 
 StateSubject = NodeAt | CapabilityAt | RelationshipAt
+StateHolder = BoundInstance | tuple[BoundInstance, str] | BoundRelationship
+"""What a plan stores values for: an instance, an instance's capability of that name, or a relationship."""
 
 
 class StoredState:
-    """The stored attributes of each instance, capability and relationship, typed when they are first asked for.
+    """The run-time state of each instance, capability and relationship. Attributes are typed when first asked for.
 
     The dictionaries that it returns are the state itself: to set an attribute, assign to one, and then call
     `BoundPlan.forget_computed_values`. A value with a mistake is INVALID, and a null is not there.
@@ -34,70 +37,112 @@ class StoredState:
     def __init__(self, places: PlanFindings, evaluator_of: Callable[[BoundService], Evaluator]) -> None:
         self._places = places
         self._evaluator_of = evaluator_of
-        self._values: dict[object, dict[str, Value]] = {}
+        self.attributes: dict[StateHolder, dict[str, Value]] = {}
+        """Of the holders that have been asked for."""
+        self.operation_outputs: dict[BoundInstance | BoundRelationship, Mapping[str, Mapping[str, Value]]] = {}
+        """Where they differ from what the plan stores."""
+        self.function_results: dict[StateHolder, dict[str, Value]] = {}
+        """The properties that custom functions have given. They keep the value that they first had."""
         self.findings = Findings()
         """What is wrong with the stored values that have been read."""
 
-    def of_instance(self, instance: BoundInstance) -> dict[str, Value]:
-        if instance not in self._values:
-            self._values[instance] = {}
-            if stored := instance.record.attributes:
-                at = self._places.at_instance(instance, "attributes")
-                self._values[instance].update(self.typed(stored, instance, instance.at, f"'{instance.name}'", at))
-        return self._values[instance]
+    def of(self, holder: StateHolder) -> dict[str, Value]:
+        """Returns the stored attributes of an instance, capability or relationship."""
+        attributes = self.attributes.get(holder)
+        if attributes is None:
+            attributes = self.attributes[holder] = {}
+            if stored := stated_values(holder, "attributes"):
+                attributes.update(self.typed(stored, holder, self._place_of(holder), self.findings))
+        return attributes
 
-    def of_capability(self, instance: BoundInstance, capability: Capability) -> dict[str, Value]:
-        key = instance, capability.name
-        if key not in self._values:
-            self._values[key] = {}
-            if stored := instance.record.capabilities.get(capability.name, {}).get("attributes"):
-                at = self._places.at_instance(instance, "capabilities", capability.name, "attributes")
-                owner = f"capability '{capability.name}' of '{instance.name}'"
-                self._values[key].update(self.typed(stored, instance, CapabilityAt(instance.at, capability), owner, at))
-        return self._values[key]
+    def outputs_of(self, holder: BoundInstance | BoundRelationship) -> Mapping[str, Mapping[str, Value]]:
+        """Returns, by operation, the outputs that are mapped to no attribute."""
+        return self.operation_outputs.get(holder, holder.record.operation_outputs)
 
-    def of_relationship(self, relationship: BoundRelationship) -> dict[str, Value]:
-        if relationship not in self._values:
-            self._values[relationship] = {}
-            if stored := relationship.record.attributes:
-                at = self._places.at_relationship(relationship, "attributes")
-                owner = f"the relationship for {relationship.label}"
-                typed = self.typed(stored, relationship.source, relationship.subject(), owner, at)
-                self._values[relationship].update(typed)
-        return self._values[relationship]
+    def _place_of(self, holder: StateHolder) -> Span:
+        if isinstance(holder, BoundInstance):
+            return self._places.at_instance(holder, "attributes")
+        if isinstance(holder, BoundRelationship):
+            return self._places.at_relationship(holder, "attributes")
+        instance, capability = holder
+        return self._places.at_instance(instance, "capabilities", capability, "attributes")
 
-    def typed(
-        self, values: Mapping[str, Value], instance: BoundInstance, subject: StateSubject, owner: str, at: Span
-    ) -> dict[str, Value]:
-        """Checks attribute values against the definitions of their subject, which messages call `owner`."""
-        definitions = attribute_definitions(instance, subject)
+    def typed(self, values: Mapping[str, Value], holder: StateHolder, at: Span, findings: Findings) -> dict[str, Value]:
+        """Checks attribute values against their definitions."""
+        instance, subject = instance_and_subject(holder)
+        definitions, owner = attribute_definitions(instance, subject), label_of_holder(holder)
         typed = {}
         for name, value in values.items():
             value_at = at.inside(name) if isinstance(at, DataSpan) else at
             definition = next((section[name] for section in definitions if name in section), None)
             if definition is None:
                 message = f"{owner} has no attribute '{name}'"
-                self.findings.unknown("unknown-attribute", value_at, message, name, JoinedNames(*definitions))
+                findings.unknown("unknown-attribute", value_at, message, name, JoinedNames(*definitions))
             elif value is not None:
                 label = f"attribute '{name}' of {owner}"
-                typed[name] = self._typed_value(value, definition.schema, instance, subject, label, value_at)
+                typed[name] = self.typed_value(value, definition.schema, holder, label, value_at, findings)
         return typed
 
-    def _typed_value(
-        self, value: Value, schema: Schema, instance: BoundInstance, subject: StateSubject, label: str, at: Span
+    def typed_value(
+        self, value: Value, schema: Schema, holder: StateHolder, label: str, at: Span, findings: Findings
     ) -> Value:
+        """Returns a value that a program gave in its declared type, or INVALID after reporting why it has none."""
+        instance, subject = instance_and_subject(holder)
         shared = self._evaluator_of(instance.service)
         evaluator = Evaluator(shared.service, shared.wiring, Findings(), shared.modules)
         typed = evaluator.typed(as_tree(value, at), schema, subject, label)
         evaluator.run_late_checks()
         for finding in evaluator.findings:
             if finding.code in _FORGIVEN_IN_TEMPLATES:
-                self.findings.add("wrong-type", finding.at, f"{label} does not fit type '{schema.type.name}'")
+                findings.add("wrong-type", finding.at, f"{label} does not fit type '{schema.type.name}'")
                 typed = INVALID
             elif finding.is_mistake:
-                self.findings.keep(finding)
+                findings.keep(finding)
                 typed = INVALID
         return typed
+
+
+def state_holder(instance: BoundInstance, subject: StateSubject) -> StateHolder | None:
+    """Returns what holds the state of an instance, or of its capability or relationship, as a path has reached it.
+
+    That is None for a relationship that is not made.
+    """
+    if isinstance(subject, NodeAt):
+        return instance
+    if isinstance(subject, CapabilityAt):
+        return instance, subject.capability.name
+    if subject.assignment is None or subject.number is None:
+        return None
+    relationships = instance.real.outgoing.get(subject.assignment.definition.name, [])
+    return relationships[subject.number] if subject.number < len(relationships) else None
+
+
+def instance_and_subject(holder: StateHolder) -> tuple[BoundInstance, StateSubject]:
+    """Returns the instance that a holder belongs to, and the holder as paths see it."""
+    if isinstance(holder, BoundInstance):
+        return holder, holder.at
+    if isinstance(holder, BoundRelationship):
+        return holder.source, holder.subject()
+    instance, capability = holder
+    return instance, CapabilityAt(instance.at, instance.at.template.capabilities[capability])
+
+
+def stated_values(holder: StateHolder, section: Literal["attributes", "properties"]) -> Mapping[str, Value]:
+    """Returns what the plan itself states for a holder, without regard to types."""
+    if isinstance(holder, tuple):
+        instance, capability = holder
+        return instance.record.capabilities.get(capability, {}).get(section, {})
+    return holder.record.attributes if section == "attributes" else holder.record.properties
+
+
+def label_of_holder(holder: StateHolder) -> str:
+    """Returns what messages call a holder."""
+    if isinstance(holder, BoundInstance):
+        return f"'{holder.name}'"
+    if isinstance(holder, BoundRelationship):
+        return f"the relationship for {holder.label}"
+    instance, capability = holder
+    return f"capability '{capability}' of '{instance.name}'"
 
 
 def value_holders(

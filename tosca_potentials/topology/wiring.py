@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from typing import Any, Protocol
 
 from tosca_potentials.diagnostics.findings import Findings
@@ -15,18 +16,24 @@ from tosca_potentials.model.evaluation.subjects import (
     RelationshipAt,
     Subject,
     Wiring,
+    holder_of,
     node_of,
 )
-from tosca_potentials.model.templates.entities import NodeTemplate
+from tosca_potentials.model.file_paths import FilePaths
+from tosca_potentials.model.templates.entities import Group, NodeTemplate, RelationshipTemplate
 from tosca_potentials.policies.amounts import amount_of
+from tosca_potentials.potentials.expansion import Destination, OuterPath, mapped_properties
 from tosca_potentials.potentials.lookup import read_value
 from tosca_potentials.potentials.wishes import wishes_of
 from tosca_potentials.topology.attributes import Attributes, StatefulPlan
 from tosca_potentials.topology.bound_records import BoundInstance, BoundRelationship, BoundService
 from tosca_potentials.topology.instance_ids import instance_name
 from tosca_potentials.topology.inventory import BoundInventory
-from tosca_potentials.values.data import UNSET, Value
+from tosca_potentials.topology.state import StateHolder, state_holder, stated_values
+from tosca_potentials.values.data import UNSET, DependencyKind, Value, dependencies_of
+from tosca_potentials.values.functions import QUERIES
 from tosca_potentials.values.scalars import Amount
+from tosca_potentials.values.type_checking import as_tree
 
 
 class WiredPlan(StatefulPlan, Protocol):
@@ -34,6 +41,8 @@ class WiredPlan(StatefulPlan, Protocol):
 
     instances: dict[str, BoundInstance]
     inventory: BoundInventory
+    functions: Mapping[str, Callable[..., object]]
+    file_paths: FilePaths
 
     def allocation(self, relationship: BoundRelationship) -> Mapping[str, Value]: ...
 
@@ -117,12 +126,83 @@ class TopologyWiring(Wiring):
         return self._allocated[capability, name]
 
     def state(self, subject: Subject) -> Mapping[str, Value] | None:
+        subject = self._made(subject)
         instance = instance_of(self._topology, self._service, subject)
+        if instance is None and isinstance(subject, RelationshipAt) and self._topology.is_deployed:
+            return {}
         if instance is None or not isinstance(subject, NodeAt | CapabilityAt | RelationshipAt):
             return super().state(subject)
         if instance.awaits_selection and not self._topology.is_deployed:
             return None
         return Attributes(self._topology, instance, subject)
+
+    def holder(self, subject: Subject) -> StateHolder | None:
+        """Returns what holds the state of a subject, or None if the topology has no such thing."""
+        subject = self._made(subject)
+        instance = instance_of(self._topology, self._service, subject)
+        if instance is None or not isinstance(subject, NodeAt | CapabilityAt | RelationshipAt):
+            return None
+        return state_holder(instance, subject)
+
+    def _made(self, subject: Subject) -> Subject:
+        """A path that names a relationship template means the first relationship that is made from it."""
+        if not isinstance(subject, RelationshipAt) or subject.source or not subject.relationship:
+            return subject
+        first = self._first_of_template.get(subject.relationship.template)
+        return first.subject() if first is not None and self._topology.is_deployed else subject
+
+    @cached_property
+    def _first_of_template(self) -> dict[str | None, BoundRelationship]:
+        return {
+            relationship.assignment.relationship.template: relationship
+            for relationship in reversed(self._service.relationships)
+            if relationship.assignment is not None and relationship.assignment.relationship.template
+        }
+
+    def artifact_file(self, node: NodeAt, name: str) -> Value:
+        if not self._topology.is_deployed:
+            return None
+        template = node.template
+        artifact = template.artifacts[name]
+        if "file" in artifact.fields.computed:
+            return self._topology.evaluator(self._service).read(node, artifact.fields, "file")
+        return self._topology.file_paths.of_artifact(artifact, template.service.module.location)
+
+    def operation_output(self, subject: Subject, interface: str, operation: str, name: str) -> Value:
+        topology, subject = self._topology, self._made(subject)
+        holder, defining = self.holder(subject), holder_of(subject)
+        if not topology.is_deployed or holder is None or isinstance(holder, tuple):
+            return None
+        assert isinstance(defining, NodeTemplate | RelationshipTemplate | Group)
+        if mapping := defining.interfaces[interface].operations[operation].outputs.get(name):
+            return topology.evaluator(self._service).evaluate(mapping, subject)
+        full_name = f"{interface}.{operation}"
+        value = topology.state.outputs_of(holder).get(full_name, {}).get(name, UNSET)
+        if topology.awaited is not None and (value is UNSET or (holder, full_name) in topology.awaited):
+            return None
+        return value
+
+    def custom_function(self, name: str) -> Callable[..., object] | None:
+        """Steps that are only shown call no function, as it may have an effect."""
+        if self._topology.awaited is not None:
+            return None
+        functions = self._topology.functions
+        return functions.get(name) or functions.get(name.rpartition(":")[2])
+
+    @cached_property
+    def open_mappings(self) -> dict[Destination, OuterPath]:
+        """The properties of the substituted instance that the design cannot tell, by where they go in this service."""
+        owner, offer = self._service.owner, self._service.offer
+        if owner is None or offer is None:
+            return {}
+        inputs, outer_properties = self._service.analysis.service.inputs, owner.template.properties
+        return {
+            destination: path
+            for path, destination in mapped_properties(offer, owner.template)
+            if dependencies_of(
+                inputs.get(destination) if isinstance(destination, str) else outer_properties.get(str(path[0]))
+            )
+        }
 
 
 class _Subjects(Sequence[NodeAt]):
@@ -143,13 +223,18 @@ class _Subjects(Sequence[NodeAt]):
 class TopologyEvaluator(Evaluator):
     """Evaluates the expressions of one service over a topology. Each value is worked out in the service that states it."""
 
-    def __init__(self, topology: WiredPlan, service: BoundService) -> None:
+    wiring: TopologyWiring
+
+    def __init__(self, topology: WiredPlan, service: BoundService, wiring: TopologyWiring) -> None:
         analysis = service.analysis
-        super().__init__(analysis.service, TopologyWiring(topology, service), Findings(), analysis.context.modules)
+        super().__init__(analysis.service, wiring, Findings(), analysis.context.modules)
         self._topology = topology
         self._bound_service = service
+        self._open_mappings = wiring.open_mappings if topology.is_deployed else {}
 
     def read(self, subject: Subject, values: Values, name: str) -> Value:
+        if self._open_mappings and (value := self._from_owner(subject, values, name)) is not UNSET:
+            return value
         if not values.computed and name in values.resolved:
             return values.resolved[name]
         instance = instance_of(self._topology, self._bound_service, subject)
@@ -159,6 +244,56 @@ class TopologyEvaluator(Evaluator):
                 # A wish is a value of the template that selects, and not of the node.
                 return next((wish.wanted for wish in wishes_of(instance.template) if wish.name == name), UNSET)
             return value
-        if instance is None or instance.service is self._bound_service:
+        if instance is not None and instance.service is not self._bound_service:
+            return self._topology.evaluator(instance.service).read(subject, values, name)
+        if self._topology.is_deployed and _needs_custom_function(values, name):
+            return self._function_result(subject, values, name)
+        return super().read(subject, values, name)
+
+    def _from_owner(self, subject: Subject, values: Values, name: str) -> Value:
+        """Reads an input or property from the substituted instance, if that passes in a value that is only known now."""
+        owner, path = self._bound_service.owner, None
+        if values is self.service.inputs:
+            path = self._open_mappings.get(name)
+        elif isinstance(subject, NodeAt) and subject.template.service is self.service:
+            is_property = values is subject.template.properties
+            path = self._open_mappings.get((subject.template.name, name)) if is_property else None
+        if owner is None or path is None:
+            return UNSET
+        return read_value(self._topology.evaluator(owner.service), owner.at, "get_property", *path)
+
+    def _function_result(self, subject: Subject, values: Values, name: str) -> Value:
+        """Reads a property that a custom function gives. The function is called once, as its next answer may differ."""
+        holder = self._holder_of_properties(subject, values)
+        if holder is None:
             return super().read(subject, values, name)
-        return self._topology.evaluator(instance.service).read(subject, values, name)
+        results = self._topology.state.function_results.setdefault(holder, {})
+        if name in results:
+            return results[name]
+        stated, definition = stated_values(holder, "properties"), values.definitions[name]
+        if name in stated:
+            return self.typed(as_tree(stated[name], definition.at), definition.schema, subject, f"property '{name}'")
+        value = super().read(subject, values, name)
+        if value is not UNSET and not dependencies_of(value):
+            results[name] = value
+        return value
+
+    def _holder_of_properties(self, subject: Subject, values: Values) -> StateHolder | None:
+        if isinstance(subject, NodeAt):
+            capabilities = subject.template.capabilities.values()
+            if capability := next((offered for offered in capabilities if offered.properties is values), None):
+                return self.wiring.holder(CapabilityAt(subject, capability))
+        defining = holder_of(subject)
+        return self.wiring.holder(subject) if defining is not None and defining.properties is values else None
+
+
+def _needs_custom_function(values: Values, name: str) -> bool:
+    """True for a property that waits for a custom function, and for no attribute."""
+    if values.definitions.noun != "property":
+        return False
+    dependencies = dependencies_of(values.resolved.get(name))
+    if any(dependency.kind is DependencyKind.ATTRIBUTE for dependency in dependencies):
+        return False
+    return any(
+        dependency.kind is DependencyKind.FUNCTION and dependency.name not in QUERIES for dependency in dependencies
+    )

@@ -33,7 +33,10 @@ def run(
         ),
     ] = None,
     instance: Annotated[
-        str | None, typer.Option("--self", metavar="INSTANCE", help="the instance of the plan that SELF stands for")
+        str | None,
+        typer.Option(
+            "--self", metavar="INSTANCE", help="the instance, or SOURCE:REQUIREMENT:TARGET, that SELF stands for"
+        ),
     ] = None,
     all_instances: Annotated[
         bool, typer.Option("--all-instances", help="make each output that is a bare get_attribute a list")

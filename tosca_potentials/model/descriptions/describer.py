@@ -20,7 +20,7 @@ from tosca_potentials.model.descriptions.records import (
     SchemaDescription,
     TypeDescription,
 )
-from tosca_potentials.model.templates.workflows import implementation_data
+from tosca_potentials.model.templates.workflows import PathResolver, implementation_data
 from tosca_potentials.model.types.definitions import (
     CapabilityDefinition,
     InterfaceDefinition,
@@ -43,6 +43,7 @@ class Describer:
     """Describes types, and the parameters of a service."""
 
     name_of: Callable[[Type], str]
+    path_of: PathResolver | None = None
 
     def describe(self, described: Type, derived_types: Iterable[Type] = ()) -> TypeDescription:
         body, shape, syntax = described.body, described.shape, described.syntax
@@ -168,9 +169,10 @@ class Describer:
 
     def _artifact(self, name: str, lineage: Sequence[Type]) -> ArtifactDescription:
         artifact = lineage[0].body.artifacts[name]
+        path = self.path_of(artifact) if self.path_of else None
         return ArtifactDescription(
             type=self._optional_name(artifact.type),
-            file=expression_data(artifact.syntax.file) if artifact.syntax.file else None,
+            file=path or (expression_data(artifact.syntax.file) if artifact.syntax.file else None),
             description=artifact.syntax.description,
             origin=self._origin(name, [(holder, holder.body.artifacts) for holder in lineage]),
         )
@@ -199,7 +201,7 @@ class Describer:
         _, operation = versions[0]
         own_inputs = self.definitions(operation.inputs, [(holder, version.inputs) for holder, version in versions])
         return OperationDescription(
-            implementation=implementation_data(operation.implementation),
+            implementation=implementation_data(operation.implementation, self.path_of),
             inputs=_read_only({**shared_inputs, **own_inputs}),
             outputs=self.definitions(operation.outputs, [(holder, version.outputs) for holder, version in versions]),
             description=operation.description,

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
 from tosca_potentials.model.assigned_values import Definitions
 from tosca_potentials.model.descriptions.describer import Describer
 from tosca_potentials.model.descriptions.records import PropertyDescription, TypeDescription
+from tosca_potentials.model.file_paths import FilePaths
 from tosca_potentials.model.namespaces import Module
 from tosca_potentials.model.types.definitions import BUILTIN_TYPES, Type
 
@@ -53,7 +55,8 @@ class VisibleTypes(Mapping[str, TypeDescription]):
             raise KeyError(name)
         candidates = self._by_name(found.kind).values()
         derived = [candidate for candidate in candidates if candidate.parent and candidate.parent.is_a(found)]
-        return Describer(self._entry.name_of).describe(found, derived)
+        path_of = partial(FilePaths(self._entry.location).of_definition, artifact_names=found.body.artifacts)
+        return Describer(self._entry.name_of, path_of).describe(found, derived)
 
     def __contains__(self, name: object) -> bool:
         return isinstance(name, str) and self._find(name) is not None

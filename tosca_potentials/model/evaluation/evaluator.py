@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
+from typing import cast
 
 from attrs import frozen
 
@@ -43,11 +44,13 @@ from tosca_potentials.values.data import (
     dependencies_of,
     describe,
     is_invalid,
+    is_secret,
+    leaves,
 )
 from tosca_potentials.values.expressions import Call, Scope, evaluate, nested_value
 from tosca_potentials.values.functions import QUERIES, warn_if_misspelt
 from tosca_potentials.values.scalars import SCALAR_UNITS, Units
-from tosca_potentials.values.schemas import ANY, SCHEMAS, Definition, Schema
+from tosca_potentials.values.schemas import ANY, EMPTY_MAP, SCHEMAS, Definition, Schema
 from tosca_potentials.values.type_checking import as_tree, check_clause, check_value
 
 
@@ -195,13 +198,22 @@ def _value_in_cycle(cycle: Sequence[object]) -> Value:
 class ServiceScope(Scope):
     """Answers the functions that read a service, for one SELF."""
 
-    __slots__ = ("evaluator", "every_instance", "optional_inputs_are_unset", "parameters", "subject")
+    __slots__ = (
+        "evaluator",
+        "every_instance",
+        "optional_inputs_are_unset",
+        "parameter_values",
+        "parameters",
+        "subject",
+    )
 
     def __init__(self, evaluator: Evaluator, subject: Subject, parameters: Definitions, every_instance: bool) -> None:
         self.findings = evaluator.findings
         self.evaluator = evaluator
         self.subject = subject
         self.parameters = parameters
+        self.parameter_values: Mapping[str, Value] = EMPTY_MAP
+        """The values of the `parameters`, once their workflow runs."""
         self.every_instance = every_instance
         self.optional_inputs_are_unset = False
         """Otherwise, an input that was left out is waited for, even if it is optional."""
@@ -243,7 +255,7 @@ class ServiceScope(Scope):
         return _as_result_of(call, result.path, result.value, result.schema)
 
     def _input(self, call: Call, arguments: tuple[Value, ...]) -> Value:
-        """Evaluates `get_input`. The inputs of a workflow hide those of the service, and have no value yet."""
+        """Evaluates `get_input`. The inputs of a workflow hide those of the service."""
         name, steps = arguments[0], arguments[1:]
         if isinstance(name, Pending):
             return _as_result_of(call, arguments, name, ANY)
@@ -254,7 +266,7 @@ class ServiceScope(Scope):
             message, known = f"there is no input {describe(name)}", JoinedNames(inputs.definitions, self.parameters)
             self.findings.unknown("unknown-input", call.at, message, describe(name).strip("'"), known)
             return INVALID
-        value = UNSET if is_parameter else self.evaluator.read(None, inputs, name)
+        value = self.parameter_values.get(name, UNSET) if is_parameter else self.evaluator.read(None, inputs, name)
         if value is UNSET and (definitions[name].required or not self.optional_inputs_are_unset):
             value = Pending(None, (Dependency(DependencyKind.INPUT, name),))
         value, schema = nested_value(value, steps, definitions[name].schema, call, self.findings)
@@ -297,7 +309,7 @@ class ServiceScope(Scope):
         return tuple(names) if templates else unknown
 
     def _custom_function(self, call: Call, arguments: tuple[Value, ...]) -> Value:
-        """Checks a call that only an orchestrator can evaluate. It needs no definition, but must fit one that it has."""
+        """Evaluates a call that only an orchestrator can answer. It needs no definition, but must fit one that it has."""
         name = call.name.partition("$")[0]
         signatures = self._signatures(name, call)
         schema = ANY
@@ -313,7 +325,29 @@ class ServiceScope(Scope):
                 schema = Refiner(module, Findings()).schema(signature.result, None, "the result")
         else:
             warn_if_misspelt(name, call.at, self.findings)
-        return Pending(call_expression(call.name, arguments), (Dependency(DependencyKind.FUNCTION, name),), schema)
+        implementation = self.evaluator.wiring.custom_function(name)
+        if implementation is None:
+            return Pending(call_expression(call.name, arguments), (Dependency(DependencyKind.FUNCTION, name),), schema)
+        if dependencies := dependencies_of(arguments):
+            return Pending(call_expression(call.name, arguments), dependencies, schema)
+        if any(argument is UNSET for argument in arguments):
+            return UNSET
+        return self._custom_result(call, arguments, implementation(*arguments), schema)
+
+    def _custom_result(self, call: Call, arguments: tuple[Value, ...], result: object, schema: Schema) -> Value:
+        """Checks what the orchestrator's function has returned. Text that is made from a secret is one too."""
+        label = f"the result of {call.name}"
+        try:
+            tree = as_tree(cast(Value, result), call.at)
+        except TypeError:
+            self.findings.add(
+                "wrong-type", call.at, f"{label} must be made of strings, numbers, booleans, lists and maps"
+            )
+            return INVALID
+        value = UNSET if result is None else check_value(tree, schema, self, label)
+        if isinstance(value, str) and any(map(is_secret, leaves(arguments))):
+            return Secret(value, call_expression(call.name, arguments))
+        return value
 
     def _signatures(self, name: str, call: Call) -> list[tuple[Module, SignatureSyntax]]:
         """Returns the signatures that the call's file and the service define, each with the file that it is in."""

@@ -113,7 +113,7 @@ class PathEnd:
         return self._unallocated(subject, result) if function == "available_allocation" else result
 
     def _artifact(self, subject: Subject, steps: Steps) -> PathResult:
-        """Checks the arguments of `get_artifact` (TOSCA 1.3 §4.8.1), whose result only an orchestrator knows."""
+        """Evaluates `get_artifact` (TOSCA 1.3 §4.8.1): the location that it asks for, or else the artifact's own path."""
         name, *options = steps
         artifacts = subject.template.artifacts if isinstance(subject, NodeAt) else {}
         if name not in artifacts:
@@ -123,14 +123,18 @@ class PathEnd:
         if len(options) > len(wanted_types) or not all(map(isinstance, options, wanted_types)):
             message = "after the artifact, get_artifact takes at most a location, and true or false for its removal"
             raise path_error(self._call, "invalid-function", message)
-        return pending_result(Dependency(DependencyKind.FUNCTION, "get_artifact"), SCHEMAS["string"], steps)
+        file = self._wiring.artifact_file(subject, str(name)) if isinstance(subject, NodeAt) else None
+        if file is None:
+            return pending_result(Dependency(DependencyKind.FUNCTION, "get_artifact"), SCHEMAS["string"], steps)
+        asks_for_location = bool(options) and options[0] != "LOCAL_FILE"
+        return PathResult(options[0] if asks_for_location else file, SCHEMAS["string"], steps)
 
     def _operation_output(self, subject: Subject, steps: Steps) -> PathResult:
-        """Checks the interface and operation of `get_operation_output` (TOSCA 1.3 §4.6.1)."""
+        """Evaluates `get_operation_output` (TOSCA 1.3 §4.6.1)."""
         if len(steps) != 3:
             message = "get_operation_output needs an interface, an operation and the name of an output"
             raise path_error(self._call, "invalid-path", message)
-        interface, operation, _ = steps
+        interface, operation, name = steps
         holder = holder_of(subject)
         interfaces = {} if holder is None or isinstance(holder, Capability | Policy) else holder.interfaces
         if not isinstance(interface, str) or interface not in interfaces:
@@ -140,7 +144,10 @@ class PathEnd:
         if operation not in operations:
             message = f"interface '{interface}' of {label_of(subject)} has no operation {describe(operation)}"
             raise path_error(self._call, "unknown-operation", message, operation, operations)
-        return pending_result(Dependency(DependencyKind.ATTRIBUTE, ".".join(map(str, steps))), ANY, steps)
+        value = self._wiring.operation_output(subject, interface, str(operation), str(name))
+        if value is None:
+            return pending_result(Dependency(DependencyKind.ATTRIBUTE, ".".join(map(str, steps))), ANY, steps)
+        return PathResult(value, ANY, steps)
 
     def _unallocated(self, subject: Subject, capacity: PathResult) -> PathResult:
         """Evaluates `$available_allocation` (TOSCA 2.0 §10.2.1.8): a capacity, less what is allocated of it."""

@@ -53,13 +53,18 @@ Index = int | str | Pending | None
 class PathWalker:
     """Follows the path of one call. Each `_from_` method takes a subject and the steps that are left."""
 
-    def __init__(self, context: PathContext, call: Call, every_instance: bool = False) -> None:
-        """With `every_instance`, an attribute of a template with no index is the list of those of all its instances."""
+    def __init__(
+        self, context: PathContext, call: Call, every_instance: bool = False, end: PathEnd | None = None
+    ) -> None:
+        """With `every_instance`, an attribute of a template with no index is the list of those of all its instances.
+
+        `end` says what happens at the end of the path. By default, the value there is read.
+        """
         self._context = context
         self._wiring = context.wiring
         self._call = call
         self._every_instance = every_instance
-        self._end = PathEnd(context, call)
+        self._end = end or PathEnd(context, call)
 
     def follow(self, start: Subject, steps: Steps) -> PathResult:
         """Returns what a path leads to, where `start` is SELF. Raises PathError."""

@@ -6,7 +6,7 @@ so they are named tuples, which do both in C.
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from attrs import frozen
@@ -100,6 +100,18 @@ class Wiring:
 
     def allocated(self, capability: CapabilityAt, name: str) -> Amount | None:
         """Returns how much of a capability's property is allocated, or None while that is not known."""
+        return None
+
+    def artifact_file(self, node: NodeAt, name: str) -> Value:
+        """Returns the path of a node's artifact, or None while that is not known."""
+        return None
+
+    def operation_output(self, subject: Subject, interface: str, operation: str, name: str) -> Value:
+        """Returns an output of an operation: UNSET if the operation has given none, and None while that is not known."""
+        return None
+
+    def custom_function(self, name: str) -> Callable[..., object] | None:
+        """Returns the orchestrator's implementation of a function that is not built in, if there is one."""
         return None
 
 

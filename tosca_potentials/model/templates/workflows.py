@@ -6,21 +6,22 @@ form that it has in the graph's JSON.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Literal
 
 from attrs import field, frozen
 
 from tosca_potentials.diagnostics.spans import Span
-from tosca_potentials.grammar.definitions import ArtifactSyntax
 from tosca_potentials.model.assigned_values import Definitions
-from tosca_potentials.model.types.definitions import ImplementationDefinition
+from tosca_potentials.model.types.definitions import ArtifactDefinition, ImplementationDefinition
 from tosca_potentials.source.tree import Map, Node
 from tosca_potentials.values.data import FrozenMap, Value
 from tosca_potentials.values.expressions import Call, expression_data
 from tosca_potentials.values.schemas import ANY
 
 ActivityKind = Literal["delegate", "set_state", "call_operation", "inline"]
+PathResolver = Callable[[ArtifactDefinition], str | None]
+"""Gives the path to show for a file, or None to show it as it is written."""
 
 
 @frozen(eq=False)
@@ -90,14 +91,14 @@ class Workflow:
     implementation: ImplementationDefinition | None = field(repr=False)
     steps: Mapping[str, WorkflowStep] = field(repr=False)
 
-    def as_data(self) -> FrozenMap:
+    def as_data(self, path_of: PathResolver | None = None) -> FrozenMap:
         return _without_empty(
             description=self.description,
             metadata=FrozenMap(self.metadata),
             inputs=_parameters_data(self.inputs),
             outputs=_parameters_data(self.outputs),
             preconditions=tuple(precondition.as_data() for precondition in self.preconditions),
-            implementation=implementation_data(self.implementation),
+            implementation=implementation_data(self.implementation, path_of),
             steps=FrozenMap({name: step.as_data() for name, step in self.steps.items()}),
         )
 
@@ -127,22 +128,28 @@ class Trigger:
         return _without_empty(**data)
 
 
-def implementation_data(implementation: ImplementationDefinition | None) -> FrozenMap | None:
+def implementation_data(
+    implementation: ImplementationDefinition | None, path_of: PathResolver | None
+) -> FrozenMap | None:
     """Returns an implementation in the form that it has in the graph's JSON."""
     if implementation is None:
         return None
-    syntax = implementation.syntax
     return _without_empty(
-        primary=_artifact_data(syntax.primary) if syntax.primary else None,
-        dependencies=tuple(map(_artifact_data, syntax.dependencies)),
+        primary=_artifact_data(implementation.primary, path_of) if implementation.primary else None,
+        dependencies=tuple(_artifact_data(dependency, path_of) for dependency in implementation.dependencies),
         timeout=implementation.timeout or None,
         operation_host=implementation.operation_host or None,
     )
 
 
-def _artifact_data(syntax: ArtifactSyntax) -> Value:
+def _artifact_data(artifact: ArtifactDefinition, path_of: PathResolver | None) -> Value:
     """Returns an artifact's name or path, or the definition that stands in its place."""
-    return expression_data(syntax.written if isinstance(syntax.written, Map) or syntax.file is None else syntax.file)
+    syntax = artifact.syntax
+    data = expression_data(syntax.written if isinstance(syntax.written, Map) or syntax.file is None else syntax.file)
+    path = path_of(artifact) if path_of else None
+    if path is None:
+        return data
+    return FrozenMap({**data, "file": path}) if isinstance(data, FrozenMap) else path
 
 
 def _parameters_data(definitions: Definitions) -> FrozenMap:

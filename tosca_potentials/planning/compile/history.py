@@ -84,10 +84,8 @@ class History:
         if instance is None:
             return None
         state, capabilities = self.bound.state, instance.template.capabilities
-        typed = {None: state.of_instance(instance)} | {
-            name: state.of_capability(instance, capabilities[name])
-            for name in record.capabilities
-            if name in capabilities
+        typed = {None: state.of(instance)} | {
+            name: state.of((instance, name)) for name in record.capabilities if name in capabilities
         }
         return {
             holder: {name: value for name, value in values.items() if not is_invalid(value)}
