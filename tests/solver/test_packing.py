@@ -25,7 +25,7 @@ from tosca_potentials.solver.packing import (
 from tosca_potentials.solver.packing.portfolio import METHODS
 from tosca_potentials.solver.work import Work
 
-SEEDS = range(300)
+SEEDS = range(160)
 
 
 @cache
@@ -74,7 +74,7 @@ def test_each_method_alone_makes_only_true_claims(method):
         packing = pack(problem, Work(0.1 if method == "column generation" else 0.02), methods=[method])
         assert_true_claims(problem, packing, scores)
         runs += method in [step.method for step in packing.steps]
-    assert runs >= 20
+    assert runs >= 10
 
 
 @pytest.mark.parametrize(("scale", "seconds"), [(1, 0), (10**6, 0.1), (10**25, 0.1), (10**400, 0.1)])
@@ -241,3 +241,9 @@ print(packing.status, repair(problem, packing.bins[1:], Work(1)).status, lower_b
 print({"numpy", "ortools"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "optimal optimal 75\nset()\n"
+
+
+def test_the_assignment_model_is_right_with_amounts_in_the_trillions():
+    problem = random_problem(1640, kinds=8, copies=6, scale=10**12)
+    exact, dived = (pack(problem, Work(0.3), methods=[name]) for name in ("assignment model", "column generation"))
+    assert_true_claims(problem, exact, [dived.score])

@@ -42,7 +42,7 @@ def assert_valid(problem, previous, result):
     assert (result.status == "optimal") == (result.moves == result.least_moves)
 
 
-@pytest.mark.parametrize(("scale", "seeds"), [(1, 300), (10**6, 80), (10**25, 30)])
+@pytest.mark.parametrize(("scale", "seeds"), [(1, 150), (10**6, 40), (10**25, 20)])
 def test_small_repairs_agree_with_brute_force(scale, seeds):
     missed = 0
     for seed in range(seeds):

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 
 from tosca_potentials.solver.packing.incumbent import PackingIncumbent, PackingProgress
+from tosca_potentials.solver.packing.presolve import reduce_problem
 from tosca_potentials.solver.packing.problem import (
     Avoidance,
     Bin,
@@ -18,7 +19,6 @@ from tosca_potentials.solver.packing.problem import (
     Repair,
     Separation,
 )
-from tosca_potentials.solver.packing.reduction import reduce_problem
 from tosca_potentials.solver.packing.search import PackingSearch
 from tosca_potentials.solver.work import CutShort, Work
 

@@ -1,14 +1,18 @@
-"""Gives up some bins, or trades them for cheaper ones, and has the overload search make do with the rest."""
+"""Gives up some bins, or trades them for cheaper ones, and has the overload search make do with the rest.
+
+Fixing one bin fewer and then removing the overload follows Alvim, Ribeiro, Glover and Aloise, "A hybrid improvement
+heuristic for the one-dimensional bin packing problem" (2004).
+"""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 
 import numpy as np
 from attrs import frozen
 
-from tosca_potentials.solver.packing.arrays import Array
+from tosca_potentials.solver.packing.arrays import NOTHING, Array
 from tosca_potentials.solver.packing.context import PackingContext
 from tosca_potentials.solver.packing.cover_program import supply_shares
 from tosca_potentials.solver.packing.overload_search import OverloadSearch
@@ -18,7 +22,9 @@ from tosca_potentials.solver.packing.turns import TurnReport
 _MOST_TRADED = 3
 """A trade closes up to so many bins, and opens up to so many."""
 _SPARE_POSITIONS = 50
+"""How many more bins than at first the trades can lead to. Each takes a little time in every step."""
 _TRADES_DRAWN = 2000
+"""Judging so many takes about as long as trying one."""
 _DRAWS_IN_VAIN = 20
 """After so many draws in a row with no possible trade, there is probably none."""
 _PATIENCE = 60
@@ -54,38 +60,42 @@ def _trade_from_best(context: PackingContext) -> Iterator[TurnReport]:
     score, draws_in_vain = incumbent.score, 0
     while incumbent.score == score:
         trade = _choose(context, packing.opened, failures)
-        if trade is not None:
-            is_open = _make(search, trade, failures[trade])
-            while is_open and not search.settle(_PATIENCE << failures[trade], context.turns.end):
-                if search.is_stuck:
-                    is_open = False
-                else:
-                    yield TurnReport.SEARCHING
-                    if incumbent.score != score:
-                        return
-            if is_open:
+        if trade is None:
+            draws_in_vain += 1
+        else:
+            draws_in_vain = 0
+            has_worked = yield from _try_trade(context, search, trade, failures[trade])
+            if incumbent.score != score:
+                return
+            if has_worked:
                 search.keep()
                 incumbent.offer(packing)
                 score = incumbent.score
             else:
                 search.undo()
                 failures[trade] += 1
-        if trade is None:
-            draws_in_vain += 1
-        else:
-            draws_in_vain = 0
         if draws_in_vain >= _DRAWS_IN_VAIN:
             yield TurnReport.WAITING
         elif context.turns.is_over or incumbent.is_proven:
             yield TurnReport.SEARCHING
 
 
-def _make(search: OverloadSearch, trade: _Trade, failures: int) -> bool:
-    """Closes and opens the bins, and says whether it could. Each failure before picks other bins to close."""
+def _try_trade(
+    context: PackingContext, search: OverloadSearch, trade: _Trade, failures: int
+) -> Generator[TurnReport, None, bool]:
+    """Closes and opens the bins, and says whether the items then fit. Each failure before picks other bins to close."""
+    score = context.incumbent.score
     for bin_type in trade.closing:
         positions = search.roomiest(bin_type)
         search.close(positions[failures % len(positions)])
-    return all(map(search.open, trade.opening))
+    for bin_type in trade.opening:
+        if not search.open(bin_type):
+            return False
+    while not search.settle(_PATIENCE << failures, context.turns.end):
+        if search.is_stuck or context.incumbent.score != score:
+            return False
+        yield TurnReport.SEARCHING
+    return True
 
 
 def _choose(context: PackingContext, opened: list[int], failures: Counter[_Trade]) -> _Trade | None:
@@ -125,12 +135,12 @@ def _choose(context: PackingContext, opened: list[int], failures: Counter[_Trade
 
 
 def _draw(noise: np.random.Generator, bin_types: list[int], draws: int) -> Array:
-    """Columns of random bin types, in which half the entries are -1 for no bin."""
-    return noise.choice([*bin_types, *[-1] * max(1, len(bin_types))], (_MOST_TRADED, draws))
+    """Columns of random bin types, in which half the entries are `NOTHING`."""
+    return noise.choice([*bin_types, *[NOTHING] * max(1, len(bin_types))], (_MOST_TRADED, draws))
 
 
 def _drawn_types(column: Array) -> tuple[int, ...]:
-    return tuple(sorted(bin_type for bin_type in column.tolist() if bin_type >= 0))
+    return tuple(sorted(bin_type for bin_type in column.tolist() if bin_type != NOTHING))
 
 
 def _is_saving(context: PackingContext, opened: list[int], trade: _Trade) -> bool:

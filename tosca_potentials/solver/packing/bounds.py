@@ -147,7 +147,8 @@ def _least_price(model: PackingModel, cover: Cover, objective: Callable[[Packing
     unit = gcd(*(objective(offer.price) for bin_type in model.bins for offer in bin_type.offers)) or 1
     cheapest = min(price for price, _, _ in offers)
     paid = 0
-    for price, supply, count in sorted(offers, key=lambda offer: offer[0] * scale // offer[1]):
+    ranked = sorted((price * scale // supply, price, supply, count) for price, supply, count in offers)
+    for _, price, supply, count in ranked:
         if supply * count >= need:
             return max(cheapest, paid + divide_up(need * price, supply * unit) * unit)
         need -= supply * count

@@ -9,7 +9,7 @@ from attrs import define
 from tosca_potentials.solver.packing.arrays import ModelArrays
 from tosca_potentials.solver.packing.incumbent import PackingIncumbent
 from tosca_potentials.solver.packing.model import PackingModel
-from tosca_potentials.solver.packing.prices import Prices
+from tosca_potentials.solver.packing.patterns.prices import Prices
 from tosca_potentials.solver.packing.turns import Turns
 from tosca_potentials.solver.work import Work
 

@@ -16,9 +16,10 @@ from tosca_potentials.solver.packing.partial import packing_of
 from tosca_potentials.solver.packing.problem import Bin, PackingScore
 from tosca_potentials.solver.work import CutShort, Work
 
-_LARGEST = 2**52
+LARGEST_NUMBER = 2**52
 """The solver reports bounds as floats, which are exact up to here."""
-_LARGEST_SUPPLY = 2**32
+_LARGEST_FOR_PRESOLVE = 2**30
+"""With coefficients near 10^12, the presolve of OR-Tools 9.15 has called a feasible model infeasible."""
 _SECONDS_PER_UNIT = 2.0
 """About how long a unit of the solver's deterministic time takes."""
 _SECONDS_BETWEEN_CHECKS = 0.02
@@ -50,7 +51,7 @@ class BinProgram:
                 self._heaviest_total += self._weights[-1] * offer.count
         for cover in context.incumbent.covers:
             # Rounding the supplies up keeps the cover true.
-            step = max(cover.supply) // _LARGEST_SUPPLY + 1
+            step = max(cover.supply) // _LARGEST_FOR_PRESOLVE + 1
             supply = _Sum.weighted_sum(self._opened, [divide_up(amount, step) for amount in cover.supply])
             sat.add(supply >= divide_up(cover.need, step))
 
@@ -140,21 +141,22 @@ class BinProgram:
         `valid_up_to` is the worst score whose packings the program is sure to allow.
         """
         incumbent, model = self._context.incumbent, self._model
-        if self._heaviest_total >= _LARGEST:
+        if self._heaviest_total >= LARGEST_NUMBER:
             return True
         total = _Sum.weighted_sum(self._bought, self._weights)
         self._sat.minimize(total)
-        ceiling = _LARGEST if incumbent.score is None else self._weigh_beyond_fixed(incumbent.score)
+        ceiling = LARGEST_NUMBER if incumbent.score is None else self._weigh_beyond_fixed(incumbent.score)
         self._sat.add(total < ceiling)
         if valid_up_to is not None:
             ceiling = min(ceiling, self._weigh_beyond_fixed(valid_up_to) + 1)
         solver = cp_model.CpSolver()
+        solver.parameters.cp_model_presolve = max([*model.totals, *self._weights]) <= _LARGEST_FOR_PRESOLVE
         status = _run(solver, self._sat, self._context.work.share(seconds))
         if status == cp_model.MODEL_INVALID:
             return True
         if self._read_bins and status in (cp_model.OPTIMAL, cp_model.FEASIBLE):
             incumbent.offer(packing_of(model, self._read_bins(solver), Work(0)))
-        if status == cp_model.INFEASIBLE and ceiling == _LARGEST:
+        if status == cp_model.INFEASIBLE and ceiling == LARGEST_NUMBER:
             incumbent.is_infeasible = True
         else:
             floor = ceiling if status == cp_model.INFEASIBLE else min(ceiling, int(solver.best_objective_bound))

@@ -31,6 +31,11 @@ class PackingIncumbent:
         return self.is_infeasible or self.score == self.bound
 
     @property
+    def is_cheapest(self) -> bool:
+        """Whether the cost is known to be the least."""
+        return self.score is not None and self.score.cost == self.bound.cost
+
+    @property
     def gap(self) -> float:
         """How far the score is above the bound, as a share of the score, in the first objective that is still open."""
         if self.score is None:

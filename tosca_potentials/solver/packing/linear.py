@@ -29,6 +29,7 @@ class LinearProgram:
         self.values: Array = np.zeros(0)
         """Of the columns, in the last solution."""
         self.duals: Array = np.zeros(0)
+        """Of the rows."""
 
     def add_row(self, least: float = -inf, most: float = inf) -> int:
         """Adds a constraint on a sum of later columns."""
@@ -63,8 +64,9 @@ class LinearProgram:
     def solve(self) -> bool:
         """Says whether it found the optimum before the work was spent."""
         solver = self._solver
+        # Microseconds, fitted to measurements.
         setup = 100 + len(self._rows) + len(self._columns) / 2 + self._entries / 4
-        binding_rows = np.count_nonzero(self.duals) if len(self.duals) else len(self._rows)
+        binding_rows = int(np.count_nonzero(self.duals)) if len(self.duals) else len(self._rows)
         iteration = 3 + binding_rows / 12 + self._entries / 1000
         limit = int(_MICROSECONDS_PER_CALL / iteration) + 1
         # Presolve would discard the basis.

@@ -12,18 +12,19 @@ from tosca_potentials.solver.packing.arrays import ModelArrays, arrays_of
 from tosca_potentials.solver.packing.bin_elimination import eliminate_bins
 from tosca_potentials.solver.packing.context import PackingContext
 from tosca_potentials.solver.packing.cover_program import combined_cover, solve_covers, supply_shares
-from tosca_potentials.solver.packing.diving import bound_by_patterns, generate_and_dive
-from tosca_potentials.solver.packing.exact import assign_exactly, bound_by_whole_bins, partition_exactly
+from tosca_potentials.solver.packing.exact import assign_exactly, bound_by_whole_bins
 from tosca_potentials.solver.packing.incumbent import PackingIncumbent
 from tosca_potentials.solver.packing.min_slack import fill_bins
 from tosca_potentials.solver.packing.model import PackingModel
-from tosca_potentials.solver.packing.prices import Prices
+from tosca_potentials.solver.packing.patterns.diving import bound_by_patterns, generate_and_dive
+from tosca_potentials.solver.packing.patterns.prices import Prices
+from tosca_potentials.solver.packing.patterns.set_partitioning import partition_exactly
 from tosca_potentials.solver.packing.spreading import spread_and_grow
 from tosca_potentials.solver.packing.turns import TurnReport, Turns
 from tosca_potentials.solver.work import Work
 
 _CP_SAT_DELAY = 0.1
-"""CP-SAT takes about 0.3 s to load, so the three searches before it first get a third of that each."""
+"""CP-SAT takes about 0.3 s to load, so the three searches that go on for turns first get a third of that each."""
 
 
 @frozen

@@ -18,6 +18,7 @@ from tosca_potentials.solver.packing.worst_fit import worst_fit
 _FIRST_MARGIN = 0.002
 """The share by which the bins first grow beyond the need. It doubles with each failure."""
 _LAST_MARGIN = 2
+"""With three times the need it is not room that is lacking, and other methods do better."""
 _PATIENCE = 100
 """The steps without progress after which more bins are opened."""
 _NEARLY_ALL = 0.02

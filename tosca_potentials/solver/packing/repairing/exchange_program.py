@@ -8,7 +8,7 @@ optimization", 1975).
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Sequence
 from math import inf
 from random import Random
@@ -16,10 +16,15 @@ from random import Random
 import numpy as np
 
 from tosca_potentials.solver.packing.arrays import Array, ModelArrays
-from tosca_potentials.solver.packing.column_generation import FIRST_WIDTH, SMOOTHING_STEP, TOLERANCE, solve_knapsack
-from tosca_potentials.solver.packing.knapsack import Knapsack, fitting_counts, price_unit
 from tosca_potentials.solver.packing.linear import LinearProgram
 from tosca_potentials.solver.packing.partial import PartialPacking
+from tosca_potentials.solver.packing.patterns.column_generation import (
+    FIRST_WIDTH,
+    SMOOTHING_STEP,
+    TOLERANCE,
+    solve_knapsack,
+)
+from tosca_potentials.solver.packing.patterns.knapsack import Knapsack, fitting_counts, price_unit
 from tosca_potentials.solver.packing.problem import Bin
 from tosca_potentials.solver.packing.repairing.moves import moves_between
 from tosca_potentials.solver.packing.repairing.rooms import BinClass, Rooms
@@ -27,9 +32,11 @@ from tosca_potentials.solver.work import Work
 
 _LARGEST_FINE = 100.0
 """In moves. An item that takes more than this to place is as good as impossible."""
+_FIRST_FINE_FACTOR, _LEAST_FINE = 1.2, 0.5
+"""The fines start a little above the first prices. Higher ones let the prices swing for many more rounds."""
 _LEAST_SLACK = 0.01
-_CLOSE_ENOUGH = 0.03
-"""The fines are raised once the bound is within this share of the value."""
+_STAGNATION, _SOLVES_COMPARED = 0.01, 3
+"""The value is stagnant when it has fallen by less than this share over so many solves."""
 _NEGLIGIBLE = 0.05
 """A value that has risen by less than this part of a move needs no new columns."""
 _ROUNDS_IN_DIVE = 2
@@ -57,6 +64,7 @@ class ExchangeProgram:
         """For each item type, how many the bins lack. It is negative where they hold some twice."""
         self._unfixed: Array = np.zeros(0, int)
         self._fixed_moves = 0
+        self._recent_values: deque[float] = deque(maxlen=_SOLVES_COMPARED)
         self.fixed: dict[int, Bin] = {}
         """The new content at each position that has one."""
         self.value, self.bound = inf, -inf
@@ -74,7 +82,7 @@ class ExchangeProgram:
             if self.bound == bound_before:
                 break
             prices = 2 * prices
-        self._set_fines(1.2 * self._best_prices + 0.5)
+        self._set_fines(self._best_prices * _FIRST_FINE_FACTOR + _LEAST_FINE)
 
     def release(self) -> None:
         """Takes back all that was fixed."""
@@ -93,6 +101,7 @@ class ExchangeProgram:
         if not self._program.solve():
             return False
         self.value = self._fixed_moves + self._program.value
+        self._recent_values.append(self.value)
         return True
 
     def generate(self) -> bool:
@@ -102,13 +111,27 @@ class ExchangeProgram:
         class_prices = np.zeros(len(self._classes))
         class_prices[list(self._class_rows)] = -duals[list(self._class_rows.values())]
         is_fined = (self._program.values[self._fine_columns] > TOLERANCE) & (self._fines < _LARGEST_FINE)
-        if self.bound < self.value - (_CLOSE_ENOUGH * self.value if is_fined.any() else _NEGLIGIBLE):
+        if is_fined.any() and self.is_stagnant:
+            self._set_fines(np.minimum(2 * self._fines, _LARGEST_FINE))
+            return True
+        if self.bound < self.value - _NEGLIGIBLE:
             for step in (SMOOTHING_STEP, 1):
                 if self._price(self._best_prices + step * (item_prices - self._best_prices), step * class_prices):
                     return True
         if is_fined.any():
             self._set_fines(np.minimum(2 * self._fines, _LARGEST_FINE))
         return bool(is_fined.any())
+
+    @property
+    def is_stagnant(self) -> bool:
+        """Whether the last few solves have hardly lowered the value."""
+        values = self._recent_values
+        return len(values) == values.maxlen and values[0] - values[-1] < _STAGNATION * values[-1]
+
+    @property
+    def places_all(self) -> bool:
+        """Whether the last solution pays no fine."""
+        return bool(self._program.values[self._fine_columns].max() <= TOLERANCE)
 
     def dive(self, random: Random, ceiling: float, noise: float) -> None:
         """Fixes the columns that are used most, until no item is left or the value exceeds the ceiling."""
@@ -135,6 +158,7 @@ class ExchangeProgram:
     def _set_fines(self, fines: Array) -> None:
         self._work.spend(len(fines))
         self._fines = fines
+        self._recent_values.clear()
         for column, fine in zip(self._fine_columns, fines.tolist(), strict=True):
             self._program.set_cost(column, fine)
 
@@ -149,6 +173,7 @@ class ExchangeProgram:
 
     def _follow_fixed(self) -> None:
         self._work.spend(len(self._left) + len(self._class_rows))
+        self._recent_values.clear()
         for item, count in enumerate(self._left.tolist()):
             self._program.bound_row(item, least=count)
         for number, row in self._class_rows.items():

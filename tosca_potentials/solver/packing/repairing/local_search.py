@@ -23,17 +23,21 @@ _GROWTH = 1.1
 """The factor by which the weight of an item grows when it finds no place."""
 _WEIGHT_OF_ANY_ITEM = 0.05
 """Each item weighs this share of an average one besides its size, so that a pool of fewer items is lighter."""
-_PARTNERS = 3
+_LEAST_SLACK = 1e-3
+_PARTNERS = 2
 """An item is tried alone, and together with each of so many others of the pool."""
-_MOST_RESTORED = 3
-_PATIENCE_TO_RECREATE = 15
+_MOST_RESTORED = 2
+_PATIENCE_TO_RECREATE = 6
+"""Many small attempts to recreate gain more than a few large ones."""
 _MOST_NOISE = 0.5
 """Recreating misjudges each step by up to this share, so that it takes another way each time."""
 
 
 class MinMovesSearch(OverloadSearch):
-    """The packing has the previous bins at their positions, and maybe others after them. A newcomer is an item in a
-    bin that held fewer of its type before."""
+    """Works on a packing that has the previous bins at their positions, and maybe others after them.
+
+    A newcomer is an item in a bin that held fewer of its type before.
+    """
 
     def __init__(self, arrays: ModelArrays, packing: PartialPacking, previous: Sequence[Bin], random: Random) -> None:
         super().__init__(arrays, packing, 0, random)
@@ -42,11 +46,12 @@ class MinMovesSearch(OverloadSearch):
         """For each subset, how many moves it takes to remove it from its bin."""
         self._missing: dict[int, list[int]] = {}
         """The items that have left each bin, if any have."""
-        sizes = self._demand[:, :NOTHING].sum(0)
+        slacks = np.maximum(arrays.capacity_share.T @ packing.opened - 1, _LEAST_SLACK)
+        # A resource counts for more the less there is to spare of it.
+        sizes = slacks.min() / slacks @ self._demand[:, :NOTHING]
         self._sizes = np.append(sizes + _WEIGHT_OF_ANY_ITEM * sizes.mean(), 0)
         self._misjudgement = 0.0
-        slack = float((arrays.capacity_share.T @ packing.opened - 1).min())
-        self.move_cost = max(slack, 1e-3) / 2
+        self.move_cost = float(slacks.min()) / 2
         """What a move costs the overload search: half of what it can gain in a bin with the average free room."""
 
     @property

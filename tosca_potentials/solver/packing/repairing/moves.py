@@ -51,7 +51,9 @@ class RepairIncumbent:
         for content, before in zip_longest(wanted, self.previous, fillvalue=Bin(-1)):
             target = packing.open(content.kind)
             held = dict(before.items)
-            for item, count in sorted(content.items, key=lambda entry: self.model.sizes[entry[0]]):
+            counts = dict(content.items)
+            for item in sorted(counts, key=self.model.sizes.__getitem__):
+                count = counts[item]
                 staying = min(count, held.get(item, 0))
                 if staying:
                     packing.fill(item, target, staying)

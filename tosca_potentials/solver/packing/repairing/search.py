@@ -18,8 +18,8 @@ from tosca_potentials.solver.packing.search import PackingSearch
 from tosca_potentials.solver.packing.turns import TurnReport, Turns
 from tosca_potentials.solver.work import Work
 
-_PATIENCE = 200
-"""The steps without progress that a first attempt gets. Each further one gets twice as many, and minds moves less."""
+_PATIENCE, _PATIENCE_PER_ITEM = 200, 5
+"""The steps without progress that a first attempt gets at most, and for each item. Each further one gets twice as many."""
 _NOISE = 0.4
 """A repeated dive adds up to this much to how often each column is used, so that it takes another way."""
 _ROUNDING = 1e-3
@@ -50,7 +50,7 @@ class RepairSearch:
     def raise_bound(self) -> None:
         """Runs only the method that raises the bound."""
         if program := self._exchange_program(self._kept_bins()):
-            self._turns.add("column generation", self._solve_for_bound(program))
+            self._turns.add("column generation", self._solve_for_bound(program, stops_if_stagnant=False))
         while name := self._turns.next_method():
             self._turns.run(name)
 
@@ -87,9 +87,10 @@ class RepairSearch:
     def _complete(self, bins: Sequence[Bin], attempts: int) -> Iterator[TurnReport]:
         """Places the items that the bins lack by ejection, and where that is stuck by way of overloads."""
         search = self._local_search(bins)
-        if not search.rehouse(_PATIENCE, most_moves=inf):
+        patience = min(_PATIENCE, _PATIENCE_PER_ITEM * self._model.count)
+        if not search.rehouse(patience, most_moves=inf):
             search.move_cost *= 0.5**attempts
-            while not search.settle(_PATIENCE << attempts, self._turns.end):
+            while not search.settle(patience << attempts, self._turns.end):
                 if search.is_stuck:
                     return
                 yield TurnReport.SEARCHING
@@ -103,37 +104,50 @@ class RepairSearch:
         if _USUAL_ROUNDS * (families * (500 + 20 * items) + items**2 / 8) / 1e6 > self._work.left / 2:
             return None
         rooms = list_rooms(self._arrays, classes, self._work)
-        return None if rooms is None else ExchangeProgram(self._arrays, classes, rooms, self._work)
-
-    def _solve_for_bound(self, program: ExchangeProgram) -> Iterator[TurnReport]:
-        incumbent = self._incumbent
+        if rooms is None:
+            return None
+        program = ExchangeProgram(self._arrays, classes, rooms, self._work)
         program.start()
-        while True:
+        return program
+
+    def _solve_for_bound(self, program: ExchangeProgram, stops_if_stagnant: bool) -> Iterator[TurnReport]:
+        """Generates columns until the program cannot raise the bound."""
+        incumbent = self._incumbent
+        while not incumbent.is_proven and program.solve():
+            if program.places_all and stops_if_stagnant and program.is_stagnant:
+                return
+            if program.places_all and incumbent.least_moves >= program.value - _ROUNDING:
+                return
+            has_changed = program.generate()
             incumbent.least_moves = max(incumbent.least_moves, ceil(max(0, program.bound) - _ROUNDING))
-            if incumbent.is_proven or not program.solve() or not program.generate():
-                break
+            if not has_changed:
+                return
             if self._turns.is_over:
                 yield TurnReport.UNDER_WAY
-        incumbent.least_moves = max(incumbent.least_moves, ceil(max(0, program.bound) - _ROUNDING))
 
     def _generate_and_dive(self) -> Iterator[TurnReport]:
-        """Solves the exchange program for a bound, and dives from it. The local search mends what a dive leaves."""
-        incumbent, kept = self._incumbent, self._kept_bins()
+        """Dives from the exchange program as soon as it is nearly solved, then solves it for a bound and dives again."""
+        kept = self._kept_bins()
         program = self._exchange_program(kept)
         if program is None:
             return
-        yield from self._solve_for_bound(program)
-        noise = 0.0
-        while not incumbent.is_proven:
+        yield from self._solve_for_bound(program, stops_if_stagnant=True)
+        yield from self._dive(program, kept, noise=0)
+        yield from self._solve_for_bound(program, stops_if_stagnant=False)
+        while True:
+            yield from self._dive(program, kept, _NOISE)
+
+    def _dive(self, program: ExchangeProgram, kept: Sequence[Bin], noise: float) -> Iterator[TurnReport]:
+        """Dives once. The local search mends what the dive leaves out, or breaks in the rules over labels."""
+        incumbent = self._incumbent
+        if not incumbent.is_proven:
             ceiling = inf if incumbent.moves is None else incumbent.moves - 1 + _ROUNDING
             program.dive(self._random, ceiling, noise)
-            if program.value <= ceiling or not noise:
-                yield from self._complete(
-                    [program.fixed.get(position, content) for position, content in enumerate(kept)], 0
-                )
+            if program.value <= ceiling:
+                bins = [program.fixed.get(position, content) for position, content in enumerate(kept)]
+                yield from self._complete(bins, attempts=0)
             program.release()
-            noise = _NOISE
-            yield TurnReport.SEARCHING
+        yield TurnReport.SEARCHING
 
     def _pack_afresh(self) -> Iterator[TurnReport]:
         """While there is no repair, looks for any packing at all, or for a proof that there is none."""

@@ -9,8 +9,9 @@ from attrs import evolve
 
 from tosca_potentials.solver.packing.bounds import can_meet, simple_covers
 from tosca_potentials.solver.packing.first_fit import place_first_fit
+from tosca_potentials.solver.packing.presolve import reduce_problem
 from tosca_potentials.solver.packing.problem import Bin, PackingProblem, Repair
-from tosca_potentials.solver.packing.reduction import Reduction, reduce_problem
+from tosca_potentials.solver.packing.reduction import Reduction
 from tosca_potentials.solver.packing.repairing.moves import RepairIncumbent, forced_moves
 from tosca_potentials.solver.work import CutShort, Work
 

@@ -14,14 +14,14 @@ import numpy as np
 
 from tosca_potentials.solver.packing.arrays import ModelArrays
 from tosca_potentials.solver.packing.bounds import Cover
-from tosca_potentials.solver.packing.grid_pricing import price_on_grid, suits_grid
-from tosca_potentials.solver.packing.knapsack import Knapsack, KnapsackAnswer
 from tosca_potentials.solver.packing.linear import LinearProgram
 from tosca_potentials.solver.packing.model import Zone
 from tosca_potentials.solver.packing.partial import PartialPacking
-from tosca_potentials.solver.packing.prices import Prices, pricing_problem
+from tosca_potentials.solver.packing.patterns.grid_pricing import price_on_grid, suits_grid
+from tosca_potentials.solver.packing.patterns.knapsack import Knapsack, KnapsackAnswer
+from tosca_potentials.solver.packing.patterns.prices import Prices, pricing_problem
+from tosca_potentials.solver.packing.patterns.tree_pricing import price_by_tree
 from tosca_potentials.solver.packing.problem import Bin
-from tosca_potentials.solver.packing.tree_pricing import price_by_tree
 from tosca_potentials.solver.work import Work
 
 TOLERANCE = 1e-6

@@ -14,7 +14,12 @@ import numpy as np
 from attrs import frozen
 
 from tosca_potentials.solver.packing.arrays import Array, ModelArrays
-from tosca_potentials.solver.packing.knapsack import LARGEST_WORTH, MOST_ROOMS_ANSWERED, Knapsack, KnapsackAnswer
+from tosca_potentials.solver.packing.patterns.knapsack import (
+    LARGEST_WORTH,
+    MOST_ROOMS_ANSWERED,
+    Knapsack,
+    KnapsackAnswer,
+)
 from tosca_potentials.solver.packing.problem import Bin
 from tosca_potentials.solver.work import Work
 

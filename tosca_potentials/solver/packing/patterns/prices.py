@@ -8,9 +8,9 @@ import numpy as np
 from attrs import frozen
 
 from tosca_potentials.solver.packing.arrays import Array, ModelArrays
-from tosca_potentials.solver.packing.knapsack import LARGEST_WORTH, Knapsack, fitting_counts, price_unit
 from tosca_potentials.solver.packing.model import PackingModel, Zone
 from tosca_potentials.solver.packing.partial import PartialPacking
+from tosca_potentials.solver.packing.patterns.knapsack import LARGEST_WORTH, Knapsack, fitting_counts, price_unit
 from tosca_potentials.solver.packing.problem import Bin
 
 

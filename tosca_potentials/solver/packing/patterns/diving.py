@@ -11,11 +11,11 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from math import inf
 
-from tosca_potentials.solver.packing.column_generation import TOLERANCE, PatternProgram
 from tosca_potentials.solver.packing.context import PackingContext
 from tosca_potentials.solver.packing.first_fit import first_fit
 from tosca_potentials.solver.packing.partial import OpenBin, PartialPacking, packing_of
-from tosca_potentials.solver.packing.prices import bin_families
+from tosca_potentials.solver.packing.patterns.column_generation import TOLERANCE, PatternProgram
+from tosca_potentials.solver.packing.patterns.prices import bin_families
 from tosca_potentials.solver.packing.problem import Bin
 from tosca_potentials.solver.packing.turns import TurnReport
 

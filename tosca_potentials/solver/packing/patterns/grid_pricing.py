@@ -10,7 +10,7 @@ from math import prod
 import numpy as np
 
 from tosca_potentials.solver.packing.arrays import Array, ModelArrays
-from tosca_potentials.solver.packing.knapsack import MOST_ROOMS_ANSWERED, Knapsack, KnapsackAnswer
+from tosca_potentials.solver.packing.patterns.knapsack import MOST_ROOMS_ANSWERED, Knapsack, KnapsackAnswer
 from tosca_potentials.solver.packing.problem import Bin
 from tosca_potentials.solver.work import Work
 
