@@ -77,6 +77,5 @@ def _hosting(context: BuildContext, vdu: NodeTemplate, definition: RequirementDe
         relationship,
         allocation=allocation,
         directives=("external",),
-        implicit=True,
         fails_only_plans=True,
     )
