@@ -30,6 +30,8 @@ class _Known:
 
 @frozen
 class Baseline:
+    """The diagnostics of an earlier report, each with how often it occurs in one file."""
+
     known: Counter[_Known]
 
     def remaining(

@@ -24,6 +24,8 @@ _LOCAL_HEADER = struct.Struct("<26xHH")
 
 @frozen
 class Delivery:
+    """The files of a delivery. It may lack a signature, and its certificate may be inside that."""
+
     csar: Member
     signatures: tuple[Member, ...]
     certificates: tuple[Member, ...]

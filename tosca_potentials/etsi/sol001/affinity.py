@@ -23,6 +23,8 @@ _NESTED_SCOPES = (SERVER_SCOPE, "zone", "zone_group", "nfvi_pop")
 
 @frozen
 class Affinity:
+    """A rule that keeps its members together, or apart, in the domains of one scope."""
+
     policy: Policy
     together: bool
     scope: str

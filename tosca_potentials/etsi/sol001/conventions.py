@@ -40,6 +40,8 @@ from tosca_potentials.values.schemas import EMPTY_MAP, SCHEMAS
 
 @frozen
 class Sol001(Conventions):
+    """The conventions for one descriptor, at one size and with one inventory."""
+
     size: Size = Size()  # noqa: RUF009 - it is immutable
     flavour: str | None = None
     """The one that is chosen for the file's one VNF, in place of what the file says."""

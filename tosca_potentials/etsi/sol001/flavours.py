@@ -29,27 +29,28 @@ class Flavour(Offer):
     """None where it is offered to every node of its type."""
 
 
-def as_flavours(offers: Iterable[Offer], package: Analysis | None, is_own: bool) -> list[Offer]:
+def as_flavours(offers: Iterable[Offer], package: Analysis, is_own: bool) -> list[Offer]:
     """The offers of one package, each with its ids as its filter. `package` is the analysis of its entry file.
 
     The flavours of the very package that is planned, for which `is_own` holds, need no descriptor_id to be found.
     """
-    top = package and top_vnf(package)
-    flavours: list[Offer] = []
-    for offer in offers:
-        if not offer.mappings.node_type.is_standard(*_DESCRIBED):
-            flavours.append(offer)
-            continue
-        descriptor_id = _written_id(offer.analysis, "descriptor_id").text
-        if package and top and top.type.is_a(offer.mappings.node_type):
-            of_package = stated(package.matcher.new_evaluator(), top, "descriptor_id").text
-            descriptor_id = (
-                None if is_own else of_package or descriptor_id or _default_id(offer.analysis, "descriptor_id").text
-            )
-        else:
-            descriptor_id = descriptor_id or _default_id(offer.analysis, "descriptor_id").text
-        flavours.append(_flavour(offer, flavour_id_of(offer.analysis), descriptor_id))
-    return flavours
+    return [
+        _flavour(offer, flavour_id_of(offer.analysis), _descriptor_id(offer, package, is_own))
+        if offer.mappings.node_type.is_standard(*_DESCRIBED)
+        else offer
+        for offer in offers
+    ]
+
+
+def _descriptor_id(offer: Offer, package: Analysis, is_own: bool) -> str | None:
+    """That of the top-level descriptor, or else the one that the flavour states, or else its type's."""
+    top = top_vnf(package)
+    if top is not None and top.type.is_a(offer.mappings.node_type):
+        if is_own:
+            return None
+        if of_package := stated(package.matcher.new_evaluator(), top, "descriptor_id").text:
+            return of_package
+    return _written_id(offer.analysis, "descriptor_id").text or _default_id(offer.analysis, "descriptor_id").text
 
 
 def top_vnf(analysis: Analysis) -> NodeTemplate | None:
@@ -171,11 +172,12 @@ def _default_id(analysis: Analysis, name: str) -> Stated:
 def _value_required_by(substitution_filter: Node, name: str) -> Scalar | None:
     """The one value that a filter allows a property, as in `flavour_id: {equal: simple}`."""
     for call in calls_in(substitution_filter):
-        match call.name, call.arguments:
-            case "equal" | "valid_values", [Call(name="get_property") as read, Scalar() as value] | [
-                Call(name="get_property") as read,
-                Seq(items=[Scalar() as value]),
-            ]:
-                if [expression_data(step) for step in read.arguments] == ["SELF", name]:
-                    return value
+        if call.name not in ("equal", "valid_values") or len(call.arguments) != 2:
+            continue
+        read, allowed = call.arguments
+        if isinstance(allowed, Seq) and len(allowed.items) == 1:
+            allowed = allowed.items[0]
+        is_property = isinstance(read, Call) and [expression_data(step) for step in read.arguments] == ["SELF", name]
+        if is_property and isinstance(allowed, Scalar):
+            return allowed
     return None

@@ -36,6 +36,8 @@ class ConnectionPoint:
 
 @frozen
 class Volume:
+    """A volume that a VDU attaches."""
+
     template: NodeTemplate
     size: str | None
     is_shared: bool
@@ -59,6 +61,8 @@ class Vm:
 
 @frozen
 class FlavourLayout:
+    """The VMs of one flavour, and what lies between them."""
+
     vms: Mapping[NodeTemplate, Vm]
     networks: tuple[NodeTemplate, ...]
     other_ports: tuple[ConnectionPoint, ...]

@@ -19,6 +19,7 @@ from tosca_potentials.model.templates.entities import NodeTemplate, Service
 
 
 def check_nodes(service: Service, evaluator: Evaluator, findings: Findings) -> None:
+    """Checks the images of VDUs and volumes, and the bindings, links and protocols of connection points."""
     for node in types.nodes_of_type(service, (*types.VDU, *types.VOLUME)):
         if len(images := images_of(node)) > 1:
             message = f"'{node.name}' has {len(images)} images, {quoted_list(images)}, but may have only one"

@@ -62,6 +62,8 @@ class ScaledTemplate:
 
 @frozen
 class Scaling:
+    """All that one descriptor states about its sizes."""
+
     levels: Mapping[str, Stated]
     default_level: Stated
     aspects: Mapping[str, Aspect]

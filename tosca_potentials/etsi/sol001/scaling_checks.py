@@ -22,6 +22,7 @@ from tosca_potentials.model.templates.entities import Service
 
 
 def check_scaling(service: Service, evaluator: Evaluator, scaling: Scaling, findings: Findings) -> None:
+    """Checks the names that the policies use, the counts against the profiles, and the levels against the deltas."""
     _check_levels(service, evaluator, scaling, findings)
     check_deltas(service, evaluator, scaling, scaling.aspects, findings)
     for template in scaling.templates:

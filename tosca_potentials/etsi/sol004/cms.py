@@ -30,6 +30,8 @@ class SignatureError(Exception):
 
 @frozen
 class Signature:
+    """A detached CMS signature of one signer."""
+
     signer: cms.SignerInfo
     certificates: tuple[Certificate, ...]
     """Those that are inside it."""

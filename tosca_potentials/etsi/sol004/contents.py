@@ -39,7 +39,7 @@ class SignedFile:
 
 
 @frozen
-class Contents:
+class StatedContents:
     """What a package states about its own files."""
 
     manifest: Manifest | None
@@ -51,7 +51,7 @@ class Contents:
     signed_files: tuple[SignedFile, ...]
 
 
-def read_contents(top: Member, entry: Location, meta: Source | None, findings: Findings) -> Contents:
+def read_contents(top: Member, entry: Location, meta: Source | None, findings: Findings) -> StatedContents:
     """Reads TOSCA.meta and the manifest, and reports the files that they name and that are absent."""
     meta_fields = [] if meta is None else list(read_fields(meta, meta.lines))
     reader = _ContentsReader(top, findings)
@@ -65,7 +65,7 @@ def read_contents(top: Member, entry: Location, meta: Source | None, findings: F
         except FindingError as error:
             findings.keep(error.finding)
     listed = () if manifest is None else manifest.files
-    return Contents(
+    return StatedContents(
         manifest,
         manifest_file,
         _named_or_usual(entries, "entry-certificate", top, entry, ".cert"),
@@ -86,6 +86,8 @@ def _named_or_usual(
 
 
 class _ContentsReader:
+    """Finds the files that fields name, and reports those that are absent or are described wrongly."""
+
     def __init__(self, top: Member, findings: Findings) -> None:
         self._top = top
         self._findings = findings

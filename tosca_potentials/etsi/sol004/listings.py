@@ -44,6 +44,8 @@ class ManifestSignature:
 
 @frozen
 class Manifest:
+    """A package's `.mf` file. Its metadata are not kept."""
+
     source: Source
     files: tuple[ListedFile, ...]
     signature: ManifestSignature | None

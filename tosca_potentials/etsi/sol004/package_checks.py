@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from tosca_potentials.diagnostics.findings import Findings
 from tosca_potentials.diagnostics.reports import SignatureVerdict
 from tosca_potentials.diagnostics.spans import Source, Span
-from tosca_potentials.etsi.sol004.contents import Contents, read_contents
+from tosca_potentials.etsi.sol004.contents import StatedContents, read_contents
 from tosca_potentials.etsi.sol004.digests import Digests, ReadingProgress, StatedHash, check_hashes
 from tosca_potentials.source.locations import Location
 from tosca_potentials.source.packages import Package
@@ -51,7 +51,7 @@ def check_files(
     return verdict
 
 
-def _has_signatures(package: Package, contents: Contents) -> bool:
+def _has_signatures(package: Package, contents: StatedContents) -> bool:
     in_delivery = package.delivery is not None and bool(package.delivery.signatures)
     in_manifest = contents.manifest is not None and contents.manifest.signature is not None
     return in_delivery or in_manifest or bool(contents.signed_files)

@@ -9,7 +9,7 @@ from tosca_potentials.diagnostics.findings import Findings
 from tosca_potentials.diagnostics.reports import SignatureVerdict
 from tosca_potentials.diagnostics.spans import Source, Span
 from tosca_potentials.etsi.sol004 import cms
-from tosca_potentials.etsi.sol004.contents import Contents
+from tosca_potentials.etsi.sol004.contents import StatedContents
 from tosca_potentials.etsi.sol004.digests import Digests, StatedHash, algorithm_named
 from tosca_potentials.source.archives import Member
 from tosca_potentials.source.deliveries import Delivery
@@ -31,7 +31,7 @@ class SignatureChecker:
         self._certificates: dict[str, list[Certificate]] = {}
 
     def verdict(
-        self, top: Member, delivery: Delivery | None, contents: Contents, confirmed: Collection[StatedHash]
+        self, top: Member, delivery: Delivery | None, contents: StatedContents, confirmed: Collection[StatedHash]
     ) -> SignatureVerdict:
         """Checks every signature. `confirmed` has the stated hashes that are right."""
         shared = [] if contents.certificate is None else [contents.certificate]
@@ -98,7 +98,7 @@ class SignatureChecker:
                     self._refuse(code, Span(Source(file.name)), f"cannot read the certificate: {error}")
         return [certificate for file in files for certificate in self._certificates[file.key]]
 
-    def _check_all_are_listed(self, top: Member, contents: Contents, at: Span) -> None:
+    def _check_all_are_listed(self, top: Member, contents: StatedContents, at: Span) -> None:
         """A manifest's signature vouches only for the files whose hashes it covers."""
         covered = {stated.file.key for stated in contents.manifest_hashes if stated.is_strong}
         if contents.manifest_file is not None:
