@@ -14,6 +14,7 @@ _NAMES = {
     "api.planning": "plan",
     "api.topologies": "check evaluate read_plan",
     "topology.plans": "Instance Plan Relationship",
+    "topology.choices": "Choice PlanExplanation",
     "api.options": "Options",
     "api.describing": "describe diff",
     "comparison.changes": "Change Difference SharedChanges",
@@ -85,6 +86,8 @@ if TYPE_CHECKING:
     from tosca_potentials.potentials.graph import Potential as Potential
     from tosca_potentials.potentials.graph import Requirement as Requirement
     from tosca_potentials.source.packages import Text as Text
+    from tosca_potentials.topology.choices import Choice as Choice
+    from tosca_potentials.topology.choices import PlanExplanation as PlanExplanation
     from tosca_potentials.topology.plans import Instance as Instance
     from tosca_potentials.topology.plans import Plan as Plan
     from tosca_potentials.topology.plans import Relationship as Relationship

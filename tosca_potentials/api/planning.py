@@ -18,7 +18,8 @@ from tosca_potentials.diagnostics.findings import Finding
 from tosca_potentials.diagnostics.grading import diagnose
 from tosca_potentials.planning.compile.context import CompileRequest
 from tosca_potentials.planning.exclusions import exclusions
-from tosca_potentials.planning.planner import PlanRequest, make_plan, objective_for, stated_objective
+from tosca_potentials.planning.objectives import objective_for, stated_objective
+from tosca_potentials.planning.planner import PlanRequest, make_plan
 from tosca_potentials.planning.run_log import run_log
 from tosca_potentials.planning.searching import SearchSettings
 from tosca_potentials.potentials.errors import InvalidTemplate
@@ -79,7 +80,9 @@ def plan(
         if log is not None:
             for line in run_log(result.runs, order):
                 log(line)
-        result = evolve(result, plans=[record_size(planned) for planned in result.plans])
+        result = evolve(
+            result, plans=[evolve(record_size(planned), minimised_first=tuple(first)) for planned in result.plans]
+        )
         if not result.plans[0].has_topology:
             return result.plans[0]
         if pick > len(result.plans):

@@ -31,6 +31,11 @@ def read_plan(origin: Origin) -> Plan:
             raise InvalidPlan(diagnose([error.finding])) from None
 
 
+def as_plan(given: Plan | Origin) -> Plan:
+    """Returns a plan as it is, or reads it. Raises InvalidPlan."""
+    return given if isinstance(given, Plan) else read_plan(given)
+
+
 def check(
     graph: Graph, plan: Plan | Origin, *, previous: Plan | Origin | None = None, ignore: Collection[str] = ()
 ) -> Report:

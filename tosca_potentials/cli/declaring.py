@@ -1,6 +1,7 @@
 """Makes a typer command of a function, and gives it the options that all commands share."""
 
 import inspect
+import math
 import re
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any, TypeVar, cast
@@ -165,3 +166,14 @@ def _library_options(shared: dict[str, Flag], typed: dict[str, Any]) -> Options:
             long_name = next(name for name in flag.spelling.split() if name.startswith("--"))
             raise typer.BadParameter(str(error), param_hint=f"'{long_name}'") from None
     return cast(Options, options)
+
+
+def parse_seconds(given: str | float) -> float:
+    """Reads a time limit."""
+    try:
+        seconds = float(given)
+    except ValueError:
+        seconds = math.nan
+    if not 0 < seconds < math.inf:
+        raise ValueError("it must be a number of seconds above 0")
+    return seconds

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from attrs import asdict
+
 from tosca_potentials.export.json_text import Record, dependency_records, position_record, restriction_records
 from tosca_potentials.potentials.explanations import (
     AcceptedCandidate,
@@ -10,11 +12,12 @@ from tosca_potentials.potentials.explanations import (
     RejectedCandidate,
 )
 from tosca_potentials.potentials.satisfies import Miss
+from tosca_potentials.topology.choices import Choice, PlanAnswer, PlanExplanation
 from tosca_potentials.values.data import to_plain
 
 
 def explanation_document(explanation: Explanation) -> Record:
-    return {
+    document: Record = {
         "format": "tosca-potentials/explanation",
         "version": 1,
         "node": explanation.node.name,
@@ -22,6 +25,9 @@ def explanation_document(explanation: Explanation) -> Record:
         "target": explanation.target,
         "answers": [_answer(answer) for answer in explanation.answers],
     }
+    if isinstance(explanation, PlanExplanation):
+        document["plan"] = {"objective": dict(explanation.objective), "last_resorts": dict(explanation.last_resorts)}
+    return document
 
 
 def _answer(answer: ExplanationAnswer) -> Record:
@@ -34,13 +40,31 @@ def _answer(answer: ExplanationAnswer) -> Record:
             "open": requirement.open,
             "unsatisfied": requirement.unsatisfied,
         }
-    return record | {
+    record |= {
         "potentials": [
             _potential(potential, with_penalty=answer.kind == "selection") for potential in answer.potentials
         ],
         "misses": [_miss(rejected) for rejected in answer.misses],
         "omitted": answer.omitted,
     }
+    if isinstance(answer, PlanAnswer):
+        record |= {"choices": list(map(_choice, answer.choices)), "choices_omitted": answer.choices_omitted}
+    return record
+
+
+def _choice(choice: Choice) -> Record:
+    record: Record = {"node": choice.node, "capability": choice.capability, "verdict": choice.verdict}
+    if choice.verdict == "chosen":
+        record["instances"] = list(choice.instances)
+    elif choice.verdict == "possible":
+        record |= {
+            "objective": dict(choice.objective),
+            "last_resorts": dict(choice.last_resorts),
+            "proven": choice.proven,
+        }
+    elif choice.verdict == "impossible":
+        record["conflict"] = [asdict(entry) for entry in choice.conflict]
+    return record
 
 
 def _potential(potential: AcceptedCandidate, with_penalty: bool) -> Record:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from tosca_potentials.diagnostics.spans import where
+from tosca_potentials.export.choices_text import choices_lines
 from tosca_potentials.export.terminal import Paint, text_of_lines
 from tosca_potentials.export.wording import listed, number_of, requirement_remarks, waiting_for
 from tosca_potentials.potentials.explanations import (
@@ -15,6 +16,7 @@ from tosca_potentials.potentials.explanations import (
     group_by_reasons,
 )
 from tosca_potentials.potentials.satisfies import Miss
+from tosca_potentials.topology.choices import PlanAnswer, PlanExplanation
 
 _MAX_NAMES_OF_A_MISS = 3
 _MIN_POTENTIALS_SHOWN = 10
@@ -52,10 +54,12 @@ class _ExplanationTextWriter:
         yield self._heading(answer)
         if reason := self._why_there_are_no_candidates(answer):
             yield f"  {reason}"
-            return
-        yield f"  {self._verdict(answer)}"
-        yield from self._potentials(answer.potentials)
-        yield from self._misses(answer)
+        else:
+            yield f"  {self._verdict(answer)}"
+            yield from self._potentials(answer.potentials)
+            yield from self._misses(answer)
+        if isinstance(self._explanation, PlanExplanation) and isinstance(answer, PlanAnswer):
+            yield from choices_lines(self._explanation, answer, self._paint)
 
     def _heading(self, answer: ExplanationAnswer) -> str:
         if requirement := answer.requirement:

@@ -12,12 +12,11 @@ from tosca_potentials.planning.compile.context import CompileRequest
 from tosca_potentials.planning.compile.values import CannotPlan
 from tosca_potentials.planning.conflict_wording import conflict_entries
 from tosca_potentials.planning.decode import Decoder
+from tosca_potentials.planning.objectives import objective_for, stated_objective
 from tosca_potentials.planning.searching import SearchSettings, SolvedDesign, search_design
 from tosca_potentials.planning.unpriced import warn_if_unpriced
-from tosca_potentials.policies.amounts import as_plain_number
 from tosca_potentials.solver.conflicts import find_conflict
 from tosca_potentials.solver.elements import Template
-from tosca_potentials.solver.objective import Criterion, Objective, Score
 from tosca_potentials.solver.problem import MethodRun, Result
 from tosca_potentials.solver.work import Work
 from tosca_potentials.topology.changes import changes
@@ -45,23 +44,6 @@ class PlanResult:
     runs: Sequence[MethodRun]
     is_exact: bool = True
     """The solver has seen the whole of the first plan, so the objective that it states is what the plan comes to."""
-
-
-def objective_for(first: Sequence[str], is_replanning: bool) -> Objective:
-    """Orders the criteria. Conditional relationships and fallbacks are last resorts, but nothing moves to avoid them."""
-    names = dict.fromkeys([*first, *(["moves"] if is_replanning else []), *OBJECTIVES])
-    criteria = [Criterion(name) for name in names]
-    criteria.insert(criteria.index(Criterion.COST) + 1, Criterion.OFFER_ORDER)
-    lead = int(criteria[0] is Criterion.MOVES)
-    last_resorts = Criterion.CONDITIONAL, Criterion.FALLBACK
-    return Objective(
-        [Criterion.LOST, Criterion.UNPLACED, *criteria[:lead], *last_resorts, *criteria[lead:], Criterion.UNMADE]
-    )
-
-
-def stated_objective(objective: Objective, score: Score) -> Mapping[str, float]:
-    """Returns the criteria that a plan states."""
-    return {name: as_plain_number(objective.amount(score, Criterion(name))) for name in OBJECTIVES}
 
 
 def make_plan(request: PlanRequest, work: Work) -> PlanResult:

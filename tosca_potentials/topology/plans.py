@@ -233,6 +233,8 @@ class Plan:
     cut_short: bool = False
     """The time limit or an interrupt ended the search, so another run may give another plan."""
     on_demand: Annotated[bool, Mark.ALWAYS] = False
+    minimised_first: Annotated[tuple[str, ...], Mark.SINCE_VERSION_2] = ()
+    """The criteria that were put before the others."""
     flavour: Annotated[str | None, Mark.SINCE_VERSION_2] = None
     """The ETSI deployment flavour that was planned."""
     level: Annotated[str | None, Mark.SINCE_VERSION_2] = None

@@ -1,6 +1,5 @@
 """The `plan` command."""
 
-import math
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,7 +11,7 @@ from attrs import evolve
 import tosca_potentials as tp
 from tosca_potentials.api.options import as_list
 from tosca_potentials.api.planning import parse_objective
-from tosca_potentials.cli.declaring import File, checked, command
+from tosca_potentials.cli.declaring import File, checked, command, parse_seconds
 from tosca_potentials.cli.errors import UsageError
 from tosca_potentials.cli.invocation import Invocation, origin, show_diagnostics
 from tosca_potentials.cli.output import say, to_stderr
@@ -22,16 +21,6 @@ from tosca_potentials.topology.plans import Progress
 _EXIT_STATUS = {"optimal": 0, "feasible": 0, "partial": 1, "infeasible": 1, "unknown": 3}
 _WHAT = "what to plan"
 _WIPE_LINE = "\r\x1b[K"
-
-
-def _parse_seconds(given: str | float) -> float:
-    try:
-        seconds = float(given)
-    except ValueError:
-        seconds = math.nan
-    if not 0 < seconds < math.inf:
-        raise ValueError("it must be a number of seconds above 0")
-    return seconds
 
 
 def _number_from(least: int, most: int) -> Callable[[str | int], int]:
@@ -124,7 +113,7 @@ def run(
         typer.Option(
             "--time-limit",
             metavar="SECONDS",
-            parser=checked(_parse_seconds),
+            parser=checked(parse_seconds),
             help="then give the best plan so far",
             rich_help_panel="search",
         ),
