@@ -80,7 +80,11 @@ class Sol001(Conventions):
         scaling = read_scaling(service, context.evaluator)
         # Mistakes in levels are for `validate` and `plan` to report, which know how grave they are.
         for node, rule in counts_at(scaling, self.size, Findings()).items():
-            _add_count(context, node, evolve(rule, is_followed=node.type.is_standard(*types.VDU)))
+            _add_count(
+                context,
+                node,
+                evolve(rule, is_followed=rule.origin == "vdu_profile" or node.type.is_standard(*types.VDU)),
+            )
         for ports in ports_by_vdu(service).values():
             for port in ports:
                 if (binding := binding_of(port)) is not None and port not in service.counts:
