@@ -31,6 +31,7 @@ _GAP = 0.005
 """Within this of its bound, a solution is good enough once the exact model has had its turn."""
 _FIRST_ROUND_SECONDS = 0.25
 _ROUND_GROWTH = 3
+_OVERTIME_SECONDS = 0.6
 _WORTH_PACKING_FIRST = 200
 _TARGETS_LOOKED_AT = 1_000_000
 """A construction shares this many looks at targets among its links."""
@@ -258,7 +259,8 @@ class ComponentSearch:
     def _complete(self, solution: Solution, work: Work) -> None:
         """Decides greedily what another method has left pending."""
         order = in_order(solution, self.outlook, True, False)
-        self._construct(solution, self._strategy(TargetOrder.FIRST_FIT, amortises=True), work, order)
+        strategy = self._strategy(TargetOrder.FIRST_FIT, amortises=True)
+        self._construct(solution, strategy, work.with_overtime(_OVERTIME_SECONDS), order)
 
     def _construct_otherwise(self, work: Work) -> None:
         if self.best is not None:

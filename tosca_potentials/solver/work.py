@@ -73,3 +73,9 @@ class Work:
         part = Work(min(seconds, self.left), None if self._deadline is None else self._deadline - reserve, self._stop)
         part._parent = self
         return part
+
+    def with_overtime(self, seconds: float) -> Work:
+        """What is left, with a later deadline and no stop flag, for finishing a solution that is nearly there."""
+        part = self.share(self.left, reserve=-seconds)
+        part._stop = None
+        return part
