@@ -6,7 +6,7 @@ that violates one: a decision that has no other stays pending.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from itertools import islice
 
 from attrs import frozen
@@ -71,6 +71,8 @@ class Constructor:
         self._candidates = Candidates(solution, strategy.order, spread or Spread(), nearby)
         self._accepted: dict[Demand, Score] = {}
         """What the last link of each demand to a present target added, where that was more than the least."""
+        self._dead_ends: dict[tuple[Demand, Hashable], int] = {}
+        """For a demand and the appearance of a target, how many filtered decisions of the source then got stuck."""
         self._trials = 0
 
     def complete(self, decisions: Iterable[Decision], ignored: Collection[Decision] = ()) -> None:
@@ -250,6 +252,8 @@ class Constructor:
         if not state.is_present(link.target):
             unmet = set(state.unmet)
             state.create(link.target)
+        elif link.demand in state.screens and not state.screens[link.demand](link):
+            return False
         state.link(link)
         if state.violations > choice.violations or (unmet is not None and not self._equip(link.target, unmet, depth)):
             state.undo(choice.mark)
@@ -286,8 +290,14 @@ class Constructor:
         decision = state.decision(link.source, link.demand)
         if decision.need not in state.read_by_filters or decision.need in state.filtered or decision in state.pending:
             return 0
-        filtered = [other for other in state.decisions(link.source) if other.need in state.filtered]
-        return sum(not self._decide(other, depth + 1) for other in filtered if not state.may_close(other))
+        key = link.demand, link.target if link.target.template in state.needs_of else state.appearance(link.port)
+        if key not in self._dead_ends:
+            filtered = [other for other in state.decisions(link.source) if other.need in state.filtered]
+            stuck = sum(not self._decide(other, depth + 1) for other in filtered if not state.may_close(other))
+            if not stuck:
+                return 0
+            self._dead_ends[key] = stuck
+        return self._dead_ends[key]
 
     def _supply(self, unmet: Iterable[RemedySource], depth: int) -> None:
         for remedies in unmet:

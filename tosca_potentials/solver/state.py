@@ -101,6 +101,10 @@ class State:
         self.decision_hooks: dict[Need, list[Callable[[Decision], None]]] = {}
         """Are called after a decision gains or loses a link, or is closed or opened again."""
         self.gauges: dict[Demand, Gauge] = {}
+        self.screens: dict[Demand, Callable[[Link], bool]] = {}
+        """Give false for a link to a present target that is sure to violate something. Asking is quicker than trying."""
+        self.appearance: Callable[[Port], Hashable] = lambda port: port
+        """Is equal for ports that filters are unlikely to tell apart."""
         self.suggesters: dict[Template, list[Suggester]] = {}
         self.size_readers: list[Callable[[Port], Mapping[Hashable, Amount]]] = []
         """Give the amounts of which a port had better have more. One that is absent is unlimited."""

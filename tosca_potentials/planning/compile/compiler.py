@@ -5,7 +5,8 @@ from __future__ import annotations
 from attrs import frozen
 
 from tosca_potentials.planning.compile.capacities import CapacityCompiler
-from tosca_potentials.planning.compile.context import SELECTION, Compilation, CompileRequest
+from tosca_potentials.planning.compile.context import Compilation, CompileRequest
+from tosca_potentials.planning.compile.filters import FilterCompiler
 from tosca_potentials.planning.compile.history import History
 from tosca_potentials.planning.compile.instances import InstanceCompiler
 from tosca_potentials.planning.compile.inventory import InventoryCompiler
@@ -16,7 +17,6 @@ from tosca_potentials.planning.compile.rules import RuleCompiler
 from tosca_potentials.planning.compile.targets import TargetCompiler
 from tosca_potentials.planning.compile.variants import PlannedService
 from tosca_potentials.solver.constraints.capacity import CapacityConstraint
-from tosca_potentials.solver.constraints.filters import FilterConstraint
 from tosca_potentials.solver.problem import Problem
 
 
@@ -41,29 +41,16 @@ def compile_design(request: CompileRequest) -> CompiledDesign:
     inventory = InventoryCompiler(compilation, prices)
     InstanceCompiler(compilation, prices).compile()
     inventory.add_others()
-    NeedCompiler(compilation, inventory, TargetCompiler(compilation, inventory, prices)).compile()
+    filters = FilterCompiler(compilation)
+    NeedCompiler(compilation, inventory, TargetCompiler(compilation, inventory, prices), filters).compile()
     compilation.values.stop_at_mistakes()
     rules = RuleCompiler(compilation, inventory, prices)
     rules.compile()
     capacities = CapacityCompiler(compilation, inventory)
     capacity = capacities.compile(rules.bans)
-    constraints = [capacity, *compilation.constraints]
-    if compilation.filters:
-        constraints.append(_filter_constraint(compilation))
+    constraints = [capacity, *compilation.constraints, *filters.constraints()]
     if request.previous is not None:
         constraints.append(moves_constraint(compilation, request.previous))
     compilation.values.stop_at_mistakes()
     problem = Problem(request.objective, compilation.ranges, compilation.needs, constraints)
     return CompiledDesign(problem, compilation, rules, capacities, capacity)
-
-
-def _filter_constraint(compilation: Compilation) -> FilterConstraint:
-    words = compilation.decisive.filter_words
-    readable = frozenset(
-        demand
-        for demand, origin in compilation.demands.items()
-        if demand.name in words
-        or demand.name == SELECTION
-        or ("HOST" in words and origin.assignment and origin.assignment.is_hosting)
-    )
-    return FilterConstraint(compilation.filters, readable)

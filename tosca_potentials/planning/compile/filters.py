@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from functools import cached_property
 
 from attrs import evolve, frozen
 
@@ -11,13 +12,19 @@ from tosca_potentials.model.assigned_values import Values
 from tosca_potentials.model.evaluation.evaluator import Evaluator
 from tosca_potentials.model.evaluation.subjects import CapabilityAt, NodeAt, RelationshipAt, Subject, node_of
 from tosca_potentials.model.templates.entities import Assignment, NodeTemplate
+from tosca_potentials.planning.compile.appearances import Appearances, plain_form
 from tosca_potentials.planning.compile.context import SELECTION, Compilation
 from tosca_potentials.planning.compile.decisive import words_in
 from tosca_potentials.planning.compile.values import CannotPlan, StoredWiring, report_unknown, waits_for
 from tosca_potentials.planning.compile.variants import Form, PlannedService, Variant
 from tosca_potentials.potentials.conditions import passes_filter
-from tosca_potentials.solver.constraints.filters import FilterVerdict, LinkReader, Question
-from tosca_potentials.solver.elements import Instance, Template
+from tosca_potentials.solver.constraints.filters import (
+    FilterConstraint,
+    FilterVerdict,
+    LinkReader,
+    Question,
+)
+from tosca_potentials.solver.elements import Demand, Instance, Port, Template
 from tosca_potentials.solver.state import Link
 from tosca_potentials.values.data import DependencyKind, Value, dependencies_of
 
@@ -34,21 +41,73 @@ class _Fork:
 
     position: int
     requirement: str
-    branches: dict[Hashable, FilterVerdict | _Fork]
+    branches: _Branches
 
 
-class PlanFilter:
-    """Remembers its verdicts in a decision tree over the ports that it has read, so each combination is evaluated once."""
+_Branches = dict[Hashable, "FilterVerdict | _Fork"]
 
-    def __init__(self, compilation: Compilation, source: Variant, assignment: Assignment, number: int) -> None:
+
+class FilterCompiler:
+    """Collects the filters that are judged while planning. Plain ones that say the same share their verdicts."""
+
+    def __init__(self, compilation: Compilation) -> None:
         self._compilation = compilation
-        self._service = source.service
-        self._assignment = assignment
+        self._filters = compilation.filters
+        self._shared: dict[Hashable, _PlanFilter] = {}
+
+    @cached_property
+    def _appearances(self) -> Appearances:
+        return Appearances(self._compilation)
+
+    def add(self, demand: Demand, source: Variant, assignment: Assignment, number: int) -> None:
+        """`number` is the index of the demand's first relationship."""
+        form = plain_form(assignment.filters)
+        if form is None:
+            self._filters[demand] = _PlanFilter(self._compilation, source.service, assignment, number, _itself)
+            return
+        key = source.service, form
+        if key not in self._shared:
+            self._shared[key] = _PlanFilter(self._compilation, source.service, assignment, 0, self._appearances.of)
+        self._filters[demand] = self._shared[key]
+
+    def constraints(self) -> list[FilterConstraint]:
+        """Returns the one constraint for all filters, if there are any."""
+        if not self._filters:
+            return []
+        words = self._compilation.decisive.filter_words
+        readable = frozenset(
+            demand
+            for demand, origin in self._compilation.demands.items()
+            if demand.name in words
+            or demand.name == SELECTION
+            or ("HOST" in words and origin.assignment and origin.assignment.is_hosting)
+        )
+        return [FilterConstraint(self._filters, readable, self._appearances.of)]
+
+
+def _itself(subject: Template | Port | Demand) -> Hashable:
+    return subject
+
+
+class _PlanFilter:
+    """Remembers its verdicts in a decision tree over what it has read, so that each combination is evaluated once."""
+
+    def __init__(
+        self,
+        compilation: Compilation,
+        service: PlannedService,
+        assignment: Assignment,
+        number: int,
+        appearance: Callable[[Template | Port | Demand], Hashable],
+    ) -> None:
+        self._compilation = compilation
+        self._service = service
         self._number = number
-        self._tree: dict[Hashable, FilterVerdict | _Fork] = {}
-        nodes = source.service.analysis.service.nodes
+        self._appearance = appearance
+        self._tree: _Branches = {}
+        nodes = service.analysis.service.nodes
         words = dict.fromkeys([*words_in(assignment.filters), *compilation.decisive.indirect_words])
-        named = [source.service.templates[nodes[word]] for word in words if word in nodes]
+        named = [service.templates[nodes[word]] for word in words if word in nodes]
         self.named: Sequence[Template] = [variant.solver_template for planned in named for variant in planned.variants]
 
     def judge(self, link: Link, read: LinkReader) -> FilterVerdict | Question:
@@ -56,25 +115,31 @@ class PlanFilter:
             return self._evaluate(link, read)
         met, branches = [link.source], self._tree
         answers: dict[Question, Sequence[Link]] = {}
-        key = _meet([link], met)
+        key: Hashable = self._appearance(link.source.template), self._meet(link, met)
         while True:
             step = branches.get(key)
             if step is None:
                 found = self._evaluate(link, answers.get)
-                step = branches[key] = (
-                    found if isinstance(found, FilterVerdict) else _Fork(met.index(found[0]), found[1], {})
-                )
-            if isinstance(step, FilterVerdict):
+                step = found if isinstance(found, FilterVerdict) else _Fork(met.index(found[0]), found[1], {})
+                branches[key] = step
+            if not isinstance(step, _Fork):
                 return step
             question = met[step.position], step.requirement
             links = read(question)
             if links is None:
                 return question
             answers[question] = links
-            branches, key = step.branches, _meet(links, met)
+            branches = step.branches
+            key = self._meet(links[0], met) if len(links) == 1 else tuple([self._meet(one, met) for one in links])
+
+    def _meet(self, link: Link, met: list[Instance]) -> Hashable:
+        """Returns what the filter can tell of a link: how it and its end appear, and whether it has met the target."""
+        met.append(link.target)
+        return self._appearance(link.demand), self._appearance(link.port), met.index(link.target)
 
     def _evaluate(self, link: Link, read: LinkReader) -> FilterVerdict | Question:
-        assignment, view = self._assignment, _LinkView(self._compilation, read)
+        assignment, view = self._compilation.demands[link.demand].assignment, _LinkView(self._compilation, read)
+        assert assignment is not None
         try:
             subject = RelationshipAt(
                 view.node(link.source), assignment.relationship, assignment, view.end(link), self._number
@@ -91,15 +156,6 @@ class PlanFilter:
         if dependencies:
             return FilterVerdict.CONDITIONAL
         return FilterVerdict.PASSES if result else FilterVerdict.FAILS
-
-
-def _meet(links: Sequence[Link], met: list[Instance]) -> Hashable:
-    """Returns what a filter can tell of some links: where they lead, and which of their targets it has met before."""
-    if len(links) == 1:
-        met.append(links[0].target)
-        return links[0].demand, links[0].port, met.index(links[0].target)
-    met += [link.target for link in links]
-    return tuple([(link.demand, link.port, met.index(link.target)) for link in links])
 
 
 @frozen

@@ -8,7 +8,7 @@ from tosca_potentials.model.evaluation.subjects import RelationshipAt
 from tosca_potentials.model.templates.entities import Assignment, NodeTemplate
 from tosca_potentials.planning.compile.allocations import add_allocation
 from tosca_potentials.planning.compile.context import SELECTION, Compilation, DemandOrigin, PortOrigin
-from tosca_potentials.planning.compile.filters import PlanFilter
+from tosca_potentials.planning.compile.filters import FilterCompiler
 from tosca_potentials.planning.compile.link_rules import LinkRules
 from tosca_potentials.planning.compile.targets import TargetCompiler
 from tosca_potentials.planning.compile.variants import Form, PlannedService, PlannedTemplate, Variant
@@ -26,9 +26,12 @@ an instance of the inner template stands for the target."""
 class MappingCompiler:
     """An inner link is a need of its own, with its own allocation, which must end where the outer one does."""
 
-    def __init__(self, compilation: Compilation, targets: TargetCompiler, link_rules: LinkRules) -> None:
+    def __init__(
+        self, compilation: Compilation, targets: TargetCompiler, link_rules: LinkRules, filters: FilterCompiler
+    ) -> None:
         self._compilation = compilation
         self._targets = targets
+        self._filters = filters
         self._link_rules = link_rules
 
     @staticmethod
@@ -76,7 +79,7 @@ class MappingCompiler:
         compilation.demands[demand] = DemandOrigin(variant, assignment, position, leader=leader)
         self._tie(variant, demand, leader)
         if assignment.filters:
-            compilation.filters[demand] = PlanFilter(compilation, variant, assignment, number)
+            self._filters.add(demand, variant, assignment, number)
         if assignment.allocation:
             node = compilation.values.node(variant)
             add_allocation(compilation, demand, RelationshipAt(node, assignment.relationship, assignment, None, number))

@@ -12,7 +12,7 @@ from tosca_potentials.planning.compile.allocations import add_allocation
 from tosca_potentials.planning.compile.context import SELECTION, Compilation, DemandOrigin
 from tosca_potentials.planning.compile.decisive import reads_attributes, reads_the_plan
 from tosca_potentials.planning.compile.fallbacks import FallbackWaiver
-from tosca_potentials.planning.compile.filters import PlanFilter
+from tosca_potentials.planning.compile.filters import FilterCompiler
 from tosca_potentials.planning.compile.inventory import InventoryCompiler
 from tosca_potentials.planning.compile.link_rules import LinkRules
 from tosca_potentials.planning.compile.mappings import MappingCompiler
@@ -31,13 +31,16 @@ MOST_RELATIONSHIPS = 5_000_000
 
 
 class NeedCompiler:
-    def __init__(self, compilation: Compilation, inventory: InventoryCompiler, targets: TargetCompiler) -> None:
+    def __init__(
+        self, compilation: Compilation, inventory: InventoryCompiler, targets: TargetCompiler, filters: FilterCompiler
+    ) -> None:
         self._compilation = compilation
         self._values = compilation.values
         self._inventory = inventory
         self._targets = targets
+        self._filters = filters
         self._link_rules = LinkRules(compilation, inventory)
-        self._mappings = MappingCompiler(compilation, targets, self._link_rules)
+        self._mappings = MappingCompiler(compilation, targets, self._link_rules, filters)
         self._fallbacks = FallbackWaiver(compilation, inventory, targets)
         self._assumptions: dict[tuple[str, str], Assumption] = {}
         self._size = 0
@@ -266,7 +269,7 @@ class NeedCompiler:
         if demand.may_loop:
             self._link_rules.limit_loops(demand, whole_count or count)
         if is_judged:
-            compilation.filters[demand] = PlanFilter(compilation, variant, assignment, number)
+            self._filters.add(demand, variant, assignment, number)
         if assignment.allocation:
             add_allocation(compilation, demand, self._relationship(variant, assignment, number))
         return demand

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import enum
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from itertools import combinations, product
 from typing import Protocol
 
@@ -14,7 +14,7 @@ from tosca_potentials.solver.cpsat.arrivals import ChainModel
 from tosca_potentials.solver.cpsat.model import Arc
 from tosca_potentials.solver.cpsat.program import ONE, ZERO, Linear, total
 from tosca_potentials.solver.domains import DomainMaps
-from tosca_potentials.solver.elements import Demand, Instance, Need, Template
+from tosca_potentials.solver.elements import Demand, Instance, Need, Port, Template
 from tosca_potentials.solver.objective import Criterion
 from tosca_potentials.solver.packing_view import PackingView
 from tosca_potentials.solver.state import Decision, Link, State
@@ -50,6 +50,8 @@ class FilterConstraint(Constraint):
     filters: Mapping[Demand, LinkFilter] = field(repr=False)
     readable: frozenset[Demand] = field(repr=False)
     """The demands whose links a filter may read."""
+    appearance: Callable[[Port], Hashable] = field(repr=False)
+    """Is equal for ports that filters are unlikely to tell apart."""
 
     def goes_along(self, demand: Demand) -> bool:
         return demand in self.readable
@@ -92,9 +94,31 @@ class _FilterTracker(Tracker):
                     state.filtered.add(need)
                     self._sources.append(demand.source)
                 if demand in rule.filters or demand in rule.readable:
+                    state.screens[demand] = self._may_pass
                     port_lists.update(dict.fromkeys(tier.port_list for tier in demand.targets.tiers))
         for port_list in port_lists:
             state.distinct.update(port_list.positions)
+        state.appearance = rule.appearance
+
+    def _may_pass(self, link: Link) -> bool:
+        """Returns false if making a link would fail its own filter, or that of another link."""
+        state, own_filter = self._state, self._filters.get(link.demand)
+        state.effort += 5
+        if own_filter is not None and own_filter.judge(link, self._read) is FilterVerdict.FAILS:
+            return False
+        question = link.source, link.demand.name
+        readers = self._readers.get(question)
+        if not readers or link.demand.count != 1 or len(self._needs[link.source.template, link.demand.name]) > 1:
+            return True
+
+        def read(asked: Question) -> Sequence[Link] | None:
+            return [link] if asked == question else self._read(asked)
+
+        for reader in readers:
+            state.effort += 6
+            if self._filters[reader.demand].judge(reader, read) is FilterVerdict.FAILS:
+                return False
+        return True
 
     def _read(self, question: Question) -> Sequence[Link] | None:
         instance, name = question
