@@ -5,8 +5,10 @@ from __future__ import annotations
 from tosca_potentials.checking.context import CheckContext
 from tosca_potentials.checking.objective import NO_PENALTY, Objective
 from tosca_potentials.diagnostics.findings import Finding
+from tosca_potentials.topology.binding import bind_plan
 from tosca_potentials.topology.instance_ids import InstanceId
 from tosca_potentials.topology.plans import Plan
+from tosca_potentials.topology.still_running import still_running
 
 _MOST_NOTICES = 100
 
@@ -34,7 +36,8 @@ def check_unplaced(context: CheckContext, previous: Plan | None) -> Objective:
         elif name in names:
             findings.add("plan-mismatch", at, f"'{name}' is listed twice")
         names.add(name)
-    return Objective(unplaced=len(names), unplaced_previous=len(names & previous.instances.keys()) if previous else 0)
+    running = still_running(bind_plan(context.topology.graph, previous), context.excluded) if previous else set()
+    return Objective(unplaced=len(names), unplaced_previous=len(names & running))
 
 
 def unplaced_notices(context: CheckContext) -> list[Finding]:

@@ -23,6 +23,10 @@ from tosca_potentials.topology.changes import changes
 from tosca_potentials.topology.plans import OBJECTIVES, Plan, Unplaced
 
 _MOST_ROUNDS_OF_OFFERS = 8
+_SHARE_OF_A_PROBE = 0.25
+"""Of the work, for asking whether anything must be left out."""
+_SHARE_BEFORE_REASONS = 0.75
+"""Of the work for a partial plan. The rest is for finding why each instance is left out."""
 
 
 @frozen
@@ -48,13 +52,8 @@ class PlanResult:
 
 def make_plan(request: PlanRequest, work: Work) -> PlanResult:
     """Raises CannotPlan, or FindingError."""
-    shares = 1 + request.runners_up / 2 + 2 * request.may_leave_out
-    solved = search_design(request.design, work.share(work.left / shares), request.settings)
-    runs = list(solved.result.runs)
-    if request.may_leave_out and solved.result.status in ("infeasible", "unknown") and not solved.result.cut_short:
-        share = work.share(work.left * 0.7 / (1 + request.runners_up / 2))
-        solved = search_design(evolve(request.design, is_partial=True), share, request.settings)
-        runs += solved.result.runs
+    solved = _best(request, work.share(work.left / (1 + min(request.runners_up, 2) / 2)))
+    runs = solved.result.runs
     findings = solved.design.compilation.values.findings
     if solved.result.status in ("infeasible", "unknown"):
         return PlanResult([_without_topology(solved, work)], findings, runs)
@@ -69,6 +68,27 @@ def make_plan(request: PlanRequest, work: Work) -> PlanResult:
     if request.design.previous is not None:
         plans = [evolve(plan, changes=changes(request.design.previous, plan)) for plan in plans]
     return PlanResult(plans, findings, runs, is_exact)
+
+
+def _best(request: PlanRequest, work: Work) -> SolvedDesign:
+    """Searches for a whole plan. Where that may fail, it then lets go of what does not run yet, and last of anything."""
+    whole = request.design
+    if not request.may_leave_out:
+        return search_design(whole, work, request.settings)
+    partial = evolve(whole, is_partial=True)
+    stricter = [whole, evolve(partial, keeps_running=True)] if whole.previous else [whole]
+    probing = evolve(request.settings, options=evolve(request.settings.options, any_solution=True), progress=None)
+    for design in stricter:
+        probed = search_design(design, work.share(work.left * _SHARE_OF_A_PROBE), probing)
+        if _has_solution(probed.result):
+            share = _SHARE_BEFORE_REASONS if design.is_partial else 1
+            solved = search_design(design, work.share(work.left * share), request.settings)
+            return solved if _has_solution(solved.result) else probed
+    return search_design(partial, work.share(work.left * _SHARE_BEFORE_REASONS), request.settings)
+
+
+def _has_solution(result: Result) -> bool:
+    return result.status in ("optimal", "feasible")
 
 
 def _described(plan: Plan, design: CompiledDesign) -> Plan:

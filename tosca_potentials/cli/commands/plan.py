@@ -141,9 +141,9 @@ def run(
         if invocation.requested_format not in (None, "json"):
             raise UsageError("--output names the previous plan, which only JSON may replace")
         invocation = evolve(invocation, requested_format="json")
-    graph, status = invocation.load(file)
-    if graph is None or (status and not partial):
-        return status
+    graph, load_status = invocation.load(file)
+    if graph is None or (load_status and not partial):
+        return load_status
     log_lines: list[str] = []
     try:
         with _progress_line() as progress:
@@ -178,7 +178,7 @@ def run(
         say(f"tosca-potentials: there is no new plan, so '{invocation.output}' is left as it was")
     else:
         write_view(invocation, plan, focus, expand)
-    return status
+    return status or load_status
 
 
 @contextmanager

@@ -37,6 +37,8 @@ class CompileRequest:
     excluded: tuple[str, ...] = ()
     is_partial: bool = False
     """Instances may be left out."""
+    keeps_running: bool = False
+    """Even so, none that still runs may be."""
     spare_indexes: int = 8
     """How many instances beyond the least count are tried, of a template whose instances must be told apart."""
     settles_offers: bool = False

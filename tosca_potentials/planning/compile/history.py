@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 
 from tosca_potentials.planning.compile.variants import StoredValues
@@ -12,6 +12,7 @@ from tosca_potentials.topology.bound_plan import BoundPlan
 from tosca_potentials.topology.instance_ids import InstanceId, inner_prefix, instance_name
 from tosca_potentials.topology.nesting import Nesting
 from tosca_potentials.topology.plans import Instance, Plan
+from tosca_potentials.topology.still_running import still_running
 from tosca_potentials.values.data import is_invalid
 
 
@@ -71,6 +72,15 @@ class History:
         """The previous plan, as far as it still fits the design."""
         assert self.previous is not None
         return bind_plan(self._graph, self.previous)
+
+    def running_indexes(self, stem: str, indexes: Iterable[int]) -> list[int]:
+        """Returns those of some indexes whose previous instances still run, as nothing that they stand on is gone."""
+        names = self.previous_names(stem)
+        return [index for index in indexes if index in names and names[index] in self._running]
+
+    @cached_property
+    def _running(self) -> set[str]:
+        return still_running(self.bound, self._excluded)
 
     def stored_values(self, stem: str, index: int, names: Collection[str]) -> StoredValues | None:
         """Returns the attributes that are stored for an instance, if any has one of these names."""

@@ -32,6 +32,11 @@ def _templates(variants: Iterable[Variant]) -> list[Template]:
     return [variant.solver_template for variant in variants]
 
 
+def _whenever_present(service: PlannedService) -> list[Template] | None:
+    """Returns the template whose instance brings an inner service into the plan, or None if every plan has the service."""
+    return [service.owner.solver_template] if service.owner and not service.is_certain else None
+
+
 class InstanceCompiler:
     """A template is one variant where that is enough. Otherwise each index has one for each form that it may have."""
 
@@ -130,8 +135,26 @@ class InstanceCompiler:
         if any(self._history.stored_values(planned.stem, index, names) for index in previous):
             self._add_single_instances(planned, previous, excluded, rest=ways[0])
             return
+        running = self._history.running_indexes(planned.stem, previous) if compilation.request.is_partial else []
+        if 0 < len(running) < min(len(previous), count.lower):
+            self._add_running_apart(planned, ways[0], running, previous, excluded)
+            return
         pool = self._variant(planned, ways[0], previous, excluded)
         self._limit_pool(planned, pool)
+
+    def _add_running_apart(
+        self, planned: PlannedTemplate, way: Way, running: list[int], previous: list[int], excluded: frozenset[int]
+    ) -> None:
+        """Makes a variant for the instances that still run, which a partial plan keeps first, and one for the others."""
+        count, compilation = planned.count, self._compilation
+        stranded = sorted(set(previous).difference(running))
+        kept = self._variant(planned, way, running, excluded.union(stranded))
+        others = self._variant(planned, way, stranded, excluded.union(running))
+        assumption = self._assumption(planned, count.rules[-1]) if count.rules else None
+        most_others = None if count.upper is None else count.upper - len(running)
+        compilation.ranges.append(InstanceRange(kept.solver_template, 0, len(running)))
+        compilation.ranges.append(InstanceRange(others.solver_template, 0, most_others, assumption))
+        self._require(planned, [kept, others], count.lower, assumption)
 
     def _variant(
         self, planned: PlannedTemplate, way: Way, indexes: Sequence[int], skipped: frozenset[int] | None
@@ -176,16 +199,33 @@ class InstanceCompiler:
         """Asks for so many instances of some variants, as long as their service is in the plan."""
         if not least:
             return
-        compilation, service, templates = self._compilation, planned.service, _templates(variants)
-        whenever = [service.owner.solver_template] if service.owner and not service.is_certain else None
-        if compilation.request.is_partial:
-            score = compilation.objective.score
-            compilation.constraints.append(AtLeastConstraint(templates, least, whenever, score(Criterion.UNPLACED, 1)))
-            known = {index for variant in variants for index in variant.first_indexes[: variant.solver_template.known]}
-            if known:
-                lost = AtLeastConstraint(templates, min(least, len(known)), whenever, score(Criterion.LOST, 1))
-                compilation.constraints.append(lost)
-        elif whenever is None and len(variants) == 1:
+        request = self._compilation.request
+        if not request.is_partial:
+            self._insist_on(planned, variants, least, assumption)
+            return
+        running = {variant: self._history.running_indexes(planned.stem, variant.first_indexes) for variant in variants}
+        keeping = [variant for variant in variants if running[variant]]
+        to_keep = min(least, len(set().union(*running.values())))
+        if to_keep and request.keeps_running:
+            self._insist_on(planned, keeping, to_keep, assumption)
+        elif to_keep:
+            # Coming first, they are the first to be given a place.
+            self._compilation.constraints.insert(0, self._wish_for(planned, keeping, to_keep, Criterion.LOST))
+        if to_keep < least or not request.keeps_running:
+            self._compilation.constraints.append(self._wish_for(planned, variants, least, Criterion.UNPLACED))
+
+    def _wish_for(
+        self, planned: PlannedTemplate, variants: Sequence[Variant], least: int, criterion: Criterion
+    ) -> AtLeastConstraint:
+        """Returns the constraint that adds each missing instance to a criterion."""
+        weight = self._compilation.objective.score(criterion, 1)
+        return AtLeastConstraint(_templates(variants), least, _whenever_present(planned.service), weight)
+
+    def _insist_on(
+        self, planned: PlannedTemplate, variants: Sequence[Variant], least: int, assumption: Assumption | None
+    ) -> None:
+        compilation, templates, whenever = self._compilation, _templates(variants), _whenever_present(planned.service)
+        if whenever is None and len(variants) == 1:
             compilation.ranges.append(InstanceRange(templates[0], least, None, assumption))
             if variants[0].inner is not None:
                 variants[0].inner.is_certain = True
