@@ -15,6 +15,12 @@ _NAMES = {
     "api.topologies": "check evaluate read_plan",
     "topology.plans": "Instance Plan Relationship",
     "topology.choices": "Choice PlanExplanation",
+    "api.running": "Topology",
+    "deployment.steps": "ConditionPreview Step StepPreview StepRelationship Steps",
+    "deployment.operations": "Implementation",
+    "deployment.views": (
+        "TopologyArtifact TopologyAttributes TopologyCapability TopologyInstance TopologyRelationship TopologyValues"
+    ),
     "api.options": "Options",
     "api.describing": "describe diff",
     "comparison.changes": "Change Difference SharedChanges",
@@ -53,12 +59,25 @@ if TYPE_CHECKING:
     from tosca_potentials.api.exports import to_text as to_text
     from tosca_potentials.api.options import Options as Options
     from tosca_potentials.api.planning import plan as plan
+    from tosca_potentials.api.running import Topology as Topology
     from tosca_potentials.api.topologies import check as check
     from tosca_potentials.api.topologies import evaluate as evaluate
     from tosca_potentials.api.topologies import read_plan as read_plan
     from tosca_potentials.comparison.changes import Change as Change
     from tosca_potentials.comparison.changes import Difference as Difference
     from tosca_potentials.comparison.changes import SharedChanges as SharedChanges
+    from tosca_potentials.deployment.operations import Implementation as Implementation
+    from tosca_potentials.deployment.steps import ConditionPreview as ConditionPreview
+    from tosca_potentials.deployment.steps import Step as Step
+    from tosca_potentials.deployment.steps import StepPreview as StepPreview
+    from tosca_potentials.deployment.steps import StepRelationship as StepRelationship
+    from tosca_potentials.deployment.steps import Steps as Steps
+    from tosca_potentials.deployment.views import TopologyArtifact as TopologyArtifact
+    from tosca_potentials.deployment.views import TopologyAttributes as TopologyAttributes
+    from tosca_potentials.deployment.views import TopologyCapability as TopologyCapability
+    from tosca_potentials.deployment.views import TopologyInstance as TopologyInstance
+    from tosca_potentials.deployment.views import TopologyRelationship as TopologyRelationship
+    from tosca_potentials.deployment.views import TopologyValues as TopologyValues
     from tosca_potentials.diagnostics.reports import Diagnostic as Diagnostic
     from tosca_potentials.diagnostics.reports import FileReport as FileReport
     from tosca_potentials.diagnostics.reports import Report as Report

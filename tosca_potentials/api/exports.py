@@ -1,4 +1,5 @@
 """Results as documents and pictures. Each writer is imported on use, so a command loads only its own.
+For the same reason, `Steps` are known by being the one result that is a sequence.
 
 `focus` keeps only some nodes, groups or instances and their neighbours, and raises UnknownName for a name that is
 none of these. `expand` shows everything one by one, with nothing shared or folded.
@@ -6,7 +7,7 @@ none of these. `expand` shows everything one by one, with nothing shared or fold
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from tosca_potentials.api.options import as_list
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from networkx import MultiDiGraph
 
     from tosca_potentials.comparison.changes import Difference
+    from tosca_potentials.deployment.steps import Steps
     from tosca_potentials.export.pictures.model import PictureSource
     from tosca_potentials.model.descriptions.records import TypeDescription
     from tosca_potentials.model.descriptions.visible_types import VisibleTypes
@@ -27,7 +29,7 @@ if TYPE_CHECKING:
     from tosca_potentials.topology.plans import Plan
 
 Focus: TypeAlias = str | Iterable[str] | None
-Result: TypeAlias = "Graph | Plan | Report | Explanation | TypeDescription | VisibleTypes | Difference"
+Result: TypeAlias = "Graph | Plan | Steps | Report | Explanation | TypeDescription | VisibleTypes | Difference"
 
 
 def to_json(result: Result, *, focus: Focus = None, expand: bool = False) -> str:
@@ -49,6 +51,10 @@ def to_json(result: Result, *, focus: Focus = None, expand: bool = False) -> str
             from tosca_potentials.export.plan_json import plan_document
 
             return json_text(plan_document(result))
+        if isinstance(result, Sequence):
+            from tosca_potentials.export.steps_json import steps_document
+
+            return json_text(steps_document(result))
         from tosca_potentials.export.answers import answer_document
 
         return json_text(answer_document(result))
@@ -76,6 +82,11 @@ def to_text(result: Result, *, focus: Focus = None, expand: bool = False, colour
             from tosca_potentials.export.plan_view import plan_view
 
             return plan_text(plan_view(result, as_list(focus)), paint, expand)
+        if isinstance(result, Sequence):
+            from tosca_potentials.export.steps_text import steps_text
+            from tosca_potentials.export.steps_view import steps_view
+
+            return steps_text(steps_view(result, as_list(focus), expand), paint, expand)
         from tosca_potentials.export.answers import answer_text
 
         return answer_text(result, paint, expand)
@@ -88,7 +99,7 @@ def to_sarif(report: Report) -> str:
     return json_text(sarif_document(report))
 
 
-def to_dot(result: Graph | Plan, *, focus: Focus = None, expand: bool = False) -> str:
+def to_dot(result: Graph | Plan | Steps, *, focus: Focus = None, expand: bool = False) -> str:
     """Writes a picture in the language of Graphviz. It is never folded."""
     from tosca_potentials.export.pictures.dot import dot_text
 
@@ -96,7 +107,7 @@ def to_dot(result: Graph | Plan, *, focus: Focus = None, expand: bool = False) -
         return dot_text(next(_picture_source(result, focus, expand).pictures(None)))
 
 
-def to_mermaid(result: Graph | Plan, *, focus: Focus = None, expand: bool = False) -> str:
+def to_mermaid(result: Graph | Plan | Steps, *, focus: Focus = None, expand: bool = False) -> str:
     """Writes a Mermaid flowchart, folded where it would exceed Mermaid's default limits."""
     from tosca_potentials.export.pictures.mermaid import mermaid_text
 
@@ -104,7 +115,7 @@ def to_mermaid(result: Graph | Plan, *, focus: Focus = None, expand: bool = Fals
         return mermaid_text(_picture_source(result, focus, expand))
 
 
-def to_svg(result: Graph | Plan, *, focus: Focus = None, expand: bool = False) -> str:
+def to_svg(result: Graph | Plan | Steps, *, focus: Focus = None, expand: bool = False) -> str:
     """Draws a picture as SVG. Needs the extra `draw`, and raises CannotDraw without it."""
     from tosca_potentials.export.pictures.layout import draw
 
@@ -112,7 +123,7 @@ def to_svg(result: Graph | Plan, *, focus: Focus = None, expand: bool = False) -
         return draw(_picture_source(result, focus, expand), "svg").content.decode()
 
 
-def to_png(result: Graph | Plan, *, focus: Focus = None, expand: bool = False) -> bytes:
+def to_png(result: Graph | Plan | Steps, *, focus: Focus = None, expand: bool = False) -> bytes:
     """Draws a picture as PNG. Needs the extra `draw`, and raises CannotDraw without it."""
     from tosca_potentials.export.pictures.layout import draw
 
@@ -128,22 +139,24 @@ def to_html(result: Graph | Plan, *, focus: Focus = None, expand: bool = False) 
         return page_text(result, as_list(focus), expand)
 
 
-def to_networkx(result: Graph | Plan, *, focus: Focus = None, expand: bool = False) -> MultiDiGraph[Any]:
-    """Builds a networkx graph with an edge for each potential or relationship.
+def to_networkx(result: Graph | Plan | Steps, *, focus: Focus = None, expand: bool = False) -> MultiDiGraph[Any]:
+    """Builds a networkx graph with an edge for each potential or relationship, or to each step from those that it waits for.
 
     Unless `expand`, a shared set of 100,000 or more is a junction.
     """
     from tosca_potentials.export.graph_view import graph_view
-    from tosca_potentials.export.networks import graph_network, plan_network
+    from tosca_potentials.export.networks import graph_network, plan_network, steps_network
     from tosca_potentials.export.plan_view import plan_view
 
     with large_input_settings():
         if isinstance(result, Graph):
             return graph_network(graph_view(result, as_list(focus), look_inside=False), expand)
+        if isinstance(result, Sequence):
+            return steps_network(result)
         return plan_network(plan_view(result, as_list(focus)))
 
 
-def _picture_source(result: Graph | Plan, focus: Focus, expand: bool) -> PictureSource:
+def _picture_source(result: Graph | Plan | Steps, focus: Focus, expand: bool) -> PictureSource:
     if isinstance(result, Graph):
         from tosca_potentials.export.graph_view import graph_view
         from tosca_potentials.export.pictures.of_graph import GraphPictures
@@ -155,6 +168,11 @@ def _picture_source(result: Graph | Plan, focus: Focus, expand: bool) -> Picture
 
             return FlavourPictures(view)
         return GraphPictures(view, expand)
+    if isinstance(result, Sequence):
+        from tosca_potentials.export.pictures.of_steps import StepPictures
+        from tosca_potentials.export.steps_view import steps_view
+
+        return StepPictures(steps_view(result, as_list(focus), expand), expand)
     from tosca_potentials.export.pictures.of_plan import PlanPictures
     from tosca_potentials.export.plan_view import plan_view
 

@@ -41,7 +41,7 @@ class Flag:
         return self.spelling.split()[-1].startswith("-")
 
 
-def _split_inputs(pairs: list[str]) -> dict[str, object]:
+def split_inputs(pairs: list[str]) -> dict[str, object]:
     from tosca_potentials.model.builders.inputs import InputText
 
     inputs: dict[str, object] = {}
@@ -93,7 +93,7 @@ class Options(TypedDict, total=False):
     ]
     inputs: Annotated[
         Mapping[str, object],
-        Flag("-i --input NAME=VALUE", _INPUTS, "an input, read by its declared type", _split_inputs),
+        Flag("-i --input NAME=VALUE", _INPUTS, "an input, read by its declared type", split_inputs),
     ]
     inputs_files: Annotated[Origins, Flag("--inputs FILE", _INPUTS, "a YAML or JSON map of inputs", reads_stdin=True)]
     """Later files, and then `inputs`, win."""

@@ -2,24 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping
-from typing import Any
+from collections.abc import Callable, Collection
 
 from tosca_potentials.api.deployments import sized
 from tosca_potentials.api.runtime import large_input_settings
 from tosca_potentials.diagnostics.findings import FindingError
 from tosca_potentials.diagnostics.grading import diagnose
 from tosca_potentials.diagnostics.reports import Diagnostic, FileReport, Report
-from tosca_potentials.diagnostics.spans import Source, Span
 from tosca_potentials.potentials.errors import InvalidPlan, InvalidTemplate
 from tosca_potentials.potentials.graph import Graph
 from tosca_potentials.source.packages import Origin, file_location, name_of, read_source
-from tosca_potentials.source.parsing import parse
-from tosca_potentials.source.tree import Node
 from tosca_potentials.topology.plan_reader import parse_plan
 from tosca_potentials.topology.plans import Plan
-from tosca_potentials.values.data import FrozenMap, Pending, Value
-from tosca_potentials.values.type_checking import as_tree
+from tosca_potentials.values.data import Value
 
 
 def read_plan(origin: Origin) -> Plan:
@@ -58,7 +53,7 @@ def check(
 
 def evaluate(
     graph: Graph,
-    expression: Any = None,
+    expression: object = None,
     *,
     plan: Plan | Origin | None = None,
     instance: str | None = None,
@@ -70,7 +65,7 @@ def evaluate(
     `instance` names SELF: an instance, or a relationship such as `web_0:database:db_0`. Outputs that cannot be known are Pending,
     and `on_warning` is told why. Raises InvalidPlan.
     """
-    from tosca_potentials.topology.queries import start_query
+    from tosca_potentials.topology.queries import expression_tree, start_query
 
     if instance is not None and plan is None:
         raise ValueError("an instance is known only from a plan")
@@ -85,36 +80,3 @@ def evaluate(
         for warning in diagnostics:
             on_warning(warning)
     return result
-
-
-def expression_tree(expression: Value) -> Node:
-    """Returns the YAML tree of an expression in text or in Python data. Raises InvalidPlan."""
-    try:
-        if not isinstance(expression, str):
-            return _data_tree(expression, Span(Source("<expression>")))
-        source = Source("<expression>", expression.encode(errors="backslashreplace"))
-        source.quotable = True
-        return parse(source).root or as_tree(None, Span(source))
-    except FindingError as error:
-        raise InvalidPlan(diagnose([error.finding])) from None
-
-
-def _data_tree(expression: Value, at: Span) -> Node:
-    """Returns the tree of Python data, with the call of each Pending in its place. Raises FindingError."""
-
-    def with_calls(data: Value) -> Value:
-        if isinstance(data, Pending) and data.expression is None:
-            raise FindingError(
-                "invalid-function", at, f"the value waits for '{data.waits[0].name}', and has no expression"
-            )
-        if isinstance(data, Pending):
-            return with_calls(data.expression)
-        if isinstance(data, Mapping):
-            return FrozenMap({key: with_calls(entry) for key, entry in data.items()})
-        return tuple(map(with_calls, data)) if isinstance(data, tuple | list) else data
-
-    try:
-        return as_tree(with_calls(expression), at)
-    except TypeError:
-        message = "an expression must be made of strings, numbers, booleans, lists and maps"
-        raise FindingError("wrong-type", at, message) from None

@@ -22,6 +22,7 @@ COMMANDS = {
     "diff": "diff",
     "plan": "plan",
     "check": "check",
+    "steps": "steps",
     "eval": "evaluate",
     "lsp": "lsp",
     "completion": "completion",

@@ -11,7 +11,7 @@ from tosca_potentials.cli.invocation import Invocation
 from tosca_potentials.export.terminal import Paint
 
 if TYPE_CHECKING:
-    from tosca_potentials import Graph, Plan, Report
+    from tosca_potentials import Graph, Plan, Report, Steps
 
 REPORT_FORMATS = ("text", "json", "sarif", "github")
 VIEW_FORMATS = ("text", "json", "dot", "mermaid", "svg", "png", "html")
@@ -54,13 +54,13 @@ def write_report(invocation: Invocation, report: "Report") -> int:
     return 0 if report.valid else 1
 
 
-def write_view(invocation: Invocation, result: "Graph | Plan", focus: list[str] | None, expand: bool) -> None:
-    """Writes the result of `graph` or `plan`."""
+def write_view(invocation: Invocation, result: "Graph | Plan | Steps", focus: list[str] | None, expand: bool) -> None:
+    """Writes the result of `graph`, `plan` or `steps`."""
     chosen = invocation.format()
     if chosen == "png" and not invocation.writes_to_file and sys.stdout.isatty():
         raise UsageError("a PNG cannot be shown on a terminal; name a file with -o")
     if chosen == "json" and focus and not isinstance(result, tp.Graph):
-        raise UsageError("--focus: the JSON of a plan is always whole, since other commands read it back")
+        raise UsageError("--focus: the JSON of a plan or of steps is always whole, since programs read it back")
     try:
         if chosen == "text":
             content = tp.to_text(result, focus=focus, expand=expand, colour=invocation.colour)

@@ -15,7 +15,7 @@ _MISTAKES = """
     invalid-function invalid-path ambiguous-lookup invalid-member invalid-mapping requirement-count
     invalid-allocation unsatisfied-requirement unsatisfied-selection
     invalid-policy contradictory-rules cannot-plan invalid-plan unknown-instance
-    instance-count relationship-count not-a-potential capacity-exceeded rule-broken hosting-cycle plan-mismatch
+    instance-count relationship-count not-a-potential capacity-exceeded rule-broken hosting-cycle plan-mismatch unmet-condition
     missing-file hash-mismatch invalid-manifest invalid-signature untrusted-package
     unknown-flavour invalid-flavour unknown-level unknown-aspect unknown-delta invalid-level several-images
 """

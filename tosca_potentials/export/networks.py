@@ -1,4 +1,4 @@
-"""Converts graphs and plans to networkx graphs. Their attributes are plain data, with no secret in them."""
+"""Converts graphs, plans and steps to networkx graphs. Their attributes are plain data, with no secret in them."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ from tosca_potentials.potentials.graph import Requirement
 from tosca_potentials.potentials.matcher import Match
 
 if TYPE_CHECKING:
+    from tosca_potentials.deployment.steps import Steps
     from tosca_potentials.export.plan_view import PlanView
 
 _MIN_EDGES_FOR_A_JUNCTION = 100_000
@@ -121,4 +122,13 @@ def plan_network(view: PlanView) -> nx.MultiDiGraph[Hashable]:
             conditional=relationship.conditional,
             implicit=relationship.implicit,
         )
+    return network
+
+
+def steps_network(steps: Steps) -> nx.MultiDiGraph[Hashable]:
+    """Returns a node for each step, by its id, with an edge from each step that it waits for."""
+    network: nx.MultiDiGraph[Hashable] = nx.MultiDiGraph()
+    for step in steps:
+        network.add_node(step.id, instance=step.instance, host=step.host, operation=step.operation)
+        network.add_edges_from((earlier, step.id) for earlier in step.after)
     return network

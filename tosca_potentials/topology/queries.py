@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
-from tosca_potentials.diagnostics.findings import Findings
+from collections.abc import Mapping
+from typing import cast
+
+from tosca_potentials.diagnostics.findings import FindingError, Findings
+from tosca_potentials.diagnostics.grading import diagnose
+from tosca_potentials.diagnostics.spans import Source, Span
 from tosca_potentials.diagnostics.wording import quoted_list
 from tosca_potentials.grammar.dialects import DIALECTS
 from tosca_potentials.grammar.functions import function_name, read_value
 from tosca_potentials.grammar.reader import Reader
 from tosca_potentials.model.evaluation.evaluator import Evaluator
 from tosca_potentials.model.evaluation.subjects import Subject
+from tosca_potentials.potentials.errors import InvalidPlan
 from tosca_potentials.potentials.graph import Graph
+from tosca_potentials.source.parsing import parse
 from tosca_potentials.source.tree import Map, Node, Seq
 from tosca_potentials.topology.binding import bind_plan
 from tosca_potentials.topology.bound_plan import BoundPlan
@@ -21,11 +28,13 @@ from tosca_potentials.values.data import (
     Dependency,
     DependencyKind,
     FrozenMap,
+    Pending,
     Value,
     dependencies_of,
     is_invalid,
 )
 from tosca_potentials.values.expressions import Call, evaluate
+from tosca_potentials.values.type_checking import as_tree
 
 
 def start_query(graph: Graph, plan: Plan | None, self_name: str | None) -> Query:
@@ -115,6 +124,39 @@ class Query:
         if kind is DependencyKind.FUNCTION:
             return f"the function {names}, which only an orchestrator can run"
         return f"{names}, which the plan does not give" if self._topology else f"a plan, for {names}; --plan gives one"
+
+
+def expression_tree(expression: object) -> Node:
+    """Returns the YAML tree of an expression in text or in Python data. Raises InvalidPlan."""
+    try:
+        if not isinstance(expression, str):
+            return _data_tree(cast(Value, expression), Span(Source("<expression>")))
+        source = Source("<expression>", expression.encode(errors="backslashreplace"))
+        source.quotable = True
+        return parse(source).root or as_tree(None, Span(source))
+    except FindingError as error:
+        raise InvalidPlan(diagnose([error.finding])) from None
+
+
+def _data_tree(expression: Value, at: Span) -> Node:
+    """Returns the tree of Python data, with the call of each Pending in its place. Raises FindingError."""
+
+    def with_calls(data: Value) -> Value:
+        if isinstance(data, Pending) and data.expression is None:
+            raise FindingError(
+                "invalid-function", at, f"the value waits for '{data.waits[0].name}', and has no expression"
+            )
+        if isinstance(data, Pending):
+            return with_calls(data.expression)
+        if isinstance(data, Mapping):
+            return FrozenMap({key: with_calls(entry) for key, entry in data.items()})
+        return tuple(map(with_calls, data)) if isinstance(data, tuple | list) else data
+
+    try:
+        return as_tree(with_calls(expression), at)
+    except TypeError:
+        message = "an expression must be made of strings, numbers, booleans, lists and maps"
+        raise FindingError("wrong-type", at, message) from None
 
 
 def _in_2_0_spelling(node: Node) -> Node:

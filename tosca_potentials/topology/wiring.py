@@ -246,7 +246,7 @@ class TopologyEvaluator(Evaluator):
             return value
         if instance is not None and instance.service is not self._bound_service:
             return self._topology.evaluator(instance.service).read(subject, values, name)
-        if self._topology.is_deployed and _needs_custom_function(values, name):
+        if self._topology.is_deployed and needs_custom_function(values, name):
             return self._function_result(subject, values, name)
         return super().read(subject, values, name)
 
@@ -287,7 +287,7 @@ class TopologyEvaluator(Evaluator):
         return self.wiring.holder(subject) if defining is not None and defining.properties is values else None
 
 
-def _needs_custom_function(values: Values, name: str) -> bool:
+def needs_custom_function(values: Values, name: str) -> bool:
     """True for a property that waits for a custom function, and for no attribute."""
     if values.definitions.noun != "property":
         return False

@@ -5,14 +5,15 @@ from __future__ import annotations
 import enum
 import json
 import math
-from collections.abc import Iterable, Iterator
-from typing import Any, NoReturn, Self, TypeAlias
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NoReturn, Self, TypeAlias, TypeVar, cast
 
 from attrs import field, frozen
 
 from tosca_potentials.values.scalars import ParsedText
 from tosca_potentials.values.schemas import Schema
 
+Entry = TypeVar("Entry")
 Value: TypeAlias = "bool | int | float | str | ParsedText | Pending | Unset | tuple[Value, ...] | FrozenMap | None"
 """Any TOSCA value. A list is a tuple, and a map or a value of a complex type is a FrozenMap."""
 
@@ -32,6 +33,11 @@ class FrozenMap(dict[str, Value]):
 
     def __reduce__(self) -> tuple[type[Self], tuple[dict[str, Value]]]:
         return type(self), (dict(self),)
+
+
+def read_only(entries: Mapping[str, Entry]) -> Mapping[str, Entry]:
+    """Returns a copy of any map that cannot be changed, and that can be pickled."""
+    return cast("Mapping[str, Entry]", FrozenMap(cast("Mapping[str, Value]", entries)))
 
 
 class Unset(enum.Enum):
@@ -129,6 +135,18 @@ class SecretInt(int):
 def is_secret(value: Value) -> bool:
     """Whether a single value is a secret, or was read from one."""
     return type(getattr(value, "text", value)) is Secret
+
+
+def revealed(value: Value) -> Value:
+    """Returns a value in which each secret is ordinary text, or an ordinary number."""
+    if isinstance(value, tuple):
+        return tuple(map(revealed, value))
+    if isinstance(value, dict):
+        return FrozenMap({key: revealed(entry) for key, entry in value.items()})
+    if not is_secret(value):
+        return value
+    plain: Value = to_plain(value, reveal=True)
+    return plain
 
 
 def call_expression(name: str, arguments: Value) -> Value:

@@ -103,7 +103,7 @@ class Picture:
     """Boxes, the lines between them, and a caption."""
 
     title: str
-    line_meaning: Literal["potential", "relationship", "connection"]
+    line_meaning: Literal["potential", "relationship", "connection", "wait"]
     boxes: Sequence[Box]
     """The outermost ones."""
     lines: Sequence[Line]

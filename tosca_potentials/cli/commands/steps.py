@@ -1,0 +1,112 @@
+"""The `steps` command."""
+
+from typing import Annotated
+
+import typer
+from attrs import evolve
+
+import tosca_potentials as tp
+from tosca_potentials.api.options import split_inputs
+from tosca_potentials.cli.declaring import File, command
+from tosca_potentials.cli.errors import UsageError
+from tosca_potentials.cli.invocation import Invocation, origin, show_diagnostics
+from tosca_potentials.cli.results import Expand, Focus, write_view
+from tosca_potentials.source.packages import Origin
+
+_WHICH = "which steps"
+
+
+@command(
+    formats=("text", "json", "dot", "mermaid", "svg", "png"),
+    examples=[
+        "service.yaml plan.json",
+        "service.yaml plan.json --undeploy -o steps.json",
+        "service.yaml new.json --previous old.json --previous-file old.yaml",
+        "service.yaml state.json --workflow backup",
+    ],
+)
+def run(
+    invocation: Invocation,
+    file: File,
+    plan: Annotated[str, typer.Argument(metavar="PLAN", help="a plan in JSON or YAML, or - for standard input")],
+    undeploy: Annotated[bool, typer.Option("--undeploy", help="take the plan down", rich_help_panel=_WHICH)] = False,
+    previous: Annotated[
+        str | None,
+        typer.Option(
+            "--previous", metavar="PLAN", help="turn this plan's topology into the new one", rich_help_panel=_WHICH
+        ),
+    ] = None,
+    previous_file: Annotated[
+        str | None,
+        typer.Option(
+            "--previous-file",
+            metavar="FILE",
+            help="the design of --previous; what has changed since is replaced",
+            rich_help_panel=_WHICH,
+        ),
+    ] = None,
+    workflow: Annotated[
+        str | None,
+        typer.Option("--workflow", metavar="NAME", help="run this workflow of the service", rich_help_panel=_WHICH),
+    ] = None,
+    workflow_inputs: Annotated[
+        list[str] | None,
+        typer.Option("--workflow-input", metavar="NAME=VALUE", help="an input of the workflow", rich_help_panel=_WHICH),
+    ] = None,
+    start: Annotated[
+        list[str] | None,
+        typer.Option("--start", metavar="STEP", help="begin with this step of the workflow", rich_help_panel=_WHICH),
+    ] = None,
+    focus: Focus = None,
+    expand: Expand = False,
+) -> int:
+    """List the operations that deploy a plan, and what each waits for."""
+    if [file, plan, previous, previous_file].count("-") > 1:
+        raise UsageError("only one of FILE, PLAN, --previous and --previous-file can be standard input")
+    if [undeploy, previous is not None, workflow is not None].count(True) > 1:
+        raise UsageError("--undeploy, --previous and --workflow exclude each other")
+    if previous_file is not None and previous is None:
+        raise UsageError("--previous-file is the design of the previous plan, so it needs --previous")
+    try:
+        inputs = split_inputs(workflow_inputs or [])
+    except ValueError as error:
+        raise UsageError(f"--workflow-input: {error}") from None
+    try:
+        topology = _topology(invocation, origin(file), origin(plan), previous, previous_file)
+        has_own_workflow = previous is None and ("undeploy" if undeploy else "deploy") in topology.graph.workflows
+        if (inputs or start) and workflow is None and not has_own_workflow:
+            raise UsageError("--workflow-input and --start are for a workflow of the service, so they need --workflow")
+        steps = topology.steps(undeploy=undeploy, workflow=workflow, inputs=inputs, start=start or ())
+        write_view(invocation, steps, focus, expand)
+    except tp.InvalidTemplate as invalid:
+        show_diagnostics(invalid.diagnostics)
+        return 1
+    return 0
+
+
+def _topology(
+    invocation: Invocation, file: Origin, plan: Origin, previous: str | None, previous_file: str | None
+) -> "tp.Topology":
+    """Raises InvalidTemplate."""
+    if previous is None or previous_file is None:
+        return tp.Topology(*_design_and_plan(invocation, file, plan), previous=previous and origin(previous))
+    from tosca_potentials.api.describing import options_for_each
+
+    old_file = origin(previous_file)
+    old_options, new_options = options_for_each([old_file, file], invocation.options)
+    old = tp.Topology(*_design_and_plan(evolve(invocation, options=old_options), old_file, origin(previous)))
+    return tp.Topology(*_design_and_plan(evolve(invocation, options=new_options), file, plan), previous=old)
+
+
+def _design_and_plan(invocation: Invocation, file: Origin, plan_file: Origin) -> "tuple[tp.Graph, tp.Plan]":
+    """A partial plan leaves out the instances whose requirements nothing satisfies, so then those are no errors."""
+    try:
+        graph = tp.load(file, **invocation.options)
+    except tp.InvalidTemplate as invalid:
+        if invalid.graph is None or not (plan := tp.read_plan(plan_file)).unplaced:
+            raise
+        graph = invalid.graph
+        show_diagnostics(evolve(diagnostic, severity="warning") for diagnostic in graph.diagnostics)
+        return graph, plan
+    show_diagnostics(graph.diagnostics)
+    return graph, tp.read_plan(plan_file)
