@@ -1,211 +1,250 @@
-"""Finds the best plan of a small world by trying everything. It shares nothing with the planner."""
+"""Tries the topologies of a small design one by one, and has `check` judge each. It knows nothing of the planner."""
 
-from collections import Counter
-from fractions import Fraction
-from itertools import combinations, product
+import random
+from dataclasses import dataclass, field
+from itertools import combinations, count, islice, permutations
 
-LEVELS = ["preference", "broken_rules", "moves", "cost", "instances"]
-_WITHOUT_A_COUNT = 5
+from attrs import evolve
+
+from tosca_potentials.checking import audit
+from tosca_potentials.model.evaluation.subjects import NodeAt
+from tosca_potentials.model.templates.instance_counts import InstanceCounts
+from tosca_potentials.potentials.catalog import substitutes_of
+from tosca_potentials.potentials.expansion import expand_offer, mapped_relationships
+from tosca_potentials.topology.plans import Instance, Plan, Relationship, Unplaced
+
+BEYOND_THE_LEAST = 2
+"""How many more instances than its least are tried, of a template that has no upper limit."""
 
 
-class TooMany(Exception):
-    pass
+@dataclass
+class Trial:
+    """The topologies that `check` has accepted, each with its objective."""
+
+    valid: list
+    is_complete: bool
+    """All were tried. Otherwise they are a sample."""
 
 
-def _exact(number):
-    return Fraction(str(number))
+def try_topologies(graph, most, previous=None, excluded=(), partial=False):
+    """Tries all topologies, or a random sample of `most` if there are more."""
+
+    def build(choose):
+        try:
+            return _Builder(graph, choose, previous, excluded, partial).build()
+        except _DeadEnd:
+            return None
+
+    plans = list(islice(_all_results(build), 2 * most))
+    is_complete = len(plans) < 2 * most
+    if not is_complete:
+        chance = random.Random(0)
+        plans = [build(chance.choice) for _ in range(most)]
+    audits = ((plan, audit(graph, plan, previous)) for plan in plans if plan is not None)
+    return Trial([(plan, result.objective) for plan, result in audits if not result.findings.has_mistakes], is_complete)
 
 
-class BruteForce:
-    """`holds` says, by a conflict entry's kind and name, which statements apply. Instances are (template, index)."""
+def _all_results(function):
+    """Yields what a function returns for each way to answer its calls of `choose`."""
+    answers = []
+    while True:
+        sizes = []
 
-    def __init__(self, world, holds=lambda kind, name: True, previous=None, excluded=(), budget=6000):
-        self.world, self.holds, self.excluded, self.budget = world, holds, set(excluded), budget
-        self.templates = {each.name: each for each in world.templates}
-        self.policies = [each for each in world.policies if each.type == "Cost" or holds("policy", each.name)]
-        self.previous = previous
-        self.order = list(dict.fromkeys([*world.objective, *["moves"] * (previous is not None), *LEVELS]))
-        self.order.insert(self.order[0] == "moves", "created_instead")
+        def choose(options, sizes=sizes):
+            if len(sizes) == len(answers):
+                answers.append(0)
+            sizes.append(len(options))
+            return options[answers[len(sizes) - 1]]
 
-    def best(self):
-        scores = (tuple(score[name] for name in self.order) for score in self.scores())
-        best = min(scores, default=None)
-        return best and {name: value for name, value in zip(self.order, best, strict=True) if name in LEVELS}
-
-    def is_solvable(self):
-        return next(self.scores(), None) is not None
-
-    def _spend(self):
-        self.budget -= 1
-        if self.budget < 0:
-            raise TooMany
-
-    def _range(self, template):
-        if template.scale:
-            is_kept = self.holds("policy", f"scale_{template.name.removeprefix('stock/')}")
-            return template.scale if is_kept else (0, _WITHOUT_A_COUNT)
-        if template.count is None:
-            return 1, 1
-        return (template.count,) * 2 if self.holds("count", template.name) else (0, _WITHOUT_A_COUNT)
-
-    def _index_sets(self, template):
-        lower, upper = self._range(template)
-        if lower == upper or template.existing:
-            return [[index for index in range(upper) if (template.name, index) not in self.excluded]]
-        before = sorted({end[1] for link in self.previous or () for end in link[::2] if end[0] == template.name})
-        before = [index for index in before if (template.name, index) not in self.excluded]
-        fresh = [index for index in range(20) if index not in before and (template.name, index) not in self.excluded]
-        return [
-            [*kept, *fresh[: number - size]]
-            for number in range(lower, upper + 1)
-            for size in range(min(number, len(before)) + 1)
-            for kept in combinations(before, size)
-        ]
-
-    def scores(self):
-        for indexes in product(*map(self._index_sets, self.world.templates)):
-            self.instances = [
-                (each.name, index) for each, own in zip(self.world.templates, indexes, strict=True) for index in own
-            ]
-            selecting = [each for each in self.instances if self.templates[each[0]].directives]
-            for nodes in product(*map(self._candidates, selecting)):
-                self._spend()
-                self.real = {each: node for each, node in zip(selecting, nodes, strict=True) if node}
-                if max(Counter((each[0], node) for each, node in self.real.items()).values(), default=1) == 1:
-                    choices = [list(self._ways(each, name)) for each in self.instances for name in ("host", "uses")]
-                    yield from self._extend([each for each in choices if each != [[]]], [])
-
-    def _candidates(self, instance):
-        template = self.templates[instance[0]]
-        wished = template.properties.get("archs")
-        nodes = [each for each in self.instances if self.templates[each[0]].existing]
-        nodes = [each for each in nodes if not wished or self._value(each, "arch") in wished]
-        return nodes + [None] * ("create" in template.directives or not self.holds("requirement", template.name))
-
-    def _extend(self, choices, links):
-        self._spend()
-        if not self._fits(links):
+        yield function(choose)
+        while answers and answers[-1] + 1 == sizes[len(answers) - 1]:
+            answers.pop()
+        if not answers:
             return
-        if choices:
-            for way in choices[0]:
-                yield from self._extend(choices[1:], links + way)
-        elif (score := self._score(links)) is not None:
-            yield score
+        answers[-1] += 1
 
-    def _targets(self, source, assignment):
-        template, wanted = self.templates[source[0]], ("Db",) if assignment.name == "uses" else ("Machine", "Vm")
-        may_repeat = (template.count or (template.scale or (1, 1))[1]) > 1
-        return [
-            each
-            for each in self.instances
-            if each != source
-            and (target := self.templates[each[0]]).type in wanted
-            and not target.existing
-            and assignment.node in (None, target.name, target.type)
-            and (may_repeat or target is not template)
-            and not (assignment.takes and target.capacity is not None and target.capacity < assignment.takes)
+
+class _DeadEnd(Exception):
+    """The choices so far leave no option."""
+
+
+@dataclass(eq=False)
+class _Service:
+    analysis: object
+    owner: "_Node | None" = None
+    mappings: object = None
+    nodes: dict = field(default_factory=dict)
+
+
+@dataclass(eq=False)
+class _Node:
+    record: Instance
+    template: object
+    analysis: object
+    inner: _Service | None = None
+    selected: "_Node | None" = None
+    targets: dict = field(default_factory=dict)
+    """By requirement, the nodes and capabilities that it leads to."""
+
+
+class _Builder:
+    """Makes one topology, and calls `choose` wherever there is a choice."""
+
+    def __init__(self, graph, choose, previous, excluded, partial):
+        self.graph, self.excluded, self.partial = graph, excluded, partial
+        self.previous = previous.instances if previous else {}
+        self.on_demand = graph.analysis.context.on_demand
+        self._choose = choose
+        self.services = [_Service(graph.analysis)]
+        self.files = {file.service: file for file in graph.analysis.context.inventory or ()}
+        self.existing, self.used, self.nodes = {}, [], []
+        self.relationships, self.unplaced = [], []
+
+    def choose(self, options):
+        options = list(options)
+        if not options:
+            raise _DeadEnd
+        return self._choose(options)
+
+    def build(self):
+        for service in self.services:
+            for template in service.analysis.service.nodes.values():
+                self.add_instances(service, template)
+        for service in self.services:
+            self.hand_down(service)
+            for nodes in service.nodes.values():
+                for node in nodes:
+                    self.connect(service, node)
+        for node in self.used:
+            if self.is_stock(node):
+                self.connect(None, node)
+        records = [
+            evolve(node.record, selected=node.selected.record.name) if node.selected else node.record
+            for node in (*self.nodes, *self.used)
         ]
-
-    def _ways(self, source, name):
-        assignments = [each for each in self.templates[source[0]].assignments if each.name == name]
-        is_required = self.holds("requirement", f"{source[0]}.{name}")
-        options = [
-            [
-                [(source, each, target) for target in targets]
-                for number in range(each.count if is_required else 0, each.count + 1)
-                for targets in combinations(self._targets(source, each), number)
-            ]
-            for each in assignments
-        ]
-        if name == "host" and assignments:
-            yield from (way for ways in options for way in ways)
-            return
-        for ways in product(*options):
-            links = [link for way in ways for link in way]
-            unnamed = [target for _, each, target in links if each.node is None]
-            if len(set(unnamed)) == len(unnamed):
-                yield links
-
-    def _value(self, instance, name):
-        return self.templates[instance[0]].properties.get(name)
-
-    def _fits(self, links):
-        loads = Counter()
-        for _, assignment, target in links:
-            if assignment.takes:
-                loads[self.real.get(target, target)] += assignment.takes
-        for (name, _), load in loads.items():
-            template = self.templates[name]
-            if load > (template.capacity or 0) and self.holds("capacity", ".".join((name, *template.resource))):
-                return False
-        return True
-
-    def _score(self, links):
-        hosts = {source: target for source, each, target in links if each.name == "host"} | self.real
-        chains = {each: [each] for each in self.instances}
-        for chain in chains.values():
-            while chain[-1] in hosts:
-                if hosts[chain[-1]] in chain:
-                    return None
-                chain.append(hosts[chain[-1]])
-        for source, assignment, target in links:
-            if assignment.same_zone:
-                used = [end for start, each, end in links if start == source and each.name == "uses"]
-                if not used or self._value(self.real.get(target, target), "zone") != self._value(used[0], "zone"):
-                    return None
-        created = [each for each in self.instances if each not in self.real and not self.templates[each[0]].existing]
-        score = Counter(
-            instances=len(created), created_instead=sum(bool(self.templates[each[0]].directives) for each in created)
+        return Plan(
+            {record.name: record for record in records},
+            tuple(self.relationships),
+            on_demand=self.on_demand,
+            excluded=tuple(self.excluded),
+            unplaced=tuple(map(Unplaced, self.unplaced)),
         )
-        for instance, node in self.real.items():
-            score["preference"] += (self._value(instance, "archs") or {}).get(self._value(node, "arch"), 1) - 1
-        made = Counter((source, each.name, target) for source, each, target in links)
-        made.update((each, "", node) for each, node in self.real.items())
-        score["moves"] = (
-            Counter(each for each in self.previous or () if self.excluded.isdisjoint(each[::2])) - made
-        ).total()
-        for policy in self.policies:
-            members = [each for each in self.instances if each[0] in policy.targets]
-            level, amount = getattr(self, f"_{policy.type.lower()}")(policy.properties, members, chains)
-            if amount is None or (amount and level == "broken_rules" and policy.properties["strict"]):
-                return None
-            score[level] += amount
-        return score
 
-    def _cost(self, _, members, chains):
-        paid = [each for each in members if not self.templates[each[0]].existing or each in self.real.values()]
-        return "cost", sum(_exact(self._value(self.real.get(each, each), "price") or 0) for each in paid)
+    def add_instances(self, service, template):
+        owner = service.owner.record if service.owner else None
+        stem = f"{owner.name}/{template.name}" if owner else template.name
+        name = f"{owner.template}/{template.name}" if owner else template.name
+        nodes = service.nodes[template] = []
+        if name not in self.excluded and stem not in self.excluded:
+            for index in self.choose_indexes(stem, service.analysis.instance_counts(self.on_demand).of(template)):
+                nodes.append(_Node(self.record(f"{stem}_{index}", name, index), template, service.analysis))
+                self.nodes.append(nodes[-1])
+                self.choose_form(service, nodes[-1])
 
-    def _reserve(self, rule, members, chains):
-        guests = [
-            chain[0]
-            for chain in chains.values()
-            if chain[0] not in self.real and chain[1:] and self.real.get(chain[1], chain[1]) in members
+    def record(self, name, template, index, **fields):
+        """An instance that stays keeps its stored attributes."""
+        if before := self.previous.get(name):
+            fields |= {"attributes": before.attributes}
+        return Instance(name, template, index, **fields)
+
+    def choose_indexes(self, stem, allowed):
+        lower, upper = allowed.lower, allowed.lower + BEYOND_THE_LEAST if allowed.upper is None else allowed.upper
+        if lower == upper:
+            lower = upper = max(lower - sum(name.rpartition("_")[0] == stem for name in self.excluded), 0)
+        number = self.choose(range(lower, upper + 1))
+        free = list(islice((index for index in count() if f"{stem}_{index}" not in self.excluded), number))
+        known = [record.index for name, record in self.previous.items() if name.rpartition("_")[0] == stem]
+        known = [index for index in known if f"{stem}_{index}" not in self.excluded]
+        indexes = list(self.choose(combinations(sorted({*free, *known}), number)))
+        if self.partial and number == lower:
+            for index in list(indexes):
+                if self.choose([False, True]):
+                    indexes.remove(index)
+                    self.unplaced.append(f"{stem}_{index}")
+        return indexes
+
+    def choose_form(self, service, node):
+        template = node.template
+        if service.mappings and template in service.mappings.selected_templates:
+            return
+        forms = [None] if "create" in template.directives or "select" not in template.directives else []
+        for candidate in service.analysis.selections.get(template, ()):
+            forms += self.existing_nodes(candidate.node)
+        forms += [substitute.offer for substitute in substitutes_of(service.analysis, template, self.graph.offers)]
+        form = self.choose(forms or [None])
+        if isinstance(form, _Node):
+            node.selected = self.use(form)
+        elif form is not None:
+            subject = NodeAt(template, node.record.index)
+            expansion = expand_offer(self.graph, form, service.analysis.matcher.new_evaluator(), subject)
+            if expansion.mistakes:
+                raise _DeadEnd
+            node.record = evolve(node.record, substitution=form.name)
+            node.inner = _Service(expansion.graph.analysis, node, expansion.mappings)
+            self.services.append(node.inner)
+
+    def existing_nodes(self, template):
+        if template not in self.existing:
+            allowed, file = InstanceCounts().of(template), self.files[template.service]
+            number = allowed.lower + BEYOND_THE_LEAST if allowed.upper is None else allowed.upper
+            records = (self.record(f"{template.name}_{index}", template.name, index, existing=True) for index in range(number))
+            self.existing[template] = [_Node(record, template, file) for record in records if record.name not in self.excluded]
+        return self.existing[template]
+
+    def is_stock(self, node):
+        return node.record.index >= InstanceCounts().of(node.template).lower
+
+    def use(self, node):
+        if node.template.existing and node not in self.used:
+            self.used.append(node)
+        return node
+
+    def hand_down(self, service):
+        if service.owner is None:
+            return
+        selections = dict.fromkeys(service.mappings.selected_templates, 0)
+        for name, targets in service.owner.targets.items():
+            for target, template, inner_name in mapped_relationships(service.mappings, name, targets):
+                nodes = service.nodes[template]
+                if inner_name is None:
+                    for node in nodes[selections[template] :][:1]:
+                        node.selected = target[0].selected or target[0]
+                    selections[template] += 1
+                    continue
+                for node in nodes:
+                    if not node.selected:
+                        self.link(node, inner_name, None, *target)
+
+    def connect(self, service, node):
+        if node.selected or not node.template.may_be_created:
+            return
+        for name, requirement in node.template.requirements.items():
+            assignments = list(enumerate(requirement.assignments))
+            for position, assignment in [self.choose(assignments)] if requirement.alternatives else assignments:
+                match = node.analysis.matcher.matches[assignment]
+                if not match.open:
+                    for target in self.choose(self.target_lists(service, node, assignment, match)):
+                        self.link(node, name, position, *target)
+
+    def target_lists(self, service, node, assignment, match):
+        ends = [
+            (other, target.capability)
+            for target in (*match.targets, *match.conditional_targets)
+            for other in (self.existing_nodes(target.node) if target.node.existing else service.nodes[target.node])
+            if other is not node or assignment.target is node.template
         ]
-        is_kept = all(each[0] in rule["for"] if "for" in rule else self._value(each, "traits") for each in guests)
-        return "cost", 0 if is_kept else None
+        if isinstance(assignment.count, int):
+            numbers = [assignment.count] if assignment.is_required else range(assignment.count + 1)
+        else:
+            numbers = range(len(ends) + 1)
+        # The order of its targets matters only to an instance that hands them down.
+        arrange = permutations if node.inner else combinations
+        return [targets for number in numbers for targets in arrange(ends, number)]
 
-    def _prefer(self, rule, members, chains):
-        unlisted = max(rule["nodes"].values()) + 1
-        ranks = [min(rule["nodes"].get(name, unlisted) for name, _ in chains[each]) for each in members]
-        return "preference", None if rule["strict"] and unlisted in ranks else sum(ranks) - len(ranks)
-
-    def _domains(self, rule, members, chains):
-        def domain(chain):
-            chain = [self.real.get(each, each) for each in chain]
-            if "property" in rule:
-                return next(filter(None, (self._value(each, "zone") for each in chain)), None)
-            if "node_type" in rule:
-                return next((each for each in chain if self.templates[each[0]].type == rule["node_type"]), None)
-            return chain[-1]
-
-        domains = Counter(domain(chains[each]) for each in members)
-        return domains.pop(None, 0), domains
-
-    def _colocate(self, rule, members, chains):
-        homeless, domains = self._domains(rule, members, chains)
-        return "broken_rules", homeless + max(len(domains) - 1, 0)
-
-    def _separate(self, rule, members, chains):
-        homeless, domains = self._domains(rule, members, chains)
-        return "broken_rules", homeless + sum(max(each - rule.get("max_per_domain", 1), 0) for each in domains.values())
+    def link(self, source, requirement, position, target, capability):
+        source.targets.setdefault(requirement, []).append((self.use(target), capability))
+        while target.inner and capability.name in target.inner.mappings.capabilities:
+            template, capability = target.inner.mappings.capabilities[capability.name]
+            target = self.choose(target.inner.nodes[template])
+        names = source.record.name, requirement, target.record.name, capability.name
+        self.relationships.append(Relationship(*names, assignment=position))

@@ -1,95 +1,193 @@
-"""The planner's answers on small random problems equal those of trying everything. PLAN_SEEDS=0:5000 runs more."""
+"""The planner's answers on small random designs equal those of trying every topology.
 
+`PLAN_SEEDS=0:5000` runs more seeds. Each plan has passed `check`, so it cannot be better than the truth: what is left to
+show is that no topology beats a proof or a bound.
+"""
+
+import copy
 import os
 import random
 from collections import Counter
-from contextlib import suppress
+from functools import partial
+from unittest import mock
 
 import pytest
+from attrs import asdict, evolve
 
 import tosca_potentials as tp
-from tests.planning.brute_force import BruteForce, TooMany
-from tests.planning.worlds import load, random_world
+from tests.planning.brute_force import try_topologies
+from tests.planning.worlds import RULES, random_world
+from tosca_potentials.checking import audit
+from tosca_potentials.planning.searching import SearchSettings
+from tosca_potentials.solver.component_search import METHODS, SearchOptions
+from tosca_potentials.topology.plans import OBJECTIVES
 
-SEEDS = range(*map(int, os.environ.get("PLAN_SEEDS", "0:70").split(":")))
-
-
-def assert_same_answer(plan, best):
-    assert plan.status == ("infeasible" if best is None else "optimal")
-    assert best is None or dict(plan.objective) == pytest.approx({name: float(value) for name, value in best.items()})
-
-
-def assert_minimal(world, conflict):
-    """Requirements that the conflict does not list are part of the background, and always hold."""
-    listed = {(each.kind, each.name) for each in conflict}
-
-    def is_solvable(statements, background):
-        return BruteForce(
-            world, lambda *each: each in statements or (each[0] == "requirement" and each not in listed and background)
-        ).is_solvable()
-
-    assert listed
-    with suppress(TooMany):
-        assert not is_solvable(listed, background=True)
-    for dropped in listed:
-        with suppress(TooMany):
-            assert is_solvable(listed - {dropped}, background=False), dropped
+SEEDS = range(*map(int, os.environ.get("PLAN_SEEDS", "0:40").split(":")))
+MOST_TOPOLOGIES = 150
 
 
-def links_of(plan):
-    def instance(name):
-        return plan.instances[name].template, plan.instances[name].index
-
-    links = [(instance(each.source), each.requirement, instance(each.target)) for each in plan.relationships]
-    return links + [
-        (instance(each.name), "", instance(each.selected)) for each in plan.instances.values() if each.selected
-    ]
+def criteria_in_order(first, is_replan):
+    """The order in which plans compare, as the manual gives it."""
+    names = list(dict.fromkeys([*first, *(["moves"] if is_replan else []), *OBJECTIVES]))
+    names.insert(names.index("cost") + 1, "offers")
+    leading = 1 if names[0] == "moves" else 0
+    return ["unplaced_previous", "unplaced", *names[:leading], "conditional", "fallbacks", *names[leading:], "unmade"]
 
 
-def check_first_plan(seed, folder, inventory):
-    world = random_world(seed, inventory)
-    graph = load(world, folder)
+class Referee:
+    """Holds the planner's answers to one question against the topologies that `check` accepts."""
+
+    def __init__(self, graph, chance, previous=None, excluded=(), partial=False):
+        self.graph, self.previous = graph, previous
+        first = chance.sample(OBJECTIVES, chance.choice([0, 0, 1, 2]))
+        self.criteria = criteria_in_order(first, previous is not None)
+        self.options = {"objective": first, "previous": previous, "exclude": excluded, "partial": partial}
+        self.trial = try_topologies(graph, MOST_TOPOLOGIES, previous, excluded, partial)
+        self.ranked = sorted(((self.rank(score), plan) for plan, score in self.trial.valid), key=lambda pair: pair[0])
+
+    def rank(self, objective):
+        amounts = asdict(objective)
+        return [amounts[name] for name in self.criteria]
+
+    def rank_of(self, plan):
+        return self.rank(audit(self.graph, plan, self.previous).objective)
+
+    def plan(self, methods=METHODS, time_limit=3, **options):
+        settings = partial(SearchSettings, SearchOptions(methods=frozenset(methods)))
+        with mock.patch("tosca_potentials.api.planning.SearchSettings", settings):
+            return tp.plan(self.graph, time_limit=time_limit, **self.options, **options)
+
+    def assert_true(self, plan):
+        """Asserts that a status, and the bounds, hold for every topology that was tried."""
+        if not self.ranked or plan.status == "unknown":
+            return
+        best, topology = self.ranked[0]
+        witness = f"{self.options['objective']}: {dict(zip(self.criteria, best, strict=True))}\n{described(topology)}"
+        assert plan.has_topology, f"infeasible, against {witness}"
+        rank = self.rank_of(plan)
+        if not plan.bounds:
+            assert rank <= best, f"{plan.status} with {rank}\n{described(plan)}\nagainst {witness}"
+            return
+        # A plan states no bound on the criteria that it does not show. They are taken to be its own.
+        bound = [plan.bounds.get(name, own) for name, own in zip(self.criteria, rank, strict=True)]
+        differing = next((place for place in range(len(rank)) if rank[place] != best[place]), 0)
+        if self.criteria[differing] in OBJECTIVES:
+            assert bound[: differing + 1] <= [float(amount) for amount in best[: differing + 1]], f"{bound}, against {witness}"
+
+    def assert_solved(self, plan):
+        self.assert_true(plan)
+        assert plan.status != "unknown" and not plan.bounds, f"no proof: {plan.status} {plan.objective} {plan.bounds}"
+        has_all = self.trial.is_complete and self.ranked and plan.has_topology and self.rank_of(plan) == self.ranked[0][0]
+        is_exhaustive = has_all or (self.trial.is_complete and not plan.has_topology)
+        return plan.status if is_exhaustive else "sampled"
+
+
+def described(plan):
+    forms = [f"{name}={record.selected or record.substitution or ''}".rstrip("=") for name, record in plan.instances.items()]
+    links = [f"{link.source}.{link.requirement}>{link.target}" for link in plan.relationships]
+    return " ".join([*forms, "|", *links, "|", *(entry.instance for entry in plan.unplaced)])
+
+
+def without(world, is_dropped):
+    """Returns a world without the rules for which a function of their names is true."""
+    world = copy.deepcopy(world)
+    for service in world.files.values():
+        service["policies"] = [
+            {name: policy}
+            for entry in service["policies"]
+            for name, policy in entry.items()
+            if policy["type"].removeprefix("p:") not in RULES or not is_dropped(name)
+        ]
+    return world
+
+
+def assert_conflict_holds(world, conflict, folder):
+    """The design stays infeasible without the rules, and with more of the capacities, that the conflict does not name."""
+    assert conflict
+    names = {entry.name for entry in conflict}
+    relaxed = without(world, lambda name: name not in names)
+    if not any(entry.kind == "capacity" for entry in conflict) and "allocation" not in str(conflict):
+        for service in relaxed.files.values():
+            for node in service["node_templates"].values():
+                for capability in node.get("capabilities", {}).values():
+                    for resource, amount in capability["properties"].items():
+                        if not isinstance(amount, dict) and amount >= 2:
+                            capability["properties"][resource] = 99
+    if graph := relaxed.load(folder):
+        assert tp.plan(graph, time_limit=3).status == "infeasible", [entry.message for entry in conflict]
+
+
+def first_plan(world, chance, folder):
+    graph = world.load(folder)
     if graph is None:
         return None
-    plan = tp.plan(graph, objective=world.objective)
-    assert_same_answer(plan, BruteForce(world).best())
-    if plan.status == "infeasible" and not inventory:
-        assert_minimal(world, plan.conflict)
-    return plan.status
+    referee = Referee(graph, chance)
+    plan = referee.plan()
+    outcome = referee.assert_solved(plan)
+    referee.assert_solved(referee.plan(["cp-sat"]))
+    referee.assert_true(referee.plan([chance.choice(sorted(METHODS - {"cp-sat"}))], time_limit=0.1))
+    if plan.has_topology:
+        again = tp.plan(graph, previous=plan, objective=["moves", *referee.options["objective"]], time_limit=3)
+        assert (again.status, again.objective["moves"]) == ("optimal", 0)
+        assert referee.rank_of(evolve(again, objective={}, changes=None)) == referee.rank_of(plan)
+    elif plan.conflict_is_minimal:
+        assert_conflict_holds(world, plan.conflict, folder)
+    return outcome
 
 
-def check_replan(seed, folder, inventory):
-    """The previous plan was made for the same templates under other rules, and one of its instances has failed."""
-    world, chance = random_world(seed, inventory), random.Random(seed)
-    policies, world.policies = world.policies, []
-    graph = load(world, folder)
-    if graph is None or (before := tp.plan(graph)).status != "optimal":
+def earlier_plan(world, chance, folder):
+    """Returns some topology of the world as it was with no rules and other counts, and some things to exclude."""
+    earlier = without(world, lambda name: True)
+    for node in earlier.files["service"]["node_templates"].values():
+        if "count" in node and chance.random() < 0.4:
+            node["count"] = chance.randint(1, 3)
+    graph = earlier.load(folder)
+    valid = try_topologies(graph, 10).valid if graph else []
+    if not valid:
+        return None, ()
+    previous, _ = chance.choice(valid)
+    records = list(previous.instances.values())
+    if records and chance.random() < 0.2:
+        stored = chance.choice(records)
+        if not stored.selected:
+            attributes = chance.choice([{"zone": "x"}, {"state": "up"}, {"state": "down"}])
+            previous = evolve(previous, instances=previous.instances | {stored.name: evolve(stored, attributes=attributes)})
+    failed = chance.sample(records, min(len(records), chance.choice([0, 1, 1])))
+    return previous, [record.template if chance.random() < 0.15 else record.name for record in failed]
+
+
+def replan(world, chance, folder, partial=False):
+    previous, excluded = earlier_plan(world, chance, folder)
+    graph = world.load(folder)
+    if graph is None or previous is None:
         return None
-    assert tp.plan(graph, previous=before).changes == ((), (), ())
-    world.policies, world.objective = policies, chance.choice([[], [], world.objective])
-    graph = load(world, folder)
-    failed = chance.sample(list(before.instances.values()), min(len(before.instances), chance.randint(0, 1)))
-    plan = tp.plan(graph, previous=before, exclude=[each.name for each in failed], objective=world.objective)
-    assert_same_answer(
-        plan, BruteForce(world, previous=links_of(before), excluded=[each[1:3] for each in failed]).best()
-    )
-    if plan.status == "optimal":
-        again = tp.plan(graph, previous=plan)
-        assert (again.changes, again.excluded) == (((), (), ()), plan.excluded)
-        assert tp.check(graph, again).valid
-    return plan.status
+    referee = Referee(graph, chance, previous, excluded, partial)
+    try:
+        outcome = referee.assert_solved(referee.plan())
+        referee.assert_true(referee.plan([chance.choice(sorted(METHODS))], time_limit=0.1))
+    except AssertionError as error:
+        error.add_note(f"before: {described(previous)} {[dict(record.attributes) for record in previous.instances.values() if record.attributes]}, excluded: {excluded}")
+        raise
+    return outcome
 
 
-@pytest.mark.parametrize("inventory", [False, True], ids=["created", "selected"])
-@pytest.mark.parametrize("check", [check_first_plan, check_replan])
-def test_answers_equal_brute_force(check, inventory, tmp_path):
-    statuses = Counter()
+def partial_plan(world, chance, folder):
+    graph = world.load(folder)
+    if graph is None or tp.plan(graph, time_limit=3).has_topology:
+        return None
+    if chance.random() < 0.5:
+        return replan(world, chance, folder, partial=True)
+    referee = Referee(graph, chance, partial=True)
+    return referee.assert_solved(referee.plan())
+
+
+@pytest.mark.parametrize("question", [first_plan, replan, partial_plan])
+def test_answers_equal_brute_force(question, tmp_path):
+    outcomes = Counter()
     for seed in SEEDS:
         try:
-            statuses[check(seed, tmp_path, inventory)] += 1
-        except TooMany:
-            statuses["too large to try"] += 1
+            outcomes[question(random_world(seed), random.Random(seed), tmp_path)] += 1
         except Exception as error:
             error.add_note(f"seed {seed}")
             raise
-    assert min(statuses["optimal"], statuses["infeasible"]) >= 3, statuses
+    assert outcomes["optimal"] + outcomes["partial"] >= 3, outcomes

@@ -1,4 +1,7 @@
-"""Small random services that mix every feature of the planner, as plain data and as TOSCA."""
+"""Small random designs that mix every feature of the planner.
+
+Each seed switches a few features on, so that a design stays small enough for all its topologies to be tried.
+"""
 
 import json
 import random
@@ -17,9 +20,12 @@ node_types:
     properties:
       zone: {type: string, required: false}
       price: {type: float, required: false}
+      size: {type: integer, required: false}
       arch: {type: string, required: false}
       traits: {type: list, entry_schema: string, required: false}
       archs: {type: "p:Ranked", required: false, metadata: {matches: arch}}
+    attributes:
+      state: {type: string}
     requirements:
       - host: {capability: Hosting, count_range: [0, 1]}
       - uses: {capability: Serving}
@@ -27,216 +33,303 @@ node_types:
   Vm: {derived_from: Base, capabilities: {host: Hosting}}
   Db: {derived_from: Base, capabilities: {serve: Serving}}
   App: {derived_from: Base}
+  Machine1: {derived_from: Machine}
+  Machine2: {derived_from: Machine}
+  Db1: {derived_from: Db}
+  Db2: {derived_from: Db}
+  App1: {derived_from: App}
+  App2: {derived_from: App}
 """
-SAME_ZONE = {
-    "$equal": [
-        {"$get_property": ["SELF", "TARGET", "zone"]},
-        {"$get_property": ["SELF", "SOURCE", "RELATIONSHIP", "uses", "TARGET", "zone"]},
-    ]
+"""A type with a number is substituted, at that depth."""
+HEAD = 'tosca_definitions_version: tosca_2_0\nimports: [types.yaml, {profile: "potentials:1.0", namespace: p}]\n'
+RULES = ("Separate", "Colocate", "Avoid", "Beside", "Prefer", "Reserve", "Budget")
+FEATURES = {
+    "substitution": 0.45,
+    "nesting": 0.25,
+    "inventory": 0.45,
+    "selection": 0.4,
+    "layers": 0.35,
+    "databases": 0.45,
+    "indexes": 0.25,
+    "optional": 0.25,
+    "filters": 0.3,
+    "every target": 0.2,
+    "on demand": 0.1,
 }
 
 
 @dataclass
-class Assignment:
-    name: str
-    node: str | None
-    count: int = 1
-    takes: float = 0
-    same_zone: bool = False
-
-
-@dataclass
-class Template:
-    name: str
-    type: str
-    count: int | None = None
-    scale: tuple | None = None
-    capacity: float | None = None
-    properties: dict = field(default_factory=dict)
-    assignments: list = field(default_factory=list)
-    directives: tuple = ()
-    existing: bool = False
-
-    @property
-    def resource(self):
-        return ("serve", "slots") if self.type == "Db" else ("host", "cpus")
-
-
-@dataclass
-class Policy:
-    name: str
-    type: str
-    targets: list
-    properties: dict
-
-
-@dataclass
 class World:
-    templates: list
-    policies: list
-    objective: list
+    """The service templates of a design, by the names of their files."""
+
+    files: dict = field(default_factory=dict)
+    on_demand: bool = False
+
+    def load(self, folder):
+        """Returns the graph, or None if the design has a mistake, such as a requirement that nothing satisfies."""
+        (folder / "types.yaml").write_text(TYPES)
+        paths = {name: folder / f"{name}.yaml" for name in self.files}
+        for name, service in self.files.items():
+            paths[name].write_text(f"{HEAD}service_template: {json.dumps(service)}\n")
+        inventory = [path for name, path in paths.items() if name == "site"]
+        catalog = [path for name, path in paths.items() if name.startswith("offer")]
+        try:
+            return tp.load(paths["service"], inventory=inventory, catalog=catalog, on_demand=self.on_demand)
+        except tp.InvalidTemplate:
+            return None
 
 
-def _counted(chance, template, most):
-    kind = chance.random()
-    if kind < 0.35:
-        template.count = chance.randint(1, most)
-    elif kind < 0.7:
-        lower = chance.randint(0, 1)
-        template.scale = (lower, chance.randint(max(lower, 1), most))
-    return template
+def random_world(seed):
+    return _WorldMaker(random.Random(seed)).make()
 
 
-def _host(chance, name, of_type):
-    properties = {"price": chance.choice([0, 1, 1.5, 2, 3.1]), "arch": chance.choice(["x86", "arm", "ppc"])}
-    if chance.random() < (0.85 if of_type == "Machine" else 0.2):
-        properties["zone"] = chance.choice("xy")
-    return Template(name, of_type, capacity=chance.choice([2, 3, 4.5, 8]), properties=properties)
+def path_to(*steps):
+    return {"$get_property": ["SELF", *steps]}
 
 
-def _hosting(chance, hosts, types):
-    takes, kind = chance.choice([0, 0, 1, 1, 1.5, 2]), chance.random()
-    if kind < 0.15 and len(hosts) > 1:
-        return [Assignment("host", each.name, takes=takes) for each in chance.sample(hosts, 2)]
-    return [Assignment("host", chance.choice(hosts).name if kind < 0.3 else chance.choice(types), takes=takes)]
+class _Service:
+    """One file as it is being written."""
+
+    def __init__(self, depth):
+        self.depth = depth
+        self.nodes, self.policies = {}, []
+
+    def names(self, *roles):
+        return [name for name, node in self.nodes.items() if node["type"].rstrip("12") in roles]
+
+    def add_policy(self, of_type, targets, properties):
+        policy = {"type": f"p:{of_type}", "targets": targets, "properties": properties}
+        self.policies.append({f"p{self.depth}_{len(self.policies)}": policy})
+
+    def as_data(self):
+        return {"node_templates": self.nodes, "policies": self.policies}
 
 
-def random_world(seed, inventory=False):
-    chance = random.Random(seed)
-    machines = [_counted(chance, _host(chance, f"m{n}", "Machine"), 2) for n in range(chance.randint(1, 3))]
-    stock = []
-    if inventory:
-        stock, machines = machines, [Template(f"s{n}", "Machine") for n in range(chance.randint(1, 2))]
-        for each in stock:
-            each.name, each.existing = f"stock/{each.name}", True
-        for each in machines:
-            each.count = chance.choice([None, None, 2])
-            each.directives = chance.choice([("select",), ("select",), ("select", "create")])
-            each.capacity = 3 if "create" in each.directives else None
-            if chance.random() < 0.6:
-                each.properties["archs"] = {
-                    arch: chance.randint(1, 3) for arch in chance.sample(["x86", "arm", "ppc"], 2)
-                }
-    vms = [_counted(chance, _host(chance, f"v{n}", "Vm"), 2) for n in range(chance.choice([0, 0, 1, 1, 2]))]
-    for each in vms:
-        each.assignments = _hosting(chance, machines, ["Machine", "Machine", None])
-    dbs = [
-        _counted(
-            chance,
-            Template(
-                f"d{n}", "Db", capacity=chance.randint(1, 4), properties={"zone": chance.choice("xy"), "price": 1}
-            ),
-            3,
+class _WorldMaker:
+    def __init__(self, chance):
+        self.chance, self.pick = chance, chance.choice
+        self.features = {name for name, share in FEATURES.items() if chance.random() < share}
+        self.world = World(on_demand="on demand" in self.features)
+        self.has_prices = self.sometimes(0.75)
+        self.offered = set()
+
+    def sometimes(self, share, feature=None):
+        return (feature is None or feature in self.features) and self.chance.random() < share
+
+    def make(self):
+        has_inventory = "inventory" in self.features
+        if has_inventory:
+            self.world.files["site"] = self.inventory().as_data()
+        service = _Service(0)
+        for _ in range(self.pick([0, 1, 1] if has_inventory else [1, 2, 2])):
+            self.add_node(service, "Machine")
+        if self.sometimes(0.4 if has_inventory else 1, "layers"):
+            self.add_node(service, "Vm")
+        if "databases" in self.features:
+            for _ in range(self.pick([1, 1, 2])):
+                self.add_node(service, "Db")
+        for _ in range(self.pick([1, 1, 2])):
+            self.add_node(service, "App")
+        self.add_rules(service, self.pick([0, 1, 1, 2, 2, 3]))
+        self.world.files["service"] = service.as_data()
+        return self.world
+
+    def inventory(self):
+        site = _Service(9)
+        roles = ["Machine"] * self.pick([1, 2, 2])
+        roles += [role for role, feature in (("Vm", "layers"), ("Db", "databases")) if self.sometimes(0.7, feature)]
+        roles += ["App"] * self.pick([0, 0, 1])
+        for role in roles:
+            hosts = site.names("Machine")
+            name, node = self.new_node(site, role)
+            self.add_count(site, name, node)
+            if role != "Machine" and self.sometimes(0.8):
+                target = self.pick([*hosts, "Machine"])
+                node["requirements"] = [{"host": {"node": target, "allocation": {"cpus": self.pick([1, 1, 2])}}}]
+        if self.has_prices:
+            site.add_policy("Cost", list(site.nodes), {"property": "price"})
+        if self.sometimes(0.15):
+            site.add_policy("Reserve", [self.pick(site.names("Machine"))], {"traits": ["gpu"]})
+        return site
+
+    def new_node(self, service, role):
+        name = f"{role.lower()}{len(service.nodes)}"
+        properties = {"price": self.pick([0, 1, 1.5, 2, 3.1]), "arch": self.pick(["x86", "arm", "ppc"])}
+        node = service.nodes[name] = {"type": role, "properties": properties}
+        if self.sometimes({"Machine": 0.85, "Db": 0.6}.get(role, 0.1)):
+            properties["zone"] = self.pick("xy")
+            if self.sometimes(0.4, "indexes"):
+                properties["zone"] = {"$concat": ["z", {"$remainder": ["$node_index", 2]}]}
+        if self.sometimes(0.2, "indexes"):
+            properties["price"] = {"$difference": [5.5, {"$remainder": ["$node_index", 3]}]}
+        if self.sometimes(0.3):
+            properties["traits"] = ["gpu"]
+        if role != "App":
+            amount = self.pick([1, 2, 3, 4] if role == "Db" else [2, 3, 4.5, 8])
+            if self.sometimes(0.3, "indexes"):
+                amount = {"$sum": ["$node_index", amount]}
+            capability, resource = ("serve", "slots") if role == "Db" else ("host", "cpus")
+            node["capabilities"] = {capability: {"properties": {resource: amount}}}
+            if self.sometimes(0.4, "filters"):
+                node["attributes"] = {"state": self.pick(["up", "up", "down"])}
+        return name, node
+
+    def add_count(self, service, name, node):
+        if self.sometimes(0.3):
+            node["count"] = self.pick([2, 2, 2, 3] if service.depth == 0 else [2])
+        elif self.sometimes(0.2 if node["type"] == "App" else 0.45):
+            lower, upper = self.pick([(0, 1), (0, 2), (0, 2), (1, 2), (1, 2), (1, 3), (0, None)])
+            service.add_policy("Scale", [name], {"min": lower} | ({"max": upper} if upper else {}))
+
+    def add_node(self, service, role, is_hosted_outside=False):
+        hosts = service.names("Machine") if role == "Vm" else service.names("Machine", "Vm")
+        databases = service.names("Db")
+        name, node = self.new_node(service, role)
+        self.add_count(service, name, node)
+        requirements = node["requirements"] = []
+        if is_hosted_outside:
+            requirements.append({"host": {"count": 1} | self.allocation("cpus", [0, 1, 1, 2])})
+        elif (hosts or "inventory" in self.features) and self.sometimes({"Machine": 0, "Db": 0.4}.get(role, 0.9)):
+            requirements += self.hosting(role, hosts)
+        if databases and self.sometimes({"App": 0.8, "Db": 0.2}.get(role, 0)):
+            for _ in range(self.pick([1, 1, 1, 2])):
+                requirements.append({"uses": self.usage(service.names("Db"), requirements)})
+        may_substitute = service.depth == 0 or (service.depth == 1 and "nesting" in self.features)
+        if role != "Vm" and may_substitute and self.sometimes(0.4, "substitution"):
+            self.substitute(service, node, role)
+        elif role in ("Machine", "Db") and "inventory" in self.features and self.sometimes(0.7, "selection"):
+            self.select(node, role)
+        return name
+
+    def allocation(self, resource, amounts):
+        amount = self.pick(amounts)
+        if amount and self.sometimes(0.25, "indexes"):
+            amount = {"$sum": ["$node_index", 1]}
+        return {"allocation": {resource: amount}} if amount else {}
+
+    def hosting(self, role, hosts):
+        allocation = self.allocation("cpus", [0, 1, 1, 1.5, 2])
+        if len(hosts) > 1 and self.sometimes(0.12):
+            return [{"host": {"node": host} | allocation} for host in self.chance.sample(hosts, 2)]
+        assignment = {"count": 1} | allocation
+        if hosts and self.sometimes(0.25):
+            assignment["node"] = self.pick(hosts)
+            if self.sometimes(0.4, "indexes"):
+                assignment["node"] = [assignment["node"], self.pick(["$node_index", 0, 1])]
+        elif role == "Vm" or self.sometimes(0.5):
+            assignment["node"] = "Vm" if role != "Vm" and self.sometimes(0.7, "layers") else "Machine"
+        if self.sometimes(0.15, "inventory") and assignment.get("node", "Vm") in ("Vm", "Machine"):
+            assignment["directives"] = self.pick([["external", "internal"], ["external"]])
+        if self.sometimes(0.35, "optional"):
+            assignment["optional"] = True
+        if self.sometimes(0.3, "filters"):
+            assignment["node_filter"] = self.filter_on_target()
+        return [{"host": assignment}]
+
+    def filter_on_target(self):
+        return self.pick(
+            [
+                {"$equal": [{"$get_attribute": ["SELF", "TARGET", "state"]}, "up"]},
+                {"$not": [{"$equal": [path_to("TARGET", "arch"), "ppc"]}]},
+                {"$less_than": [path_to("TARGET", "price"), 5]},
+            ]
         )
-        for n in range(chance.choice([0, 0, 1, 1, 2]))
-    ]
-    apps = [_counted(chance, Template(f"a{n}", "App"), 3) for n in range(chance.randint(1, 2))]
-    for each in (*apps, *dbs):
-        if chance.random() < (0.9 if each.type == "App" else 0.4):
-            each.assignments = _hosting(chance, machines + vms, ["Machine", None, *(["Vm"] if vms else [])])
-        if chance.random() < 0.3:
-            each.properties["traits"] = ["gpu"]
-    for each in apps if dbs else ():
-        for _ in range(chance.choice([0, 1, 1, 1, 2])):
-            node = chance.choice([None, None, chance.choice(dbs).name])
-            each.assignments.append(Assignment("uses", node, chance.choice([1, 1, 2]), chance.choice([0, 1, 1, 2])))
-        uses = [one for one in each.assignments if one.name == "uses"]
-        if len(uses) == 1 and uses[0].count == 1 and each.assignments[0].name == "host" and chance.random() < 0.4:
-            each.assignments[0].same_zone = True
-    templates = [*machines, *vms, *dbs, *apps]
-    policies = [
-        _policy(chance, f"p{n}", machines + vms, stock, [*apps, *apps, *dbs, *vms, *machines[:1]])
-        for n in range(chance.randint(0, 3))
-    ]
-    if chance.random() < 0.7:
-        policies.append(Policy("prices", "Cost", [each.name for each in templates], {"property": "price"}))
-    if stock and chance.random() < 0.6:
-        policies.append(Policy("offers", "Cost", [each.name for each in stock], {"property": "price"}))
-    if stock and chance.random() < 0.3:
-        policies.append(Policy("kept", "Reserve", [stock[0].name], {"traits": ["gpu"]}))
-    first = chance.sample(["preference", "broken_rules", "cost", "instances"], chance.choice([0, 0, 1, 2]))
-    return World([*templates, *stock], policies, first)
 
+    def usage(self, databases, earlier):
+        assignment = {"count": self.pick([1, 1, 1, 2])} | self.allocation("slots", [0, 1, 1, 2])
+        if self.sometimes(0.7, "every target"):
+            assignment["count"] = "UNBOUNDED"
+        elif self.sometimes(0.5, "optional"):
+            assignment["optional"] = True
+        if self.sometimes(0.35):
+            assignment["node"] = self.pick(databases)
+        if self.sometimes(0.7, "filters"):
+            assignment["node_filter"] = self.filter_on_target()
+            if any("host" in requirement for requirement in earlier) and self.sometimes(0.7):
+                own_zone = path_to("SOURCE", "RELATIONSHIP", "host", "TARGET", "zone")
+                assignment["node_filter"] = {"$equal": [path_to("TARGET", "zone"), own_zone]}
+        return assignment
 
-def _policy(chance, name, hosts, stock, guests):
-    members = list(dict.fromkeys(each.name for each in chance.sample(guests, chance.randint(1, 2))))
-    of_type = chance.choice(["Separate", "Separate", "Colocate", "Prefer", "Prefer", "Reserve"])
-    properties = {"strict": chance.random() < 0.5}
-    if of_type == "Reserve":
-        own = [each.name for each in hosts if not each.directives]
-        if own:
-            return Policy(name, of_type, [chance.choice(own)], chance.choice([{"for": members}, {"traits": ["gpu"]}]))
-        of_type = "Colocate"
-    if of_type == "Prefer":
-        listed = chance.sample(hosts + stock, chance.randint(1, len(hosts)))
-        properties["nodes"] = {each.name: chance.randint(1, 3) for each in listed}
-    else:
-        properties |= chance.choice([{}, {}, {"property": "zone"}, {"node_type": chance.choice(["Vm", "Machine"])}])
-        if of_type == "Separate" and chance.random() < 0.25:
-            properties["max_per_domain"] = 2
-    return Policy(name, of_type, members, properties)
+    def select(self, node, role):
+        node["directives"] = self.pick([["select"], ["select"], ["select", "create"], ["create", "select"]])
+        if node["directives"] == ["select"]:
+            node["properties"] = {}
+            node.pop("capabilities")
+            node.pop("attributes", None)
+        if self.sometimes(0.5):
+            ranks = {arch: self.chance.randint(1, 3) for arch in self.chance.sample(["x86", "arm", "ppc"], 2)}
+            node["properties"]["archs"] = ranks
 
+    def substitute(self, service, node, role):
+        node["type"] = f"{role}{service.depth + 1}"
+        node["directives"] = self.pick([["substitute"]] * 4 + [["substitute", "create"], ["create", "substitute"]])
+        node["properties"]["size"] = self.pick([1, 1, 2])
+        if self.sometimes(0.4, "indexes"):
+            node["properties"]["size"] = {"$sum": [{"$remainder": ["$node_index", 2]}, 1]}
+        if node["type"] not in self.offered:
+            self.offered.add(node["type"])
+            assigned = {name for requirement in node["requirements"] for name in requirement}
+            for _ in range(self.pick([1, 2, 2] if service.depth == 0 else [1, 1, 2])):
+                offer = self.offer(role, service.depth + 1, assigned)
+                self.world.files[f"offer{len(self.world.files)}"] = offer
 
-def _assignment(assignment):
-    written = {"node": assignment.node} if assignment.node else {}
-    if assignment.count != 1:
-        written["count"] = assignment.count
-    if assignment.takes:
-        written["allocation"] = {"cpus" if assignment.name == "host" else "slots": assignment.takes}
-    if assignment.same_zone:
-        written["node_filter"] = SAME_ZONE
-    return {assignment.name: written or {"count": 1}}
+    def offer(self, role, depth, assigned):
+        service, mappings = _Service(depth), {"node_type": f"{role}{depth}", "requirements": []}
+        hosting = self.pick(["handed down", "handed down", "selected", "own"] if "host" in assigned else ["own", None])
+        if hosting == "selected":
+            service.nodes["where"] = {"type": "Machine", "directives": ["select"]}
+            mappings["requirements"].append({"host": "where"})
+        elif hosting == "own" and role != "Machine":
+            self.add_node(service, "Machine")
+        names = [self.add_node(service, role, hosting == "handed down") for _ in range(self.pick([1, 1, 1, 2]))]
+        if hosting == "handed down":
+            mappings["requirements"].append({"host": [[name, "host"] for name in names]})
+        if "uses" in assigned and role == "App" and self.sometimes(0.8):
+            for name in names:
+                service.nodes[name]["requirements"].append({"uses": {"count": 1} | self.allocation("slots", [0, 1])})
+                mappings["requirements"].append({"uses": [name, "uses"]})
+        if role != "App" and self.sometimes(0.9):
+            capability = "serve" if role == "Db" else "host"
+            mappings["capabilities"] = {capability: [names[0], capability]}
+        inputs = {}
+        is_scaled = any(names[0] in policy["targets"] for entry in service.policies for policy in entry.values())
+        if not is_scaled and self.sometimes(0.3):
+            mappings["properties"], inputs = {"size": "size"}, {"size": {"type": "integer"}}
+            service.nodes[names[0]]["count"] = {"$get_input": "size"}
+        if self.sometimes(0.15):
+            mappings["substitution_filter"] = {"$equal": [path_to("size"), 1]}
+        self.add_rules(service, self.pick([0, 0, 0, 1]))
+        return service.as_data() | {"inputs": inputs, "substitution_mappings": mappings}
 
+    def add_rules(self, service, number):
+        for _ in range(number):
+            self.add_rule(service, self.pick([*RULES, "Separate", "Prefer"]))
+        priced = [name for name, node in service.nodes.items() if "price" in node.get("properties", {})]
+        if self.has_prices and priced:
+            service.add_policy("Cost", priced, {"property": "price"})
+        if self.sometimes(0.1):
+            service.add_policy("Cost", [self.pick(list(service.nodes))], {"per_instance": 1})
 
-def _file(world, existing):
-    def local(name):
-        return name.removeprefix("stock/")
-
-    templates = [each for each in world.templates if each.existing == existing]
-    nodes, policies = {}, []
-    for each in templates:
-        node = nodes[local(each.name)] = {"type": each.type, "properties": each.properties}
-        node["requirements"] = [_assignment(one) for one in each.assignments]
-        if each.count is not None:
-            node["count"] = each.count
-        if each.directives:
-            node["directives"] = list(each.directives)
-        if each.capacity is not None:
-            node["capabilities"] = {each.resource[0]: {"properties": {each.resource[1]: each.capacity}}}
-        if each.scale:
-            policies.append(
-                Policy(
-                    f"scale_{local(each.name)}",
-                    "Scale",
-                    [each.name],
-                    dict(zip(("min", "max"), each.scale, strict=True)),
-                )
-            )
-    policies += [each for each in world.policies if each.targets[0].startswith("stock/") == existing]
-    written = [
-        {
-            each.name: {
-                "type": f"p:{each.type}",
-                "targets": list(map(local, each.targets)),
-                "properties": each.properties,
-            }
-        }
-        for each in policies
-    ]
-    service = json.dumps({"node_templates": nodes, "policies": written}, indent=1)
-    imports = '[types.yaml, {profile: "potentials:1.0", namespace: p}]'
-    return f"tosca_definitions_version: tosca_2_0\nimports: {imports}\nservice_template: {service}"
-
-
-def load(world, folder):
-    """None if some requirement has no potential at all."""
-    (folder / "types.yaml").write_text(TYPES)
-    (folder / "service.yaml").write_text(_file(world, existing=False))
-    (folder / "stock.yaml").write_text(_file(world, existing=True))
-    inventory = [folder / "stock.yaml"] * any(each.existing for each in world.templates)
-    try:
-        return tp.load(folder / "service.yaml", inventory=inventory)
-    except tp.InvalidTemplate as invalid:
-        if invalid.graph is None:
-            raise
-        return None
+    def add_rule(self, service, of_type):
+        hosts = service.names("Machine", "Vm")
+        guests = [*service.names("App"), *service.names("App", "Db", "Vm"), *hosts[:1]]
+        members = list(dict.fromkeys(self.pick(guests) for _ in range(self.pick([1, 2]))))
+        if service.depth == 0 and "site" in self.world.files and of_type == "Prefer":
+            nodes = self.world.files["site"]["node_templates"]
+            hosts += [f"site/{name}" for name, node in nodes.items() if node["type"] in ("Machine", "Vm")]
+        properties = {"strict": self.sometimes(0.5)}
+        if of_type == "Budget":
+            service.add_policy(of_type, self.pick([[], members]), {"max": self.pick([3, 5, 8, 12])})
+        elif of_type == "Reserve" and hosts:
+            service.add_policy(of_type, [self.pick(hosts)], self.pick([{"for": members}, {"traits": ["gpu"]}]))
+        elif of_type == "Prefer" and hosts:
+            listed = self.chance.sample(hosts, self.chance.randint(1, len(hosts)))
+            properties["nodes"] = {name: self.chance.randint(1, 3) for name in listed}
+            service.add_policy(of_type, members, properties)
+        elif of_type not in ("Reserve", "Prefer"):
+            properties |= self.pick([{}, {}, {}, {"property": "zone"}, {"property": "zone"}, {"node_type": "Machine"}])
+            if of_type in ("Avoid", "Beside"):
+                properties["others"] = [self.pick(guests)]
+            if of_type in ("Avoid", "Separate") and self.sometimes(0.25):
+                properties["max_per_domain"] = 1 if of_type == "Avoid" else 2
+            service.add_policy(of_type, members, properties)
