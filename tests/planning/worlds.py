@@ -109,7 +109,7 @@ class _WorldMaker:
     def __init__(self, chance):
         self.chance, self.pick = chance, chance.choice
         self.features = {name for name, share in FEATURES.items() if chance.random() < share}
-        self.world = World(on_demand="on demand" in self.features)
+        self.world = World(on_demand="on demand" in self.features and "substitution" not in self.features)
         self.has_prices = self.sometimes(0.75)
         self.offered = set()
 
@@ -179,6 +179,7 @@ class _WorldMaker:
             node["count"] = self.pick([2, 2, 2, 3] if service.depth == 0 else [2])
         elif self.sometimes(0.2 if node["type"] == "App" else 0.45):
             lower, upper = self.pick([(0, 1), (0, 2), (0, 2), (1, 2), (1, 2), (1, 3), (0, None)])
+            upper = upper or (2 if service.depth in (1, 2) else None)
             service.add_policy("Scale", [name], {"min": lower} | ({"max": upper} if upper else {}))
 
     def add_node(self, service, role, is_hosted_outside=False):
@@ -317,7 +318,7 @@ class _WorldMaker:
         if service.depth == 0 and "site" in self.world.files and of_type == "Prefer":
             nodes = self.world.files["site"]["node_templates"]
             hosts += [f"site/{name}" for name, node in nodes.items() if node["type"] in ("Machine", "Vm")]
-        properties = {"strict": self.sometimes(0.5)}
+        properties = {"strict": self.sometimes(0.35)}
         if of_type == "Budget":
             service.add_policy(of_type, self.pick([[], members]), {"max": self.pick([3, 5, 8, 12])})
         elif of_type == "Reserve" and hosts:

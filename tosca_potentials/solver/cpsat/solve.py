@@ -155,7 +155,7 @@ class _Solver:
             if outcome.least is None:
                 return _Outcome(None, None) if values is None else _Outcome(values, least)
             least += outcome.least * weight
-            values = outcome.values or values
+            values = values if outcome.values is None else outcome.values
             if outcome.values is None or part.value(outcome.values) > outcome.least:
                 break
             extra.append(part - outcome.least)
