@@ -187,8 +187,12 @@ class _Builder:
         if template not in self.existing:
             allowed, file = InstanceCounts().of(template), self.files[template.service]
             number = allowed.lower + BEYOND_THE_LEAST if allowed.upper is None else allowed.upper
-            records = (self.record(f"{template.name}_{index}", template.name, index, existing=True) for index in range(number))
-            self.existing[template] = [_Node(record, template, file) for record in records if record.name not in self.excluded]
+            records = (
+                self.record(f"{template.name}_{index}", template.name, index, existing=True) for index in range(number)
+            )
+            self.existing[template] = [
+                _Node(record, template, file) for record in records if record.name not in self.excluded
+            ]
         return self.existing[template]
 
     def is_stock(self, node):
@@ -223,8 +227,11 @@ class _Builder:
             for position, assignment in [self.choose(assignments)] if requirement.alternatives else assignments:
                 match = node.analysis.matcher.matches[assignment]
                 if not match.open:
-                    for target in self.choose(self.target_lists(service, node, assignment, match)):
+                    targets = self.choose(self.target_lists(service, node, assignment, match))
+                    for target in targets:
                         self.link(node, name, position, *target)
+                    if isinstance(assignment.count, int):
+                        node.targets.setdefault(name, []).extend([None] * (assignment.count - len(targets)))
 
     def target_lists(self, service, node, assignment, match):
         ends = [

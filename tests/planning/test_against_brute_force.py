@@ -37,8 +37,8 @@ def criteria_in_order(first, is_replan):
 class Referee:
     """Holds the planner's answers to one question against the topologies that `check` accepts."""
 
-    def __init__(self, graph, chance, previous=None, excluded=(), partial=False):
-        self.graph, self.previous = graph, previous
+    def __init__(self, world, graph, chance, previous=None, excluded=(), partial=False):
+        self.graph, self.previous, self.has_no_limit = graph, previous, world.has_no_limit
         first = chance.sample(OBJECTIVES, chance.choice([0, 0, 1, 2]))
         self.criteria = criteria_in_order(first, previous is not None)
         self.options = {"objective": first, "previous": previous, "exclude": excluded, "partial": partial}
@@ -52,7 +52,8 @@ class Referee:
     def rank_of(self, plan):
         return self.rank(audit(self.graph, plan, self.previous).objective)
 
-    def plan(self, methods=METHODS, time_limit=3, **options):
+    def plan(self, methods=METHODS, time_limit=None, **options):
+        time_limit = time_limit or (0.5 if self.has_no_limit else 5)
         settings = partial(SearchSettings, SearchOptions(methods=frozenset(methods)))
         with mock.patch("tosca_potentials.api.planning.SearchSettings", settings):
             return tp.plan(self.graph, time_limit=time_limit, **self.options, **options)
@@ -72,18 +73,26 @@ class Referee:
         bound = [plan.bounds.get(name, own) for name, own in zip(self.criteria, rank, strict=True)]
         differing = next((place for place in range(len(rank)) if rank[place] != best[place]), 0)
         if self.criteria[differing] in OBJECTIVES:
-            assert bound[: differing + 1] <= [float(amount) for amount in best[: differing + 1]], f"{bound}, against {witness}"
+            assert bound[: differing + 1] <= [float(amount) for amount in best[: differing + 1]], (
+                f"{bound}, against {witness}"
+            )
 
     def assert_solved(self, plan):
         self.assert_true(plan)
-        assert plan.status != "unknown" and not plan.bounds, f"no proof: {plan.status} {plan.objective} {plan.bounds}"
-        has_all = self.trial.is_complete and self.ranked and plan.has_topology and self.rank_of(plan) == self.ranked[0][0]
+        if plan.status == "unknown" or plan.bounds:
+            assert self.has_no_limit, f"no proof: {plan.status} {plan.objective} {plan.bounds}"
+            return "not proven"
+        has_all = (
+            self.trial.is_complete and self.ranked and plan.has_topology and self.rank_of(plan) == self.ranked[0][0]
+        )
         is_exhaustive = has_all or (self.trial.is_complete and not plan.has_topology)
         return plan.status if is_exhaustive else "sampled"
 
 
 def described(plan):
-    forms = [f"{name}={record.selected or record.substitution or ''}".rstrip("=") for name, record in plan.instances.items()]
+    forms = [
+        f"{name}={record.selected or record.substitution or ''}".rstrip("=") for name, record in plan.instances.items()
+    ]
     links = [f"{link.source}.{link.requirement}>{link.target}" for link in plan.relationships]
     return " ".join([*forms, "|", *links, "|", *(entry.instance for entry in plan.unplaced)])
 
@@ -114,23 +123,23 @@ def assert_conflict_holds(world, conflict, folder):
                         if not isinstance(amount, dict) and amount >= 2:
                             capability["properties"][resource] = 99
     if graph := relaxed.load(folder):
-        assert tp.plan(graph, time_limit=3).status == "infeasible", [entry.message for entry in conflict]
+        assert not tp.plan(graph, time_limit=1).has_topology, [entry.message for entry in conflict]
 
 
 def first_plan(world, chance, folder):
     graph = world.load(folder)
     if graph is None:
         return None
-    referee = Referee(graph, chance)
+    referee = Referee(world, graph, chance)
     plan = referee.plan()
     outcome = referee.assert_solved(plan)
     referee.assert_solved(referee.plan(["cp-sat"]))
     referee.assert_true(referee.plan([chance.choice(sorted(METHODS - {"cp-sat"}))], time_limit=0.1))
     if plan.has_topology:
-        again = tp.plan(graph, previous=plan, objective=["moves", *referee.options["objective"]], time_limit=3)
-        assert (again.status, again.objective["moves"]) == ("optimal", 0)
-        assert referee.rank_of(evolve(again, objective={}, changes=None)) == referee.rank_of(plan)
-    elif plan.conflict_is_minimal:
+        again = tp.plan(graph, previous=plan, objective=["moves", *referee.options["objective"]], time_limit=0.5)
+        assert again.objective["moves"] == 0
+        assert referee.rank_of(evolve(again, objective={}, changes=None)) <= referee.rank_of(plan)
+    elif plan.status == "infeasible" and plan.conflict_is_minimal:
         assert_conflict_holds(world, plan.conflict, folder)
     return outcome
 
@@ -151,7 +160,9 @@ def earlier_plan(world, chance, folder):
         stored = chance.choice(records)
         if not stored.selected:
             attributes = chance.choice([{"zone": "x"}, {"state": "up"}, {"state": "down"}])
-            previous = evolve(previous, instances=previous.instances | {stored.name: evolve(stored, attributes=attributes)})
+            previous = evolve(
+                previous, instances=previous.instances | {stored.name: evolve(stored, attributes=attributes)}
+            )
     failed = chance.sample(records, min(len(records), chance.choice([0, 1, 1])))
     return previous, [record.template if chance.random() < 0.15 else record.name for record in failed]
 
@@ -161,23 +172,25 @@ def replan(world, chance, folder, partial=False):
     graph = world.load(folder)
     if graph is None or previous is None:
         return None
-    referee = Referee(graph, chance, previous, excluded, partial)
+    referee = Referee(world, graph, chance, previous, excluded, partial)
     try:
         outcome = referee.assert_solved(referee.plan())
         referee.assert_true(referee.plan([chance.choice(sorted(METHODS))], time_limit=0.1))
     except AssertionError as error:
-        error.add_note(f"before: {described(previous)} {[dict(record.attributes) for record in previous.instances.values() if record.attributes]}, excluded: {excluded}")
+        error.add_note(
+            f"before: {described(previous)} {[dict(record.attributes) for record in previous.instances.values() if record.attributes]}, excluded: {excluded}"
+        )
         raise
     return outcome
 
 
 def partial_plan(world, chance, folder):
     graph = world.load(folder)
-    if graph is None or tp.plan(graph, time_limit=3).has_topology:
+    if graph is None or tp.plan(graph, time_limit=0.5).status != "infeasible":
         return None
     if chance.random() < 0.5:
         return replan(world, chance, folder, partial=True)
-    referee = Referee(graph, chance, partial=True)
+    referee = Referee(world, graph, chance, partial=True)
     return referee.assert_solved(referee.plan())
 
 

@@ -65,6 +65,12 @@ class World:
     files: dict = field(default_factory=dict)
     on_demand: bool = False
 
+    @property
+    def has_no_limit(self):
+        """Some template may have any number of instances, so that a search may end with no proof."""
+        policies = (policy for file in self.files.values() for entry in file["policies"] for policy in entry.values())
+        return self.on_demand or any(rule["type"] == "p:Scale" and "max" not in rule["properties"] for rule in policies)
+
     def load(self, folder):
         """Returns the graph, or None if the design has a mistake, such as a requirement that nothing satisfies."""
         (folder / "types.yaml").write_text(TYPES)

@@ -71,7 +71,8 @@ def _check_handed_down_targets(
     handed_down: dict[tuple[NodeTemplate, str | None], list[BoundInstance]] = {
         receiver: [] for mapping in mappings.requirements for receiver in mapping.targets
     }
-    for name, relationships in owner.outgoing.items():
+    for name in owner.outgoing:
+        relationships = context.topology.assignments.with_gaps(owner, name)
         for relationship, template, inner_name in mapped_relationships(mappings, name, relationships):
             handed_down[template, inner_name].append(relationship.target)
     for (template, inner_name), targets in handed_down.items():

@@ -108,12 +108,13 @@ def mapped_properties(offer: Offer, outer: NodeTemplate) -> Iterator[tuple[Outer
 
 
 def mapped_relationships(
-    mappings: Substitution, requirement: str, relationships: Sequence[T]
+    mappings: Substitution, requirement: str, relationships: Sequence[T | None]
 ) -> Iterator[tuple[T, NodeTemplate, str | None]]:
     """Pairs the relationships of one requirement of the substituted node with what gets their targets (TOSCA 2.0 §15.5).
 
     Yields a relationship, an inner template, and that template's requirement. The requirement is None where the template
-    is a `select` template that stands for the target.
+    is a `select` template that stands for the target. An optional relationship that is not made is given as None: it
+    keeps its place, so that the later ones go where they would have gone.
     """
     own = [mapping for mapping in mappings.requirements if mapping.name == requirement]
 
@@ -136,7 +137,7 @@ def mapped_relationships(
             for template, inner_requirement in mapping.targets:
                 given[template, inner_requirement] += 1
                 most = _most_targets(template, inner_requirement)
-                if most is None or given[template, inner_requirement] <= most:
+                if relationship is not None and (most is None or given[template, inner_requirement] <= most):
                     yield relationship, template, inner_requirement
         start = stop
 

@@ -156,7 +156,7 @@ class State:
 
     def is_present(self, instance: Instance) -> bool:
         present = self._present.get(instance.template)
-        return present is None or instance in present
+        return instance.number < self.network.least[instance.template] if present is None else instance in present
 
     def is_removable(self, instance: Instance) -> bool:
         """Whether some solution could be without it."""

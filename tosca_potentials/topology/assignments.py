@@ -67,6 +67,20 @@ class AssignmentReader:
         count = self.evaluator(instance).typed(assignment.count_expression, SCHEMAS["integer"], subject, "'count'")
         return count if isinstance(count, int) else None
 
+    def with_gaps(self, instance: BoundInstance, name: str) -> list[BoundRelationship | None]:
+        """Returns the relationships of one requirement in order, with None for each optional one that is not made."""
+        made, requirement = instance.outgoing[name], instance.template.requirements.get(name)
+        if requirement is None or requirement.alternatives:
+            return list(made)
+        matches = instance.service.analysis.matcher.matches
+        places: list[BoundRelationship | None] = []
+        for assignment in requirement.assignments:
+            own = [relationship for relationship in made if relationship.assignment is assignment]
+            places += own
+            if not matches[assignment].open and not assignment.to_every_target:
+                places += [None] * ((self.count(instance, assignment) or 0) - len(own))
+        return places + [relationship for relationship in made if relationship.assignment is None]
+
     def target_index(self, instance: BoundInstance, assignment: Assignment, number: int) -> int | None:
         """Returns the index that the target of the relationship of that number must have, or None if any will do."""
         if assignment.index is None:

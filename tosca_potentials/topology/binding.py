@@ -187,7 +187,8 @@ class _Binder:
         """Gives each relationship whose target was handed down the relationship that it came from."""
         if service.owner is None or service.expansion is None:
             return
-        for name, outer_relationships in service.owner.outgoing.items():
+        for name in service.owner.outgoing:
+            outer_relationships = self._topology.assignments.with_gaps(service.owner, name)
             for outer, template, inner_name in mapped_relationships(
                 service.expansion.mappings, name, outer_relationships
             ):

@@ -126,7 +126,12 @@ class Evaluator:
             if name not in values.computed or not dependencies_of(value):
                 return value
             if isinstance(subject, NodeAt) and subject.template.existing:
-                return value
+                # What an inventory states is final, but for the index of the instance.
+                if subject.number is None or NODE_INDEX not in dependencies_of(value):
+                    return value
+                if subject.template.service is not self.service:
+                    own = Evaluator(subject.template.service, Wiring(), Findings(), self.modules)
+                    return own.read(subject, values, name)
         key = _ValueKey(subject, id(values), name)
         return self.memo.get(key, lambda: self._compute(subject, values, name), _value_in_cycle)
 

@@ -24,6 +24,8 @@ from tosca_potentials.values.schemas import EMPTY_MAP
 
 SELECTION = "(selected)"
 """The name of the demand, and of the port, by which an instance of a `select` template stands for another node."""
+FILTERED_OUT = "(filtered out)"
+"""The name of the demand whose links lead to the targets that `count: UNBOUNDED` leaves out, as they fail its filter."""
 RELATIONSHIPS = None
 """The resource of which each relationship takes one, where a capability has `occurrences`."""
 
@@ -58,7 +60,7 @@ class DemandOrigin:
     allocation_by_port: Mapping[Port, Mapping[str, Value]] | None = None
     """Where it depends on the target."""
     is_standing: bool = False
-    """The relationship is the inventory's own, and no part of a plan."""
+    """Its links are no relationships of a plan: they are the inventory's own, or only help to state a constraint."""
     leader: Need | None = None
     """The need of the substituted instance that hands its target down."""
 

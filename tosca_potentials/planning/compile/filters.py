@@ -10,7 +10,7 @@ from attrs import evolve, frozen
 from tosca_potentials.diagnostics.findings import Findings
 from tosca_potentials.model.assigned_values import Values
 from tosca_potentials.model.evaluation.evaluator import Evaluator
-from tosca_potentials.model.evaluation.subjects import CapabilityAt, NodeAt, RelationshipAt, Subject, node_of
+from tosca_potentials.model.evaluation.subjects import CapabilityAt, NodeAt, RelationshipAt, Subject
 from tosca_potentials.model.templates.entities import Assignment, NodeTemplate
 from tosca_potentials.planning.compile.appearances import Appearances, plain_form
 from tosca_potentials.planning.compile.context import SELECTION, Compilation
@@ -21,6 +21,7 @@ from tosca_potentials.potentials.conditions import passes_filter
 from tosca_potentials.solver.constraints.filters import (
     FilterConstraint,
     FilterVerdict,
+    LinkFilter,
     LinkReader,
     Question,
 )
@@ -87,6 +88,24 @@ class FilterCompiler:
 
 def _itself(subject: Template | Port | Demand) -> Hashable:
     return subject
+
+
+@frozen
+class OppositeFilter:
+    """Passes the links that would certainly fail the filter of another demand."""
+
+    demand: Demand
+    link_filter: LinkFilter
+
+    @property
+    def named(self) -> Sequence[Template]:
+        return self.link_filter.named
+
+    def judge(self, link: Link, read: LinkReader) -> FilterVerdict | Question:
+        verdict = self.link_filter.judge(Link(link.source, self.demand, link.target, link.port, link.penalty), read)
+        if not isinstance(verdict, FilterVerdict):
+            return verdict
+        return FilterVerdict.PASSES if verdict is FilterVerdict.FAILS else FilterVerdict.FAILS
 
 
 class _PlanFilter:
@@ -269,9 +288,8 @@ class _ServiceEvaluator(Evaluator):
         self._planned_service = service
 
     def read(self, subject: Subject, values: Values, name: str) -> Value:
-        node = node_of(subject) if values.computed else None
-        if isinstance(node, NodeAt) and isinstance(node.instance, _Seen):
-            service = node.instance.real.service
-            if service is not self._planned_service:
-                return self._view.evaluator(service).read(subject, values, name)
+        if values.computed and isinstance(subject, NodeAt) and isinstance(subject.instance, _Seen):
+            real, service = self._view.node(self._view.real(subject.instance.instance)), subject.instance.real.service
+            if service is not self._planned_service or real is not subject:
+                return self._view.evaluator(service).read(real, values, name)
         return super().read(subject, values, name)

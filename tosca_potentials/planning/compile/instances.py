@@ -113,7 +113,8 @@ class InstanceCompiler:
 
     def _add_variants(self, planned: PlannedTemplate) -> None:
         compilation, count, template = self._compilation, planned.count, planned.template
-        previous = sorted(self._history.previous_names(planned.stem))
+        is_excluded = self._history.is_excluded(planned.name, planned.stem)
+        previous = [] if is_excluded else sorted(self._history.previous_names(planned.stem))
         excluded = self._history.excluded_indexes(planned.stem)
         planned.is_scaled_in = count.upper is not None and len(previous) > count.upper
         is_fixed = count.lower == count.upper and not compilation.request.is_partial

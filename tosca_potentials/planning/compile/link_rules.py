@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 
+from attrs import evolve
+
 from tosca_potentials.model.templates.entities import NodeTemplate
-from tosca_potentials.planning.compile.context import Compilation
+from tosca_potentials.planning.compile.context import FILTERED_OUT, Compilation, DemandOrigin
 from tosca_potentials.planning.compile.coverage import with_inner_variants
+from tosca_potentials.planning.compile.filters import OppositeFilter
 from tosca_potentials.planning.compile.inventory import InventoryCompiler
 from tosca_potentials.planning.compile.variants import PlannedService, PlannedTemplate, Variant
 from tosca_potentials.potentials.matcher import Match
@@ -16,7 +19,7 @@ from tosca_potentials.solver.constraints.different_targets import DifferentTarge
 from tosca_potentials.solver.constraints.every_target import EveryTargetConstraint
 from tosca_potentials.solver.constraints.loops import LoopConstraint
 from tosca_potentials.solver.constraints.separate import SeparateConstraint
-from tosca_potentials.solver.elements import ITSELF, Assumption, Demand, DomainScheme, Targets, Template
+from tosca_potentials.solver.elements import ITSELF, Demand, DomainScheme, Need, Targets, Template
 from tosca_potentials.topology.assignments import distinctness_key
 
 _NONE: frozenset[Template] = frozenset()
@@ -83,7 +86,7 @@ class LinkRules:
                 groups.append([demand])
         return [*groups, *by_name.values()]
 
-    def keep_targets_apart(self, variant: Variant, groups: Sequence[Sequence[Demand]]) -> None:
+    def keep_targets_apart(self, groups: Sequence[Sequence[Demand]]) -> None:
         for demands in groups:
             if len(demands) > 1 or (demands and demands[0].count != 1):
                 wholes: dict[Template, Hashable] = {}
@@ -92,18 +95,38 @@ class LinkRules:
                 if len(demands) > 1 or wholes:
                     self._compilation.constraints.append(DifferentTargetsConstraint(demands, wholes))
 
-    def link_to_every_target(self, demand: Demand, assumption: Assumption | None) -> None:
-        """States `count: UNBOUNDED`. An existing node that is there for certain is a target whether it is used or not."""
+    def link_to_every_target(self, demand: Demand, rivals: Sequence[Demand], counted: Sequence[Demand]) -> None:
+        """States `count: UNBOUNDED`, and that the targets of its `rivals`, among which it is, differ.
+
+        `counted` are all the demands of its requirement.
+        """
         compilation = self._compilation
-        assignment = compilation.demands[demand].assignment
-        assert assignment is not None
-        allowed = assignment.definition.count
-        rule = EveryTargetConstraint(demand, allowed.lower, allowed.upper, self.wholes(demand), assumption=assumption)
+        origin = compilation.demands[demand]
+        assert origin.assignment is not None
+        stand_ins = [rival for rival in rivals if rival is not demand]
+        if demand in compilation.filters:
+            stand_ins.append(self._add_filtered_out(demand))
+            self.keep_targets_apart([[demand, *stand_ins]])
+        allowed, wholes = origin.assignment.definition.count, self.wholes(demand)
+        rule = EveryTargetConstraint(
+            demand, stand_ins, counted, allowed.lower, allowed.upper, wholes, assumption=demand.assumption
+        )
         compilation.constraints.append(rule)
         for template in rule.nodes:
-            variant = compilation.variants[template]
-            if self._inventory.is_certain(variant):
+            # An existing node that is there for certain is a target, whether anything else uses it or not.
+            if self._inventory.is_certain(compilation.variants[template]):
                 compilation.constraints.append(AtLeastConstraint([template], 1, [demand.source]))
+
+    def _add_filtered_out(self, demand: Demand) -> Demand:
+        """Adds a demand that may lead to just those targets of another that fail its filter."""
+        compilation = self._compilation
+        origin, link_filter = compilation.demands[demand], compilation.filters[demand]
+        free = Targets(tuple(evolve(tier, penalty=0) for tier in demand.targets.tiers))
+        filtered_out = evolve(demand, name=FILTERED_OUT, targets=free)
+        compilation.demands[filtered_out] = DemandOrigin(origin.variant, None, is_standing=True)
+        compilation.filters[filtered_out] = OppositeFilter(demand, link_filter)
+        compilation.needs.append(Need((filtered_out,)))
+        return filtered_out
 
     def follow_host(self, planned: PlannedTemplate) -> None:
         """Gives a template one instance on each instance of the template that it follows."""

@@ -15,6 +15,7 @@ from tosca_potentials.planning.compile.variants import Form, PlannedService, Pla
 from tosca_potentials.potentials.clause_misses import clause_misses
 from tosca_potentials.potentials.expansion import mapped_relationships
 from tosca_potentials.solver.constraints.colocate import ColocateConstraint
+from tosca_potentials.solver.constraints.same_targets import SameTargetsConstraint
 from tosca_potentials.solver.elements import ITSELF, Demand, DomainScheme, Need, Port, Targets, Template
 from tosca_potentials.solver.objective import Score
 
@@ -148,7 +149,9 @@ class MappingCompiler:
         compilation = self._compilation
         compilation.add_need(variant, [demand])
         if demand.is_unlimited:
-            self._link_rules.link_to_every_target(demand, None)
+            self._link_rules.keep_targets_apart([[demand]])
+            wholes_of_leader = self._link_rules.wholes(leader.demands[0])
+            compilation.constraints.append(SameTargetsConstraint(leader.demands[0], demand, wholes_of_leader))
             return
         members = [leader.source, demand.source]
         wholes: dict[Template, Template] = {}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 
 from tosca_potentials.diagnostics.findings import FindingError
 from tosca_potentials.model.evaluation.subjects import RelationshipAt
@@ -21,6 +22,7 @@ from tosca_potentials.planning.compile.values import report_unknown, waits_for
 from tosca_potentials.planning.compile.variants import Form, PlannedTemplate, Variant
 from tosca_potentials.potentials.matcher import Match
 from tosca_potentials.solver.constraints.exclusive import ExclusiveConstraint
+from tosca_potentials.solver.constraints.in_order import InOrderConstraint
 from tosca_potentials.solver.elements import Assumption, Demand
 from tosca_potentials.source.tree import Scalar
 from tosca_potentials.values.data import RELATIONSHIP_INDEX, DependencyKind, dependencies_of
@@ -131,17 +133,26 @@ class NeedCompiler:
                 by_assignment += [demands] if demands else []
         all_demands = [demand for demands in by_assignment for demand in demands]
         if requirement.alternatives and len(by_assignment) > 1:
-            if len(all_demands) > len(by_assignment):
+            if len(all_demands) > len(by_assignment) or any(demand.is_unlimited for demand in all_demands):
                 message = f"cannot plan: an alternative for '{name}' of '{variant.planned.name}' has relationships that differ"
                 self._values.findings.add(
                     "cannot-plan", matches[0].assignment.at, message, "give it a count of 1, or drop the others"
                 )
             compilation.add_need(variant, all_demands)
-            self._link_rules.keep_targets_apart(variant, [[demand] for demand in all_demands])
+            self._link_rules.keep_targets_apart([[demand] for demand in all_demands])
             return
         for demand in all_demands:
             compilation.add_need(variant, [demand])
-        self._link_rules.keep_targets_apart(variant, self._link_rules.by_distinctness(all_demands))
+        groups = self._link_rules.by_distinctness(all_demands)
+        self._link_rules.keep_targets_apart(groups)
+        for rivals in groups:
+            for demand in rivals:
+                if demand.is_unlimited:
+                    self._link_rules.link_to_every_target(demand, rivals, all_demands)
+        if is_mapped:
+            for demands in by_assignment:
+                optional = [demand for demand in demands if demand.is_optional]
+                compilation.constraints += [InOrderConstraint(*pair) for pair in pairwise(optional)]
         self._check_count_range(variant, requirement, all_demands)
 
     def _check_count_range(self, variant: Variant, requirement: TemplateRequirement, demands: Sequence[Demand]) -> None:
@@ -171,9 +182,7 @@ class NeedCompiler:
             report_unknown(self._values.findings, label, assignment.at, match.dependencies)
             return
         if assignment.to_every_target:
-            demand = self._demand(variant, position, match, first, 0)
-            self._link_rules.link_to_every_target(demand, self._assumption(variant.planned, demand.name, assignment))
-            yield demand
+            yield self._demand(variant, position, match, first, 0)
             return
         count = self._count(variant, assignment, label)
         self._size += (

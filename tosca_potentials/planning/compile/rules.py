@@ -237,7 +237,8 @@ class RuleCompiler:
         assumption = self._assumption(rule)
         self.units[assumption] = like
         paying = {template: paid for template, paid in per_instance.items() if paid}
-        compilation.constraints.append(AtMostConstraint(paying, most, per_link, assumption=assumption))
+        owner = service.owner.solver_template if service.owner else None
+        compilation.constraints.append(AtMostConstraint(paying, most, per_link, owner, assumption=assumption))
 
 
 def names_in(selector: Selector) -> list[str]:

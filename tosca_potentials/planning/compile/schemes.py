@@ -34,7 +34,9 @@ class SchemeCompiler:
         if via not in self._demands:
             origins = self._compilation.demands.items()
             self._demands[via] = frozenset(
-                demand for demand, origin in origins if origin.assignment is None or follows(origin.assignment, via)
+                demand
+                for demand, origin in origins
+                if demand.name == SELECTION or (origin.assignment and follows(origin.assignment, via))
             )
         return self._demands[via]
 

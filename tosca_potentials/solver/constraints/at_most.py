@@ -8,7 +8,7 @@ from attrs import Factory, field, frozen
 
 from tosca_potentials.solver.constraints.base import Constraint, Tracker
 from tosca_potentials.solver.cpsat.arrivals import ChainModel
-from tosca_potentials.solver.cpsat.program import total
+from tosca_potentials.solver.cpsat.program import ONE, total
 from tosca_potentials.solver.domains import DomainMaps
 from tosca_potentials.solver.elements import Demand, Instance, Template
 from tosca_potentials.solver.objective import Amount
@@ -24,9 +24,11 @@ class AtMostConstraint(Constraint):
     most: Amount
     per_link: Mapping[Demand, Mapping[Template, Amount]] = field(default=Factory(dict), repr=False)
     """By the template of the link's target."""
+    whenever: Template | None = None
+    """If given, the limit holds only while this template has an instance."""
 
     def tie(self, ties: Ties) -> None:
-        ties.join_templates(self, self.per_instance)
+        ties.join_templates(self, [*self.per_instance, *filter(None, [self.whenever])])
         ties.join_demands(self, self.per_link)
         ties.concern(self, self)
 
@@ -40,6 +42,11 @@ class _AtMostTracker(Tracker):
         self._rule = rule
         self._state = state
         self._sum: Amount = 0
+        self._reasons = int(rule.whenever is None)
+        if rule.whenever is not None:
+            self.members = [*self.members, rule.whenever]
+            state.distinct.add(rule.whenever)
+            state.instance_hooks.setdefault(rule.whenever, []).append(self._count_reason)
         state.distinct.update(rule.per_instance)
         for template in rule.per_instance:
             state.instance_hooks.setdefault(template, []).append(self._count_instance)
@@ -51,12 +58,16 @@ class _AtMostTracker(Tracker):
     def _count_instance(self, instance: Instance, sign: int) -> None:
         self._add(self._rule.per_instance[instance.template] * sign)
 
+    def _count_reason(self, instance: Instance, sign: int) -> None:
+        self._reasons += sign
+        self._add(0)
+
     def _count_link(self, link: Link, sign: int) -> None:
         self._add(self._rule.per_link[link.demand].get(link.target.template, 0) * sign)
 
     def _add(self, amount: Amount) -> None:
         self._sum += amount
-        is_exceeded = int(self._sum > self._rule.most)
+        is_exceeded = int(self._reasons > 0 and self._sum > self._rule.most)
         self._state.violations += is_exceeded - self.faults
         self.faults = is_exceeded
 
@@ -67,4 +78,7 @@ class _AtMostTracker(Tracker):
         ]
         for demand, amounts in self._rule.per_link.items():
             added += [arc.flow * amounts.get(arc.target.template, 0) for arc in model.arcs_for.get(demand, ())]
-        model.program.at_most(total(added) + self._sum, self._rule.most)
+        program, whenever = model.program, self._rule.whenever
+        beyond = total(added) + self._sum - self._rule.most
+        applies = ONE if whenever is None else program.at_least_if_any(model.count(whenever))
+        program.at_most(beyond, (ONE - applies) * max(program.upper(beyond), 0))
