@@ -117,7 +117,7 @@ def assert_conflict_holds(world, conflict, folder):
     relaxed = without(world, lambda name: name not in names)
     if not any(entry.kind == "capacity" for entry in conflict) and "allocation" not in str(conflict):
         for service in relaxed.files.values():
-            for node in service["node_templates"].values():
+            for node in service.get("node_templates", {}).values():
                 for capability in node.get("capabilities", {}).values():
                     for resource, amount in capability["properties"].items():
                         if not isinstance(amount, dict) and amount >= 2:
@@ -177,9 +177,8 @@ def replan(world, chance, folder, partial=False):
         outcome = referee.assert_solved(referee.plan())
         referee.assert_true(referee.plan([chance.choice(sorted(METHODS))], time_limit=0.1))
     except AssertionError as error:
-        error.add_note(
-            f"before: {described(previous)} {[dict(record.attributes) for record in previous.instances.values() if record.attributes]}, excluded: {excluded}"
-        )
+        stored = {name: dict(record.attributes) for name, record in previous.instances.items() if record.attributes}
+        error.add_note(f"before: {described(previous)}, stored: {stored}, excluded: {excluded}")
         raise
     return outcome
 
@@ -194,7 +193,84 @@ def partial_plan(world, chance, folder):
     return referee.assert_solved(referee.plan())
 
 
-@pytest.mark.parametrize("question", [first_plan, replan, partial_plan])
+def signature(plan):
+    """What tells one plan from another, for the runners-up."""
+    templates = {name: record.template for name, record in plan.instances.items()}
+    kinds = Counter((record.template, record.substitution) for record in plan.instances.values())
+    kinds.update((templates[source], name, templates[target]) for source, name, target in links_of(plan))
+    return frozenset(kinds.items())
+
+
+def links_of(plan):
+    links = {(link.source, link.requirement, link.target) for link in plan.relationships}
+    return links | {(name, "", record.selected) for name, record in plan.instances.items() if record.selected}
+
+
+def runners_up(world, chance, folder):
+    graph = world.load(folder)
+    if graph is None or world.has_no_limit:
+        return None
+    referee = Referee(world, graph, chance)
+    if not referee.trial.is_complete or not referee.ranked:
+        return None
+    best = referee.plan(runners_up=3)
+    plans = [best, *best.runners_up]
+    ranks, listed = [referee.rank_of(plan) for plan in plans], [signature(plan) for plan in plans]
+    assert ranks == sorted(ranks) and len(set(listed)) == len(listed), "\n".join(map(described, plans))
+    parts = [(set(plan.instances), links_of(plan), signature(plan)) for _, plan in referee.ranked]
+    with_spare_instance = {
+        kinds for names, links, kinds in parts if any(fewer < names and kept <= links for fewer, kept, _ in parts)
+    }
+    for rank, plan in referee.ranked:
+        if signature(plan) not in (*listed, *with_spare_instance):
+            assert len(plans) == 4 and rank >= ranks[-1], "\n".join(map(described, [*plans, plan]))
+    return "optimal"
+
+
+def worth_of_choices(world, chance, folder):
+    graph = world.load(folder)
+    questions = [(node.name, name) for node in graph.nodes.values() for name in node.requirements] if graph else []
+    questions = [(node, name) for node, name in questions if "/" not in node]
+    if not questions or world.has_no_limit:
+        return None
+    referee = Referee(world, graph, chance)
+    plan = referee.plan()
+    if not plan.has_topology:
+        return None
+    node, name = chance.choice(questions)
+
+    def uses(topology, potential):
+        ends = (
+            (topology.instances[link.source], topology.instances[link.target], link) for link in topology.relationships
+        )
+        targets = [
+            target.template for source, target, link in ends if (source.template, link.requirement) == (node, name)
+        ]
+        return any(target == potential or target.startswith(f"{potential}/") for target in targets)
+
+    for choice in tp.explain(graph, node, name, plan=plan).choices:
+        using = [(rank, topology) for rank, topology in referee.ranked if uses(topology, choice.node)]
+        assert (choice.verdict == "chosen") == uses(plan, choice.node)
+        if choice.verdict == "possible":
+            amounts = {**choice.objective, **choice.last_resorts}
+            shown = referee.criteria[: referee.criteria.index("offers")]
+            assert choice.proven, choice
+            for rank, topology in using[:1]:
+                assert [amounts.get(name, 0) for name in shown] <= list(map(float, rank[: len(shown)])), (
+                    choice,
+                    described(topology),
+                )
+        elif choice.verdict != "chosen":
+            assert choice.verdict == "impossible" and choice.conflict and not using, (
+                node,
+                name,
+                choice,
+                using and described(using[0][1]),
+            )
+    return "optimal" if referee.trial.is_complete else "sampled"
+
+
+@pytest.mark.parametrize("question", [first_plan, replan, partial_plan, runners_up, worth_of_choices])
 def test_answers_equal_brute_force(question, tmp_path):
     outcomes = Counter()
     for seed in SEEDS:

@@ -55,6 +55,7 @@ FEATURES = {
     "filters": 0.3,
     "every target": 0.2,
     "on demand": 0.1,
+    "operator's rules": 0.3,
 }
 
 
@@ -79,8 +80,11 @@ class World:
             paths[name].write_text(f"{HEAD}service_template: {json.dumps(service)}\n")
         inventory = [path for name, path in paths.items() if name == "site"]
         catalog = [path for name, path in paths.items() if name.startswith("offer")]
+        policies = [path for name, path in paths.items() if name == "rules"]
         try:
-            return tp.load(paths["service"], inventory=inventory, catalog=catalog, on_demand=self.on_demand)
+            return tp.load(
+                paths["service"], inventory=inventory, catalog=catalog, policies=policies, on_demand=self.on_demand
+            )
         except tp.InvalidTemplate:
             return None
 
@@ -138,7 +142,23 @@ class _WorldMaker:
             self.add_node(service, "App")
         self.add_rules(service, self.pick([0, 1, 1, 2, 2, 3]))
         self.world.files["service"] = service.as_data()
+        if "operator's rules" in self.features:
+            self.world.files["rules"] = {"policies": self.rules_of_the_operator(service).policies}
         return self.world
+
+    def rules_of_the_operator(self, service):
+        """These may also name node types, nodes of the inventory, and the templates of offers."""
+        rules = _Service(8)
+        rules.nodes |= service.nodes
+        rules.nodes |= {role: {"type": role} for role in ("App", "Machine", "Db")}
+        for file, data in self.world.files.items():
+            replaced = data.get("substitution_mappings", {}).get("node_type")
+            outer = [name for name, node in service.nodes.items() if node["type"] == replaced]
+            for prefix in [file] if file == "site" else outer:
+                rules.nodes |= {f"{prefix}/{name}": node for name, node in data["node_templates"].items()}
+        for _ in range(self.pick([1, 2])):
+            self.add_rule(rules, self.pick([*RULES, "Avoid", "Beside"]))
+        return rules
 
     def inventory(self):
         site = _Service(9)

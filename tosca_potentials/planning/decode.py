@@ -224,7 +224,7 @@ class Decoder:
             for position, need in enumerate(own)
             for demand in need.demands
         }
-        return sorted(links, key=lambda link: places[link.demand])
+        return sorted(links, key=lambda link: places.get(link.demand, (0, 0)))
 
     def _read(self, question: Question) -> list[Link]:
         instance, name = question
