@@ -247,3 +247,19 @@ def test_the_assignment_model_is_right_with_amounts_in_the_trillions():
     problem = random_problem(1640, kinds=8, copies=6, scale=10**12)
     exact, dived = (pack(problem, Work(0.3), methods=[name]) for name in ("assignment model", "column generation"))
     assert_true_claims(problem, exact, [dived.score])
+
+
+def test_a_negative_demand_is_refused():
+    with pytest.raises(ValueError, match="negative"):
+        pack(PackingProblem((ItemKind(1, (-1,)),), (BinKind((5,)),)), Work(1))
+
+
+def test_bins_that_three_items_must_fill_exactly_are_found_among_all_contents():
+    random, demands = Random(0), []
+    for _ in range(60):
+        pair = [[random.randint(25, 40) for _ in range(3)] for _ in range(2)]
+        demands += [*pair, [100 - first - second for first, second in zip(*pair, strict=True)]]
+    problem = PackingProblem(tuple(ItemKind(1, tuple(demand)) for demand in demands), (BinKind((100,) * 3, 1),))
+    packing = pack(problem, Work(4), methods=["set partitioning"])
+    assert_valid(problem, packing)
+    assert packing.score.created == 60

@@ -147,6 +147,8 @@ def _in_whole_units(problem: PackingProblem, work: Work) -> tuple[list[tuple[int
     demands, capacities = [], []
     for resource, amounts in enumerate(zip(*(item.demand for item in problem.items), strict=True)):
         work.spend((len(problem.items) + len(problem.bins)) / 3)
+        if min(amounts) < 0:
+            raise ValueError(f"the demand for resource {resource} is negative, so no bound would hold")
         total = sum(item.count * amount for item, amount in zip(problem.items, amounts, strict=True))
         limits = [total if (limit := kind.capacity[resource]) is None else min(limit, total) for kind in problem.bins]
         if any(limit < total for limit in limits):

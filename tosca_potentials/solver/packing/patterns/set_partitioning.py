@@ -24,12 +24,15 @@ from tosca_potentials.solver.packing.patterns.tree_pricing import list_contents
 from tosca_potentials.solver.packing.problem import Bin, PackingScore
 from tosca_potentials.solver.packing.turns import TurnReport
 
-_WIDTH_PER_SECOND = 600_000
-"""How wide a level of the listing may be, for each second of work. A wider one would take longer than the program."""
-_PRICING_WIDTH = 1 / 20
-"""The share of that width with which the best contents are sought, since those need not all be found."""
+_WIDTH_PER_SECOND = 30_000
+"""The width of the search for the best contents, for each second of work. That keeps it a small part of the work."""
+_LEAST_SECONDS = 0.005
+"""Listing the contents of a tiny problem takes about this long."""
 _EASE = 3
-"""Set partitioning has no symmetry and few constraints, so it may have this many times the usual variables."""
+"""Set partitioning has no symmetry and few constraints, so it may have this many times the usual variables.
+
+Listing them may take as many times the work of a run. A listing with too many ends long before that.
+"""
 _ROUNDING = 1e-9
 """Figures that are worked out in floats are moved by this share to the safe side."""
 
@@ -69,12 +72,13 @@ def _contents_within(context: PackingContext, target: PackingScore | None, secon
     problem = pricing_problem(arrays, empty, context.prices)
     supply = np.zeros(len(model.bins), np.int64)
     for bin_types, knapsack in problem.knapsacks:
-        supply[bin_types] = solve_knapsack(arrays, knapsack, int(width * _PRICING_WIDTH), work).upper_bounds
+        supply[bin_types] = solve_knapsack(arrays, knapsack, width, work).upper_bounds
     least_worths = _least_worths(model, Cover(supply.tolist(), problem.need), target)
     contents: list[Bin] = []
+    listing = work.share(max(_EASE * seconds, _LEAST_SECONDS))
     for bin_types, knapsack in problem.knapsacks:
         most = most_variables(_EASE * seconds) - len(contents)
-        listed = list_contents(arrays, evolve(knapsack, thresholds=least_worths[bin_types]), width, most, work)
+        listed = list_contents(arrays, evolve(knapsack, thresholds=least_worths[bin_types]), most, listing)
         if listed is None:
             return None
         contents += [Bin(bin_types[content.kind], content.items) for content in listed]
@@ -92,7 +96,10 @@ def _least_worths(model: PackingModel, cover: Cover, target: PackingScore | None
         for bin_type, supply in enumerate(cover.supply)
         for weight, count in model.spare_bins(bin_type, 0)
     ]
-    budget = inf if target is None else (model.weigh(target) - model.weigh(model.fixed_score)) / model.heaviest
+    budget = inf
+    if target is not None:
+        steps = (model.weigh(target) - model.weigh(model.fixed_score)) // model.weight_step
+        budget = steps * model.weight_step / model.heaviest
     rate, unspent = 0.0, budget
     ranked = sorted((weight / supply, weight, supply, count) for weight, supply, count in offers if supply)
     for _, weight, supply, count in ranked:

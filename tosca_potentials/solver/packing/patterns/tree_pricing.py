@@ -30,6 +30,10 @@ _CONTENTS_RANKED = 20_000
 _FULL_LEVELS = 5
 _LEAST_WIDTH = 300
 """Each level beyond the full ones is half as wide, down to this, so that bins with many items take no longer."""
+_PART_SIZE = 4000
+"""So many contents are extended at a time where all must be. Their children then take some milliseconds."""
+_RATIO_STEP = 1e-5
+"""The ratios of value to size are rounded up to steps of this share of the largest."""
 _TINY = 1e-200
 """Stands for a size of zero in a division."""
 _ROUNDING = 1 + 1e-9
@@ -45,6 +49,10 @@ class _Contents:
     value: Array
     path: Array
     """A row for each item that was added, as positions in the order of the search."""
+
+    def chosen(self, columns: Array | slice) -> _Contents:
+        """Some of the contents."""
+        return _Contents(self.room[columns], self.value[columns], self.path[:, columns])
 
 
 @frozen
@@ -86,12 +94,12 @@ def price_by_tree(arrays: ModelArrays, knapsack: Knapsack, width: int, work: Wor
     return KnapsackAnswer(contents, best, np.maximum(best, np.ceil(tree.dropped)).astype(np.int64))
 
 
-def list_contents(arrays: ModelArrays, knapsack: Knapsack, width: int, most: int, work: Work) -> list[Bin] | None:
-    """Every content that exceeds its threshold. None if they are more than `most`, or a level exceeds `width`."""
+def list_contents(arrays: ModelArrays, knapsack: Knapsack, most: int, work: Work) -> list[Bin] | None:
+    """Every content that exceeds its threshold. None if they are more than `most`, or the work is too little."""
     tree = _Tree(arrays, knapsack, np.flatnonzero(knapsack.limits), work)
     contents: list[Bin] = []
-    for found in tree.search(width):
-        if tree.is_truncated or len(contents) + len(found.value) > most:
+    for found in tree.search_all():
+        if work.is_spent or len(contents) + len(found.value) > most:
             return None
         work.spend(5 * len(found.value))
         contents += [tree.content(found, column) for column in range(len(found.value))]
@@ -107,8 +115,11 @@ class _Tree:
         self._rates = _resource_rates(arrays, items, knapsack.values[items])
         sizes = arrays.demand[items].astype(float) @ self._rates
         ratios = np.maximum(knapsack.values[items], 0) / np.maximum(sizes, _TINY)
-        order = np.argsort(-ratios, kind="stable")
-        self.items, self._ratios = items[order], ratios[order]
+        # Ratios that differ only by rounding are made equal. Then the smallest item comes first, and ends a content soonest.
+        step = max(ratios[sizes > 0].max(initial=0), 1) * _RATIO_STEP
+        ratios = np.ceil(ratios / step + 0.5) * step
+        order = np.lexsort((sizes, -ratios))
+        self.items, self._ratios, self._sizes = items[order], ratios[order], sizes[order]
         self._values, self._limits = knapsack.values[self.items], knapsack.limits[self.items]
         self._demand = np.ascontiguousarray(arrays.demand[self.items].T)
         self._rooms = np.ascontiguousarray(knapsack.rooms.T)
@@ -126,11 +137,6 @@ class _Tree:
         self.dropped = np.full(len(knapsack.rooms), -np.inf)
         """For each room, the most that a content can be worth which was left out for lack of width."""
 
-    @property
-    def is_truncated(self) -> bool:
-        """Whether some contents may have been missed."""
-        return bool(np.isfinite(self.dropped).any())
-
     def content(self, contents: _Contents, column: int) -> Bin:
         """One of the contents, in terms of the model."""
         counts: dict[int, int] = {}
@@ -140,19 +146,37 @@ class _Tree:
 
     def search(self, width: int) -> Iterator[_Contents]:
         """For each level, the contents that exceed their threshold."""
-        rooms = np.arange(len(self._knapsack.rooms))
-        empty = _Contents(rooms, np.zeros_like(rooms), np.zeros((0, len(rooms)), int))
-        level = _Level(empty, self._rooms, self._first_items[[-1] * len(rooms)])
+        level = self._roots()
         while len(level.contents.value) and len(self.items):
             if len(level.contents.path) >= _FULL_LEVELS:
                 width = max(width // 2, _LEAST_WIDTH)
-            level = self._extend(level, *self._next_items(level, width))
-            contents = level.contents
-            good = np.flatnonzero(contents.value > self._knapsack.thresholds[contents.room])
-            yield _Contents(contents.room[good], contents.value[good], contents.path[:, good])
+            level = self._extend(level, *self._next_items(level, width, may_drop=True))
+            yield self._worthwhile(level.contents)
 
-    def _next_items(self, level: _Level, width: int) -> tuple[Array, Array]:
-        """The contents that may still exceed their threshold, each once for each item that it should try next."""
+    def search_all(self) -> Iterator[_Contents]:
+        """All contents that exceed their threshold. It goes depth first through parts of levels, to need little memory."""
+        waiting = [self._roots()] if len(self.items) else []
+        while waiting:
+            level = waiting.pop()
+            level = self._extend(level, *self._next_items(level, _PART_SIZE, may_drop=False))
+            yield self._worthwhile(level.contents)
+            for start in range(0, len(level.contents.value), _PART_SIZE):
+                part = slice(start, start + _PART_SIZE)
+                waiting.append(_Level(level.contents.chosen(part), level.free[:, part], level.successors[part]))
+
+    def _roots(self) -> _Level:
+        rooms = np.arange(len(self._knapsack.rooms))
+        empty = _Contents(rooms, np.zeros_like(rooms), np.zeros((0, len(rooms)), int))
+        return _Level(empty, self._rooms, self._first_items[[-1] * len(rooms)])
+
+    def _worthwhile(self, contents: _Contents) -> _Contents:
+        return contents.chosen(np.flatnonzero(contents.value > self._knapsack.thresholds[contents.room]))
+
+    def _next_items(self, level: _Level, width: int, may_drop: bool) -> tuple[Array, Array]:
+        """The contents that may still exceed their threshold, each once for each item that it should try next.
+
+        If those are more than `width` it tests them harder, and then drops the least promising if it may.
+        """
         contents, words = level.contents, level.successors.shape[1]
         self._work.spend(100 + len(contents.value) * (6 + words) / 200)
         free_size = np.maximum(self._rates @ level.free.astype(float), _TINY) * _ROUNDING
@@ -163,8 +187,12 @@ class _Tree:
             self._work.spend(8 + len(contents.value) * (4 + words) / 800)
             candidates &= sets.take((free // unit).astype(int), 0)
         parents = np.flatnonzero(candidates.any(1))
-        children = _BITS_IN_BYTE.take(candidates[parents].view(np.uint8)).sum(1)
+        children = _set_sizes(candidates[parents])
         if children.sum() > width:
+            candidates[parents] &= self._useful_items(lacking[parents], free_size[parents])
+            parents = parents[candidates[parents].any(1)]
+            children = _set_sizes(candidates[parents])
+        if may_drop and children.sum() > width:
             self._work.spend(len(parents) / 7)
             last_items = contents.path[-1, parents] if len(contents.path) else np.zeros_like(parents)
             excess = np.minimum(self._ratios[last_items] * free_size[parents], LARGEST_WORTH) - lacking[parents]
@@ -175,6 +203,16 @@ class _Tree:
             parents = parents[ranked[:kept]]
         rows, added = _set_members(candidates[parents])
         return parents[rows], added
+
+    def _useful_items(self, lacking: Array, free_size: Array) -> Array:
+        """For each content, the items that make up the worth that it lacks, or leave room for one more item."""
+        self._work.spend(60 + len(self.items) ** 2 / 1000 + len(lacking) / 5)
+        sizes_with_next = self._sizes + np.minimum.accumulate(self._sizes[::-1])[::-1]
+        values, sizes = np.sort(self._values), np.sort(sizes_with_next)
+        worth_at_least = _bit_sets(self._values >= np.append(values, np.inf)[:, None])
+        size_at_most = _bit_sets(sizes_with_next <= np.append(-np.inf, sizes)[:, None])
+        enough = worth_at_least.take(np.searchsorted(values, lacking), 0)
+        return np.asarray(enough | size_at_most.take(np.searchsorted(sizes, free_size, "right"), 0))
 
     def _extend(self, level: _Level, parents: Array, added: Array) -> _Level:
         """The next level, in which each of these items is added to its parent if it fits."""
@@ -220,6 +258,11 @@ def _bit_sets(rows: Array) -> Array:
     padded = np.zeros((len(rows), -(-rows.shape[1] // 64) * 64), bool)
     padded[:, : rows.shape[1]] = rows
     return np.packbits(padded, axis=1).view(np.uint64)
+
+
+def _set_sizes(sets: Array) -> Array:
+    """The number of bits that are set in each row."""
+    return np.asarray(_BITS_IN_BYTE.take(sets.view(np.uint8)).sum(1))
 
 
 def _set_members(sets: Array) -> tuple[Array, Array]:
