@@ -21,7 +21,6 @@ from tosca_potentials.model.loader import Loader, ModuleLoad
 from tosca_potentials.model.namespaces import Module
 from tosca_potentials.model.types.reporting import conclude
 from tosca_potentials.potentials.analysis import Analysis, AnalysisContext, analyse, read_policy_files
-from tosca_potentials.potentials.catalog import Offer, warn_of_abstract_nodes
 from tosca_potentials.potentials.conventions import PLAIN_TOSCA
 from tosca_potentials.potentials.matcher import Matcher
 from tosca_potentials.source.files import YAML_SUFFIXES, Unreadable, files_below
@@ -31,6 +30,7 @@ from tosca_potentials.source.packages import ARCHIVE_SUFFIXES, META_FILES, Origi
 if TYPE_CHECKING:
     from tosca_potentials.api.file_checks import FileChecks
     from tosca_potentials.model.references.record import References
+    from tosca_potentials.potentials.catalog import Offer
 
 UNSATISFIED = ("unsatisfied-requirement", "unsatisfied-selection")
 _LIST_OPTIONS = (
@@ -48,7 +48,7 @@ _LIST_OPTIONS = (
 )
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class FileAnalysis:
     """All that is known of one entry file. Mistakes leave out only the parts that they are in."""
 
@@ -248,6 +248,8 @@ class _EntryRun:
             _check_names_differ(analysis.matcher, findings)
         analysis, offers = self._with_offers(package, analysis, check_rules)
         if offers or self._lists["catalog"]:
+            from tosca_potentials.potentials.catalog import warn_of_abstract_nodes
+
             warn_of_abstract_nodes(analysis, offers, findings)
         if analysis.has_rules or analysis.rules.inner_names or any(offer.analysis.rules.enforced for offer in offers):
             from tosca_potentials.potentials.rule_checks import check_rules_in_design
@@ -391,6 +393,8 @@ class _EntryRun:
                 self.findings.keep(evolve(mistake, notes=(*mistake.notes, note), excused=True))
                 continue
             if analysis.service.substitution is not None:
+                from tosca_potentials.potentials.catalog import Offer
+
                 (stray_offers if module in stray else offers).append(
                     Offer(analysis, analysis.service.substitution, unasked)
                 )

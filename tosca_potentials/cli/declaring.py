@@ -25,7 +25,7 @@ File = Annotated[
 ]
 
 
-@frozen
+@frozen(eq=False, repr=False)
 class Command:
     """A function that is a command. Its docstring is the summary in the help, and its result is the exit status."""
 

@@ -39,7 +39,7 @@ def show_diagnostics(diagnostics: Iterable[tp.Diagnostic]) -> None:
     to_stderr(diagnostics_text(diagnostics, paint_for(sys.stderr)))
 
 
-@frozen
+@frozen(eq=False, repr=False)
 class Invocation:
     """The shared options of one run of a command."""
 

@@ -11,7 +11,7 @@ from tosca_potentials.diagnostics.spans import Span
 from tosca_potentials.diagnostics.suggestions import closest
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class Misspelling:
     """A name that does not exist, with the names that it may have been meant to be."""
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from tosca_potentials.export.graph_view import graph_view, target_sets_of
 from tosca_potentials.export.json_text import (
@@ -23,8 +24,10 @@ from tosca_potentials.potentials.graph import Graph, Node, Requirement
 from tosca_potentials.potentials.inner_graphs import opened
 from tosca_potentials.potentials.matcher import Match
 from tosca_potentials.potentials.pools import TargetSet
-from tosca_potentials.potentials.selection import Candidate
 from tosca_potentials.values.data import to_plain
+
+if TYPE_CHECKING:
+    from tosca_potentials.potentials.selection import Candidate
 
 
 def graph_document(graph: Graph, focus: Sequence[str] = (), expand: bool = False) -> Record:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from tosca_potentials.export.graph_view import GraphView, target_sets_of
 from tosca_potentials.export.terminal import Paint, text_of_lines
@@ -13,8 +14,10 @@ from tosca_potentials.potentials.catalog import Substitute
 from tosca_potentials.potentials.graph import Node, Requirement
 from tosca_potentials.potentials.matcher import Match
 from tosca_potentials.potentials.pools import TargetSet
-from tosca_potentials.potentials.selection import Candidate
 from tosca_potentials.values.data import Dependency
+
+if TYPE_CHECKING:
+    from tosca_potentials.potentials.selection import Candidate
 
 _MAX_NAMES = 8
 # A source that is left out of its own targets may be among the first ones, with more than one capability.

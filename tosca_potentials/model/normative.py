@@ -41,7 +41,7 @@ _NAMESPACE_URI = "http://docs.oasis-open.org/tosca/ns/simple/yaml/"
 _OTHER_NAMES = _FORMER_NAMES | {former: name for name, former in _FORMER_NAMES.items()}
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class NormativeProfile:
     """The normative types of one version, and the names that they go by."""
 

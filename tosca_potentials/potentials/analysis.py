@@ -20,17 +20,16 @@ from tosca_potentials.model.types.reporting import report_types
 from tosca_potentials.policies.rule_sets import Rules
 from tosca_potentials.potentials.conventions import PLAIN_TOSCA, Conventions
 from tosca_potentials.potentials.matcher import Matcher
-from tosca_potentials.potentials.reached_targets import requested_templates
-from tosca_potentials.potentials.selection import Candidate, CandidateFinder
 from tosca_potentials.potentials.unsatisfied import UnsatisfiedReporter
 from tosca_potentials.potentials.wishes import report_idle_wishes
 from tosca_potentials.source.tree import Node
 
 if TYPE_CHECKING:
     from tosca_potentials.policies.files import PolicyFiles
+    from tosca_potentials.potentials.selection import Candidate
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class AnalysisContext:
     """What is the same for a service and for the templates that may substitute its nodes."""
 
@@ -47,7 +46,7 @@ class AnalysisContext:
     """For an offer that is expanded, the `Service.nesting_path` by which the files of policies know its templates."""
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class Analysis:
     """All that is known of one service or inventory file at design time."""
 
@@ -72,6 +71,8 @@ class Analysis:
         `on_demand` overrides the option that the file was loaded with.
         """
         if self.context.on_demand if on_demand is None else on_demand:
+            from tosca_potentials.potentials.reached_targets import requested_templates
+
             return InstanceCounts(requested_templates(self.matcher))
         return InstanceCounts()
 
@@ -102,7 +103,11 @@ def analyse(
     matcher.match_all()
     builder.settle(matcher.new_evaluator(findings))
     report_idle_wishes(service, findings)
-    selections = CandidateFinder(matcher, findings, context.allow_dangling).find_all()
+    selections = {}
+    if any("select" in node.directives or node.filter is not None for node in service.nodes.values()):
+        from tosca_potentials.potentials.selection import CandidateFinder
+
+        selections = CandidateFinder(matcher, findings, context.allow_dangling).find_all()
     UnsatisfiedReporter(matcher, selections, findings, context.allow_dangling).report_all()
     rules = Rules()
     joined = context.policy_files.services if context.policy_files and context.policy_files.entry is module else ()

@@ -19,7 +19,7 @@ from tosca_potentials.source.tree import Node, Scalar
 from tosca_potentials.values.expressions import Call
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class FilterPart:
     """A part of a filter that passes or fails by itself."""
 

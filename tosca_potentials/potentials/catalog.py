@@ -14,8 +14,6 @@ from tosca_potentials.model.evaluation.subjects import NodeAt
 from tosca_potentials.model.templates.entities import NodeTemplate, Service, Substitution
 from tosca_potentials.model.types.definitions import Type
 from tosca_potentials.potentials.analysis import Analysis
-from tosca_potentials.potentials.clause_misses import clause_misses
-from tosca_potentials.potentials.conditions import passes_filter
 from tosca_potentials.source.tree import Node
 from tosca_potentials.values.data import Dependency, dependencies_of
 from tosca_potentials.values.expressions import Call, Constant
@@ -74,6 +72,8 @@ def substitutes_of(analysis: Analysis, node: NodeTemplate, offers: Sequence[Offe
     substitutes = []
     for offer in offers:
         if node.type.is_a(offer.mappings.node_type) and is_asked_for(offer, analysis.service, node):
+            from tosca_potentials.potentials.conditions import passes_filter
+
             fits = passes_filter(
                 analysis.matcher.filter_evaluator(), substitution_clauses(offer.mappings), NodeAt(node)
             )
@@ -95,6 +95,8 @@ def substitution_clauses(mappings: Substitution) -> list[Node]:
 
 def why_abstract(evaluator: Evaluator, node: NodeAt, offers: Sequence[Offer]) -> Finding:
     """Returns the warning for a template or instance that none of the offers fits, with the reasons."""
+    from tosca_potentials.potentials.clause_misses import clause_misses
+
     template = node.template
     of_its_type = [offer for offer in offers if template.type.is_a(offer.mappings.node_type)]
     notes = []

@@ -27,7 +27,6 @@ from tosca_potentials.potentials.analysis import Analysis
 from tosca_potentials.potentials.catalog import Offer, Substitute, substitutes_of
 from tosca_potentials.potentials.matcher import Match, Matcher
 from tosca_potentials.potentials.pools import TargetSet
-from tosca_potentials.potentials.selection import Candidate
 from tosca_potentials.potentials.unsatisfied import needs_targets
 from tosca_potentials.values.data import Value
 
@@ -35,6 +34,7 @@ if TYPE_CHECKING:
     from tosca_potentials.model.descriptions.records import PropertyDescription
     from tosca_potentials.model.descriptions.visible_types import VisibleTypes
     from tosca_potentials.model.templates.workflows import Workflow
+    from tosca_potentials.potentials.selection import Candidate
 
 if TYPE_CHECKING:
     from tosca_potentials.model.templates.workflows import Workflow

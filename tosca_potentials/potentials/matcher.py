@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import chain
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from attrs import frozen
 
@@ -17,11 +17,6 @@ from tosca_potentials.model.namespaces import Module
 from tosca_potentials.model.templates.entities import Assignment, Group, NodeTemplate, Service
 from tosca_potentials.model.templates.instance_counts import InstanceCounts
 from tosca_potentials.model.types.definitions import Type
-from tosca_potentials.potentials.capability_filters import FilterSplitter
-from tosca_potentials.potentials.conditions import Column, Condition, ConditionBuilder, allocation_clauses
-from tosca_potentials.potentials.existing_relationships import ExistingRelationships
-from tosca_potentials.potentials.filter_checks import FilterChecker
-from tosca_potentials.potentials.filter_index import FilterIndex, FilterResult
 from tosca_potentials.potentials.filter_wiring import FilterWiring
 from tosca_potentials.potentials.pools import EMPTY_POOL, NO_TARGETS, Pool, TargetSet
 from tosca_potentials.potentials.satisfies import TypeQuery
@@ -30,6 +25,13 @@ from tosca_potentials.source.tree import Node
 from tosca_potentials.values.data import Dependency
 from tosca_potentials.values.expressions import Call
 from tosca_potentials.values.scalars import Amount
+
+if TYPE_CHECKING:
+    from tosca_potentials.potentials.capability_filters import FilterSplitter
+    from tosca_potentials.potentials.conditions import Column, Condition
+    from tosca_potentials.potentials.existing_relationships import ExistingRelationships
+    from tosca_potentials.potentials.filter_checks import FilterChecker
+    from tosca_potentials.potentials.filter_index import FilterIndex, FilterResult
 
 Side = Literal["service", "inventory"]
 """Where an assignment looks for targets."""
@@ -104,7 +106,6 @@ class Matcher(Wiring):
         self._modules = modules
         self._is_inventory = service.prefix is not None
         self._counts = InstanceCounts()
-        self._checker = FilterChecker([service, *(matcher.service for matcher in inventory or ())], findings)
         self._filter_wiring = FilterWiring(self, self._allocated_in_inventory)
         self._calls: dict[Column, Call] = {}
         self._fitting_names: dict[tuple[TypeQuery, Type, Type], tuple[tuple[str, ...], bool]] = {}
@@ -141,6 +142,7 @@ class Matcher(Wiring):
     @cached_property
     def existing(self) -> ExistingRelationships:
         """For an inventory file, the relationships that its nodes already have."""
+        from tosca_potentials.potentials.existing_relationships import ExistingRelationships
 
         def targets_of(assignment: Assignment) -> TargetSet:
             match = self.matches[assignment]
@@ -196,6 +198,8 @@ class Matcher(Wiring):
             return Match(assignment, follows_mistake=True)
         condition = None
         if assignment.tests_values:
+            from tosca_potentials.potentials.conditions import allocation_clauses
+
             relationship = RelationshipAt(NodeAt(source), assignment.relationship, assignment)
             if not self._checker.check_allocation(assignment, self._evaluator, relationship):
                 return Match(assignment, follows_mistake=True)
@@ -289,10 +293,12 @@ class Matcher(Wiring):
             self._type_indexes[among] = TypeIndex(nodes, self._is_inventory)
         return self._type_indexes[among]
 
-    # Filters
+    # Filters. Most services have none, so their modules are imported on first use.
 
     def condition(self, clauses: Sequence[Node], relationship: RelationshipAt | None) -> Condition:
         """Turns the filter of a relationship into a condition. With no relationship, it is a selection's filter."""
+        from tosca_potentials.potentials.conditions import ConditionBuilder
+
         tests = self._splitter.tests(clauses, self._evaluator)
         return ConditionBuilder(self._evaluator, relationship, self._calls).all_of(tests)
 
@@ -301,7 +307,15 @@ class Matcher(Wiring):
         return self._checker.apply(index, condition, self._evaluator, self._calls, at)
 
     @cached_property
+    def _checker(self) -> FilterChecker:
+        from tosca_potentials.potentials.filter_checks import FilterChecker
+
+        return FilterChecker([self.service, *(matcher.service for matcher in self.inventory or ())], self._findings)
+
+    @cached_property
     def _splitter(self) -> FilterSplitter:
+        from tosca_potentials.potentials.capability_filters import FilterSplitter
+
         nodes = chain(self.service.nodes.values(), self.inventory_nodes)
         return FilterSplitter(dict.fromkeys(node.type for node in nodes))
 

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from tosca_potentials.model.evaluation.subjects import CapabilityAt, NodeAt, RelationshipAt
 from tosca_potentials.model.templates.entities import Capability, NodeTemplate
 from tosca_potentials.potentials.bit_sets import bits_of, positions_of
-from tosca_potentials.potentials.filter_index import FilterIndex
+
+if TYPE_CHECKING:
+    from tosca_potentials.potentials.filter_index import FilterIndex
 
 _MOST_LISTED = 8
 """A target set with more members than this works them out again when asked, and stores none."""
@@ -35,6 +37,8 @@ class Pool:
 
     @cached_property
     def filter_index(self) -> FilterIndex:
+        from tosca_potentials.potentials.filter_index import FilterIndex
+
         return FilterIndex([RelationshipAt(None, None, None, target.at) for target in self.targets])
 
     @cached_property

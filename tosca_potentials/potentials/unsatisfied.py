@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from attrs import evolve
 
@@ -12,8 +13,9 @@ from tosca_potentials.diagnostics.spans import where
 from tosca_potentials.model.templates.entities import Assignment, NodeTemplate, TemplateRequirement, nodes_of
 from tosca_potentials.model.templates.instance_counts import InstanceCounts
 from tosca_potentials.potentials.matcher import Match, Matcher
-from tosca_potentials.potentials.misses import CandidateTester, miss_notes, nearest
-from tosca_potentials.potentials.selection import Candidate
+
+if TYPE_CHECKING:
+    from tosca_potentials.potentials.selection import Candidate
 
 # Testing every candidate for thousands of failures would take quadratic time, so later failures look at only a few.
 _CANDIDATE_BUDGET = 4000
@@ -128,6 +130,8 @@ class UnsatisfiedReporter:
         return all(target.node is node for target in self._matcher.pool(node, assignment).targets)
 
     def _nearest_misses(self, node: NodeTemplate, assignment: Assignment) -> list[str]:
+        from tosca_potentials.potentials.misses import CandidateTester, miss_notes, nearest
+
         candidates = self._candidates_to_test(node, assignment)
         self._budget -= len(candidates)
         tester = CandidateTester(self._matcher, node, assignment)

@@ -12,7 +12,6 @@ from tosca_potentials.model.evaluation.evaluator import Evaluator
 from tosca_potentials.model.evaluation.subjects import NodeAt
 from tosca_potentials.model.templates.entities import NodeTemplate, Service
 from tosca_potentials.model.types.definitions import Type
-from tosca_potentials.policies.properties import declarations_of, read_property
 from tosca_potentials.potentials.satisfies import Miss
 from tosca_potentials.values.comparison import Incomparable, ordered, same
 from tosca_potentials.values.data import UNSET, Dependency, FrozenMap, Value, dependencies_of, describe
@@ -124,6 +123,8 @@ def weigh_wishes(
     evaluator: Evaluator, wishes: Iterable[Wish], node: NodeTemplate, index: int | None = None
 ) -> tuple[Amount, list[Miss], tuple[Dependency, ...]]:
     """Returns a candidate's total penalty, the wishes that rule it out, and what the undecided wishes wait for."""
+    from tosca_potentials.policies.properties import read_property
+
     total: Amount = 0
     misses = []
     dependencies: tuple[Dependency, ...] = ()
@@ -146,6 +147,8 @@ def _miss(wish: Wish, node: NodeTemplate, actual: Value) -> Miss:
 
 def _written_at(wish: Wish, node: NodeTemplate) -> Span:
     """Returns where the value that a wish is compared with is written."""
+    from tosca_potentials.policies.properties import declarations_of
+
     for declaration in declarations_of(node, wish.matches):
         holder, name = declaration.holder, declaration.name
         if written := holder.attributes.expression(name) or holder.properties.expression(name):

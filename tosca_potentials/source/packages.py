@@ -39,7 +39,7 @@ Origin = str | os.PathLike[str] | Text
 """A file as the user gives it."""
 
 
-@frozen
+@frozen(eq=False, repr=False)
 class Package:
     """A CSAR, or a single file."""
 
@@ -150,7 +150,7 @@ def _archive_in(name: str, stream: IO[bytes]) -> Archive | None:
     return archive
 
 
-@frozen
+@frozen(eq=False, repr=False)
 class _MetaValue:
     """The value of a keyname in TOSCA.meta."""
 

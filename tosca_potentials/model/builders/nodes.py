@@ -25,7 +25,7 @@ from tosca_potentials.values.schemas import EMPTY_MAP
 _UNASSIGNED = CapabilityAssignmentSyntax()
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class _TypeDefaults:
     """The parts that all templates of a type share, as long as they assign nothing to them."""
 

@@ -292,7 +292,7 @@ class CountRule:
     """In 1.x, what is hosted on the template or bound to it, and states no count, has one instance on each of its own."""
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class ValueMapping:
     """Maps a property or attribute of the substituted node to something of this service (TOSCA 2.0 §15.2, §15.3)."""
 
@@ -306,7 +306,7 @@ class ValueMapping:
     """In 1.x, a value that the substituted node must have."""
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class RequirementMapping:
     """Passes the targets of a requirement of the substituted node to templates of this service (TOSCA 2.0 §15.5)."""
 
@@ -317,7 +317,7 @@ class RequirementMapping:
     """Each is a template and its requirement, or a `select` template and None."""
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class Substitution:
     """The substitution mappings of a service template (TOSCA 2.0 §15.1)."""
 

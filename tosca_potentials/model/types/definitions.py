@@ -361,7 +361,7 @@ class RequirementDefinition:
     """A capability's list of valid sources does not apply to it."""
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class Body:
     """All that a type holds, with what it inherits. Each kind of type uses some of the fields."""
 
