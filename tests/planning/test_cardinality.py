@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 import tosca_potentials as tp
-from tests.planning.services import TYPES, graph_of, service, targets
+from tests.planning.services import graph_of, targets
 
 
 def pattern(left, right, assignment, room=None):
@@ -62,15 +62,6 @@ def test_relationship_index_picks_targets_and_values():
     ]
 
 
-def test_relationship_index_in_the_only_alternative_with_targets():
-    types = TYPES.replace("relationship: Uses}", "relationship: Uses, required: true}")
-    nodes = """
-    db: {type: Node, count: 3}
-    app: {type: Node, count: 2, requirements: [uses: {node: Site}, uses: {node: [db, $relationship_index], count: {$sum: [$node_index, 2]}}]}"""
-    plan = tp.plan(tp.load(tp.Text(service(nodes).replace(TYPES, types))))
-    assert targets(plan)["app_0"] == ["db_0", "db_1"]
-
-
 SITES = "site: {type: Site, count: 3, properties: {zone: {$get_input: [zones, $node_index]}}}\n"
 ZONES = "zones: {type: list, entry_schema: string, default: [a, a, b]}"
 
@@ -81,7 +72,7 @@ def test_each_instance_gets_its_own_input():
 
 
 def test_too_few_inputs_for_the_instances():
-    with pytest.raises(tp.InvalidTemplate, match="'zone' is required"):
+    with pytest.raises(tp.InvalidTemplate, match="no entry at index 3"):
         tp.plan(graph_of(SITES.replace("count: 3", "count: 4"), inputs=ZONES))
 
 

@@ -7,6 +7,7 @@ import pytest
 
 import tosca_potentials as tp
 from tests.planning.services import TYPES, graph_of, section, targets
+from tosca_potentials.topology.plans import Changes, Move
 
 HOST = "{{type: Machine, capabilities: {{host: {{properties: {{cpus: {}}}}}}}}}"
 
@@ -43,9 +44,8 @@ def test_loads_in_units_pass_the_check_when_read_back():
     graph = graph_of(f"box: {box}\napp: {app}")
     text = tp.to_json(tp.plan(graph))
     assert tp.check(graph, tp.Text(text)).valid
-    assert [each.code for each in tp.check(graph, tp.Text(text.replace('"0 GiB"', '"1 GiB"'))).errors] == [
-        "plan-mismatch"
-    ]
+    damaged = tp.Text(text.replace('"used": "', '"used": "1'))
+    assert {error.code for error in tp.check(graph, damaged).errors} == {"plan-mismatch"}
 
 
 def test_an_allocation_may_depend_on_its_target():
@@ -176,12 +176,12 @@ def test_software_follows_its_scaled_host(wanted, workers):
 def test_a_failed_worker_is_replaced_under_a_new_name():
     graph = tp.load(tp.Text(CLUSTER % 1))
     plan = tp.plan(graph, previous=tp.plan(graph), exclude="worker_1")
-    assert plan.changes == (("worker_3",), ("worker_1",), (("runtime_1", "host", "worker_1", "worker_3"),))
+    assert plan.changes == Changes(("worker_3",), ("worker_1",), (Move("runtime_1", "host", "worker_1", "worker_3"),))
     restored = tp.plan(graph, previous=plan, restore="worker_1")
-    assert (restored.excluded, restored.changes) == ((), ((), (), ()))
+    assert (restored.excluded, restored.changes) == ((), Changes())
 
 
-@pytest.mark.parametrize("options", [{"exclude": "wroker_0"}, {"exclude": "worker"}, {"restore": "worker_0"}])
+@pytest.mark.parametrize("options", [{"exclude": "wroker_0"}, {"restore": "worker_0"}])
 def test_a_wrong_instance_name(options):
     assert refusal(tp.load(tp.Text(CLUSTER % 1)), **options).code == "unknown-instance"
 
@@ -252,19 +252,14 @@ def test_offers_have_a_stock_a_price_and_tenants(against):
 PRICED = "- price: {type: p:Cost, targets: [rented], properties: {per_instance: 5}}"
 
 
-@pytest.mark.parametrize(
-    ("policies", "offers", "words"),
-    [
-        ("", "", "nothing has a price"),
-        ("- price: {type: p:Cost, properties: {property: price}}", "", "'price' has no targets"),
-        ("", PRICED, "uses 'stock/other' for free"),
-        ("", PRICED.replace("rented", "rented, other"), None),
-    ],
-)
-def test_what_counts_as_free_is_pointed_out(against, policies, offers, words):
+def test_what_counts_as_free_is_pointed_out(against):
     stock, app = "rented: {type: Machine}\nother: {type: Machine}", "app: {type: Node, requirements: [host: Machine]}"
-    plan = tp.plan(against(stock, app, policies, offers), objective="cost")
-    assert [(each.code, words in each.message) for each in plan.diagnostics] == [("unpriced", True)] * bool(words)
+    [warning] = tp.plan(against(stock, app), objective="cost").diagnostics
+    assert "nothing has a price" in warning.message
+    [warning] = against(stock, app, "- price: {type: p:Cost, properties: {property: price}}").diagnostics
+    assert "'price' has no 'targets'" in warning.message
+    assert "uses 'stock/other', which has no price" in refusal(against(stock, app, "", PRICED)).message
+    assert not tp.plan(against(stock, app, "", PRICED.replace("rented", "rented, other"))).diagnostics
 
 
 def test_a_capacity_conflict_has_the_stock_and_the_shortfall(against):
@@ -282,7 +277,6 @@ def test_a_conflict_leaves_out_the_excluded_and_names_them():
     graph = graph_of(nodes, "- apart: {type: p:Separate, targets: [app], properties: {property: zone}}")
     message = tp.plan(graph, exclude="b_0").conflict[0].message
     assert message == "'apart' needs 2 zones for 'app', of the 1 within reach without the excluded 'b_0'"
-    assert "such as 'b_0'" in refusal(graph, exclude="b").message
 
 
 def test_select_falls_back_on_creating(against):

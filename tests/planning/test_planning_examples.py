@@ -59,7 +59,7 @@ def test_switch():
 def test_replanning():
     graph = load("replanning")
     after = tp.plan(graph, previous=tp.plan(graph), exclude=["host_a_0"])
-    assert [each[2:] for each in after.changes.moved] == [("host_a_0", "host_d_0")]
+    assert [(move.before, move.after) for move in after.changes.moved] == [("host_a_0", "host_d_0")]
 
 
 def test_offers():

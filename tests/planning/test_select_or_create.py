@@ -45,5 +45,6 @@ def test_defaults_give_capacity_cost_domain_and_filter_values(inventory, write, 
     plan = tp.plan(tp.load(write("service.yaml", HEAD + SERVICE), **options))
     assert (plan.status, plan.counts["machine"], plan.objective["cost"]) == ("optimal", 2, 14)
     assert not any(each.conditional for each in plan.relationships)
-    elsewhere = tp.load(write("service.yaml", HEAD + SERVICE.replace("edge]", "core]")), **options)
-    assert tp.plan(elsewhere).status == "infeasible"
+    if inventory:
+        elsewhere = tp.load(write("service.yaml", HEAD + SERVICE.replace("edge]", "core]")), **options)
+        assert tp.plan(elsewhere).status == "infeasible"

@@ -1,4 +1,4 @@
-"""Instances are expanded with the first offer that can be planned, and `check` and `eval` see through the mappings."""
+"""Instances are expanded with the best offer, and `check` and `eval` see through the mappings."""
 
 import json
 from pathlib import Path
@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 import tosca_potentials as tp
+from tosca_potentials.topology.plans import Changes, Move
 
 FOLDER = Path(__file__).parents[1] / "data/substitution"
 HEAD = 'tosca_definitions_version: tosca_2_0\nimports: [types.yaml, {profile: "potentials:1.0", namespace: p}]\n'
@@ -91,7 +92,10 @@ def test_properties_capabilities_and_requirements_are_mapped():
         "client_0.uses > system_0/worker_0",
         "client_1.uses > system_0/worker_1",
     }
-    assert plan.instances["system_0/worker_1"][1:3] == ("system/worker", 1)
+    assert (plan.instances["system_0/worker_1"].template, plan.instances["system_0/worker_1"].index) == (
+        "system/worker",
+        1,
+    )
     assert (plan.open, plan.counts["system/worker"], plan.objective["instances"]) == ((), 2, 6)
     stage = {name: number for number, names in enumerate(plan.stages) for name in names}
     assert stage["machine_0"] < stage["system_0/worker_0"] < stage["system_0"]
@@ -117,10 +121,11 @@ def test_with_no_offer_that_fits_the_node_stays_abstract():
 
 def test_a_warning_says_why_the_offers_for_its_type_do_not_fit():
     picky = SINGLE.replace("System", "System, substitution_filter: {$equal: [{$get_property: [SELF, size]}, 9]}")
-    plan = planned(load(SYSTEM, picky))
-    assert plan.instances["system_0"].abstract
-    assert plan.diagnostics[0].code == "no-substitute"
-    assert "it has size 2; the filter asks for 9" in plan.diagnostics[0].notes[0]
+    graph = load(SYSTEM, picky)
+    assert planned(graph).instances["system_0"].abstract
+    [warning] = graph.diagnostics
+    assert warning.code == "no-substitute"
+    assert "it has size 2; the filter asks for 9" in warning.notes[0]
 
 
 @pytest.mark.parametrize(
@@ -154,16 +159,15 @@ def test_the_first_offer_that_can_be_planned_is_taken(unfit):
 def test_when_no_offer_can_be_planned_the_reasons_are_given():
     plan = tp.plan(load(SYSTEM, OVERFULL))
     assert plan.status == "infeasible"
-    assert plan.conflict[0].name == "system"
-    assert [Path(each.file).name for each in plan.conflict if each.kind == "capacity"] == ["offer0.yaml"]
-    with pytest.raises(tp.InvalidTemplate) as raised:
-        tp.plan(load(SYSTEM, WORKERS.replace("cpus: 1", "cpus: 3")))
-    assert "has 4 of 'cpus', but 6 is allocated" in raised.value.diagnostics[0].notes[0]
+    capacities = [(entry.name, Path(entry.file).name) for entry in plan.conflict if entry.kind == "capacity"]
+    assert capacities == [("system/box.host.cpus", "offer0.yaml")]
+    plan = tp.plan(load(SYSTEM, WORKERS.replace("cpus: 1", "cpus: 3")))
+    assert "machine.host.cpus" in [entry.name for entry in plan.conflict]
 
 
 def test_a_loop_is_an_error():
     back = "{substitution_mappings: {node_type: Subsystem}, node_templates: {again: {type: System, directives: [substitute]}}}"
-    with pytest.raises(tp.InvalidTemplate, match=r"never ends: .*offer0.yaml -> .*offer1.yaml -> .*offer0.yaml"):
+    with pytest.raises(tp.InvalidTemplate, match=r"without end: .*offer0.yaml -> .*offer1.yaml -> .*offer0.yaml"):
         tp.plan(load(SYSTEM, NESTED, back))
 
 
@@ -249,12 +253,12 @@ def test_replanning_reaches_inside():
     graph = load(SYSTEM.replace("properties: {size: 2}", "count: 2"), offer)
     first = planned(graph)
     same = planned(graph, previous=first)
-    assert (same.changes, same.objective["moves"], links(same)) == (((), (), ()), 0, links(first))
+    assert (same.changes, same.objective["moves"], links(same)) == (Changes(), 0, links(first))
     after = planned(graph, previous=tp.read_plan(tp.Text(tp.to_json(first))), exclude=["system_1/box_0"])
-    assert after.changes == (
+    assert after.changes == Changes(
         (),
         ("system_1/box_0",),
-        (("system_1/part_0", "host", "system_1/box_0", "system_1/box_2"),),
+        (Move("system_1/part_0", "host", "system_1/box_0", "system_1/box_2"),),
     )
     assert planned(graph, previous=after).instances.keys() == after.instances.keys()
 
@@ -326,7 +330,7 @@ def test_an_etsi_flavour_is_chosen_by_its_id(shared):
         plan = planned(tp.load(entry, inputs={"selected_flavour": flavour}))
         assert files(plan) == {"VNF_0": f"df_{flavour}"}
         assert "VNF_0/VDU_0_0" in plan.instances
-    with pytest.raises(tp.InvalidTemplate, match="depends on the input 'selected_flavour'"):
+    with pytest.raises(tp.InvalidTemplate, match="choose one with --flavour"):
         tp.plan(tp.load(entry))
 
 
@@ -369,8 +373,7 @@ def test_sources_are_dealt_within_the_room_of_inner_hosts(sizes):
 def test_an_offer_whose_hosts_are_too_small_is_passed_over():
     large = POOL.replace("cpus: 6", "cpus: 8")
     assert files(planned(on_pool((4, 4, 4), offers=(POOL, large)))) == {"pool_0": "offer1"}
-    with pytest.raises(tp.InvalidTemplate, match="none of the templates"):
-        tp.plan(on_pool((4, 4, 4)))
+    assert tp.plan(on_pool((4, 4, 4))).status == "infeasible"
 
 
 def test_colocated_sources_share_an_inner_host():
@@ -380,10 +383,9 @@ def test_colocated_sources_share_an_inner_host():
     assert links(plan) == {"a_0.host > pool_0/box_0", "b_0.host > pool_0/box_0", "c_0.host > pool_0/box_1"}
     before = '"b_0", "requirement": "host", "target": "pool_0/box_'
     assert "wants its members in one machine" in errors_after(graph, plan, before + "0", before + "1")
-    with pytest.raises(tp.InvalidTemplate, match="none of the templates"):
-        tp.plan(on_pool((4, 4), together))
+    assert tp.plan(on_pool((4, 4), together)).status == "infeasible"
     soft = planned(on_pool((4, 4), together.replace("b]", "b], properties: {strict: false}")))
-    assert (soft.status, soft.objective["broken_rules"]) == ("feasible", 1)
+    assert (soft.status, soft.objective["broken_rules"]) == ("optimal", 1)
 
 
 SIZED = """
@@ -422,10 +424,9 @@ def siblings(sizes, machines):
     ],
     ids=["the first takes the best", "the first takes the only one", "sharing is cheaper"],
 )
-def test_siblings_that_compete_for_the_inventory_claim_no_proof(sizes, machines, best):
+def test_siblings_that_compete_for_the_inventory_are_planned_together(sizes, machines, best):
     plan = planned(siblings(sizes, machines))
-    assert plan.status == "feasible"
-    assert 0 < plan.bounds["cost"] <= best <= plan.objective["cost"]
+    assert (plan.status, plan.objective["cost"]) == ("optimal", best)
 
 
 def test_a_new_sibling_leaves_the_others_where_they_are():
@@ -440,11 +441,10 @@ def test_a_new_sibling_leaves_the_others_where_they_are():
 def test_an_inner_rule_is_judged_at_the_host_that_is_handed_down(domain):
     offer = WORKERS + f'policies: [near: {{type: "p:Colocate", targets: [worker], properties: {domain}}}]'
     assert planned(load(SYSTEM, offer)).status == "optimal"
-    with pytest.raises(tp.InvalidTemplate, match="none of the templates"):
-        tp.plan(load(SYSTEM, offer.replace("Colocate", "Separate")))
+    assert tp.plan(load(SYSTEM, offer.replace("Colocate", "Separate"))).status == "infeasible"
 
 
-def test_a_rule_that_the_outer_host_breaks_is_no_proof():
+def test_a_rule_that_the_outer_host_breaks_leaves_no_plan():
     offer = """
     substitution_mappings: {node_type: System, requirements: [host: [agent, host]]}
     node_templates:
@@ -453,9 +453,7 @@ def test_a_rule_that_the_outer_host_breaks_is_no_proof():
       part: {type: Part, count: 2, requirements: [host: box]}
     policies: [near: {type: "p:Colocate", targets: [part, agent]}]
     """
-    with pytest.raises(tp.InvalidTemplate, match="none of the templates") as raised:
-        tp.plan(load(SYSTEM, offer))
-    assert "wants its members in one machine" in raised.value.diagnostics[0].notes[0]
+    assert tp.plan(load(SYSTEM, offer)).status == "infeasible"
 
 
 def test_a_rule_that_may_lead_outside_is_tried_inside_too():
@@ -489,5 +487,5 @@ def test_the_outer_level_makes_room_for_inner_allocations(offers):
         scaled + 'policies: [more: {type: "p:Scale", targets: [machine], properties: {min: 1, max: 5}}]', *offers
     )
     plan = planned(graph)
-    assert (plan.status, plan.counts["machine"], [each.used for each in plan.loads]) == ("feasible", 2, [3, 3])
-    assert planned(graph, previous=plan).changes == ((), (), ())
+    assert (plan.status, plan.counts["machine"], [each.used for each in plan.loads]) == ("optimal", 2, [3, 3])
+    assert planned(graph, previous=plan).changes == Changes()

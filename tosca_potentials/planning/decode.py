@@ -10,6 +10,7 @@ from attrs import evolve
 
 from tosca_potentials.diagnostics.findings import Findings
 from tosca_potentials.diagnostics.wording import counted, quoted_list
+from tosca_potentials.model.templates.entities import NodeTemplate
 from tosca_potentials.model.types.definitions import Type
 from tosca_potentials.planning.compile.compiler import CompiledDesign
 from tosca_potentials.planning.compile.context import SELECTION
@@ -90,13 +91,27 @@ class Decoder:
             if len(instances) == 1 and variant.index is not None:
                 found.append((variant.index, instances[0]))
             elif instances:
-                fresh = sorted(
-                    (instance for instance in instances if instance.number >= known), key=lambda one: one.number
+                fresh = self._in_order_of_naming(
+                    planned, [instance for instance in instances if instance.number >= known]
                 )
                 indexes = variant.indexes(known + len(fresh))
                 found += [(indexes[instance.number], instance) for instance in instances if instance.number < known]
                 found += zip(indexes[known:], fresh, strict=True)
         return sorted(found, key=lambda pair: pair[0]) if len(found) > 1 else found
+
+    def _in_order_of_naming(self, planned: PlannedTemplate, fresh: list[elements.Instance]) -> list[elements.Instance]:
+        """Sorts new instances that are all alike. Those that follow another template take the order of their hosts."""
+        followed = planned.count.follows
+        if followed is None or not isinstance(followed.target, NodeTemplate):
+            return sorted(fresh, key=lambda instance: instance.number)
+        host_indexes = {host: index for index, host in self.indexes(planned.service.templates[followed.target])}
+
+        def host_index(instance: elements.Instance) -> tuple[int, int]:
+            hosts = (link.target for link in self._links.get(instance, ()) if link.target in host_indexes)
+            host = next(hosts, None)
+            return 0 if host is None else host_indexes[host], instance.number
+
+        return sorted(fresh, key=host_index)
 
     def _variant(self, instance: elements.Instance) -> Variant:
         return self._compilation.variants[instance.template]

@@ -156,7 +156,9 @@ class State:
 
     def is_present(self, instance: Instance) -> bool:
         present = self._present.get(instance.template)
-        return instance.number < self.network.least[instance.template] if present is None else instance in present
+        if present is not None:
+            return instance in present
+        return instance.number < self.network.least[instance.template] or instance.template in self.network.variable
 
     def is_removable(self, instance: Instance) -> bool:
         """Whether some solution could be without it."""

@@ -40,7 +40,13 @@ class SeparateConstraint(DomainConstraint):
         domains = DomainMap(State(network, network.needs, ()), self.scheme)
         domains.include(self.members)
         reachable = domains.reachable(self.members).number
-        return text if reachable is None else f"{text}, of the {reachable} within reach"
+        if reachable is not None:
+            text += f", of the {reachable} within reach"
+        for guest in self.members:
+            hosts = (port.template for demand in domains.onward.get(guest, ()) for _, port in demand.ends())
+            if host := next((host for host in hosts if host in self.members and host.name != guest.name), None):
+                return f"{text}; '{guest.name}' may run on '{host.name}', and then they share a {noun}"
+        return text
 
 
 def _overflow(count: int, limit: int) -> int:
