@@ -10,6 +10,7 @@ from tosca_potentials.export.plan_wording import shown_criteria
 from tosca_potentials.export.wording import base_name
 from tosca_potentials.topology.plans import Plan, Totals
 
+_MAX_ALIKE_CHANGES = 3
 _SIZE_UNITS = {"GB": 10**9, "GiB": 2**30, "MB": 10**6, "MiB": 2**20}
 
 
@@ -40,12 +41,26 @@ def differences(plan: Plan, other: Plan) -> list[str]:
         if other_counts[template] != counts[template]
     ]
     choices, other_choices = _choices(plan), _choices(other)
+    changed: dict[tuple[str, str], list[str]] = {}
     for template, question in other_choices | choices:
-        chosen = other_choices.get((template, question), Counter())
+        before, after = (made.get((template, question), Counter()) for made in (choices, other_choices))
         # What a template of only one of the plans chooses is no news.
-        if counts[template] and other_counts[template] and chosen != choices.get((template, question), {}):
-            found.append(f"{template}{question} {_counted_names(chosen)}")
+        if counts[template] and other_counts[template] and before != after:
+            changed.setdefault((question, _change_of_choice(before, after)), []).append(template)
+    for (question, change), templates in changed.items():
+        if len(templates) > _MAX_ALIKE_CHANGES:
+            found.append(f"({len(templates):,} templates){question} {change}")
+        else:
+            found += [f"{template}{question} {change}" for template in templates]
     return found
+
+
+def _change_of_choice(before: Counter[str], after: Counter[str]) -> str:
+    """Says what is chosen instead. Where much stays as it was, it names only the part that changes."""
+    gained, lost = after - before, before - after
+    if gained and lost and (before & after).total() > 1:
+        return f"{_counted_names(gained)} in place of {_counted_names(lost)}"
+    return _counted_names(after)
 
 
 def _instance_counts(plan: Plan) -> Counter[str]:

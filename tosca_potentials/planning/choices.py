@@ -15,6 +15,7 @@ from tosca_potentials.planning.conflict_wording import conflict_entries
 from tosca_potentials.planning.objectives import last_resorts, stated_objective
 from tosca_potentials.planning.questions import PlanQuestion, PotentialName
 from tosca_potentials.planning.searching import SearchSettings, SolvedDesign, search_design
+from tosca_potentials.solver.component_search import SearchOptions
 from tosca_potentials.solver.conflicts import find_conflict
 from tosca_potentials.solver.objective import Criterion, Objective, Score
 from tosca_potentials.solver.work import Work
@@ -129,7 +130,7 @@ class _AlternativeSearch:
         return search_design(
             self._design,
             work,
-            SearchSettings(),
+            SearchSettings(SearchOptions(last_criterion=Criterion.UNMADE)),
             lambda design: [self._question.constraint(design.compilation, potentials)],
         )
 

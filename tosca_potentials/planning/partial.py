@@ -2,54 +2,123 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from itertools import islice
 
 from attrs import evolve
 
+from tosca_potentials.diagnostics.wording import counted, quoted_list
 from tosca_potentials.planning.compile.compiler import CompiledDesign
+from tosca_potentials.planning.compile.context import SELECTION
 from tosca_potentials.planning.compile.variants import PlannedTemplate, index_sequence
 from tosca_potentials.planning.conflict_wording import conflict_entries
 from tosca_potentials.planning.decode import Decoder
 from tosca_potentials.solver.component_search import SearchOptions
 from tosca_potentials.solver.conflicts import find_conflict
 from tosca_potentials.solver.constraints.at_least import AtLeastConstraint
-from tosca_potentials.solver.elements import InstanceRange
+from tosca_potentials.solver.elements import Assumption, InstanceRange
+from tosca_potentials.solver.obstacles import Obstacles, find_obstacles
+from tosca_potentials.solver.problem import Result
 from tosca_potentials.solver.search import solve
 from tosca_potentials.solver.work import Work
 from tosca_potentials.topology.plans import Unplaced
 
-_MOST_EXPLAINED = 20
+_MOST_CONFLICTS = 20
+"""A conflict is searched for so many templates at most."""
 _NOT_EXPLAINED = "no place was found for it beside the instances that are placed"
 
 
-def unplaced_instances(design: CompiledDesign, decoder: Decoder, work: Work) -> tuple[Unplaced, ...]:
-    history = design.compilation.history
-    placed = {
-        planned: decoder.indexes(planned) for service in decoder.services for planned in service.templates.values()
+def unplaced_instances(design: CompiledDesign, decoder: Decoder, result: Result, work: Work) -> tuple[Unplaced, ...]:
+    """The reason is what rules out each target. Where that does not tell, it is a conflict, if one is found in time."""
+    templates = [planned for service in decoder.services for planned in service.templates.values()]
+    placed = {planned: {index for index, _ in decoder.indexes(planned)} for planned in templates}
+    short = [planned for planned in templates if len(placed[planned]) < planned.count.lower]
+    obstacles = _obstacles(design, result, short)
+    reasons = {planned: _obstacles_text(design, found, short) for planned, found in obstacles.items()}
+    explained = {planned for planned, found in obstacles.items() if _is_the_whole_reason(design, found, short)}
+    unexplained = [planned for planned in short if planned not in explained][:_MOST_CONFLICTS]
+    counts = {planned: min(len(indexes), planned.count.lower) for planned, indexes in placed.items()}
+    for position, planned in enumerate(unexplained):
+        if not work.is_spent and not work.must_stop():
+            share = work.share(work.left / (len(unexplained) - position))
+            if conflict := _reason_from_conflict(design, counts | {planned: counts[planned] + 1}, share):
+                reasons[planned] = conflict
+    return tuple(
+        Unplaced(name, reasons.get(planned, _NOT_EXPLAINED))
+        for planned in short
+        for name in _missing_names(design, planned, placed[planned])
+    )
+
+
+def _missing_names(design: CompiledDesign, planned: PlannedTemplate, placed: set[int]) -> list[str]:
+    """Returns the names that a template's instances lack: first previous ones that no longer run, and last new ones."""
+    history, stem = design.compilation.history, planned.stem
+    previous = [] if planned.is_numbered else sorted(history.previous_names(stem))
+    running = set(history.running_indexes(stem, previous))
+    previous.sort(key=running.__contains__)
+    free = (index for index in index_sequence(previous, history.excluded_indexes(stem)) if index not in placed)
+    return [history.name(stem, index) for index in sorted(islice(free, planned.count.lower - len(placed)))]
+
+
+def _obstacles(
+    design: CompiledDesign, result: Result, short: Sequence[PlannedTemplate]
+) -> dict[PlannedTemplate, Obstacles]:
+    """Finds those of the templates that have only one form, as another form might have other needs."""
+    planned_of = {
+        variant.solver_template: planned
+        for planned in short
+        if len({(variant.form, variant.offer) for variant in planned.variants}) == 1
+        for variant in planned.variants
     }
-    short = [planned for planned, instances in placed.items() if len(instances) < planned.count.lower]
-    unplaced = []
-    for position, planned in enumerate(short):
-        reason = _NOT_EXPLAINED
-        if position < _MOST_EXPLAINED and not work.is_spent:
-            counts = {other: min(len(instances), other.count.lower) for other, instances in placed.items()}
-            share = work.share(work.left / (min(len(short), _MOST_EXPLAINED) - position))
-            reason = _reason(design, counts | {planned: counts[planned] + 1}, share) or reason
-        taken = {index for index, _ in placed[planned]}
-        previous = () if planned.is_numbered else sorted(history.previous_names(planned.stem))
-        free = (
-            index for index in index_sequence(previous, history.excluded_indexes(planned.stem)) if index not in taken
-        )
-        unplaced += [
-            Unplaced(history.name(planned.stem, index), reason)
-            for index in islice(free, planned.count.lower - len(taken))
-        ]
-    return tuple(unplaced)
+    found = find_obstacles(design.problem, result, planned_of)
+    return {planned_of[template]: obstacles for template, obstacles in found.items()}
 
 
-def _reason(design: CompiledDesign, counts: dict[PlannedTemplate, int], work: Work) -> str | None:
-    """Returns why the templates cannot have these numbers of instances, if that can be proven."""
-    ranges, constraints = list(design.problem.ranges), [rule for rule in design.problem.constraints if not rule.is_soft]
+def _is_the_whole_reason(design: CompiledDesign, obstacles: Obstacles, short: Sequence[PlannedTemplate]) -> bool:
+    """Whether no further target could be had, or those that could are left out for reasons of their own."""
+    return not obstacles.has_stock or bool(_left_out_targets(design, obstacles, short))
+
+
+def _left_out_targets(design: CompiledDesign, obstacles: Obstacles, short: Sequence[PlannedTemplate]) -> list[str]:
+    """Returns the names of the target templates that lack instances themselves."""
+    targets = {design.compilation.variants[port.template].planned for _, port in obstacles.demand.ends()}
+    return list(dict.fromkeys(planned.name for planned in short if planned in targets))
+
+
+def _obstacles_text(design: CompiledDesign, obstacles: Obstacles, short: Sequence[PlannedTemplate]) -> str:
+    """Counts the targets by what is in the way."""
+    demand = obstacles.demand
+    subject = "its selection" if demand.name == SELECTION else f"'{demand.name}'"
+    needs = f"{subject} needs {'a target' if demand.count == 1 else counted(demand.count, 'different target')}"
+    causes: Counter[str] = Counter()
+    taken = design.capacity.amounts.get(demand, {})
+    for port, number in obstacles.full.items():
+        # A Reserve is a capacity of 0 for those that it keeps out.
+        limits = design.capacity.limits.get(port, {})
+        ban = next((resource for resource in limits if isinstance(resource, Assumption) and resource in taken), None)
+        causes["with no room" if ban is None else _ruled_out_by(ban)] += number
+    for assumption, number in obstacles.forbidden.items():
+        causes[_ruled_out_by(assumption)] += number
+    matching = causes.total() + obstacles.free
+    text = f"{needs}; {matching or 'none'} in the plan {'match' if matching > 1 else 'matches'}"
+    if causes:
+        text += ": " + ", ".join(f"{number:,} {cause}" for cause, number in causes.most_common())
+    if missing := _left_out_targets(design, obstacles, short):
+        text += f"; instances of {quoted_list(missing)} are left out too"
+    return text
+
+
+def _ruled_out_by(assumption: Assumption | None) -> str:
+    if assumption is None or assumption.kind != "policy":
+        return "ruled out by its filter or its other relationships"
+    return f"ruled out by '{assumption.name}'"
+
+
+def _reason_from_conflict(design: CompiledDesign, counts: Mapping[PlannedTemplate, int], work: Work) -> str:
+    """Returns why the templates cannot have these numbers of instances, or nothing if that is not proven."""
+    ranges = list(design.problem.ranges)
+    constraints = [constraint for constraint in design.problem.constraints if not constraint.is_soft]
     for planned, count in counts.items():
         templates = [variant.solver_template for variant in planned.variants]
         if len(templates) == 1:
@@ -59,6 +128,6 @@ def _reason(design: CompiledDesign, counts: dict[PlannedTemplate, int], work: Wo
     problem = evolve(design.problem, ranges=ranges, constraints=constraints)
     impossible = solve(problem, work.share(work.left / 2), SearchOptions(any_solution=True)).impossible
     if impossible is None:
-        return None
+        return ""
     entries = conflict_entries(evolve(design, problem=problem), impossible, find_conflict(impossible, work).statements)
     return "; ".join(entry.message for entry in entries)

@@ -58,8 +58,8 @@ def make_plan(request: PlanRequest, work: Work) -> PlanResult:
     if solved.result.status in ("infeasible", "unknown"):
         return PlanResult([_without_topology(solved, work)], findings, runs)
     results = [solved.result, *_runners_up(solved, request.runners_up, work)]
-    if len(results) > 1 and min(result.score for result in results) < solved.result.score:
-        results = [evolve(result, bound=solved.result.bound) for result in sorted(results, key=lambda one: one.score)]
+    # Where the searches prove nothing, a later one may find what an earlier one has missed.
+    results.sort(key=lambda result: result.score)
     plans = [_with_topology(solved.design, result, work) for result in results]
     is_exact = not solved.design.compilation.has_unsettled_offers
     if not is_exact:
@@ -115,7 +115,7 @@ def _with_topology(design: CompiledDesign, result: Result, work: Work) -> Plan:
     if compilation.request.is_partial:
         from tosca_potentials.planning.partial import unplaced_instances
 
-        unplaced = unplaced_instances(design, decoder, work)
+        unplaced = unplaced_instances(design, decoder, result, work)
     plan = decoder.plan(compilation.values.findings)
     compilation.values.stop_at_mistakes()
     bounds: Mapping[str, float] = {}

@@ -17,7 +17,7 @@ from tosca_potentials.solver.objective import Criterion, Score
 from tosca_potentials.solver.outlook import Outlook
 from tosca_potentials.solver.packing_view import ViewOptions
 from tosca_potentials.solver.problem import MethodRun
-from tosca_potentials.solver.pruning import prune
+from tosca_potentials.solver.pruning import prune, take_out_stuck
 from tosca_potentials.solver.solution import Solution
 from tosca_potentials.solver.state import Decision
 from tosca_potentials.solver.work import Work
@@ -44,6 +44,8 @@ _ENDLESS = 100_000
 class SearchOptions:
     any_solution: bool = False
     """The question is only whether there is a solution."""
+    last_criterion: Criterion | None = None
+    """The criteria after this one only guide the search, which does not go on for their sake."""
     methods: frozenset[str] = METHODS
     """The sub-solvers that may be used. Tests leave some out, to force the others."""
 
@@ -85,7 +87,9 @@ class ComponentSearch:
 
     @property
     def is_proven(self) -> bool:
-        score = self.score
+        score, last = self.score, self._options.last_criterion
+        if score is not None and last is not None:
+            score = self._objective.up_to(score, last)
         return self.is_impossible or (score is not None and (self._options.any_solution or score <= self.bound))
 
     @property
@@ -252,7 +256,10 @@ class ComponentSearch:
         spread: Spread | None = None,
         accepts_equal: bool = False,
     ) -> None:
-        Constructor(solution, self.outlook, strategy, work, spread).complete(order)
+        constructor = Constructor(solution, self.outlook, strategy, work, spread)
+        constructor.complete(order)
+        if take_out_stuck(solution):
+            constructor.complete(())
         prune(solution, self.outlook, solution.variable_instances(), work)
         self._offer(solution, accepts_equal)
 

@@ -34,6 +34,17 @@ def take_out_unlinked(solution: Solution, mark: int) -> None:
         take_out(solution, [target for target in targets if not state.incoming(target)])
 
 
+def take_out_stuck(solution: Solution) -> bool:
+    """Removes the instances whose decisions are stuck, if the solution is feasible without them, and says whether it is."""
+    state = solution.state
+    mark = state.mark()
+    while stuck := [decision.instance for decision in state.pending if state.is_removable(decision.instance)]:
+        take_out(solution, stuck)
+    if not state.is_feasible:
+        state.undo(mark)
+    return state.mark() > mark
+
+
 def prune(solution: Solution, outlook: Outlook, instances: Iterable[Instance], work: Work) -> None:
     """Removes each of these instances that can simply be left out, and then those that only it needed."""
     state = solution.state

@@ -87,6 +87,23 @@ class Solution:
         return True
 
 
+def restored_solution(component: Component, instances: Iterable[Instance], links: Iterable[Link]) -> Solution:
+    """Returns the part of a finished solution that belongs to a component, so that it can be changed."""
+    solution = Solution(component)
+    state, variable = solution.state, set(component.variable)
+    for instance in instances:
+        if instance.template in variable and not state.is_present(instance):
+            state.create(instance)
+    demands = {demand for need in component.needs for demand in need.demands}
+    for link in links:
+        if link.demand in demands:
+            state.link(link)
+    for decision in list(state.pending):
+        state.close(decision)
+    state.commit()
+    return solution
+
+
 def _update_seats(
     port_list: PortList, seats: list[Seat], places: dict[Seat, int], instance: Instance, sign: int
 ) -> None:
