@@ -15,6 +15,7 @@ from tosca_potentials.deployment.workflow_calls import Condition
 from tosca_potentials.diagnostics.findings import Findings
 from tosca_potentials.topology.bound_records import BoundRelationship
 from tosca_potentials.values.data import FrozenMap, Value, read_only, text_of, to_plain
+from tosca_potentials.values.picklable import PickledWithDesign
 from tosca_potentials.values.schemas import EMPTY_MAP
 
 _NO_INPUTS = FrozenMap()
@@ -30,7 +31,7 @@ class StepRelationship:
 
 
 @frozen(eq=False, repr=False)
-class Step:
+class Step(PickledWithDesign):
     """One operation to run. It says what to run and where, and connects that to the state of its topology."""
 
     id: str
@@ -160,7 +161,7 @@ _NOTHING_TO_PREVIEW = StepPreview(_NO_INPUTS, ())
 
 
 @frozen(eq=False, repr=False)
-class Steps(Sequence[Step]):
+class Steps(Sequence[Step], PickledWithDesign):
     """Steps in an order that can be run. Any other order that keeps to `after` can be run too."""
 
     _steps: tuple[Step, ...]

@@ -21,6 +21,7 @@ from tosca_potentials.potentials.misses import CandidateResult, CandidateTester,
 from tosca_potentials.potentials.satisfies import Miss
 from tosca_potentials.potentials.selection import assess_candidate
 from tosca_potentials.values.data import Dependency
+from tosca_potentials.values.picklable import PickledWithDesign
 from tosca_potentials.values.scalars import Amount
 
 DECIDED_BY_TYPE = ("node-type", "capability")
@@ -68,7 +69,7 @@ class ExplanationAnswer:
 
 
 @frozen
-class Explanation:
+class Explanation(PickledWithDesign):
     """The answers to the questions that one node asks."""
 
     node: Node

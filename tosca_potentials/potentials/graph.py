@@ -29,6 +29,7 @@ from tosca_potentials.potentials.matcher import Match, Matcher
 from tosca_potentials.potentials.pools import TargetSet
 from tosca_potentials.potentials.unsatisfied import needs_targets
 from tosca_potentials.values.data import Value
+from tosca_potentials.values.picklable import PickledWithDesign
 
 if TYPE_CHECKING:
     from tosca_potentials.model.descriptions.records import PropertyDescription
@@ -56,7 +57,7 @@ class Potential:
 
 
 @frozen(eq=False)
-class Requirement:
+class Requirement(PickledWithDesign):
     """One requirement of one node, with the match of each of its assignments."""
 
     source: Node = field(repr=False)
@@ -147,7 +148,7 @@ class Potentials(Collection[Potential]):
 
 
 @frozen(eq=False, repr=False)
-class Node:
+class Node(PickledWithDesign):
     """A node template of the service, or a node of the inventory."""
 
     graph: Graph
@@ -222,7 +223,7 @@ class Node:
 
 
 @frozen(eq=False, repr=False)
-class Graph:
+class Graph(PickledWithDesign):
     """A design: its node templates, and the potentials between them."""
 
     analysis: Analysis

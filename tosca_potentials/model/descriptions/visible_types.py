@@ -11,12 +11,13 @@ from tosca_potentials.model.descriptions.records import PropertyDescription, Typ
 from tosca_potentials.model.file_paths import FilePaths
 from tosca_potentials.model.namespaces import Module
 from tosca_potentials.model.types.definitions import BUILTIN_TYPES, Type
+from tosca_potentials.values.picklable import PickledWithDesign
 
 KINDS = ("node", "relationship", "capability", "data", "artifact", "interface", "group", "policy")
 """Where types of several kinds have one name, the earlier kind is meant."""
 
 
-class VisibleTypes(Mapping[str, TypeDescription]):
+class VisibleTypes(Mapping[str, TypeDescription], PickledWithDesign):
     """Finds a type by any name that a template could write, such as `Compute` for `tosca.nodes.Compute`.
 
     Iterating gives the full names. Each description is made when it is asked for.

@@ -66,6 +66,10 @@ class _ValueKey:
     def __str__(self) -> str:
         return f"{name_of(self.subject)}.{self.name}"
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """An id means nothing in another process, so a pickled key is one that is never asked for."""
+        return object, ()
+
 
 @frozen(eq=False, repr=False)
 class _LateCheck:

@@ -20,6 +20,7 @@ from tosca_potentials.model.types.definitions import (
 )
 from tosca_potentials.source.tree import Node, Scalar
 from tosca_potentials.values.data import Dependency, DependencyKind, Pending, Value
+from tosca_potentials.values.picklable import PickledWithDesign
 from tosca_potentials.values.schemas import EMPTY_MAP
 
 if TYPE_CHECKING:
@@ -60,7 +61,7 @@ class Interface:
 
 
 @frozen(eq=False)
-class Capability:
+class Capability(PickledWithDesign):
     """A capability of a node template (TOSCA 2.0 §8.3). Templates that assign nothing to it share one."""
 
     name: str
@@ -222,7 +223,7 @@ class NodeTemplate:
 
 
 @frozen(eq=False, slots=False)
-class Group:
+class Group(PickledWithDesign):
     """A group of node templates and other groups (TOSCA 2.0 §16.2)."""
 
     name: str
@@ -256,7 +257,7 @@ def nodes_of(target: NodeTemplate | Group) -> tuple[NodeTemplate, ...]:
 
 
 @frozen(eq=False)
-class Policy:
+class Policy(PickledWithDesign):
     """A policy of any type (TOSCA 2.0 §16.4). The package `policies` reads those that a plan must keep."""
 
     name: str

@@ -26,6 +26,7 @@ from tosca_potentials.model.assigned_values import (
 from tosca_potentials.model.types.inherited_map import extended
 from tosca_potentials.source.locations import Location
 from tosca_potentials.source.tree import Node, Scalar
+from tosca_potentials.values.picklable import PickledWithDesign
 from tosca_potentials.values.scalars import SCALAR_UNITS
 from tosca_potentials.values.schemas import EMPTY_MAP, SCHEMAS, Definition, Shape
 
@@ -48,7 +49,7 @@ class DefiningModule(Protocol):
     def type_named(self, kind: str, name: str) -> Type | None: ...
 
 
-class Type:
+class Type(PickledWithDesign):
     """A type of any kind (§6.4). Its syntax, its parent and its body are each worked out on first use."""
 
     def __init__(self, kind: str, name: str, module: DefiningModule | None, keys: tuple[Hashable, ...]) -> None:
