@@ -10,7 +10,7 @@ from tosca_potentials.api.deployments import sized
 from tosca_potentials.api.runtime import large_input_settings
 from tosca_potentials.api.topologies import read_plan
 from tosca_potentials.checking import audit
-from tosca_potentials.deployment.replacement import Replacement, find_replacement, with_carried_state
+from tosca_potentials.deployment.replacement import Replacement, find_replacement, share_state, with_carried_state
 from tosca_potentials.deployment.running_plan import RunningPlan, raise_for_mistakes, start_running
 from tosca_potentials.deployment.step_lists import declarative_steps, transition_steps, workflow_steps
 from tosca_potentials.deployment.steps import Steps
@@ -22,11 +22,12 @@ from tosca_potentials.potentials.graph import Graph
 from tosca_potentials.source.packages import Origin
 from tosca_potentials.topology.plans import Plan
 from tosca_potentials.values.data import Value, read_only
+from tosca_potentials.values.picklable import PickledWithDesign
 
 _NEEDS_OLD_DESIGN = "to take down what has left the design, give the design of the previous plan too (--previous-file)"
 
 
-class Topology:
+class Topology(PickledWithDesign):
     """The instances of a plan with their run-time state. It runs nothing, and threads may share it.
 
     It is the one thing in the API that changes: finishing a step, or setting an attribute, stores a value in it.
@@ -39,11 +40,13 @@ class Topology:
         *,
         previous: Topology | Plan | Origin | None = None,
         functions: Mapping[str, Callable[..., object]] | None = None,
+        resume: bool = False,
     ) -> None:
         """Raises InvalidPlan.
 
         `previous` is what is running now: a plan of the same design, or a Topology of any. `functions` answer the
-        custom functions of their names, and get the evaluated arguments by position.
+        custom functions of their names, and get the evaluated arguments by position. With `resume`, the plan was saved
+        part of the way from `previous`, so all its state is current, also that of the instances that are made anew.
         """
         self._functions = dict(functions or {})
         self._replacement: Replacement | None = None
@@ -53,12 +56,12 @@ class Topology:
             self._design = graph
             self._running = self._start(graph, self._given_plan)
             if previous is not None:
-                self._take_over_from(previous)
+                self._take_over_from(previous, resume)
 
     def _start(self, graph: Graph, plan: Plan, note: str = "") -> RunningPlan:
         return start_running(sized(graph, plan)[0], plan, self._functions, self._design, note)
 
-    def _take_over_from(self, previous: Topology | Plan | Origin) -> None:
+    def _take_over_from(self, previous: Topology | Plan | Origin, resume: bool) -> None:
         if isinstance(previous, Topology):
             self._functions = previous._functions | self._functions
             self._old = self._start(previous._design, previous.to_plan())
@@ -66,9 +69,11 @@ class Topology:
             old_plan = previous if isinstance(previous, Plan) else read_plan(previous)
             self._old = self._start(self._design, old_plan, _NEEDS_OLD_DESIGN)
         self._replacement = find_replacement(self._old.bound, self._running.bound)
-        self._running = self._start(
-            self._design, with_carried_state(self._running.bound, self._old.bound, self._replacement)
-        )
+        bound = self._running.bound
+        plan = bound.plan if resume else with_carried_state(bound, self._old.bound, self._replacement)
+        if plan is not bound.plan:
+            self._running = self._start(self._design, plan)
+        share_state(self._running.bound, self._old.bound, self._replacement)
 
     @property
     def graph(self) -> Graph:
@@ -133,15 +138,8 @@ class Topology:
         with large_input_settings():
             return self._running.to_plan()
 
-    def __reduce__(self) -> tuple[object, ...]:
-        return _restored, (self._design, self.to_plan(), self._functions)
-
     def __repr__(self) -> str:
         return f"<topology of {self._design.name}>"
-
-
-def _restored(graph: Graph, plan: Plan, functions: Mapping[str, Callable[..., object]]) -> Topology:
-    return Topology(graph, plan, functions=functions)
 
 
 @contextmanager

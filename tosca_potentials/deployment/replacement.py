@@ -186,6 +186,13 @@ def with_carried_state(new: BoundPlan, old: BoundPlan, replacement: Replacement)
     return evolve(new.plan, instances=instances, relationships=tuple(relationships))
 
 
+def share_state(new: BoundPlan, old: BoundPlan, replacement: Replacement) -> None:
+    """Gives each kept instance one set of attributes, which the steps on the previous topology read and store too."""
+    for name, before in old.instances.items():
+        if name in new.instances and name not in replacement.renewed and not before.has_selected:
+            old.state.attributes[before] = new.state.of(new.instances[name])
+
+
 def _carried_instance(instance: BoundInstance, before: Instance, is_kept: bool) -> Instance:
     template = instance.template
     computed = [name for name in template.properties.computed if needs_custom_function(template.properties, name)]

@@ -127,7 +127,7 @@ class Step(PickledWithDesign):
 
     def finish(self, outputs: Mapping[str, object] | None = None) -> None:
         """Stores the outputs, which may be only some or none. Raises InvalidPlan for a wrong one, and stores nothing."""
-        if outputs or self.action.node_state is not None:
+        if outputs or (self.action.node_state is not None and self.applies()):
             self.action.finish(outputs or EMPTY_MAP)
 
     def __repr__(self) -> str:

@@ -9,7 +9,10 @@ from attrs import frozen
 from tosca_potentials.deployment.steps import Step, Steps
 from tosca_potentials.export.errors import UnknownName
 from tosca_potentials.export.wording import number_of
+from tosca_potentials.topology.instance_ids import InstanceId
 from tosca_potentials.values.data import describe, to_plain
+
+_HIDDEN_IF_EMPTY = ("Standard.configure", "Standard.start", "Standard.stop")
 
 
 @frozen(eq=False)
@@ -40,15 +43,15 @@ class StepsView:
                 waves[number].append(step)
                 number += 1
             waves_until[step.id] = number
-        return waves
+        return [sorted(wave, key=_position) for wave in waves]
 
 
 def steps_view(steps: Steps, focus: Sequence[str], expand: bool) -> StepsView:
-    """Unless `expand`, the steps of relationships that have no implementation are left out. Raises UnknownName.
+    """Unless `expand`, a lifecycle step with no implementation is left out, but for create and delete. Raises UnknownName.
 
     With a focus, only the steps of those instances or templates are shown.
     """
-    shown = [step for step in steps if expand or step.relationship is None or step.implementation is not None]
+    shown = [step for step in steps if expand or _is_worth_showing(step)]
     if focus:
         known = dict.fromkeys(name for step in steps for name in _names_of(step))
         for name in focus:
@@ -56,6 +59,15 @@ def steps_view(steps: Steps, focus: Sequence[str], expand: bool) -> StepsView:
                 raise UnknownName.among(f"no step is for '{name}'", name, known)
         shown = [step for step in shown if not set(focus).isdisjoint(_names_of(step))]
     return StepsView(steps, shown)
+
+
+def _is_worth_showing(step: Step) -> bool:
+    return step.implementation is not None or (step.relationship is None and step.operation not in _HIDDEN_IF_EMPTY)
+
+
+def _position(step: Step) -> tuple[str, int]:
+    instance_id = InstanceId.parse(step.instance or "")
+    return (instance_id.stem, instance_id.index) if instance_id else (step.instance or "", 0)
 
 
 def _names_of(step: Step) -> list[str]:

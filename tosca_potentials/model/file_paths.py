@@ -73,7 +73,7 @@ def _is_there(place: Location, is_surely_a_file: bool) -> bool:
     """Nothing is fetched to find out, so on the web only what looks like a file is taken to be there."""
     if scheme_of(place.name):
         return is_surely_a_file
-    return place.exists() or (is_surely_a_file and place.is_folder())
+    return place.exists() or place.is_folder()
 
 
 def looks_like_a_file(implementation: str) -> bool:
@@ -84,15 +84,15 @@ def looks_like_a_file(implementation: str) -> bool:
 def possible_places(path: str, writer: Location, service_file: Location) -> list[Location]:
     """Returns where a path may lead: from the file that writes it, from the service's, or from the CSAR's root.
 
-    A URL has no place to look in, nor has an absolute path outside a CSAR, which is one on the deployed node.
+    A URL has no place to look in. Outside a CSAR, an absolute path is one on the deployed node, unless the service's
+    folder has it.
     """
     # Bundled files, standard input and text with no file name have names in angle brackets, and lie in no folder.
     if writer.name.startswith("<") or scheme_of(path) or "{{" in path:
         return []
     in_csar = isinstance(writer, Member)
-    if path.startswith("/") and not in_csar:
-        return []
-    starts = [(writer, path), (service_file, path)]
+    may_be_on_the_node = path.startswith("/") and not in_csar
+    starts = [(service_file, path.lstrip("/"))] if may_be_on_the_node else [(writer, path), (service_file, path)]
     if in_csar:
         starts.append((writer, f"/{path}"))
     places = []
@@ -101,6 +101,8 @@ def possible_places(path: str, writer: Location, service_file: Location) -> list
             places.append(start.resolve_relative_url(relative))
         except (Unreadable, ValueError):
             continue
+    if may_be_on_the_node:
+        return [place for place in places if not scheme_of(place.name) and place.exists()]
     return places
 
 

@@ -139,7 +139,7 @@ def _spread_over_columns(boxes: Sequence[Box], indent: str) -> Iterator[str]:
 
 def _align_unconnected_boxes(picture: Picture) -> Iterator[str]:
     """Puts each box that no line touches in the column of a box of its type, where a reader looks for it."""
-    if any(box.children for box in picture.boxes):
+    if picture.line_meaning == "wait" or any(box.children for box in picture.boxes):
         return
     reached = {line.head.owner for line in picture.lines}
     reached_of_type = {box.type: box.id for box in picture.boxes if box.id in reached}

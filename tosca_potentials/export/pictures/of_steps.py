@@ -36,7 +36,7 @@ class StepPictures:
             notes.append(f"downtime: {listed(steps.downtime, 5)}")
         boxes = [_box(f"s{number}", members) for number, members in enumerate(boxed)]
         lines = [Line(LineEnd(f"s{earlier}"), LineEnd(f"s{later}")) for earlier, later in self._waits(boxed)]
-        meanings: dict[LegendSymbol, str] = {"line": "must finish before", "existing": "has no implementation"}
+        meanings: dict[LegendSymbol, str] = {"line": "must finish before", "existing": "has an implementation"}
         return Picture(f"Steps to {steps.title}", "wait", boxes, lines, notes=notes, meanings=meanings)
 
     def _waits(self, boxed: Sequence[Sequence[Step]]) -> list[tuple[int, int]]:
@@ -60,7 +60,7 @@ class StepPictures:
 
 def _box(box_id: str, steps: Sequence[Step]) -> Box:
     first = steps[0]
-    style: BoxStyle = "created" if any(step.implementation for step in steps) else "existing"
+    style: BoxStyle = "existing" if any(step.implementation for step in steps) else "created"
     members = [step.id for step in steps]
     if len(alike(steps)) > 1:
         operations = listed(list(dict.fromkeys(map(operation_of, steps))), 3)

@@ -1,0 +1,1 @@
+echo "connect $client to $url" >&2

@@ -1,0 +1,1 @@
+echo "disconnect $client from $url" >&2

@@ -1,0 +1,1 @@
+echo "install $label: $(cat "$site")" >&2

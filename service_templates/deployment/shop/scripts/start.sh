@@ -1,0 +1,2 @@
+echo "start $label on $address" >&2
+echo "{\"url\": \"$address/$label\"}"

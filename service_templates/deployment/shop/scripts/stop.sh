@@ -1,0 +1,1 @@
+echo "stop $url" >&2
