@@ -14,7 +14,7 @@ import reading
 from peers import PEERS, TOSCA_PARSER
 from placement.running import FAMILIES, print_family
 
-PARTS = ("peers", "files", "growth", "fan-out", "wide", "pictures", "planning", *FAMILIES)
+PARTS = ("peers", "files", "growth", "fan-out", "wide", "pictures", "deploying", "planning", *FAMILIES)
 
 
 def main() -> None:

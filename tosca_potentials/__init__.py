@@ -13,8 +13,8 @@ _NAMES = {
     "api.explaining": "explain",
     "api.planning": "plan",
     "api.topologies": "check evaluate read_plan",
-    "topology.plans": "Instance Plan Relationship",
-    "topology.choices": "Choice PlanExplanation",
+    "topology.plans": "Changes ConflictEntry Instance Load Move Plan Progress Relationship Totals Unmade Unplaced",
+    "topology.choices": "Choice PlanAnswer PlanExplanation",
     "api.running": "Topology",
     "deployment.steps": "ConditionPreview Step StepPreview StepRelationship Steps",
     "deployment.operations": "Implementation",
@@ -31,14 +31,19 @@ _NAMES = {
     "model.descriptions.visible_types": "VisibleTypes",
     "diagnostics.reports": "Diagnostic FileReport Report Suggestion",
     "export.errors": "CannotDraw UnknownName",
-    "potentials.explanations": "Explanation",
-    "model.templates.entities": "Capability Group Policy",
+    "potentials.explanations": "AcceptedCandidate Explanation ExplanationAnswer RejectedCandidate",
+    "model.templates.entities": "Artifact Capability Group Interface NodeTemplate Operation Policy",
     "model.types.definitions": "Type",
-    "potentials.graph": "Graph Node Potential Requirement",
+    "potentials.graph": "Graph Node Potential Potentials Requirement",
     "source.packages": "Text",
-    "values.data": "Pending",
+    "values.data": "Dependency DependencyKind FrozenMap Pending Value",
     "values.scalars": "Quantity",
     "values.special_types": "Bytes Timestamp Version",
+    "model.templates.workflows": "Activity Precondition Trigger Workflow WorkflowStep",
+    "model.assigned_values": "Values",
+    "potentials.catalog": "Offer Substitute",
+    "potentials.selection": "Candidate",
+    "potentials.satisfies": "Miss",
 }
 _HOMES = {name: module for module, names in _NAMES.items() for name in names.split()}
 
@@ -84,6 +89,7 @@ if TYPE_CHECKING:
     from tosca_potentials.diagnostics.reports import Suggestion as Suggestion
     from tosca_potentials.export.errors import CannotDraw as CannotDraw
     from tosca_potentials.export.errors import UnknownName as UnknownName
+    from tosca_potentials.model.assigned_values import Values as Values
     from tosca_potentials.model.descriptions.records import ArtifactDescription as ArtifactDescription
     from tosca_potentials.model.descriptions.records import CapabilityDescription as CapabilityDescription
     from tosca_potentials.model.descriptions.records import OperationDescription as OperationDescription
@@ -93,24 +99,54 @@ if TYPE_CHECKING:
     from tosca_potentials.model.descriptions.records import SchemaDescription as SchemaDescription
     from tosca_potentials.model.descriptions.records import TypeDescription as TypeDescription
     from tosca_potentials.model.descriptions.visible_types import VisibleTypes as VisibleTypes
+    from tosca_potentials.model.templates.entities import Artifact as Artifact
     from tosca_potentials.model.templates.entities import Capability as Capability
     from tosca_potentials.model.templates.entities import Group as Group
+    from tosca_potentials.model.templates.entities import Interface as Interface
+    from tosca_potentials.model.templates.entities import NodeTemplate as NodeTemplate
+    from tosca_potentials.model.templates.entities import Operation as Operation
     from tosca_potentials.model.templates.entities import Policy as Policy
+    from tosca_potentials.model.templates.workflows import Activity as Activity
+    from tosca_potentials.model.templates.workflows import Precondition as Precondition
+    from tosca_potentials.model.templates.workflows import Trigger as Trigger
+    from tosca_potentials.model.templates.workflows import Workflow as Workflow
+    from tosca_potentials.model.templates.workflows import WorkflowStep as WorkflowStep
     from tosca_potentials.model.types.definitions import Type as Type
+    from tosca_potentials.potentials.catalog import Offer as Offer
+    from tosca_potentials.potentials.catalog import Substitute as Substitute
     from tosca_potentials.potentials.errors import InvalidPlan as InvalidPlan
     from tosca_potentials.potentials.errors import InvalidTemplate as InvalidTemplate
+    from tosca_potentials.potentials.explanations import AcceptedCandidate as AcceptedCandidate
     from tosca_potentials.potentials.explanations import Explanation as Explanation
+    from tosca_potentials.potentials.explanations import ExplanationAnswer as ExplanationAnswer
+    from tosca_potentials.potentials.explanations import RejectedCandidate as RejectedCandidate
     from tosca_potentials.potentials.graph import Graph as Graph
     from tosca_potentials.potentials.graph import Node as Node
     from tosca_potentials.potentials.graph import Potential as Potential
+    from tosca_potentials.potentials.graph import Potentials as Potentials
     from tosca_potentials.potentials.graph import Requirement as Requirement
+    from tosca_potentials.potentials.satisfies import Miss as Miss
+    from tosca_potentials.potentials.selection import Candidate as Candidate
     from tosca_potentials.source.packages import Text as Text
     from tosca_potentials.topology.choices import Choice as Choice
+    from tosca_potentials.topology.choices import PlanAnswer as PlanAnswer
     from tosca_potentials.topology.choices import PlanExplanation as PlanExplanation
+    from tosca_potentials.topology.plans import Changes as Changes
+    from tosca_potentials.topology.plans import ConflictEntry as ConflictEntry
     from tosca_potentials.topology.plans import Instance as Instance
+    from tosca_potentials.topology.plans import Load as Load
+    from tosca_potentials.topology.plans import Move as Move
     from tosca_potentials.topology.plans import Plan as Plan
+    from tosca_potentials.topology.plans import Progress as Progress
     from tosca_potentials.topology.plans import Relationship as Relationship
+    from tosca_potentials.topology.plans import Totals as Totals
+    from tosca_potentials.topology.plans import Unmade as Unmade
+    from tosca_potentials.topology.plans import Unplaced as Unplaced
+    from tosca_potentials.values.data import Dependency as Dependency
+    from tosca_potentials.values.data import DependencyKind as DependencyKind
+    from tosca_potentials.values.data import FrozenMap as FrozenMap
     from tosca_potentials.values.data import Pending as Pending
+    from tosca_potentials.values.data import Value as Value
     from tosca_potentials.values.scalars import Quantity as Quantity
     from tosca_potentials.values.special_types import Bytes as Bytes
     from tosca_potentials.values.special_types import Timestamp as Timestamp

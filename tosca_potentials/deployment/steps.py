@@ -184,7 +184,7 @@ class Steps(Sequence[Step], PickledWithDesign):
                 for step in own:
                     if step.action.has_inputs or step.action.conditions:
                         previews[step.id] = _preview(step, conditions, findings)
-        return previews
+        return read_only(previews)
 
     @overload
     def __getitem__(self, position: int) -> Step: ...

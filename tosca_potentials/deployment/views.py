@@ -19,9 +19,10 @@ from tosca_potentials.potentials.lookup import read_value
 from tosca_potentials.topology.bound_records import BoundInstance, BoundRelationship
 from tosca_potentials.topology.state import StateHolder, instance_and_subject, value_holders
 from tosca_potentials.values.data import UNSET, FrozenMap, Value, read_only
+from tosca_potentials.values.picklable import PickledWithDesign
 
 
-class TopologyValues(Mapping[str, Value]):
+class TopologyValues(Mapping[str, Value], PickledWithDesign):
     """The properties of an instance, capability or relationship. Each is evaluated when it is read.
 
     A name with no value is absent.

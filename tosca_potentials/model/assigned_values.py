@@ -11,6 +11,7 @@ from tosca_potentials.source.tree import Node
 from tosca_potentials.values.assignments import assignable, missing_code, misspelt_names
 from tosca_potentials.values.data import INVALID, UNSET, Dependency, DependencyKind, Pending, Value
 from tosca_potentials.values.expressions import Call, NeedsContext, Scope
+from tosca_potentials.values.picklable import PickledWithDesign
 from tosca_potentials.values.schemas import ANY, EMPTY_MAP, Definition
 from tosca_potentials.values.type_checking import check_value
 
@@ -64,7 +65,7 @@ class Definitions(Mapping[str, Definition]):
         return bool(self.by_name)
 
 
-class Values(Mapping[str, Value]):
+class Values(Mapping[str, Value], PickledWithDesign):
     """Evaluated values by name, defaults included. A name that is unset is absent."""
 
     __slots__ = ("computed", "definitions", "resolved", "written")

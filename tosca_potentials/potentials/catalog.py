@@ -17,12 +17,13 @@ from tosca_potentials.potentials.analysis import Analysis
 from tosca_potentials.source.tree import Node
 from tosca_potentials.values.data import Dependency, dependencies_of
 from tosca_potentials.values.expressions import Call, Constant
+from tosca_potentials.values.picklable import PickledWithDesign
 
 _MOST_OFFERS_EXPLAINED = 4
 
 
 @frozen(eq=False)
-class Offer:
+class Offer(PickledWithDesign):
     """A service template with substitution mappings, analysed with no inputs."""
 
     analysis: Analysis

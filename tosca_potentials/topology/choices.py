@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Literal
 
-from attrs import frozen
+from attrs import field, frozen
 
 from tosca_potentials.potentials.explanations import Explanation, ExplanationAnswer
 from tosca_potentials.topology.plans import ConflictEntry
-from tosca_potentials.values.schemas import EMPTY_MAP
+from tosca_potentials.values.data import FrozenMap, frozen_map
 
 
 @frozen
@@ -22,9 +22,9 @@ class Choice:
     verdict: Literal["chosen", "possible", "impossible", "unknown"]
     instances: tuple[str, ...] = ()
     """If it is chosen, the sources that use it."""
-    objective: Mapping[str, float] = EMPTY_MAP
+    objective: Mapping[str, float] = field(factory=FrozenMap, converter=frozen_map)
     """If it is possible, that of the best plan that was found to use it."""
-    last_resorts: Mapping[str, int] = EMPTY_MAP
+    last_resorts: Mapping[str, int] = field(factory=FrozenMap, converter=frozen_map)
     """How many instances that plan leaves `unplaced`, and its `conditional` relationships and `fallbacks`, if any."""
     proven: bool = False
     """No plan that uses it is better than that one."""
@@ -46,8 +46,8 @@ class PlanAnswer(ExplanationAnswer):
 class PlanExplanation(Explanation):
     """An explanation whose answers are `PlanAnswer`s, with the figures of the plan that they are compared with."""
 
-    objective: Mapping[str, float] = EMPTY_MAP
-    last_resorts: Mapping[str, int] = EMPTY_MAP
+    objective: Mapping[str, float] = field(factory=FrozenMap, converter=frozen_map)
+    last_resorts: Mapping[str, int] = field(factory=FrozenMap, converter=frozen_map)
 
     @property
     def choices(self) -> tuple[Choice, ...]:

@@ -22,7 +22,7 @@ from tosca_potentials.topology.shapes import (
     ShapeError,
     StoredShape,
 )
-from tosca_potentials.values.data import FrozenMap, Value
+from tosca_potentials.values.data import FrozenMap, Value, frozen_map
 from tosca_potentials.values.data_files import DataSpan
 
 FORMAT = "tosca-potentials/plan"
@@ -49,11 +49,11 @@ class Instance:
     """For an instance inside a substituted one, such as `db_0/primary_0`, this is `db/primary`."""
     index: int
     """By default, the number that ends the name."""
-    attributes: Annotated[Mapping[str, AnyValue], Mark.ALWAYS] = _EMPTY
+    attributes: Annotated[Mapping[str, AnyValue], Mark.ALWAYS] = field(default=_EMPTY, converter=frozen_map)
     """Run-time state, which the orchestrator fills in."""
-    capabilities: Mapping[str, CapabilityValues] = _EMPTY
+    capabilities: Mapping[str, CapabilityValues] = field(default=_EMPTY, converter=frozen_map)
     """For each capability, `attributes` and `properties` in the same sense as the instance's own."""
-    properties: Mapping[str, AnyValue] = _EMPTY
+    properties: Mapping[str, AnyValue] = field(default=_EMPTY, converter=frozen_map)
     """Only those that the template leaves to be worked out for each instance."""
     existing: bool = False
     """It is a node of the inventory."""
@@ -63,9 +63,9 @@ class Instance:
     """The file of the service template that it is expanded with."""
     abstract: bool = False
     """It is to be substituted, and nothing in the catalog fits."""
-    operation_outputs: OperationOutputs = _EMPTY
+    operation_outputs: OperationOutputs = field(default=_EMPTY, converter=frozen_map)
     """By operation, such as `Standard.create`, those of its outputs that are mapped to no attribute."""
-    other_keys: OtherKeys = _EMPTY
+    other_keys: OtherKeys = field(default=_EMPTY, converter=frozen_map)
     """The keys that other tools have added."""
 
 
@@ -112,12 +112,12 @@ class Relationship:
     """Its requirement is mandatory, and the template does not assign it."""
     conditional: bool = False
     """Its filter needs run-time state."""
-    allocation: Mapping[str, AnyValue] = _EMPTY
-    properties: Mapping[str, AnyValue] = _EMPTY
+    allocation: Mapping[str, AnyValue] = field(default=_EMPTY, converter=frozen_map)
+    properties: Mapping[str, AnyValue] = field(default=_EMPTY, converter=frozen_map)
     """Only those that the assignment leaves to be worked out for each relationship."""
-    attributes: Mapping[str, AnyValue] = _EMPTY
-    operation_outputs: OperationOutputs = _EMPTY
-    other_keys: OtherKeys = _EMPTY
+    attributes: Mapping[str, AnyValue] = field(default=_EMPTY, converter=frozen_map)
+    operation_outputs: OperationOutputs = field(default=_EMPTY, converter=frozen_map)
+    other_keys: OtherKeys = field(default=_EMPTY, converter=frozen_map)
     """The keys that other tools have added."""
 
 
@@ -205,7 +205,7 @@ class Totals:
     storage: int | None
     """In bytes."""
     ports: int | None
-    by_template: Mapping[str, "Totals"] = _EMPTY
+    by_template: Mapping[str, "Totals"] = field(default=_EMPTY, converter=frozen_map)
     """For each VDU, with the keys of `counts`."""
 
 
@@ -222,11 +222,11 @@ class Progress:
 class Plan:
     """A run-time topology. One that another tool writes needs only instances and relationships."""
 
-    instances: Annotated[Mapping[str, Instance], _InstancesShape()]
+    instances: Annotated[Mapping[str, Instance], _InstancesShape()] = field(converter=frozen_map)
     relationships: tuple[Relationship, ...]
     status: Status | None = None
-    objective: Annotated[Mapping[str, float], Mark.ALWAYS] = _EMPTY
-    bounds: Mapping[str, float] = _EMPTY
+    objective: Annotated[Mapping[str, float], Mark.ALWAYS] = field(default=_EMPTY, converter=frozen_map)
+    bounds: Mapping[str, float] = field(default=_EMPTY, converter=frozen_map)
     """The best known lower bounds, where the plan is not proven best."""
     scored_by_version: Annotated[int, Mark.SINCE_VERSION_2] = VERSION
     """The version of the format by whose rules `objective` and `bounds` were worked out."""
@@ -239,11 +239,11 @@ class Plan:
     """The ETSI deployment flavour that was planned."""
     level: Annotated[str | None, Mark.SINCE_VERSION_2] = None
     """The ETSI instantiation level that was planned."""
-    scale: Annotated[Mapping[str, int], Mark.SINCE_VERSION_2] = _EMPTY
+    scale: Annotated[Mapping[str, int], Mark.SINCE_VERSION_2] = field(default=_EMPTY, converter=frozen_map)
     """The scale level of each ETSI aspect."""
     excluded: Annotated[tuple[str, ...], Mark.ALWAYS] = ()
     """The instances and templates that are taken out until they are restored."""
-    counts: Annotated[Mapping[str, int], Mark.ALWAYS] = _EMPTY
+    counts: Annotated[Mapping[str, int], Mark.ALWAYS] = field(default=_EMPTY, converter=frozen_map)
     """The number of instances of each template, also where there are none."""
     totals: Annotated[Totals | None, Mark.SINCE_VERSION_2] = None
     stages: Annotated[tuple[tuple[str, ...], ...], Mark.ALWAYS] = ()
@@ -266,7 +266,7 @@ class Plan:
     """Its place among the plans that were found, if another than the best was picked."""
     runners_up: Annotated[tuple["Plan", ...], Mark.SINCE_VERSION_2] = ()
     """The other plans that were found, best first."""
-    other_keys: OtherKeys = _EMPTY
+    other_keys: OtherKeys = field(default=_EMPTY, converter=frozen_map)
     """The keys that other tools have added."""
     diagnostics: Annotated[tuple[Diagnostic, ...], Mark.NOT_STORED] = field(default=(), eq=False)
     graph: Annotated[Graph | None, Mark.NOT_STORED] = field(default=None, eq=False, repr=False)

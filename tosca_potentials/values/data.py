@@ -40,6 +40,13 @@ def read_only(entries: Mapping[str, Entry]) -> Mapping[str, Entry]:
     return cast("Mapping[str, Entry]", FrozenMap(cast("Mapping[str, Value]", entries)))
 
 
+def frozen_map(entries: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Returns a map that cannot be changed, nor can the maps inside it. A FrozenMap is taken to be one."""
+    if type(entries) is FrozenMap:
+        return entries
+    return read_only({key: frozen_map(entry) if type(entry) is dict else entry for key, entry in entries.items()})
+
+
 class Unset(enum.Enum):
     """The type of UNSET."""
 

@@ -38,6 +38,9 @@ class DataFile:
         """Returns where the key or item at the end of the path starts, or the nearest one that is there."""
         raise NotImplementedError
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return read_data_file, (self.source,)
+
 
 class DataSpan(Span):
     """The span of the item at a path in a data file. Its position is worked out when it is first read."""
@@ -57,6 +60,9 @@ class DataSpan(Span):
         self.end_line, self.end_column = found.end
         position: int = getattr(self, name)
         return position
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return DataSpan, (self.document, self.path)
 
     def inside(self, *steps: str | int) -> DataSpan:
         """Returns the span of a part of this value."""

@@ -62,7 +62,7 @@ class _DesignPickler(pickle.Pickler):
         self._constants = _constants_by_id()
 
     def reducer_override(self, instance: Any) -> Any:
-        kind = type(instance)
+        kind: type = type(instance)
         if id(instance) in self._constants:
             return _constant, self._constants[id(instance)]
         if _is_filled_later(kind):
@@ -95,7 +95,8 @@ def _is_ours(kind: type) -> bool:
 def _state_of(instance: object) -> dict[str, object]:
     """Returns the attributes that are set, without working out those that are computed on first use."""
     state = dict(getattr(instance, "__dict__", {}))
-    for name in _slots_of(type(instance)):
+    kind: type = type(instance)
+    for name in _slots_of(kind):
         with suppress(AttributeError):
             state[name] = object.__getattribute__(instance, name)
     return state

@@ -11,6 +11,7 @@ from tosca_potentials.model.descriptions.records import PropertyDescription, Typ
 from tosca_potentials.model.file_paths import FilePaths
 from tosca_potentials.model.namespaces import Module
 from tosca_potentials.model.types.definitions import BUILTIN_TYPES, Type
+from tosca_potentials.values.data import read_only
 from tosca_potentials.values.picklable import PickledWithDesign
 
 KINDS = ("node", "relationship", "capability", "data", "artifact", "interface", "group", "policy")
@@ -35,7 +36,7 @@ class VisibleTypes(Mapping[str, TypeDescription], PickledWithDesign):
 
     @property
     def names_by_kind(self) -> Mapping[str, tuple[str, ...]]:
-        return {kind: tuple(sorted(self._by_name(kind))) for kind in self._kinds}
+        return read_only({kind: tuple(sorted(self._by_name(kind))) for kind in self._kinds})
 
     @property
     def spellings(self) -> list[str]:

@@ -31,7 +31,7 @@ _BINDS_TO = ("tosca.relationships.network.BindsTo", "simple/BindsTo")
 
 
 @frozen(eq=False)
-class Artifact:
+class Artifact(PickledWithDesign):
     """An artifact of a node template (TOSCA 2.0 §12.2)."""
 
     type: Type | None
@@ -51,7 +51,7 @@ class Operation:
 
 
 @frozen(eq=False)
-class Interface:
+class Interface(PickledWithDesign):
     """An interface of a node, relationship or group (TOSCA 2.0 §11.3)."""
 
     type: Type | None
@@ -178,7 +178,7 @@ class TemplateRequirement:
 
 
 @frozen(eq=False)
-class NodeTemplate:
+class NodeTemplate(PickledWithDesign):
     """A node template of a service, or a node of an inventory (TOSCA 2.0 §7.2)."""
 
     name: str

@@ -17,6 +17,7 @@ from tosca_potentials.model.types.definitions import ArtifactDefinition, Impleme
 from tosca_potentials.source.tree import Map, Node
 from tosca_potentials.values.data import FrozenMap, Value
 from tosca_potentials.values.expressions import Call, expression_data
+from tosca_potentials.values.picklable import PickledWithDesign
 from tosca_potentials.values.schemas import ANY
 
 ActivityKind = Literal["delegate", "set_state", "call_operation", "inline"]
@@ -78,7 +79,7 @@ class Precondition:
 
 
 @frozen(eq=False)
-class Workflow:
+class Workflow(PickledWithDesign):
     """An imperative workflow (TOSCA 2.0 §13.2). It has steps or an implementation."""
 
     name: str
