@@ -174,3 +174,10 @@ def test_a_terminal_shows_a_bar_while_a_large_image_is_hashed(relay):
     os.close(terminal)
     os.close(its_end)
     assert b"hashing relay.img" in shown
+
+
+def test_the_only_manifest_in_the_root_is_checked_whatever_its_name(relay):
+    edit(relay, META, "ETSI-Entry-Manifest: relay.mf\n", "")
+    (relay.folder / MANIFEST).rename(relay.folder / "relay/release.mf")
+    (relay.folder / "relay/Files/guide.txt").write_text("changed")
+    assert [error["code"] for error in validate(relay, "relay")["error"]] == ["hash-mismatch"]

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -139,7 +140,8 @@ def test_nothing_may_follow_the_signature_of_a_manifest(vendor):
     sign_manifest(vendor)
     with (vendor.folder / MANIFEST).open("a") as manifest:
         manifest.write("Source: ChangeLog.txt\n")
-    assert not validate(vendor, "relay")["valid"]
+    entry = validate(vendor, "relay", "--trust", "authority.pem")
+    assert (entry["valid"], entry["signature"]) == (False, "invalid")
 
 
 def test_a_file_may_have_a_signature_of_its_own(vendor):
@@ -156,3 +158,38 @@ def test_without_the_extra_a_signature_is_a_warning_and_nothing_is_trusted(vendo
     monkeypatch.setitem(sys.modules, "tosca_potentials.etsi.sol004.signatures", None)
     assert "[signatures]" in validate(vendor, delivery)["warning"][0]["message"]
     assert not validate(vendor, delivery, "--trust", "authority.pem")["valid"]
+
+
+@pytest.mark.filterwarnings("ignore:Duplicate name")
+@pytest.mark.parametrize(
+    "added", ["__MACOSX/run.sh", "relay/Scripts/.DS_Store", ".hidden/run.sh", "relay/ChangeLog.txt"]
+)
+def test_no_unsigned_file_hides_in_an_archive_with_a_signed_manifest(vendor, added):
+    sign_manifest(vendor)
+    with zipfile.ZipFile(vendor.folder / "relay.csar", "w") as archive:
+        archive.writestr(added, "not signed")
+        for path in filter(Path.is_file, (vendor.folder / "relay").rglob("*")):
+            archive.write(path, path.relative_to(vendor.folder))
+    entry = validate(vendor, "relay.csar", "--trust", "authority.pem")
+    assert (entry["signature"], [error["code"] for error in entry["error"]]) == ("invalid", ["untrusted-package"])
+
+
+def test_a_package_that_has_lost_a_signed_file_is_not_called_trusted(vendor):
+    sign_manifest(vendor)
+    (vendor.folder / "relay/Files/guide.txt").unlink()
+    assert validate(vendor, "relay", "--trust", "authority.pem")["signature"] == "invalid"
+
+
+def test_trusting_a_signer_does_not_trust_the_certificates_that_it_issues(vendor):
+    for suffix in ("pem", "key"):
+        (vendor.folder / f"vendor.{suffix}").rename(vendor.folder / f"signer.{suffix}")
+    new = "req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=other -keyout vendor.key -out vendor.pem"
+    openssl(vendor, f"{new} -CA signer.pem -CAkey signer.key")
+    delivery = deliver(vendor, sign(vendor, pack(vendor)))
+    assert validate(vendor, delivery, "--trust", "signer.pem")["signature"] == "invalid"
+
+
+def test_of_two_signers_either_may_be_the_trusted_one(vendor):
+    delivery = deliver(vendor, sign(vendor, pack(vendor), "-signer stranger.pem -inkey stranger.key"))
+    for trusted in ("authority.pem", "stranger.pem"):
+        assert validate(vendor, delivery, "--trust", trusted)["signature"] == "trusted"

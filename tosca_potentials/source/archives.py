@@ -7,6 +7,7 @@ import posixpath
 import stat
 import unicodedata
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import IO, TYPE_CHECKING
@@ -32,6 +33,8 @@ class Archive(ABC):
     """In the order in which they are stored."""
     folders: Collection[str]
     """Those that are stored as entries of their own, which they need not be unless they are empty."""
+    repeated: Collection[str] = ()
+    """The members that are stored more than once. The last counts here, but other programs may take another."""
     separator = "!"
     """What stands between the archive's name and a member's in messages."""
 
@@ -94,12 +97,11 @@ class Zip(Archive):
     def __init__(self, name: str, zip_file: ZipFile) -> None:
         super().__init__(name)
         self._zip = zip_file
-        self._infos = {
-            _member_name(_zip_name(info)): info
-            for info in zip_file.infolist()
-            if not info.filename.endswith(("/", "\\"))
-        }
+        files = [info for info in zip_file.infolist() if not info.filename.endswith(("/", "\\"))]
+        names = [_member_name(_zip_name(info)) for info in files]
+        self._infos = dict(zip(names, files, strict=True))
         self.members = self._infos
+        self.repeated = [name for name, times in Counter(names).items() if times > 1]
         self.folders = {
             _normalised(_zip_name(info).replace("\\", "/"))
             for info in zip_file.infolist()
@@ -147,7 +149,9 @@ class Tar(Archive):
         self._infos: dict[str, TarInfo] = {}
         self._kept: dict[str, bytes] = {}
         self._folders: set[str] = set()
+        self._repeated: set[str] = set()
         self.folders = self._folders
+        self.repeated = self._repeated
         self.members = self._infos
 
     def scan(self) -> None:
@@ -158,6 +162,8 @@ class Tar(Archive):
                 self._folders.add(_normalised(info.name))
                 continue
             member = _member_name(info.name)
+            if member in self._infos:
+                self._repeated.add(member)
             self._infos[member] = info
             self._kept.pop(member, None)
             if info.isfile() and member.endswith((*YAML_SUFFIXES, ".meta", ".mf")) and info.size <= bytes_left:

@@ -49,15 +49,17 @@ def read_certificates(data: bytes) -> list[Certificate]:
     return certificates
 
 
-def read_signature(data: bytes) -> Signature:
-    """From PEM or DER. Of several signers, the first counts. Raises SignatureError."""
+def read_signatures(data: bytes) -> list[Signature]:
+    """One for each signer, from PEM or DER. Raises SignatureError."""
     with _malformed_as("it is not a CMS signature in PEM or DER"):
         content = cms.ContentInfo.load(pem.unarmor(data)[2] if pem.detect(data) else data)
-        if content["content_type"].native != "signed_data":
+        if content["content_type"].native != "signed_data" or not content["content"]["signer_infos"]:
             raise ValueError
-        signer = content["content"]["signer_infos"][0]
         inside = [choice.chosen for choice in content["content"]["certificates"] if choice.name == "certificate"]
-        return Signature(signer, tuple(inside), signer["digest_algorithm"]["algorithm"].native)
+        return [
+            Signature(signer, tuple(inside), signer["digest_algorithm"]["algorithm"].native)
+            for signer in content["content"]["signer_infos"]
+        ]
 
 
 def verify(signature: Signature, digest: bytes, certificates: Sequence[Certificate]) -> Certificate:
@@ -88,7 +90,9 @@ def check_trust(
         usage = signer.key_usage_value
         if usage is not None and not usage.native & {"digital_signature", "non_repudiation"}:
             raise SignatureError(f"the certificate of {_name_of(signer)} is not one for signing")
-        context = ValidationContext(trust_roots=trusted, allow_fetching=False)
+        # The validator takes any root for an issuer, whatever the root says of itself.
+        roots = [root for root in trusted if root.sha256 == signer.sha256 or _may_issue(root)]
+        context = ValidationContext(trust_roots=roots, allow_fetching=False)
         validator = CertificateValidator(signer, [*signature.certificates, *certificates], context)
         try:
             # In a thread of its own, since the caller's may be running an event loop.
@@ -98,6 +102,13 @@ def check_trust(
             raise SignatureError(f"no trusted certificate is, or has issued, that of {_name_of(signer)}") from None
         except ValidationError as error:
             raise SignatureError(f"the certificate of {_name_of(signer)} is refused ({error})") from None
+
+
+def _may_issue(certificate: Certificate) -> bool:
+    """Whether it allows the signing of other certificates. One with no extensions, as old roots are, does."""
+    constraints, usage = certificate.basic_constraints_value, certificate.key_usage_value
+    is_authority = constraints is None or bool(constraints["ca"].native)
+    return is_authority and (usage is None or "key_cert_sign" in usage.native)
 
 
 def _is_signer(signature: Signature, certificate: Certificate) -> bool:

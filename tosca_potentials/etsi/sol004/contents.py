@@ -19,7 +19,7 @@ from tosca_potentials.etsi.sol004.listings import (
     read_fields,
     read_manifest,
 )
-from tosca_potentials.source.archives import Member
+from tosca_potentials.source.archives import Member, is_hidden
 from tosca_potentials.source.files import Unreadable
 from tosca_potentials.source.locations import Location, scheme_of
 from tosca_potentials.source.packages import read_source
@@ -49,6 +49,8 @@ class StatedContents:
     manifest_hashes: tuple[StatedHash, ...]
     meta_hashes: tuple[StatedHash, ...]
     signed_files: tuple[SignedFile, ...]
+    is_as_listed: bool
+    """Each file that the manifest lists is there, and is described in a valid way."""
 
 
 def read_contents(top: Member, entry: Location, meta: Source | None, findings: Findings) -> StatedContents:
@@ -65,24 +67,35 @@ def read_contents(top: Member, entry: Location, meta: Source | None, findings: F
         except FindingError as error:
             findings.keep(error.finding)
     listed = () if manifest is None else manifest.files
+    of_listed = Findings()
+    listed_reader = _ContentsReader(top, of_listed)
+    manifest_hashes, signed_files = (
+        listed_reader.hashes_of(listed, needs_every_file=True),
+        listed_reader.signed_files(listed),
+    )
+    findings.extend(of_listed)
     return StatedContents(
         manifest,
         manifest_file,
         _named_or_usual(entries, "entry-certificate", top, entry, ".cert"),
-        reader.hashes_of(listed, needs_every_file=True),
+        manifest_hashes,
         meta_hashes,
-        reader.signed_files(listed),
+        signed_files,
+        is_as_listed=not of_listed.has_mistakes,
     )
 
 
 def _named_or_usual(
     entries: Mapping[str, Member | None], key: str, top: Member, entry: Location, suffix: str
 ) -> Member | None:
-    """The file that TOSCA.meta names, or else the one in the root that is called like the entry file."""
+    """The file that TOSCA.meta names, or else the one in the root that is called like the entry file, or else the only one there."""
     if key in entries:
         return entries[key]
     usual = top.resolve(posixpath.splitext(re.split(r"[/!]", entry.name)[-1])[0] + suffix)
-    return usual if usual.exists() else None
+    if usual.exists():
+        return usual
+    in_root = [path for path in top.paths() if path.endswith(suffix) and "/" not in path and not is_hidden(path)]
+    return top.resolve(in_root[0]) if len(in_root) == 1 else None
 
 
 class _ContentsReader:

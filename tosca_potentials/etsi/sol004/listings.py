@@ -39,6 +39,8 @@ class ManifestSignature:
 
     signed_bytes: bytes
     cms: bytes
+    ends_manifest: bool
+    """It is complete, and no text follows it."""
     at: Span
 
 
@@ -95,13 +97,16 @@ def _signature_of(source: Source, findings: Findings) -> ManifestSignature | Non
             findings.add("invalid-manifest", _span_at(source, end.start()), "the signature has no BEGIN line")
         return None
     at = _span_at(source, start.start())
+    ends_manifest = end is not None and not data[end.end() :].strip()
     if end is None:
         findings.add("invalid-manifest", at, "the signature has no END line")
-    elif data[end.end() :].strip():
+    elif not ends_manifest:
         message = "the signature must end the manifest, as it does not cover the text after it"
         findings.add("invalid-manifest", _span_at(source, end.start()), message)
     body = data[start.end() : end.start() if end else None]
-    return ManifestSignature(data[: start.start()], b"-----BEGIN CMS-----" + body + b"-----END CMS-----\n", at)
+    return ManifestSignature(
+        data[: start.start()], b"-----BEGIN CMS-----" + body + b"-----END CMS-----\n", ends_manifest, at
+    )
 
 
 def _span_at(source: Source, offset: int) -> Span:

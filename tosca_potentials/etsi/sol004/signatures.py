@@ -52,7 +52,9 @@ class SignatureChecker:
             name = contents.manifest.source.name
             signed_text, block = InMemory(name, in_manifest.signed_bytes), InMemory(name, in_manifest.cms)
             self._check(signed_text, block, shared, "the manifest", in_manifest.at, needs_trust)
-            if not set(contents.manifest_hashes) <= set(confirmed):
+            if not (
+                contents.is_as_listed and in_manifest.ends_manifest and set(contents.manifest_hashes) <= set(confirmed)
+            ):
                 self._is_invalid = True
             if self._trust and needs_trust:
                 self._check_all_are_listed(top, contents, in_manifest.at)
@@ -74,19 +76,31 @@ class SignatureChecker:
         certificates = self._read_certificates(certificate_files, "invalid-signature")
         trusted = self._read_certificates(self._trust, "unreadable-file")
         try:
-            signature = cms.read_signature(signature_file.read())
-            algorithm = algorithm_named(signature.algorithm)
-            if algorithm is None:
-                raise cms.SignatureError("it is made with a hash algorithm that is not supported")
-            signer = cms.verify(signature, self._digests.of(content, algorithm), [*certificates, *trusted])
+            signatures = cms.read_signatures(signature_file.read())
+            signers = [self._signer_of(signature, content, [*certificates, *trusted]) for signature in signatures]
         except (cms.SignatureError, Unreadable) as error:
             self._refuse("invalid-signature", at, f"the signature of {label} is not valid: {error}")
             return
-        if self._trust and needs_trust:
+        if not (self._trust and needs_trust):
+            return
+        reasons = []
+        for signature, signer in zip(signatures, signers, strict=True):
             try:
                 cms.check_trust(signature, signer, certificates, trusted)
             except cms.SignatureError as error:
-                self._refuse("untrusted-package", at, f"the signature of {label} is not trusted: {error}")
+                reasons.append(str(error))
+        # Of several signers, one that is trusted is enough.
+        if len(reasons) == len(signers):
+            self._refuse("untrusted-package", at, f"the signature of {label} is not trusted: {'; '.join(reasons)}")
+
+    def _signer_of(
+        self, signature: cms.Signature, content: Location, certificates: Sequence[Certificate]
+    ) -> Certificate:
+        """Verifies one signature of some content. Raises SignatureError and Unreadable."""
+        algorithm = algorithm_named(signature.algorithm)
+        if algorithm is None:
+            raise cms.SignatureError("it is made with a hash algorithm that is not supported")
+        return cms.verify(signature, self._digests.of(content, algorithm), certificates)
 
     def _read_certificates(self, files: Sequence[Location], code: str) -> list[Certificate]:
         for file in files:
@@ -100,12 +114,17 @@ class SignatureChecker:
 
     def _check_all_are_listed(self, top: Member, contents: StatedContents, at: Span) -> None:
         """A manifest's signature vouches only for the files whose hashes it covers."""
+        archive = top.archive
         covered = {stated.file.key for stated in contents.manifest_hashes if stated.is_strong}
         if contents.manifest_file is not None:
             covered.add(contents.manifest_file.key)
-        for path in sorted(top.paths()):
-            is_left_by_macos = path.startswith("__MACOSX/") or path.rpartition("/")[2] == ".DS_Store"
-            if top.resolve(path).key not in covered and not is_left_by_macos:
+        # Hidden files count too, even those beside the folder that holds the CSAR: unpacking writes them all.
+        for member in sorted(archive.members):
+            path = member.removeprefix(top.root)
+            if member in archive.repeated:
+                message = f"the archive holds '{path}' more than once, and the signed manifest covers only one of them"
+                self._refuse("untrusted-package", at, message)
+            elif Member(archive, "", member).key not in covered:
                 message = f"the signed manifest does not list '{path}' with a SHA-2 or SHA-3 hash, so it is not signed"
                 self._refuse("untrusted-package", at, message)
 
