@@ -1,5 +1,6 @@
 """Network services, whose VNFs come from a catalog of packages."""
 
+import json
 import shutil
 from collections import Counter
 
@@ -117,3 +118,44 @@ def test_the_totals_of_a_service_with_an_abstract_vnf_are_null(service):
     edit(service, "service.yaml", "relay-1\n        flavour_id: solo", "relay-2\n        flavour_id: solo")
     totals = plan(service, "service.yaml", "--catalog", "catalog")["totals"]
     assert (totals["vms"], totals["by_template"]["edge/worker"]["vms"]) == (None, 16)
+
+
+def add_rule(service, rule_type, scope, targets):
+    edit(service, "service.yaml", "instantiation_level: nation", "instantiation_level: lab")
+    with (service.folder / "service.yaml").open("a") as file:
+        rule = f"{{type: tosca.policies.nfv.{rule_type}, properties: {{scope: {scope}}}, targets: [{targets}]}}"
+        file.write(f"  policies:\n    - rule: {rule}\n")
+
+
+def zones_by_vnf(result):
+    zones = {}
+    for link in result["relationships"]:
+        if link["requirement"] == "host":
+            zones.setdefault(link["source"].partition("/")[0], set()).add(link["target"].removeprefix("rack/")[0])
+    return zones
+
+
+def test_anti_affinity_keeps_the_vms_of_different_vnfs_apart(service):
+    add_rule(service, "AntiAffinityRule", "zone", "edge, branch")
+    options = "service.yaml", "--catalog", "catalog"
+    assert plan(service, *options)["needs"]
+    assert service.run("plan", *options, *rack(service, 99, 999, "aaabbb")).status == 1
+    result = plan(service, *options, *rack(service, 99, 999, "aabbcc"))
+    assert sorted(map(sorted, zones_by_vnf(result).values())) == [["a"], ["b"], ["c"]] and not result["needs"]
+
+
+@pytest.mark.parametrize("rule_type", ["AffinityRule", "AntiAffinityRule"])
+def test_check_refuses_a_plan_that_breaks_a_rule_between_vnfs(service, rule_type):
+    add_rule(service, rule_type, "zone", "edge, branch")
+    options = "--catalog", "catalog", *rack(service, 99, 999, "aabbcc")
+    (service.folder / "plan.json").write_text(json.dumps(plan(service, "service.yaml", *options)))
+    assert service.run("check", "service.yaml", "plan.json", *options).status == 0
+    edit(service, "service.yaml", rule_type, "AntiAffinityRule" if rule_type == "AffinityRule" else "AffinityRule")
+    checked = service.run("check", "service.yaml", "plan.json", *options)
+    assert checked.status == 1 and "rule-broken" in checked.out + checked.err
+
+
+def test_affinity_puts_the_vms_of_several_vnfs_in_one_zone(service):
+    add_rule(service, "AffinityRule", "zone", "edge, branch")
+    result = plan(service, "service.yaml", "--catalog", "catalog", *rack(service, 24, 99, "aabbbb"))
+    assert zones_by_vnf(result) == {"edge_0": {"b"}, "edge_1": {"b"}, "branch_0": {"b"}}

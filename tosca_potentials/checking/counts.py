@@ -26,6 +26,7 @@ def check_counts(context: CheckContext) -> None:
                 _check_range(context, bound_template, count)
             else:
                 _check_one_on_each(context, bound_template, count.follows)
+                _check_shared_target(context, bound_template, count.follows)
                 _check_range(context, bound_template, _without_followed(count))
             gap = _first_gap(context, bound_template)
             if gap is None:
@@ -113,6 +114,25 @@ def _check_one_on_each(context: CheckContext, bound_template: BoundTemplate, ass
         return
     message = f"'{stem}' must have one instance on each instance of '{followed.stem}', but has {found}"
     context.findings.add("instance-count", _place_of(context, bound_template), message)
+
+
+def _check_shared_target(context: CheckContext, bound_template: BoundTemplate, following: Assignment) -> None:
+    """Checks a template whose instances must have the same target for a requirement as the instances that they follow."""
+    shared = bound_template.template.service.shares_target.get(bound_template.template)
+    if shared is None:
+        return
+    name = shared.definition.name
+    for instance in bound_template.instances:
+        for to_followed in instance.outgoing.get(following.definition.name, ()):
+            followed = to_followed.target
+            allowed = [relationship.target for relationship in followed.outgoing.get(name, ())]
+            for relationship in instance.outgoing.get(name, ()):
+                if relationship.target not in allowed:
+                    message = (
+                        f"the '{name}' of '{instance.name}' must be that of '{followed.name}', "
+                        f"and not '{relationship.target.name}'"
+                    )
+                    context.findings.add("not-a-potential", context.findings.at_relationship(relationship), message)
 
 
 def _first_gap(context: CheckContext, bound_template: BoundTemplate) -> int | None:

@@ -10,12 +10,12 @@ from attrs import evolve
 
 from tosca_potentials.diagnostics.findings import Findings
 from tosca_potentials.diagnostics.wording import counted, quoted_list
-from tosca_potentials.model.templates.entities import NodeTemplate
+from tosca_potentials.model.templates.entities import Assignment, NodeTemplate
 from tosca_potentials.model.types.definitions import Type
 from tosca_potentials.planning.compile.compiler import CompiledDesign
-from tosca_potentials.planning.compile.context import SELECTION
+from tosca_potentials.planning.compile.context import SELECTION, DemandOrigin
 from tosca_potentials.planning.compile.variants import Form, PlannedService, PlannedTemplate, Variant
-from tosca_potentials.policies.rules import Colocate
+from tosca_potentials.policies.rules import Colocate, ColocateParts
 from tosca_potentials.potentials.analysis import Analysis
 from tosca_potentials.solver import elements
 from tosca_potentials.solver.constraints.filters import FilterVerdict, Question
@@ -26,6 +26,13 @@ from tosca_potentials.topology.instance_values import with_instance_values
 from tosca_potentials.topology.plans import Instance, Plan, Relationship
 from tosca_potentials.topology.stages import stages
 from tosca_potentials.values.schemas import EMPTY_MAP
+
+
+def _followed_template(planned: PlannedTemplate) -> PlannedTemplate | None:
+    assignment = planned.count.follows
+    if assignment is None or not isinstance(assignment.target, NodeTemplate):
+        return None
+    return planned.service.templates.get(assignment.target)
 
 
 class Decoder:
@@ -40,6 +47,7 @@ class Decoder:
             if variant := compilation.variants.get(instance.template):
                 self.present.setdefault(variant, []).append(instance)
         self._indexes: dict[elements.Instance, int] = {}
+        self._followed_indexes: dict[PlannedTemplate, dict[elements.Instance, int]] = {}
         self.names: dict[elements.Instance, str] = {}
         """Of the instances that the plan lists, in its order."""
         self.services: list[PlannedService] = []
@@ -84,6 +92,22 @@ class Decoder:
 
     def indexes(self, planned: PlannedTemplate) -> list[tuple[int, elements.Instance]]:
         """Returns the present instances of a template in the order of their indexes. New ones take the lowest free."""
+        self._number_followed_templates(planned)
+        return self._numbered(planned)
+
+    def _number_followed_templates(self, planned: PlannedTemplate) -> None:
+        """Works out the indexes of the template that this one follows, after those of the one that it follows itself."""
+        unknown = []
+        followed = _followed_template(planned)
+        while followed is not None and followed not in self._followed_indexes:
+            unknown.append(followed)
+            followed = _followed_template(followed)
+        for followed in reversed(unknown):
+            self._followed_indexes[followed] = {instance: index for index, instance in self._numbered(followed)}
+
+    def _numbered(self, planned: PlannedTemplate) -> list[tuple[int, elements.Instance]]:
+        """The new instances of a variant are alike, so they may take the order of the instances that they follow."""
+        followed = _followed_template(planned)
         found: list[tuple[int, elements.Instance]] = []
         for variant in planned.variants:
             instances = self.present.get(variant, ())
@@ -91,27 +115,30 @@ class Decoder:
             if len(instances) == 1 and variant.index is not None:
                 found.append((variant.index, instances[0]))
             elif instances:
-                fresh = self._in_order_of_naming(
-                    planned, [instance for instance in instances if instance.number >= known]
-                )
+                fresh = [instance for instance in instances if instance.number >= known]
+                fresh.sort(key=lambda instance: instance.number)
+                if followed is not None:
+                    ranks = self._followed_indexes[followed]
+                    fresh.sort(key=lambda instance: ranks.get(self._target(instance, planned.count.follows), 0))
                 indexes = variant.indexes(known + len(fresh))
                 found += [(indexes[instance.number], instance) for instance in instances if instance.number < known]
                 found += zip(indexes[known:], fresh, strict=True)
         return sorted(found, key=lambda pair: pair[0]) if len(found) > 1 else found
 
-    def _in_order_of_naming(self, planned: PlannedTemplate, fresh: list[elements.Instance]) -> list[elements.Instance]:
-        """Sorts new instances that are all alike. Those that follow another template take the order of their hosts."""
-        followed = planned.count.follows
-        if followed is None or not isinstance(followed.target, NodeTemplate):
-            return sorted(fresh, key=lambda instance: instance.number)
-        host_indexes = {host: index for index, host in self.indexes(planned.service.templates[followed.target])}
+    def _target(self, instance: elements.Instance, assignment: Assignment | None) -> elements.Instance:
+        """Returns the instance that an assignment with one target leads to, or the source if it has made no link."""
+        links = self._links.get(instance, ())
+        return next(
+            (link.target for link in links if self._compilation.demands[link.demand].assignment is assignment), instance
+        )
 
-        def host_index(instance: elements.Instance) -> tuple[int, int]:
-            hosts = (link.target for link in self._links.get(instance, ()) if link.target in host_indexes)
-            host = next(hosts, None)
-            return 0 if host is None else host_indexes[host], instance.number
-
-        return sorted(fresh, key=host_index)
+    def _end_of(self, link: Link, origin: DemandOrigin) -> elements.Instance:
+        """Returns a link's target. One that is shared with the followed instance is settled by that, and not by the search."""
+        template = origin.variant.template
+        if template.service.shares_target.get(template) is not origin.assignment:
+            return link.target
+        followed = self._target(link.source, origin.variant.planned.count.follows)
+        return next((same.target for same in self._read((followed, link.demand.name))), link.target)
 
     def _variant(self, instance: elements.Instance) -> Variant:
         return self._compilation.variants[instance.template]
@@ -217,7 +244,7 @@ class Decoder:
                 yield Relationship(
                     source,
                     link.demand.name,
-                    names[link.target],
+                    names[self._end_of(link, origin)],
                     link.port.name,
                     type_name(assignment.relationship.type, origin.variant.service.analysis),
                     origin.position,
@@ -269,7 +296,7 @@ class Decoder:
     def _needs(self) -> Iterator[tuple[str, str]]:
         for rule, members in self._design.rules.unhosted:
             if number := sum(len(self.present.get(variant, ())) for variant in members):
-                if isinstance(rule, Colocate):
+                if isinstance(rule, Colocate | ColocateParts):
                     yield rule.policy.name, f"one {rule.scope} for {counted(number, 'instance')}"
                 else:
                     yield rule.policy.name, f"{number} different {rule.scope}"

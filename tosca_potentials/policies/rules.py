@@ -1,4 +1,4 @@
-"""The rules that a plan must keep, as plain data: one class for each policy type of potentials:1.0.
+"""The rules that a plan must keep, as plain data: one class for each policy type of potentials:1.0, and two for ETSI's services.
 
 A rule's *members* are the instances of the templates that it targets. An instance's *chain* is itself, its host, that
 one's host, and so on. The end of the chain is its *machine*. `Scale` policies are in `Service.counts`.
@@ -59,6 +59,14 @@ class Separate(DomainRule):
 
 class Colocate(DomainRule):
     """All members are in one domain."""
+
+
+class SeparateParts(DomainRule):
+    """No domain holds parts of two members. A member's *parts* are the instances inside it that have a host."""
+
+
+class ColocateParts(DomainRule):
+    """The parts of all members are in one domain."""
 
 
 @frozen(eq=False, kw_only=True)

@@ -13,17 +13,32 @@ from tosca_potentials.checking.rules.budget import check_budget
 from tosca_potentials.checking.rules.chains import ChainError
 from tosca_potentials.checking.rules.colocate import check_colocate
 from tosca_potentials.checking.rules.cost import check_cost
+from tosca_potentials.checking.rules.parts import check_colocate_parts, check_separate_parts
 from tosca_potentials.checking.rules.prefer import check_prefer
 from tosca_potentials.checking.rules.reserve import check_reserve
 from tosca_potentials.checking.rules.scope import RuleScope, scopes_of
 from tosca_potentials.checking.rules.separate import check_separate
 from tosca_potentials.diagnostics.wording import quoted_list
-from tosca_potentials.policies.rules import Avoid, Beside, Budget, Colocate, Cost, Prefer, Reserve, Rule, Separate
+from tosca_potentials.policies.rules import (
+    Avoid,
+    Beside,
+    Budget,
+    Colocate,
+    ColocateParts,
+    Cost,
+    Prefer,
+    Reserve,
+    Rule,
+    Separate,
+    SeparateParts,
+)
 from tosca_potentials.values.data import dependencies_of
 
 _CHECKS: dict[type[Rule], Callable[[RuleScope, Any], Objective]] = {
     Separate: check_separate,
     Colocate: check_colocate,
+    SeparateParts: check_separate_parts,
+    ColocateParts: check_colocate_parts,
     Avoid: check_avoid,
     Beside: check_beside,
     Prefer: check_prefer,

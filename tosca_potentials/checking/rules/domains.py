@@ -39,6 +39,20 @@ def domains_of_members(scope: RuleScope, rule: DomainRule) -> Domains:
     """Returns the members by domain, and reports those that have none, or an unknown one."""
     question = "members", rule.members, rule.domain, rule.scope is None
     domains = scope.remember(question, lambda: _sort_members(scope, rule))
+    return _with_gaps_reported(scope, rule, domains)
+
+
+def domains_of_parts(scope: RuleScope, rule: DomainRule, member: BoundInstance) -> Domains:
+    """Returns the instances inside a member that have a host, by domain. Reports as `domains_of_members` does."""
+    chains, inside = scope.chains(rule.domain.via), [member]
+    for instance in inside:
+        if instance.inner is not None:
+            inside += instance.inner.instances()
+    parts = [instance for instance in inside if instance is not member and chains.to_host(instance)]
+    return _with_gaps_reported(scope, rule, _sort(scope, rule.domain, parts))
+
+
+def _with_gaps_reported(scope: RuleScope, rule: DomainRule, domains: Domains) -> Domains:
     if domains.without:
         problem = f"needs a {rule.domain.noun()} for each member, but there is none for {names_of(domains.without)}"
         scope.report(rule, domains.without[-1], problem, rule.strict)

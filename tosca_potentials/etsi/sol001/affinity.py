@@ -13,7 +13,7 @@ from tosca_potentials.etsi.sol001 import types
 from tosca_potentials.etsi.sol001.stated import stated
 from tosca_potentials.model.evaluation.evaluator import Evaluator
 from tosca_potentials.model.templates.entities import NodeTemplate, Policy, Service
-from tosca_potentials.policies.rules import Colocate, DomainKind, DomainRule, Separate
+from tosca_potentials.policies.rules import Colocate, ColocateParts, DomainKind, DomainRule, Separate, SeparateParts
 from tosca_potentials.policies.selectors import Selector
 
 SERVER_SCOPE = "nfvi_node"
@@ -41,7 +41,7 @@ def read_affinities(service: Service, evaluator: Evaluator) -> list[Affinity]:
 
 
 def as_rule(affinity: Affinity, server_properties: Collection[str] | None) -> DomainRule:
-    """A Colocate or Separate. `server_properties` has the names that the servers state, or is None with no servers.
+    """The rule for the planner. `server_properties` has the names that the servers state, or is None with no servers.
 
     Where the servers do not say which domain they are in, the plan can only list what the rule will need.
     """
@@ -52,6 +52,11 @@ def as_rule(affinity: Affinity, server_properties: Collection[str] | None) -> Do
     vdus = tuple(node for node in members if node.type.is_standard(*types.VDU))
     if is_known and vdus:
         return rule_type(affinity.policy, Selector(vdus), domain=domain)
+    if is_known and (
+        parts := tuple(node for node in members if node.type.is_standard(*types.VNF, *types.NETWORK_SERVICE))
+    ):
+        of_parts = ColocateParts if affinity.together else SeparateParts
+        return of_parts(affinity.policy, Selector(parts), domain=domain, scope=scope)
     if server_properties is not None and not is_known:
         # No server tells its domain, so the members count as having no host.
         domain = evolve(domain, via=())

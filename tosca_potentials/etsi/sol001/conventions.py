@@ -4,9 +4,10 @@
 |---|---|
 | profiles, levels and deltas | count rules |
 | a CP of a VDU | a template that follows its VDU one to one |
+| a subport of a trunk | one that follows the trunk, and shares its VM |
 | a volume for each VM | a count rule, and a capability that takes one relationship |
 | `virtual_compute`, with an inventory | a hosting assignment with an allocation |
-| affinity rules | Colocate and Separate |
+| affinity rules | Colocate and Separate; between VNFs, ColocateParts and SeparateParts |
 | a VNF of a network service | a template with the directive `substitute` |
 """
 
@@ -23,7 +24,14 @@ from tosca_potentials.etsi.sol001.counts import Size, counts_at
 from tosca_potentials.etsi.sol001.hosts import properties_stated_in, require_hosts
 from tosca_potentials.etsi.sol001.scaling import read_scaling
 from tosca_potentials.etsi.sol001.stated import stated
-from tosca_potentials.etsi.sol001.vdus import LINK_REQUIREMENTS, binding_of, ports_by_vdu, volumes_of
+from tosca_potentials.etsi.sol001.vdus import (
+    LINK_REQUIREMENTS,
+    binding_of,
+    named_targets,
+    ports_by_vdu,
+    vdu_of_trunk,
+    volumes_of,
+)
 from tosca_potentials.grammar.definitions import CountRange
 from tosca_potentials.grammar.templates import CapabilityAssignmentSyntax, NodeTemplateSyntax, ServiceSyntax
 from tosca_potentials.model.builders.build_context import BuildContext
@@ -85,17 +93,14 @@ class Sol001(Conventions):
                 node,
                 evolve(rule, is_followed=rule.origin == "vdu_profile" or node.type.is_standard(*types.VDU)),
             )
-        for ports in ports_by_vdu(service).values():
-            for port in ports:
-                if (binding := binding_of(port)) is not None and port not in service.counts:
-                    service.follows[port] = binding[0]
+        _count_ports(service)
         _count_volumes(context)
         if self.inventory is not None:
             require_hosts(context, [file.service for file in self.inventory])
 
     def rules(self, matcher: Matcher, rules: Rules) -> Rules:
         service, server_properties = matcher.service, None
-        if self.inventory is not None and types.nodes_of_type(service, types.VDU):
+        if self.inventory is not None:
             server_properties = properties_stated_in([file.service for file in self.inventory])
         lowered = [as_rule(rule, server_properties) for rule in read_affinities(service, matcher.new_evaluator())]
         followed = {rule.policy for rule in lowered} | set(types.policies_of_type(service, types.SIZING_POLICIES))
@@ -171,6 +176,20 @@ def _add_count(context: BuildContext, node: NodeTemplate, rule: CountRule) -> No
         context.findings.add("invalid-value", rule.at, message)
     if all(other.policy is not None for other in rules):
         context.service.counts[node] = [rule, *rules]
+
+
+def _count_ports(service: Service) -> None:
+    """Gives each VM one instance of each CP of its VDU. A subport that is bound to the VDU too is on its own VM's trunk."""
+    for vdu, ports in ports_by_vdu(service).items():
+        for port in ports:
+            binding = binding_of(port)
+            if binding is None or port in service.counts:
+                continue
+            assignment, bound_to = binding
+            service.follows[port] = assignment
+            for to_trunk, trunk in named_targets(port, "trunk_binding"):
+                if bound_to is vdu and vdu_of_trunk(trunk) is vdu and trunk not in service.counts:
+                    service.follows[port], service.shares_target[port] = to_trunk, assignment
 
 
 def _count_volumes(context: BuildContext) -> None:

@@ -12,6 +12,7 @@ from tosca_potentials.etsi.sol001.vdus import (
     images_of,
     named_targets,
     size_of,
+    vdu_of_trunk,
     volumes_of,
 )
 from tosca_potentials.model.evaluation.evaluator import Evaluator
@@ -31,6 +32,7 @@ def check_nodes(service: Service, evaluator: Evaluator, findings: Findings) -> N
     for port in types.nodes_of_type(service, types.CP):
         _check_protocols(port, evaluator, findings)
         if port.type.is_standard(*types.VDU_CP):
+            _check_trunk(port, findings)
             if not _is_assigned(port, "virtual_binding", "trunk_binding"):
                 findings.add("unconnected-cp", port.at, f"'{port.name}' has no virtual_binding, so no VM has this port")
             if port not in mapped and not _is_assigned(port, "virtual_link"):
@@ -41,6 +43,15 @@ def check_nodes(service: Service, evaluator: Evaluator, findings: Findings) -> N
 def _is_assigned(node: NodeTemplate, *names: str) -> bool:
     requirements = [node.requirements[name] for name in names if name in node.requirements]
     return any(not assignment.implicit for requirement in requirements for assignment in requirement.assignments)
+
+
+def _check_trunk(port: NodeTemplate, findings: Findings) -> None:
+    for assignment, trunk in named_targets(port, "trunk_binding"):
+        of_trunk = vdu_of_trunk(trunk)
+        for _, vdu in named_targets(port, "virtual_binding"):
+            if of_trunk is not None and of_trunk is not vdu:
+                message = f"'{port.name}' is bound to '{vdu.name}', but its trunk '{trunk.name}' to '{of_trunk.name}'"
+                findings.add("unconnected-cp", assignment.at, message)
 
 
 def _check_memory_for_image(vdu: NodeTemplate, evaluator: Evaluator, findings: Findings) -> None:

@@ -64,6 +64,13 @@ def binding_of(port: NodeTemplate) -> tuple[Assignment, NodeTemplate] | None:
     return next(iter(named_targets(port, "virtual_binding", "trunk_binding")), None)
 
 
+def vdu_of_trunk(trunk: NodeTemplate) -> NodeTemplate | None:
+    """The VDU that a CP is bound to, if it is not a subport itself."""
+    if named_targets(trunk, "trunk_binding"):
+        return None
+    return next((vdu for _, vdu in named_targets(trunk, "virtual_binding")), None)
+
+
 def ports_by_vdu(service: Service) -> dict[NodeTemplate, list[NodeTemplate]]:
     """The CPs of each VDU, with those of its trunks."""
     ports: dict[NodeTemplate, list[NodeTemplate]] = {vdu: [] for vdu in types.nodes_of_type(service, types.VDU)}

@@ -369,6 +369,8 @@ class Service:
         """Only for the templates of which something is stated."""
         self.follows: dict[NodeTemplate, Assignment] = {}
         """The templates that have one instance on each instance of the target that an assignment of theirs names."""
+        self.shares_target: dict[NodeTemplate, Assignment] = {}
+        """For some of those, another assignment, whose target is the one that the followed instance has for that requirement."""
         self.substitution: Substitution | None = None
         self.broken: set[str] = set()
         """The templates and groups that are left out for a mistake that is already reported."""

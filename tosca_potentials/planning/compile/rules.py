@@ -16,16 +16,28 @@ from tosca_potentials.planning.compile.schemes import SchemeCompiler
 from tosca_potentials.planning.compile.values import report_unknown
 from tosca_potentials.planning.compile.variants import Form, PlannedService, Variant
 from tosca_potentials.policies.amounts import amount_of
-from tosca_potentials.policies.rules import Avoid, Beside, Budget, Colocate, DomainRule, Prefer, Reserve, Rule, Separate
+from tosca_potentials.policies.rules import (
+    Avoid,
+    Beside,
+    Budget,
+    Colocate,
+    ColocateParts,
+    DomainRule,
+    Prefer,
+    Reserve,
+    Rule,
+    Separate,
+    SeparateParts,
+)
 from tosca_potentials.policies.selectors import Selector
 from tosca_potentials.solver.constraints.at_most import AtMostConstraint
-from tosca_potentials.solver.constraints.avoid import AvoidConstraint
+from tosca_potentials.solver.constraints.avoid import AvoidConstraint, AvoidOtherPartsConstraint
 from tosca_potentials.solver.constraints.beside import BesideConstraint
 from tosca_potentials.solver.constraints.colocate import ColocateConstraint
 from tosca_potentials.solver.constraints.domain_rule import DomainConstraint
 from tosca_potentials.solver.constraints.prefer import PreferConstraint
 from tosca_potentials.solver.constraints.separate import SeparateConstraint
-from tosca_potentials.solver.elements import Assumption, Demand, InstanceRange, PortList, Template
+from tosca_potentials.solver.elements import Assumption, Demand, DomainScheme, InstanceRange, PortList, Template
 from tosca_potentials.solver.objective import Amount, Criterion
 from tosca_potentials.values.data import UNSET, Value, dependencies_of, describe
 from tosca_potentials.values.scalars import Quantity
@@ -55,6 +67,8 @@ class RuleCompiler:
         self._by_class: dict[type[Rule], Callable[[PlannedService, Any], None]] = {
             Separate: self._add_separate,
             Colocate: self._add_colocate,
+            SeparateParts: self._add_separate_parts,
+            ColocateParts: self._add_colocate_parts,
             Avoid: self._add_avoid,
             Beside: self._add_beside,
             Prefer: self._add_prefer,
@@ -109,6 +123,36 @@ class RuleCompiler:
 
     def _add_colocate(self, service: PlannedService, rule: Colocate) -> None:
         self._add_domain_rule(service, rule, ColocateConstraint)
+
+    def _add_separate_parts(self, service: PlannedService, rule: SeparateParts) -> None:
+        scheme = self.schemes.of_domains(service, rule.domain)
+        others: list[Template] = []
+        for parts in self._parts_of_members(service, rule, scheme):
+            self.schemes.check_chains(rule, rule.domain.via, scheme, parts)
+            self._compilation.constraints.append(
+                AvoidOtherPartsConstraint(parts, scheme, others, assumption=self._assumption(rule))
+            )
+            others = [*others, *parts]
+
+    def _add_colocate_parts(self, service: PlannedService, rule: ColocateParts) -> None:
+        scheme = self.schemes.of_domains(service, rule.domain)
+        if parts := [part for parts in self._parts_of_members(service, rule, scheme) for part in parts]:
+            self.schemes.check_chains(rule, rule.domain.via, scheme, parts)
+            self._compilation.constraints.append(ColocateConstraint(parts, scheme, assumption=self._assumption(rule)))
+
+    def _parts_of_members(
+        self, service: PlannedService, rule: DomainRule, scheme: DomainScheme
+    ) -> list[list[Template]]:
+        """Returns the parts of each member that has some. The plan lists what the rule will need for the others."""
+        with_parts, without_parts = [], []
+        for member in self._covered(service, rule.members):
+            inside = (variant for variant in with_inner_variants([member]) if variant is not member)
+            if parts := [variant for variant in inside if self.schemes.has_host(variant, scheme)]:
+                with_parts.append(_templates(parts))
+            else:
+                without_parts.append(member)
+        self.unhosted.append((rule, without_parts))
+        return with_parts
 
     def _add_avoid(self, service: PlannedService, rule: Avoid) -> None:
         members = set(self._covered(service, rule.members))

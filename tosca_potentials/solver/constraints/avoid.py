@@ -38,6 +38,13 @@ class AvoidConstraint(DomainConstraint):
         return f"allows {allowed} of {others} in a {self.scheme.noun} that holds {names_of(self.members)}"
 
 
+class AvoidOtherPartsConstraint(AvoidConstraint):
+    """Its members are the parts of one whole, and its others those of other wholes, which may have the same names."""
+
+    def sentence(self, network: Network) -> str:
+        return f"allows the parts of only one of its members in each {self.scheme.noun}"
+
+
 class _AvoidTracker(DomainTracker):
     def __init__(self, rule: AvoidConstraint, state: State, domains: DomainMap) -> None:
         super().__init__(rule, state, domains)
