@@ -12,13 +12,12 @@ from tosca_potentials.grammar.shapes import items_of, quoted_scalar, read_entrie
 from tosca_potentials.source.tree import Map, Node, Scalar, Seq
 from tosca_potentials.values.data import INVALID
 from tosca_potentials.values.expressions import Call, Constant, MapOrCall
-from tosca_potentials.values.functions import FUNCTIONS, QUERIES, Arity
+from tosca_potentials.values.functions import FUNCTIONS, FUNCTIONS_OF_1_X, QUERIES, Arity
 
 _PATH_FUNCTIONS = ("get_property", "get_attribute", "get_artifact", "get_operation_output")
 _QUERIES_OF_1_X = {*_PATH_FUNCTIONS, "get_input", "get_nodes_of_type"}
 # These are also likely names of properties, as in a credential, so only a list of arguments makes them calls.
 _STRING_FUNCTIONS_OF_1_X = {"concat", "join", "token"}
-_FUNCTIONS_OF_1_X = _QUERIES_OF_1_X | _STRING_FUNCTIONS_OF_1_X
 _ONLY_IN_1_X = {
     "in_range": "$greater_or_equal and $less_or_equal",
     "get_operation_output": "outputs that are mapped to attributes",
@@ -33,7 +32,7 @@ def function_spellings(dialect: Dialect) -> list[str]:
     """Returns the built-in functions of a version, as its files write them. Those that read the service come first."""
     names = sorted((*QUERIES, *FUNCTIONS), key=lambda name: not name.startswith("get_"))
     if dialect.is_legacy:
-        return [name for name in names if name in _FUNCTIONS_OF_1_X]
+        return [name for name in names if name in FUNCTIONS_OF_1_X]
     return [f"${name}" for name in names if name not in _ONLY_IN_1_X]
 
 
@@ -89,7 +88,7 @@ def _call_in_other_spelling(reader: Reader, node: Map) -> Call | None:
     if len(node.entries) != 1:
         return None
     [(key, arguments)] = node.entries.items()
-    if key.removeprefix("$") not in _FUNCTIONS_OF_1_X:
+    if key.removeprefix("$") not in FUNCTIONS_OF_1_X:
         return None
     other_reader = Reader(TOSCA_2_0 if reader.legacy else TOSCA_1_3, Findings())
     name = function_name(other_reader, node)

@@ -96,7 +96,8 @@ def analyse(
     check_types(module)
     has_inventory = context.inventory is not None
     builder = ServiceBuilder(module, findings, context.modules, conventions, prefix, has_inventory, name_prefix)
-    builder.overwrite(assigned or {})
+    if assigned is not None:
+        builder.overwrite(assigned)
     service = _build(builder, context, inputs)
     inventory = None if context.inventory is None else [file.matcher for file in context.inventory]
     matcher = Matcher(service, findings, context.modules, inventory)

@@ -32,7 +32,7 @@ from tosca_potentials.values.data import (
     WrittenFloat,
     leaves,
 )
-from tosca_potentials.values.expressions import Call, Constant, Scope, apply, children, entry_at, evaluate, literal
+from tosca_potentials.values.expressions import Call, Constant, apply, children, entry_at, evaluate, literal
 from tosca_potentials.values.functions import FUNCTIONS, QUERIES
 from tosca_potentials.values.narrowing import as_strings
 from tosca_potentials.values.patterns import OverLimit
@@ -105,15 +105,33 @@ class ConditionBuilder:
     """
 
     def __init__(self, evaluator: Evaluator, relationship: RelationshipAt | None, calls: dict[Column, Call]) -> None:
-        self._scope: Scope = evaluator.scope(relationship)
+        self._evaluator = evaluator
+        self._scope = evaluator.scope(relationship)
         self._self_is_candidate = relationship is None
         self._calls = calls
 
     def all_of(self, clauses: Sequence[Node]) -> Condition:
-        conditions = tuple([self.build(clause) for clause in clauses])
+        conditions = tuple([self._clause(clause) for clause in clauses])
         if not conditions:
             return _TRUE
         return conditions[0] if len(conditions) == 1 else Apply("and", conditions)
+
+    def _clause(self, clause: Node) -> Condition:
+        """Builds a clause, with the optional inputs that are left out as unset.
+
+        If no candidate could then pass it, the input is needed after all, and the clause goes on waiting for it.
+        """
+        condition = self.build(clause)
+        if not self._evaluator.service.lacks_optional_input:
+            return condition
+        if not self._evaluator.waits_for_optional_input(tuple(_known_values(condition))):
+            return condition
+        scope = self._scope
+        self._scope = self._evaluator.scope_without_optional_inputs(scope.subject)
+        without = self.build(clause)
+        is_wrong = self._scope.findings.has_mistakes
+        self._scope = scope
+        return condition if is_wrong or _is_never_true(without) else without
 
     def build(self, expression: Node) -> Condition:
         if isinstance(expression, Scalar):
@@ -161,6 +179,27 @@ class ConditionBuilder:
                 result = INVALID
         # The arguments stay in the condition, so that the names in their paths are checked.
         return Apply(_FIRST_ARGUMENT, (known(result), *arguments))
+
+
+def _known_values(condition: Condition) -> Iterator[Value]:
+    if type(condition) is Known:
+        yield condition.value
+    elif type(condition) is Apply:
+        for argument in condition.arguments:
+            yield from _known_values(argument)
+
+
+def _is_never_true(condition: Condition) -> bool:
+    """Whether a condition is false or unset whatever the candidate is, as a comparison with an unset value is."""
+    if type(condition) is Known:
+        return condition.value is False or condition.value is UNSET
+    if type(condition) is not Apply or condition.name == "not":
+        return False
+    if condition.name == "and":
+        return any(map(_is_never_true, condition.arguments))
+    if condition.name in ("or", "xor"):
+        return all(map(_is_never_true, condition.arguments))
+    return any(leaf is UNSET for leaf in leaves(tuple(_known_values(condition))))
 
 
 def columns_of(condition: Condition) -> Iterator[Column]:

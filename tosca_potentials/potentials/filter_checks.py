@@ -19,7 +19,7 @@ from tosca_potentials.potentials.conditions import Column, Condition, columns_of
 from tosca_potentials.potentials.filter_index import FilterIndex, FilterResult
 from tosca_potentials.source.tree import Node
 from tosca_potentials.values.data import Value, describe, is_invalid
-from tosca_potentials.values.expressions import Call
+from tosca_potentials.values.expressions import Call, check_case_of_unit
 from tosca_potentials.values.patterns import OverLimit
 from tosca_potentials.values.scalars import Quantity
 from tosca_potentials.values.schemas import Builtin, Definition, Schema, Shape
@@ -50,6 +50,9 @@ class FilterChecker:
         if reason:
             self._findings.add("invalid-function", at, f"cannot apply the filter to any candidate: {reason}")
             return None
+        if not evaluator.service.module.dialect.is_legacy:
+            for text, units in index.operands_with_units(condition):
+                check_case_of_unit(text, units, at, self._findings)
         return result if names_exist else None
 
     def _check_names(

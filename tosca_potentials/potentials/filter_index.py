@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -24,9 +24,10 @@ from tosca_potentials.potentials.conditions import (
     value_of,
 )
 from tosca_potentials.values.call_checks import check_argument_types
-from tosca_potentials.values.data import UNSET, Dependency, Pending, Value, dependencies_of
+from tosca_potentials.values.data import UNSET, Dependency, Pending, Value, dependencies_of, leaves
 from tosca_potentials.values.expressions import Call
-from tosca_potentials.values.scalars import BadValue, Quantity
+from tosca_potentials.values.functions import ARITHMETIC, COMPARISONS
+from tosca_potentials.values.scalars import BadValue, Quantity, Units
 from tosca_potentials.values.wording import PHRASES
 
 _LEAST_INDEXED = 8
@@ -105,6 +106,19 @@ class FilterIndex:
             else:
                 return None
         return error
+
+    def operands_with_units(self, condition: Condition) -> Iterator[tuple[str, Units]]:
+        """Yields each text that a condition compares with a column of scalars, or adds to one, with their units."""
+        if type(condition) is not Apply:
+            return
+        columns = [argument for argument in condition.arguments if type(argument) is Column]
+        for argument in condition.arguments:
+            if type(argument) is Apply:
+                yield from self.operands_with_units(argument)
+            elif type(argument) is Known and columns and condition.name in (*COMPARISONS, *ARITHMETIC):
+                for sample in self._one_value_of_each_type(columns[0]):
+                    if isinstance(sample, Quantity):
+                        yield from ((leaf, sample.units) for leaf in leaves(argument.value) if type(leaf) is str)
 
     def _one_value_of_each_type(self, column: Column) -> list[Value]:
         """Returns none for a column with text or lists, as one of those does not stand for the others."""

@@ -10,14 +10,22 @@ from collections.abc import Sequence
 from tosca_potentials.diagnostics.findings import Findings
 from tosca_potentials.source.tree import Node, Scalar, Seq
 from tosca_potentials.values.call_checks import sample_value
-from tosca_potentials.values.comparison import ORDERS, Incomparable, read_like
+from tosca_potentials.values.comparison import Incomparable, read_like
 from tosca_potentials.values.data import Dependency, DependencyKind, Pending, Value, call_expression, describe
-from tosca_potentials.values.expressions import Call, Scope, calls_in, evaluate, is_current_value, literal
+from tosca_potentials.values.expressions import (
+    Call,
+    Scope,
+    calls_in,
+    check_case_of_unit,
+    evaluate,
+    is_current_value,
+    literal,
+)
+from tosca_potentials.values.functions import COMPARISONS
 from tosca_potentials.values.patterns import OverLimit, compiled, fits_json_schema
 from tosca_potentials.values.scalars import BadValue
 from tosca_potentials.values.schemas import Schema
 
-_COMPARISONS = {"equal", "valid_values", "in_range", *ORDERS}
 _TYPES_WITH_OWN_LITERALS = ("integer", "float", "boolean", "scalar", "version", "timestamp")
 _UNKNOWN = (Dependency(DependencyKind.CONTEXT, ""),)
 
@@ -64,7 +72,7 @@ def _check_literal_operands(call: Call, schema: Schema, findings: Findings) -> N
             findings.add("loose-definition", call.at, message)
     elif call.name == "schema" and isinstance(operand, Scalar):
         fits_json_schema(None, operand.text)
-    elif call.name in _COMPARISONS and is_current_value(subject) and schema.base in _TYPES_WITH_OWN_LITERALS:
+    elif call.name in COMPARISONS and is_current_value(subject) and schema.base in _TYPES_WITH_OWN_LITERALS:
         for item in operand.items if isinstance(operand, Seq) else [operand]:
             if isinstance(item, Scalar) and item.text != "UNBOUNDED":
                 _check_compared_literal(item, schema, findings)
@@ -79,5 +87,5 @@ def _check_compared_literal(node: Scalar, schema: Schema, findings: Findings) ->
     except Incomparable as error:
         shown = describe(literal(node))
         raise BadValue(f"a value of type '{schema.type.name}' cannot be compared with {shown}: {error}") from None
-    if units and (unit := units.case_correction(node.text)):
-        findings.add("unit-case", node.at, f"'{node.text}' has its unit in the wrong letter case; write '{unit}'")
+    if units:
+        check_case_of_unit(node.text, units, node.at, findings)

@@ -4,10 +4,17 @@ from __future__ import annotations
 
 import re
 
-from tosca_potentials.values.comparison import FAMILIES_WITHOUT_TEXT, family, same, wrong_family
+from tosca_potentials.values.comparison import (
+    FAMILIES_WITHOUT_TEXT,
+    Incomparable,
+    family,
+    read_like,
+    same,
+    wrong_family,
+)
 from tosca_potentials.values.data import Value, members_of, text_of
 from tosca_potentials.values.limits import BYTES_PER_ENTRY, check_size
-from tosca_potentials.values.scalars import BadValue
+from tosca_potentials.values.scalars import BadValue, ParsedText, UntypedQuantity
 from tosca_potentials.values.special_types import Bytes
 
 Entries = tuple[Value, ...]
@@ -17,6 +24,8 @@ def string_argument(value: Value) -> str:
     """Returns the text of any single value, since the standards' own examples join numbers to strings."""
     if family(value) in FAMILIES_WITHOUT_TEXT:
         raise wrong_family(value, "string")
+    if isinstance(value, UntypedQuantity) and len(value.amounts) > 1:
+        raise BadValue("no single scalar type gives these units a meaning; use a property or an input")
     return text_of(value)
 
 
@@ -145,11 +154,28 @@ def _set_key(entry: Value) -> tuple[str, Value]:
     return family(entry), entry
 
 
+def _in_one_type(lists: Entries) -> list[Entries]:
+    """Reads the literals of some lists as the scalars, versions or timestamps among them, as a comparison would."""
+    checked = [_list(entries) for entries in lists]
+    model = next((entry for entries in checked for entry in entries if isinstance(entry, ParsedText)), None)
+    if model is None:
+        return checked
+
+    def typed(entry: Value) -> Value:
+        try:
+            return read_like(model, entry)
+        except Incomparable:
+            return entry
+
+    return [tuple(map(typed, entries)) for entries in checked]
+
+
 def union(*lists: Value) -> Entries:
-    distinct = {_set_key(entry): entry for entries in lists for entry in _list(entries)}
+    distinct = {_set_key(entry): entry for entries in _in_one_type(lists) for entry in entries}
     return tuple(distinct.values())
 
 
-def intersection(first: Value, *others: Value) -> Entries:
-    key_sets = [{_set_key(entry) for entry in _list(entries)} for entries in others]
+def intersection(*lists: Value) -> Entries:
+    first, *others = _in_one_type(lists)
+    key_sets = [{_set_key(entry) for entry in entries} for entries in others]
     return tuple(entry for entry in union(first) if all(_set_key(entry) in keys for keys in key_sets))

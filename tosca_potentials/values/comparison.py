@@ -68,7 +68,7 @@ def read_like(model: Value, value: Value) -> Value:
             return number_from(text)
         if wanted == "boolean" and kind_of(text) == "boolean":
             return text.lower() == "true"
-    raise Incomparable(f"a {wanted} cannot be compared with a {given}")
+    raise Incomparable(f"{_with_article(wanted)} cannot be compared with {_with_article(given)}")
 
 
 def aligned(left: Value, right: Value) -> tuple[Value, Value]:
@@ -125,4 +125,8 @@ def in_range(value: Value, bounds: Value) -> bool:
 
 def wrong_family(value: Value, *wanted: str) -> Incomparable:
     """Makes the error for an argument that is of none of the wanted families."""
-    return Incomparable(f"it needs a {' or '.join(wanted)}, not a {family(value)}")
+    return Incomparable(f"it needs a {' or '.join(wanted)}, not {_with_article(family(value))}")
+
+
+def _with_article(noun: str) -> str:
+    return f"an {noun}" if noun[0] in "aeiou" else f"a {noun}"

@@ -12,7 +12,7 @@ from tosca_potentials.diagnostics.spans import Span
 from tosca_potentials.diagnostics.wording import counted
 from tosca_potentials.source.tree import Map, Node, Scalar, Seq
 from tosca_potentials.values.call_checks import check_argument_types
-from tosca_potentials.values.comparison import number_from, same
+from tosca_potentials.values.comparison import ORDERS, number_from, same
 from tosca_potentials.values.data import (
     INVALID,
     UNSET,
@@ -29,13 +29,14 @@ from tosca_potentials.values.data import (
     is_secret,
     leaves,
 )
-from tosca_potentials.values.functions import ARITHMETIC, FUNCTIONS, QUERIES
+from tosca_potentials.values.functions import ARITHMETIC, COMPARISONS, FUNCTIONS, QUERIES
 from tosca_potentials.values.limits import check_result
 from tosca_potentials.values.patterns import OverLimit
 from tosca_potentials.values.scalars import BadValue, Quantity, Units, UntypedQuantity, split_scalar
 from tosca_potentials.values.schemas import ANY, SCHEMAS, Schema
 
 _LOGIC = ("and", "or", "not", "xor")
+_READING_LITERALS_AS_SCALARS = {*COMPARISONS, *ARITHMETIC}
 
 
 class Call(Node):
@@ -101,6 +102,10 @@ class Scope:
         """Returns the units of the scalar type that has all these unit names, if the call's file knows just one."""
         return None
 
+    def is_untyped_input(self, expression: Node) -> bool:
+        """Whether an expression reads an input that declares no type."""
+        return False
+
 
 def evaluate(node: Node, scope: Scope, current: Value = UNSET) -> Value:
     """Returns the value of an expression of no declared type. `current` is what `$value` stands for."""
@@ -127,8 +132,10 @@ def evaluate(node: Node, scope: Scope, current: Value = UNSET) -> Value:
 def _call_builtin(call: Call, arguments: tuple[Value, ...], scope: Scope) -> Value:
     """Applies a function that needs nothing but its arguments, and reports its failure."""
     try:
-        if call.name in ARITHMETIC:
+        if call.name in ARITHMETIC or (call.name in ORDERS and _are_untyped_scalars(arguments, call, scope)):
             arguments = _with_known_units(arguments, call, scope)
+        if Quantity in map(type, arguments):
+            _check_case_of_units(call, arguments, scope.findings)
         result = apply(call.name, arguments)
         if type(result) is Pending:
             check_argument_types(call.name, arguments)
@@ -138,6 +145,30 @@ def _call_builtin(call: Call, arguments: tuple[Value, ...], scope: Scope) -> Val
         shown = ", ".join(describe(argument, 40) for argument in arguments[:4])
         scope.findings.add(code, call.at, f"cannot evaluate {call.name} of {shown}: {error}")
         return INVALID
+
+
+def _are_untyped_scalars(operands: tuple[Value, ...], call: Call, scope: Scope) -> bool:
+    """Whether all operands are texts such as `10 GB` that nothing declares to be strings. As strings, 10 is below 9."""
+    if not all(isinstance(operand, str) and split_scalar(operand) for operand in operands):
+        return False
+    return all(isinstance(argument, Scalar) or scope.is_untyped_input(argument) for argument in call.arguments)
+
+
+def _check_case_of_units(call: Call, arguments: tuple[Value, ...], findings: Findings) -> None:
+    """Reports the literals that are read in the units of a scalar among the arguments, but not in their letter case."""
+    if call.name not in _READING_LITERALS_AS_SCALARS:
+        return
+    units = next(argument.units for argument in arguments if isinstance(argument, Quantity))
+    for argument in call.arguments:
+        for written in argument.items if isinstance(argument, Seq) else [argument]:
+            if isinstance(written, Scalar):
+                check_case_of_unit(written.text, units, written.at, findings)
+
+
+def check_case_of_unit(text: str, units: Units, at: Span, findings: Findings) -> None:
+    """Reports an operand such as `16 gb`, whose unit is in the wrong letter case."""
+    if unit := units.case_correction(text):
+        findings.add("unit-case", at, f"{describe(text)} has its unit in the wrong letter case; write '{unit}'")
 
 
 def _with_known_units(operands: tuple[Value, ...], call: Call, scope: Scope) -> tuple[Value, ...]:

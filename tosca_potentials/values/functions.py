@@ -17,6 +17,7 @@ from tosca_potentials.values.data import Value, to_plain
 from tosca_potentials.values.patterns import fits_json_schema, matches
 
 ARITHMETIC = ("sum", "difference", "product", "quotient", "remainder")
+COMPARISONS = ("equal", "valid_values", "in_range", *ORDERS)
 
 
 @frozen(eq=False, repr=False)
@@ -115,6 +116,8 @@ QUERIES: dict[str, Arity] = {
     "available_allocation": Arity(2),
 }
 """The built-in functions that read the service (§10.2.1)."""
+
+FUNCTIONS_OF_1_X = (*(name for name in QUERIES if name.startswith("get_")), "concat", "join", "token")
 
 
 def warn_if_misspelt(name: str, at: Span, findings: Findings) -> None:

@@ -143,7 +143,12 @@ class Units:
         if unit in self.factors:
             return unit
         matching = [name for name in self.factors if name.lower() == unit.lower()]
-        return matching[0] if len({self.factors[name] for name in matching}) == 1 else None
+        if len({self.factors[name] for name in matching}) != 1:
+            return None
+        # `MW` is well spelt, so it is no slip for `mW`, which is a billion times less.
+        base = unit[1:]
+        confuses_mega_and_milli = unit[0] in "mM" and base in self.factors and matching[0][1:] == base
+        return None if confuses_mega_and_milli and not self._any_case else matching[0]
 
     def case_correction(self, text: str) -> str | None:
         """Returns the right spelling of the unit of a scalar, if this type minds letter case and the text has it wrong."""

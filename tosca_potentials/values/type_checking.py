@@ -31,7 +31,7 @@ from tosca_potentials.values.expressions import (
     key_of,
     literal,
 )
-from tosca_potentials.values.functions import FUNCTIONS, QUERIES
+from tosca_potentials.values.functions import FUNCTIONS, FUNCTIONS_OF_1_X, QUERIES
 from tosca_potentials.values.limits import check_result
 from tosca_potentials.values.literals import LITERAL_READERS, LiteralDeparture, ReadLiteral, WrongType
 from tosca_potentials.values.patterns import OverLimit
@@ -262,8 +262,12 @@ def _report_wrong_type(node: Node, schema: Schema, findings: Findings, label: st
     message = f"{label} must be of type '{schema.type.name}', but is {found}"
     if isinstance(node, Map) and len(node.entries) == 1 and node.at.source.quotable:
         [key] = node.entries
-        sign = "" if node.at.source.yaml_literals else "$"
-        if function := closest(key, [sign + name for name in (*QUERIES, *FUNCTIONS)]):
+        is_1_x = node.at.source.yaml_literals
+        if is_1_x and (name := key.removeprefix("$")) in (*QUERIES, *FUNCTIONS) and name not in FUNCTIONS_OF_1_X:
+            findings.add("wrong-type", node.at, message, f"only TOSCA 2.0 has the function ${name}")
+            return INVALID
+        spellings = FUNCTIONS_OF_1_X if is_1_x else [f"${name}" for name in (*QUERIES, *FUNCTIONS)]
+        if function := closest(key, spellings):
             findings.misspelt("wrong-type", node.at, message, key, function)
             return INVALID
     notes = secrecy_notes(node.text) if isinstance(node, Scalar) else ()

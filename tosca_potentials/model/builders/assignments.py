@@ -79,6 +79,8 @@ class AssignmentBuilder:
             directives=syntax.directives,
             broken=is_broken,
         )
+        if syntax.allocation:
+            assignment = self._without_left_out_allocations(node, assignment)
         if assignment.target is None and syntax.node is not None:
             assignment = self._with_target(node, assignment, syntax.node)
         if syntax.capability is not None and (is_broken or not assignment.broken):
@@ -88,11 +90,15 @@ class AssignmentBuilder:
         if syntax.optional is not None:
             assignment = self._with_optional(node, assignment, syntax.optional)
         if syntax.index is not None:
-            self._check_index(node, assignment, syntax.index)
+            assignment = self._with_index(node, assignment, syntax.index)
         if syntax.occurrences is not None or syntax.node_filter is not None:
             self._check_rules_of_1_x(assignment, syntax)
         self.bind_deferred(node, assignment)
         return assignment
+
+    def _without_left_out_allocations(self, node: NodeTemplate, assignment: Assignment) -> Assignment:
+        given = self._context.without_left_out(assignment.allocation, _subject(node, assignment))
+        return assignment if len(given) == len(assignment.allocation) else evolve(assignment, allocation=given)
 
     def _check_rules_of_1_x(self, assignment: Assignment, syntax: AssignmentSyntax) -> None:
         """Reports the departures from TOSCA 1.3 §3.8.2: wider occurrences, and a filter on a named template."""
@@ -114,6 +120,8 @@ class AssignmentBuilder:
             name: Value = written.text
         else:
             name = self._evaluate(written, "string", "'node'", node, assignment)
+            if self._context.evaluator.is_left_out(written, _subject(node, assignment)):
+                return assignment
         if isinstance(name, Pending) and not is_invalid(name):
             return evolve(assignment, target_dependencies=dependencies_of(name))
         service = self._service
@@ -183,6 +191,8 @@ class AssignmentBuilder:
                 self._findings.add("conflicting-keynames", written.at, message)
             return evolve(assignment, count=EVERY_TARGET)
         self._read_node_paths_from_source(written, assignment)
+        if self._context.evaluator.is_left_out(written, _subject(node, assignment)):
+            return assignment
         count = read_count(self._context, written, _subject(node, assignment))
         return evolve(assignment, count=count, count_expression=written)
 
@@ -196,7 +206,7 @@ class AssignmentBuilder:
 
     def _evaluate(self, written: Node, type_name: str, label: str, node: NodeTemplate, assignment: Assignment) -> Value:
         self._read_node_paths_from_source(written, assignment)
-        return self._context.evaluator.typed(written, SCHEMAS[type_name], _subject(node, assignment), label)
+        return self._context.evaluator.keyname_value(written, SCHEMAS[type_name], _subject(node, assignment), label)
 
     def _read_node_paths_from_source(self, expression: Node, assignment: Assignment) -> None:
         """Adds SOURCE to the paths that take SELF for the node. In an assignment, it is the relationship (§10.3)."""
@@ -213,15 +223,18 @@ class AssignmentBuilder:
                         message = f"SELF is the relationship here, so '{step}' is read from its SOURCE"
                         self._findings.add("loose-path", call.at, message)
 
-    def _check_index(self, node: NodeTemplate, assignment: Assignment, written: Node) -> None:
+    def _with_index(self, node: NodeTemplate, assignment: Assignment, written: Node) -> Assignment:
         subject = _subject(node, assignment)
+        if self._context.evaluator.is_left_out(written, subject):
+            return evolve(assignment, index=None)
         index = self._context.evaluator.typed(written, SCHEMAS["integer"], subject, "the index of the target")
         if type(index) is not int:
-            return
+            return assignment
         if index < 0:
             self._findings.add("invalid-value", written.at, "the index of the target cannot be negative")
         elif isinstance(assignment.target, NodeTemplate) and assignment.is_required:
             self._fixed_indexes.append((node, assignment.target, index, written.at))
+        return assignment
 
     def check_target_indexes(self) -> None:
         """Reports each required assignment that names an instance which its target can never have (§8.5.2)."""

@@ -63,6 +63,10 @@ class BuildContext:
         self.assigner.deferred.clear()
         self.interfaces.output_mappings.clear()
 
+    def without_left_out(self, written: Mapping[str, Node], subject: Subject) -> dict[str, Node]:
+        """Returns the entries but those that have no value because an optional input is left out."""
+        return {name: value for name, value in written.items() if not self.evaluator.is_left_out(value, subject)}
+
     def report_misplaced(self, syntax: Syntax, **sections: Collection[str]) -> bool:
         """Reports the unknown keynames of `syntax` that belong in one of its sections. Returns True if there are any.
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Mapping
 
 from attrs import evolve
 
@@ -36,7 +37,7 @@ def own_count_rule(context: BuildContext, node: NodeTemplate, syntax: NodeTempla
     A count or range on the template comes before a Scalable capability.
     """
     occurrences = syntax.occurrences
-    if syntax.count is not None:
+    if syntax.count is not None and not context.evaluator.is_left_out(syntax.count, NodeAt(node)):
         count = read_count(context, syntax.count, NodeAt(node))
         if occurrences and isinstance(count, int) and not is_within(count, count, occurrences):
             message = f"the count {count} is outside the occurrences {occurrences}"
@@ -47,7 +48,9 @@ def own_count_rule(context: BuildContext, node: NodeTemplate, syntax: NodeTempla
     for name in syntax.capabilities:
         capability = node.capabilities.get(name)
         if capability and capability.properties.written and capability.type.is_standard(*_SCALABLE):
-            return evolve(_scalable_rule(context, node, capability.properties), is_followed=True)
+            written = context.without_left_out(capability.properties.written, NodeAt(node))
+            if written:
+                return evolve(_scalable_rule(context, node, capability.properties, written), is_followed=True)
     return None
 
 
@@ -58,18 +61,19 @@ def is_within(lower: int, upper: int | None, allowed: CountRange) -> bool:
     return allowed.upper is None or (upper is not None and upper <= allowed.upper)
 
 
-def _scalable_rule(context: BuildContext, node: NodeTemplate, properties: Values) -> CountRule:
+def _scalable_rule(
+    context: BuildContext, node: NodeTemplate, properties: Values, written: Mapping[str, Node]
+) -> CountRule:
     """Reads a Scalable capability: its `count`, or else from its default or minimum to its maximum."""
 
     def read(name: str) -> Value:
         return context.evaluator.read(NodeAt(node), properties, name)
 
-    written = properties.written
     at = next(iter(written.values())).key_at
     if "count" in properties.resolved and ("count" in written or _SCALABLE_RANGE.isdisjoint(written)):
         return _rule(context, "scalable", read("count"), read("count"), at)
     starts_at_default = "default_instances" in written or (
-        "min_instances" not in written and "default_instances" in properties.resolved
+        "min_instances" not in written and read("default_instances") is not UNSET
     )
     lower = read("default_instances" if starts_at_default else "min_instances")
     upper = read("max_instances") if "max_instances" in written else lower

@@ -30,7 +30,7 @@ from tosca_potentials.model.builders.substitution import SubstitutionBuilder, ma
 from tosca_potentials.model.evaluation.evaluator import Evaluator
 from tosca_potentials.model.namespaces import Module
 from tosca_potentials.model.templates.entities import CountRule, Policy, Service, TemplateRequirement
-from tosca_potentials.model.types.checks import check_definition, check_functions
+from tosca_potentials.model.types.checks import check_definition, check_functions, report_undefined_parts
 from tosca_potentials.model.types.definitions import Type
 from tosca_potentials.source.tree import Node
 from tosca_potentials.values.data import Pending
@@ -60,6 +60,7 @@ class ServiceBuilder:
         self._syntax = module.document.read_service(findings, module.function) or ServiceSyntax()
         can_select = has_inventory or self._syntax.substitution_mappings is not None
         self.service = Service(module, prefix, can_select, name_prefix if prefix is None else f"{prefix}/")
+        self.service.awaits_inputs = self._syntax.substitution_mappings is not None
         self._context = BuildContext(self.service, findings, modules)
         self._conventions = conventions
         self._unfilled_triggers: list[tuple[Policy, PolicySyntax, dict[str, Trigger]]] = []
@@ -74,6 +75,7 @@ class ServiceBuilder:
 
         Each key is (template, property) or (template, capability, property).
         """
+        self.service.awaits_inputs = False
         for (name, *capability_names, property_name), value in assigned.items():
             template = self._syntax.node_templates.get(name)
             if template is None:
@@ -153,6 +155,7 @@ class ServiceBuilder:
         outputs = context.refiner.definitions(self._syntax.outputs, NO_OUTPUTS)
         for definition in inputs.values():
             check_definition("input", definition, context.findings)
+            report_undefined_parts(definition.schema, context.findings)
         service.inputs = assign_inputs(inputs, given, show_inputs, context.assigner)
         # An output's value is written in its definition, but is checked as an assignment is.
         without_values, values = {}, {}

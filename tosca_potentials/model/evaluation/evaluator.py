@@ -50,7 +50,7 @@ from tosca_potentials.values.data import (
 from tosca_potentials.values.expressions import Call, Scope, evaluate, nested_value
 from tosca_potentials.values.functions import QUERIES, warn_if_misspelt
 from tosca_potentials.values.scalars import SCALAR_UNITS, Units
-from tosca_potentials.values.schemas import ANY, EMPTY_MAP, SCHEMAS, Definition, Schema
+from tosca_potentials.values.schemas import ANY, EMPTY_MAP, SCHEMAS, Schema
 from tosca_potentials.values.type_checking import as_tree, check_clause, check_value
 
 
@@ -110,6 +110,13 @@ class Evaluator:
         """
         return ServiceScope(self, subject, parameters, every_instance)
 
+    def scope_without_optional_inputs(self, subject: Subject) -> ServiceScope:
+        """Returns a scope, with findings of its own, in which the optional inputs that are left out are unset."""
+        scope = self.scope(subject)
+        scope.findings = Findings()
+        scope.optional_inputs_are_unset = True
+        return scope
+
     def evaluate(self, node: Node, subject: Subject) -> Value:
         """Returns the value of an expression of no declared type."""
         return evaluate(node, self.scope(subject))
@@ -117,6 +124,24 @@ class Evaluator:
     def typed(self, node: Node, schema: Schema, subject: Subject, label: str) -> Value:
         """Returns the value of an expression in its declared type."""
         return check_value(node, schema, self.scope(subject), label)
+
+    def keyname_value(self, node: Node, schema: Schema, subject: Subject, label: str) -> Value:
+        """Does as `typed` for a keyname such as `count`, to which an optional input that is left out gives UNSET."""
+        value = self.typed(node, schema, subject, label)
+        if self.service.lacks_optional_input and self.waits_for_optional_input(value):
+            without = self._without_optional_inputs(node, schema, subject, label)
+            return value if is_invalid(without) else without
+        return value
+
+    def is_left_out(self, node: Node, subject: Subject) -> bool:
+        """Whether an expression has no value because an optional input is left out. It then counts as not written."""
+        if not isinstance(node, Call) or not self.service.lacks_optional_input:
+            return False
+        # What is wrong in the expression is reported when it is evaluated in its own type.
+        trial = Evaluator(self.service, self.wiring, Findings(), self.modules)
+        if not self.waits_for_optional_input(trial.evaluate(node, subject)):
+            return False
+        return trial._without_optional_inputs(node, ANY, subject, "the value") is UNSET
 
     def read(self, subject: Subject, values: Values, name: str) -> Value:
         """Returns one of a set of values. One that was left for later is tried again, as more may be known now.
@@ -163,8 +188,8 @@ class Evaluator:
         has_other_default = definition.default is not None and definition.default is not expression
         needs_value = definition.required and noun == "property"
         value = self.typed(expression, definition.schema, subject, label)
-        if self._waits_for_optional_input(value):
-            without = self._without_optional_inputs(expression, definition, subject, label)
+        if self.waits_for_optional_input(value):
+            without = self._without_optional_inputs(expression, definition.schema, subject, label)
             # Where nothing else can stand in, the input is needed after all, and the value goes on waiting for it.
             if not is_invalid(without) and (without is not UNSET or has_other_default or not needs_value):
                 value = without
@@ -178,7 +203,8 @@ class Evaluator:
             return INVALID
         return UNSET
 
-    def _waits_for_optional_input(self, value: Value) -> bool:
+    def waits_for_optional_input(self, value: Value) -> bool:
+        """Whether a value is pending for an input that has `required: false` and is left out."""
         inputs = self.service.inputs.definitions
         return any(
             dependency.kind is DependencyKind.INPUT
@@ -187,12 +213,10 @@ class Evaluator:
             for dependency in dependencies_of(value)
         )
 
-    def _without_optional_inputs(self, expression: Node, definition: Definition, subject: Subject, label: str) -> Value:
+    def _without_optional_inputs(self, expression: Node, schema: Schema, subject: Subject, label: str) -> Value:
         """Evaluates an expression with the optional inputs that were left out as unset. INVALID if it needs them."""
-        scope = self.scope(subject)
-        scope.findings = Findings()
-        scope.optional_inputs_are_unset = True
-        value = check_value(expression, definition.schema, scope, label)
+        scope = self.scope_without_optional_inputs(subject)
+        value = check_value(expression, schema, scope, label)
         return INVALID if scope.findings.has_mistakes else value
 
 
@@ -239,6 +263,13 @@ class ServiceScope(Scope):
         if fitting and all(units.is_same_type(fitting[0]) for units in fitting):
             return max(fitting, key=lambda units: len(units.factors))
         return None
+
+    def is_untyped_input(self, expression: Node) -> bool:
+        match expression:
+            case Call(name="get_input", arguments=[Scalar(text=name), *_]):
+                definition = self.evaluator.service.inputs.definitions.get(name)
+                return definition is not None and definition.schema.base == "any"
+        return False
 
     def query(self, call: Call, arguments: tuple[Value, ...]) -> Value:
         if is_invalid(arguments):

@@ -353,6 +353,8 @@ class Service:
         """What the names of its templates start with: `rack/` in an inventory, or `VNF/` in a view of a substitution."""
         self.can_select = can_select
         """There are nodes for its `select` templates to stand for: an inventory, or the targets of a substituted node."""
+        self.awaits_inputs = False
+        """It can substitute a node, which may yet give a value to an input that is left out."""
         self.nesting_path = ""
         """The substituted templates that it is inside, such as `VNF/`, if a file of policies needs to know."""
         self.description: str | None = module.document.syntax.description
@@ -378,6 +380,12 @@ class Service:
     def named(self, name: str) -> NodeTemplate | Group | None:
         """Returns the node template of a name, or else the group."""
         return self.nodes.get(name) or self.groups.get(name)
+
+    @cached_property
+    def lacks_optional_input(self) -> bool:
+        """Whether an input with `required: false` is left out for good."""
+        optional = (name for name, definition in self.inputs.definitions.items() if not definition.required)
+        return not self.awaits_inputs and any(name not in self.inputs.resolved for name in optional)
 
     @cached_property
     def names(self) -> list[str]:

@@ -90,6 +90,20 @@ def check_definition(noun: str, definition: Definition, findings: Findings, owne
             findings.keep(finding)
 
 
+def report_undefined_parts(schema: Schema, findings: Findings) -> None:
+    """Reports each undefined type without which no value of a schema can be given: of entries, or of required fields."""
+    waiting, seen = [schema], {id(schema)}
+    while waiting:
+        current = waiting.pop()
+        shape = current.type.shape
+        if shape.mistake:
+            findings.keep(shape.mistake)
+        for part in (current.entries, *(field.schema for field in shape.fields.values() if field.required)):
+            if id(part) not in seen:
+                seen.add(id(part))
+                waiting.append(part)
+
+
 def _refined_types_in(schema: Schema) -> Iterator[RefinedDataType]:
     current: Schema | None = schema
     while current is not None:
