@@ -4,6 +4,7 @@ import os
 import stat
 import subprocess
 import sys
+import tarfile
 import zipfile
 
 import pytest
@@ -51,6 +52,19 @@ def test_nor_an_input_that_a_mistake_keeps_the_run_from_reaching(folder):
     (folder.folder / "service.yaml").write_text("imports: [types.yaml\n")
     assert_refused(folder, ["validate", "service.yaml"], "types.yaml")
     assert_refused(folder, ["check", "service.yaml", "plan.json"], "plan.json")
+
+
+def test_nor_an_archive_or_a_tosca_file_in_another_form_that_such_a_run_does_not_reach(folder):
+    types = folder.folder / "types.yaml"
+    (folder.folder / "service.yaml").write_text("imports: [types.json\n")
+    (folder.folder / "types.json").write_text('{"description": "", "tosca_definitions_version": "tosca_2_0"}')
+    (folder.folder / "wide.yaml").write_text(types.read_text(), encoding="utf-16")
+    with zipfile.ZipFile(folder.folder / "inventory/more.csar", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.write(types, "types.yaml")
+    with tarfile.open(folder.folder / "inventory/more.tgz", "w:gz") as archive:
+        archive.add(types, "types.yaml")
+    for file in ("types.json", "wide.yaml", "inventory/more.csar", "inventory/more.tgz"):
+        assert_refused(folder, ["validate", "service.yaml", *INVENTORY], file)
 
 
 def test_nor_the_file_behind_standard_input(folder):

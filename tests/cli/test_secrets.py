@@ -21,6 +21,7 @@ def assert_fails_without_showing_it(folder, *arguments):
         "password: !a!hunter2 x",
         "password: *hunter2",
         "password: &hunter2 [*hunter2]",
+        "password: &hunter2",
         "password: @hunter2",
         'password: "hunter2\\q"',
         "password: [hunter2]",
@@ -54,6 +55,9 @@ def test_in_an_inputs_file(case, text):
         ["-i", "pasword=hunter2"],
         ["-i", "accounts={}", "password=hunter2"],
         ["--inptu=password=hunter2"],
+        ["--inputs", "password=hunter2"],
+        ["-i", "password", "hunter2"],
+        ["-i", "password:hunter2=="],
     ],
     ids=" ".join,
 )
@@ -73,6 +77,10 @@ def test_on_the_command_line(case, arguments):
         "https://me:hunter2/a@example.org/types.yaml",
         "https://me:a@hunter2@example.org/types.yaml",
         "https://hunter2@example.org/types.yaml",
+        "https://example.org/my types/raw?token=hunter2",
+        "raw?token=hunter2",
+        "{url: 'types/raw?token=hunter2', repository: shop}",
+        "{url: types.yaml, repository: 'https://example.org/?token=hunter2'}",
     ],
 )
 @pytest.mark.parametrize("options", [[], ["--map-url", "https://example.org=."]], ids=["", "mapped"])

@@ -1,6 +1,7 @@
 """Runs the command that the arguments name, and turns the way that it ends into an exit status."""
 
 import os
+import re
 from collections.abc import Iterable, Sequence
 from importlib import import_module
 from typing import Annotated
@@ -58,7 +59,10 @@ def build_app(command_names: Iterable[str]) -> typer.Typer:
 
 
 def _without_values(message: str, arguments: Sequence[str]) -> str:
-    """Hides the value of each NAME=VALUE that a usage error repeats, as it does when `-i` was left out before one."""
+    """Hides the inputs that a usage error repeats: a NAME=VALUE with no `-i`, and a value after a space, not a `=`."""
+    for option, _, word in zip(arguments, arguments[1:], arguments[2:], strict=False):
+        if option in ("-i", "--input") and not word.startswith("-") and "extra argument" in message:
+            message = re.sub(rf"(?<=[( ]){re.escape(word)}(?=[) ])(?=[^(]*$)", "...", message)
     for argument in arguments:
         name, equals, value = argument.partition("=")
         if equals and value and not name.startswith("-"):

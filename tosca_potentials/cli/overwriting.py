@@ -1,5 +1,6 @@
 """Keeps `--output` from replacing a file that the user gave as input."""
 
+import json
 import os
 import re
 from collections.abc import Iterable
@@ -7,7 +8,8 @@ from contextlib import suppress
 
 from tosca_potentials.cli.errors import UsageError
 
-_VERSION_KEY = rb"""(?m)^(?:\xef\xbb\xbf)?[ \t{]*["']?tosca_definitions_version["']?[ \t]*:"""
+# At the start of a line, or anywhere in the first line of a file of JSON.
+_VERSION_KEY = r"""(?m)(?:^[ \t{]*|\A\{.*?,[ \t]*)["']?tosca_definitions_version["']?[ \t]*:"""
 _SEARCHED_BYTES = 2**20
 
 
@@ -35,12 +37,18 @@ def check_is_not_read(output: str, inputs: Iterable[os.stat_result]) -> None:
 
 
 def check_is_not_tosca(output: str) -> None:
-    """Raises UsageError if the output is a TOSCA file, which no result is.
+    """Raises UsageError if the output is a TOSCA file or an archive, which no result is.
 
     A run that stops at a mistake has not read all that it imports, so the files that were read are not enough to go by.
     """
     if not os.path.isfile(output):
         return
-    with suppress(OSError), open(output, "rb") as stream:
-        if re.search(_VERSION_KEY, stream.read(_SEARCHED_BYTES)):
+    import tarfile
+    import zipfile
+
+    with suppress(OSError, EOFError), open(output, "rb") as stream:
+        start = stream.read(_SEARCHED_BYTES)
+        if re.search(_VERSION_KEY, start.decode(json.detect_encoding(start), "replace")):
             raise UsageError(f"--output would overwrite '{output}', which is a TOSCA file")
+        if zipfile.is_zipfile(output) or tarfile.is_tarfile(output):
+            raise UsageError(f"--output would overwrite '{output}', which is an archive")

@@ -7,8 +7,9 @@ from collections.abc import Iterable
 
 # The first form is a password with a `/`, `?` or `#` that should have been escaped. Digits after the colon are a port.
 _USER_AND_PASSWORD = r"(?<=://)(?:[^/?#\s:\[]*:(?!\d*[/?#\s])\S*?@(?![^/?#\s]*@)|[^/?#\s]*@)"
-# Punctuation at the end belongs to the YAML around it.
-_URL_WITH_QUERY = r"""(?P<start>(?:://[^\s?]*+|\.ya?ml|\.tosca)\?)(?P<query>[^\s'"]*[^\s'",\]}])"""
+# A relative URL has no scheme, so it is known by its suffix or by `?name=`. Punctuation at the end belongs to the YAML.
+_BEFORE_QUERY = r"(?:://[^\s?]*+|\.ya?ml|\.tosca|[\w/](?=\?[\w.%-]{1,64}=))\?"
+_URL_WITH_QUERY = rf"""(?P<start>{_BEFORE_QUERY})(?P<query>[^\s'"]*[^\s'",\]}}])"""
 
 
 def without_credentials(text: str) -> str:

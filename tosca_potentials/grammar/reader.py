@@ -23,6 +23,7 @@ _WITHOUT_EFFECT = ("description", "metadata", "status")
 _COUNTERPARTS = {
     "constraints": "validation",
     "validation": "constraints",
+    "occurrences": "count",
     "precondition": "preconditions",
     "preconditions": "precondition",
 }

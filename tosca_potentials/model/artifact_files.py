@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from itertools import chain
 
 from tosca_potentials.diagnostics.findings import Findings
 from tosca_potentials.diagnostics.spans import Source
@@ -37,7 +38,7 @@ class ArtifactFiles:
         names = {name for artifacts in (*artifact_maps, *(body.artifacts for body in own_types)) for name in artifacts}
         interfaces: list[Interface | InterfaceDefinition] = list(self._interfaces())
         interfaces += [interface for body in own_types for interface in body.interfaces.values()]
-        for artifact in {artifact for interface in interfaces for artifact in _implementing_artifacts(interface)}:
+        for artifact in dict.fromkeys(chain.from_iterable(map(_implementing_artifacts, interfaces))):
             path = definition_path(artifact)
             if path is not None and path.text not in names and looks_like_a_file(path.text):
                 paths.append(path)

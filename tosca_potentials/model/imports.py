@@ -10,6 +10,7 @@ from urllib.parse import unquote
 
 from tosca_potentials.diagnostics.findings import FindingError, Misspelling
 from tosca_potentials.diagnostics.spans import Source
+from tosca_potentials.diagnostics.wording import without_credentials
 from tosca_potentials.grammar.dialects import Dialect
 from tosca_potentials.grammar.documents import Document, ImportSyntax
 from tosca_potentials.model.file_cache import FileCache, ParsedFile
@@ -118,10 +119,14 @@ class ImportResolver:
             raise Unreadable("an import has a full URL or a repository, not both")
         definer, repository = importer.repository(name.text) or (importer, None)
         if repository is None or repository.url is None:
-            message = f"there is no repository '{name.text}'"
+            message = f"there is no repository '{without_credentials(name.text)}'"
             misspelling = Misspelling(name.text, importer.document.syntax.repositories)
             raise FindingError("unknown-repository", name.at, message, misspelling=misspelling)
-        return locate(f"{repository.url.rstrip('/')}/{path.lstrip('/')}", definer.location, self._paths.web)
+        root, has_query, query = repository.url.partition("?")
+        url = f"{root.rstrip('/')}/{path.lstrip('/')}"
+        if has_query:
+            url += f"{'&' if '?' in url else '?'}{query}"
+        return locate(url, definer.location, self._paths.web)
 
     def _profile(self, importer: Module, name: str) -> Location:
         """Finds a profile (§6.8.2.1): beside the importer, below a `--profile-path`, or bundled."""

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 
 from attrs import frozen
 
+from tosca_potentials.diagnostics.findings import Finding
 from tosca_potentials.diagnostics.spans import Span, where
 from tosca_potentials.model.templates.entities import Assignment, Capability, NodeTemplate
 from tosca_potentials.model.types.definitions import CapabilityDefinition, RequirementDefinition, Type, ValidTypes
@@ -43,6 +44,8 @@ class Miss:
     wanted_at: Span | None = None
     has_similar_capability: bool = False
     """The capability has the wanted name but not the wanted type, or is of a parent of that type."""
+    mistake: Finding | None = None
+    """The list of valid types that the candidate fails names a type that is not defined."""
 
 
 class TypeQuery(NamedTuple):
@@ -163,4 +166,4 @@ def _limits(capability: CapabilityDefinition, keyname: str) -> tuple[ValidTypes,
 def _limit_miss(test: Test, words: str, actual: Type | None, limit: ValidTypes) -> Miss:
     names = tuple(valid_type.name for valid_type in limit.types)
     message = f"{words} {' or '.join(names)} ({where(limit.at)})"
-    return Miss(test, message, actual.name if actual else None, names, None, limit.at)
+    return Miss(test, message, actual.name if actual else None, names, None, limit.at, mistake=limit.mistake)

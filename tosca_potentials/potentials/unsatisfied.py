@@ -136,6 +136,9 @@ class UnsatisfiedReporter:
         self._budget -= len(candidates)
         tester = CandidateTester(self._matcher, node, assignment)
         results = nearest(result for candidate in candidates for result in tester.node(candidate))
+        for result in results:
+            if assignment.is_required and all(miss.mistake for miss in result.misses):
+                self._findings.extend(miss.mistake for miss in result.misses if miss.mistake)
         if assignment.target is not None:
             return miss_notes(results) or [f"the group '{assignment.target.name}' has no templates"]
         with_capability = [result for result in results if result.misses[0].test != "capability"]

@@ -13,7 +13,7 @@ def parse_input(source: Source) -> Node | None:
     source.is_input = True
     tree = parse(source)
     if tree.root is not None:
-        _check_keys_have_values(tree.root)
+        _check_entries(tree.root, tree.anchored)
     for _, finding in tree.findings:
         if finding.code == "unsupported-tag":
             raise FindingError(
@@ -24,17 +24,24 @@ def parse_input(source: Source) -> Node | None:
     return tree.root
 
 
-def _check_keys_have_values(node: Node) -> None:
-    """Refuses `{user:password}` and `{user: pass,word}`, in which YAML sees a key that later messages would name."""
+def _check_entries(node: Node, anchored: set[int]) -> None:
+    """Refuses the forms in which YAML takes a password for something else.
+
+    In `{user:password}` and `{user: pass,word}` it sees a key that later messages would name. `&password` it drops.
+    """
+    if isinstance(node, Scalar) and id(node) in anchored and node.plain and not node.text:
+        raise FindingError(
+            "wrong-shape", node.at, "YAML reads text that starts with '&' as an anchor; put it in quotes"
+        )
     if isinstance(node, Seq):
         for item in node.items:
-            _check_keys_have_values(item)
+            _check_entries(item, anchored)
     elif isinstance(node, Map):
         for value in node.entries.values():
             if isinstance(value, Scalar) and value.plain and not value.text and not _is_followed_by_colon(value.key_at):
                 message = "this entry has no value; put a space after its colon, or quotes around text with a comma"
                 raise FindingError("wrong-shape", value.key_at, message)
-            _check_keys_have_values(value)
+            _check_entries(value, anchored)
 
 
 def _is_followed_by_colon(key: Span) -> bool:

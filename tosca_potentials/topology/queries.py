@@ -31,9 +31,12 @@ from tosca_potentials.values.data import (
     Pending,
     Value,
     dependencies_of,
+    describe,
     is_invalid,
+    leaves,
 )
 from tosca_potentials.values.expressions import Call, evaluate
+from tosca_potentials.values.scalars import UntypedQuantity
 from tosca_potentials.values.type_checking import as_tree
 
 
@@ -78,13 +81,16 @@ class Query:
         self.findings.extend(finding for finding in syntax_findings if finding.is_mistake)
         if self.findings.has_mistakes:
             return None
-        result = evaluate(
-            self._inner_values.filled_in(expression), self._evaluator.scope(self._subject, every_instance=True)
-        )
+        scope = self._evaluator.scope(self._subject, every_instance=True)
+        scope.optional_inputs_are_unset = True
+        result = evaluate(self._inner_values.filled_in(expression), scope)
         self._collect_findings(result)
         if not self.findings.has_mistakes and (dependencies := dependencies_of(result)):
             code = "missing-input" if dependencies[0].kind is DependencyKind.INPUT else "invalid-function"
             self.findings.add(code, written.at, f"the expression needs {self._describe(dependencies)}")
+        if any(isinstance(leaf, UntypedQuantity) for leaf in leaves(result)):
+            message = f"the expression is {describe(result)}, but no single scalar type gives its units a meaning"
+            self.findings.add("invalid-value", written.at, message)
         return _with_nulls(result)
 
     def outputs(self, all_instances: bool) -> Value:

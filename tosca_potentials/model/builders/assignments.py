@@ -241,7 +241,6 @@ class AssignmentBuilder:
         counts = InstanceCounts()
         for source, target, index, at in self._fixed_indexes:
             count = counts.of(target)
-            # With nothing stated, `--on-demand` may still create as many as are named.
             if count.upper is None or index < count.upper or counts.of(source).upper == 0:
                 continue
             message = f"'{target.name}' has at most {counted(count.upper, 'instance')}, so none has the index {index}"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Mapping
 from typing import cast
 
@@ -41,6 +42,9 @@ def assign_inputs(definitions: Definitions, given: Mapping[str, object], show: b
     findings = Findings()
     written = {}
     for name, value in given.items():
+        if isinstance(value, InputText) and name not in definitions:
+            # In `-i password:c2VjcmV0==`, the secret is part of what is taken for the name.
+            name = re.sub(r"(?s)([:\s]).+", r"\1...", name)
         schema = definitions[name].schema if name in definitions else ANY
         tree = _tree_of(name, value, schema, findings)
         if tree is not None:

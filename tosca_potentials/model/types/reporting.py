@@ -48,16 +48,20 @@ def report_types(entry: Module, used: Iterable[Type], findings: Findings, strict
 def _own_files(entry: Module) -> set[Module]:
     """Returns the files whose types are what is being validated.
 
-    A file that declares a profile (§6.7), or that only gathers other files, stands for its local parts too.
+    A file that declares a profile (§6.7) or, in 1.x, a namespace, or that only gathers other files, stands for its
+    local parts too.
     """
     document = entry.document
-    is_whole_of_parts = document.syntax.profile or not any(document.types.values())
+    namespace = document.syntax.namespace
+    is_whole_of_parts = document.syntax.profile or namespace or not any(document.types.values())
     if document.syntax.service_template or not is_whole_of_parts:
         return {entry}
     parts, waiting = {entry}, [entry]
     while waiting:
         for module, _ in waiting.pop().imports:
             is_part = module.profile == entry.profile and not isinstance(module.location, Remote)
+            if namespace and module.document.syntax.namespace not in (None, namespace):
+                continue
             if is_part and not module.is_bundled and module not in parts:
                 parts.add(module)
                 waiting.append(module)
