@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from math import inf
 
 import numpy as np
-from ortools.linear_solver import linear_solver_pb2, pywraplp  # type: ignore[import-untyped]
+from ortools.linear_solver import pywraplp  # type: ignore[import-untyped]
 
 from tosca_potentials.solver.packing.arrays import Array
 from tosca_potentials.solver.work import Work
@@ -78,8 +78,7 @@ class LinearProgram:
                 break
             if solver.iterations() < limit or self.work.is_spent:
                 return False
-        response = linear_solver_pb2.MPSolutionResponse()
-        solver.FillSolutionResponseProto(response)
-        self.value = response.objective_value
-        self.values, self.duals = np.array(response.variable_value), np.array(response.dual_value)
+        self.value = self._objective.Value()
+        self.values = np.array([column.solution_value() for column in self._columns])
+        self.duals = np.array([row.dual_value() for row in self._rows])
         return True
