@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection
 
+from attrs import evolve
+
 from tosca_potentials.api.deployments import sized
 from tosca_potentials.api.runtime import large_input_settings
 from tosca_potentials.diagnostics.findings import FindingError
@@ -38,14 +40,17 @@ def check(
 
     With `previous`, the plan's `moves` and `changes` are checked too.
     """
-    from tosca_potentials.checking import check_plan
+    from tosca_potentials.checking import check_plan, check_totals
 
     name = "<plan>" if isinstance(plan, Plan) else name_of(plan)
     with large_input_settings():
         try:
-            before = previous if previous is None or isinstance(previous, Plan) else read_plan(previous)
-            topology = plan if isinstance(plan, Plan) else read_plan(plan)
-            findings = check_plan(sized(graph, topology)[0], topology, before)
+            before = None if previous is None else as_plan(previous)
+            topology = as_plan(plan)
+            design, record_size = sized(graph, topology)
+            findings = check_plan(design, topology, before)
+            if topology.totals is not None and not any(finding.is_mistake for finding in findings):
+                findings += check_totals(design, topology, record_size(evolve(topology, totals=None)).totals)
         except InvalidTemplate as invalid:
             return Report((FileReport(name, invalid.diagnostics),))
         return Report((FileReport(name, diagnose(findings, ignore=ignore)),))

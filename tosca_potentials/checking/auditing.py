@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from tosca_potentials.checking.capacity import check_capacity
 from tosca_potentials.checking.context import CheckContext
@@ -12,6 +12,7 @@ from tosca_potentials.checking.counts import check_counts
 from tosca_potentials.checking.directives import check_directives, count_fallback_relationships
 from tosca_potentials.checking.exclusions import check_exclusions, exclusion_notice
 from tosca_potentials.checking.hosting_cycles import check_hosting_cycles
+from tosca_potentials.checking.idle_capacities import with_idle_capacities
 from tosca_potentials.checking.moves import count_moves
 from tosca_potentials.checking.objective import NO_PENALTY, Objective
 from tosca_potentials.checking.partial import check_unplaced, unplaced_notices
@@ -38,7 +39,7 @@ class Audit:
     objective: Objective = NO_PENALTY
     """Without the previous plan, `moves` and `unplaced_previous` are 0."""
     loads: tuple[Load, ...] = ()
-    """Of each capacity that some relationship takes from."""
+    """Of each capacity that some relationship takes from, or could."""
     unmade: tuple[Unmade, ...] = ()
     costs: Mapping[str, Amount] = field(factory=dict)
     """For each instance that has a price, also for the existing ones that the plan does not list."""
@@ -49,9 +50,18 @@ class Audit:
 
 
 def check_plan(graph: Graph, plan: Plan, previous: Plan | None = None) -> list[Finding]:
-    """Returns all that `check` says of a plan."""
+    """Returns all that `check` says of a plan, and the mistakes in its runners-up."""
     result = audit(graph, plan, previous)
-    return [*result.findings, *result.unpriced, *result.notices]
+    findings = [*result.findings, *result.unpriced, *result.notices]
+    if not result.findings.has_mistakes:
+        for position, other in enumerate(plan.runners_up):
+            placed = evolve(other, at=plan.at and plan.at.inside("runners_up", position))
+            findings += [
+                evolve(finding, message=f"in runner-up {position + 1}: {finding.message}")
+                for finding in audit(graph, placed, previous).findings
+                if finding.is_mistake
+            ]
+    return findings
 
 
 def audit(graph: Graph, plan: Plan, previous: Plan | None = None) -> Audit:
@@ -80,7 +90,7 @@ def audit(graph: Graph, plan: Plan, previous: Plan | None = None) -> Audit:
     return Audit(
         findings.collected(),
         objective,
-        tuple(usage.as_load() for usage in usages),
+        tuple(usage.as_load() for usage in with_idle_capacities(topology, usages)),
         unmade,
         {instance.name: cost for instance, cost in context.costs.items()},
         tuple(unpriced_templates(context)),

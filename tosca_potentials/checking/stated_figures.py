@@ -10,10 +10,13 @@ from fractions import Fraction
 from tosca_potentials.checking.capacity import Usage, capacity_of
 from tosca_potentials.checking.context import CheckContext
 from tosca_potentials.checking.objective import Objective
+from tosca_potentials.diagnostics.findings import Finding
 from tosca_potentials.diagnostics.wording import counted, quoted_list
 from tosca_potentials.policies.amounts import amount_of
+from tosca_potentials.potentials.graph import Graph
 from tosca_potentials.topology.changes import changes
-from tosca_potentials.topology.plans import VERSION, Changes, Load, Plan, Unmade
+from tosca_potentials.topology.plan_findings import PlanFindings
+from tosca_potentials.topology.plans import VERSION, Changes, Load, Plan, Totals, Unmade
 from tosca_potentials.values.data import describe
 
 _LOAD_PRECISION = 10**6
@@ -35,6 +38,31 @@ def check_stated_figures(
     _check_unmade(context, unmade)
     if previous is not None and context.plan.changes is not None:
         _check_changes(context, context.plan.changes, changes(previous, context.plan))
+
+
+def check_totals(graph: Graph, plan: Plan, actual: Totals | None) -> list[Finding]:
+    """Compares the size that an ETSI plan states with what its instances add up to."""
+    findings = PlanFindings(plan, graph.service.module.document.syntax.at)
+    if plan.totals is None:
+        return []
+    if actual is None:
+        return [Finding("plan-mismatch", findings.at("totals"), "the plan states totals, but it has no VDUs")]
+    _compare_totals(findings, plan.totals, actual, "in all", ("totals",))
+    for name, stated in plan.totals.by_template.items():
+        steps = ("totals", "by_template", name)
+        if name in actual.by_template:
+            _compare_totals(findings, stated, actual.by_template[name], f"for '{name}'", steps)
+        else:
+            findings.add("plan-mismatch", findings.at(*steps), f"the plan states totals for '{name}', which is no VDU")
+    return list(findings.collected())
+
+
+def _compare_totals(findings: PlanFindings, stated: Totals, actual: Totals, of_what: str, steps: Sequence[str]) -> None:
+    for name in ("vms", "vcpus", "memory", "storage", "ports"):
+        figure, measured = getattr(stated, name), getattr(actual, name)
+        if None not in (figure, measured) and figure != measured:
+            message = f"the plan states {figure} for '{name}' {of_what}, but it comes to {measured}"
+            findings.add("plan-mismatch", findings.at(*steps, name), message)
 
 
 def _check_objective(context: CheckContext, objective: Objective, previous: Plan | None) -> None:

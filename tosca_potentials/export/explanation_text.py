@@ -72,6 +72,8 @@ class _ExplanationTextWriter:
     def _why_there_are_no_candidates(self, answer: ExplanationAnswer) -> str | None:
         if answer.requirement and not answer.requirement.assignments:
             return "no potentials: it is not assigned, and nothing assigns it implicitly"
+        if answer.requirement and answer.requirement.open and isinstance(answer, PlanAnswer) and answer.choices:
+            return "its targets are handed down by the substituted node"
         if answer.kind == "selection" and self._node.candidates is None:
             if self._node.matcher.inventory is None:
                 return "no inventory; give one with --inventory"

@@ -69,7 +69,7 @@ def graph_document(graph: Graph, focus: Sequence[str] = (), expand: bool = False
             name: parts.relationship(template) for name, template in service.relationship_templates.items()
         },
         "groups": {name: parts.group(group) for name, group in service.groups.items()},
-        "policies": [parts.policy(policy) for policy in service.policies],
+        "policies": [parts.policy(policy) for policy in graph.policies],
         "workflows": {
             name: to_plain(workflow.as_data(paths.of_definition)) for name, workflow in service.workflows.items()
         },

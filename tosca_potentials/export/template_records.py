@@ -123,7 +123,7 @@ class TemplateRecords:
             "name": policy.name,
             "type": self._types.name(policy.type),
             "position": position_record(policy.at),
-            "targets": [target.name for target in policy.targets],
+            "targets": [target.name for target in policy.targets] or [name.text for name in policy.target_names],
             "properties": plain_values(policy.properties),
             **without_empty(
                 description=policy.description,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
+from functools import cached_property
 
 from attrs import frozen
 
@@ -11,7 +12,7 @@ from tosca_potentials.planning.compile.compiler import CompiledDesign
 from tosca_potentials.planning.compile.variants import Form
 from tosca_potentials.policies.amounts import written_like
 from tosca_potentials.solver.conflicts import Statement
-from tosca_potentials.solver.elements import Demand, Port, Targets
+from tosca_potentials.solver.elements import Demand, Port, Targets, Template
 from tosca_potentials.solver.network import Network
 from tosca_potentials.solver.objective import Amount
 from tosca_potentials.values.data import Value, describe
@@ -54,6 +55,7 @@ class CapacityWording:
         self._design = design
         self._network = network
         self._demands = demands
+        self._blamed = {assumption for statement in statements for assumption in statement}
         self._supplies: dict[Statement, _Supply] = {}
         statement_of = {
             assumption: statement
@@ -130,9 +132,21 @@ class CapacityWording:
         if asked > room:
             too_much = f"which is {supply.shown(asked - room)} too much"
             return _Balance(True, f"{offer}, but the instances of {sources} ask for {supply.shown(asked)}, {too_much}")
+        if any(map(self._count_plays_no_part, templates)):
+            return None
         return _Balance(
             False, f"{offer}, which would hold the {supply.shown(asked)} of {sources} if that could be divided freely"
         )
+
+    def _count_plays_no_part(self, template: Template) -> bool:
+        """Whether the conflict would hold with any number of a template whose count is open."""
+        return template in self._network.variable and template not in self._counted_templates
+
+    @cached_property
+    def _counted_templates(self) -> set[Template]:
+        """The templates whose counts are in the conflict, or go without saying."""
+        limits = [stated for stated in self._design.problem.ranges if stated.most is not None]
+        return {stated.template for stated in limits if stated.assumption is None or stated.assumption in self._blamed}
 
     def _askers(self, supply: _Supply) -> list[Demand]:
         forwards = self._design.capacity.forwards

@@ -85,14 +85,14 @@ class _ConflictWording:
     def _budget(self, rule: Budget, constraint: AtMostConstraint, assumption: Assumption) -> str:
         unit, amounts = self._design.rules.units[assumption], constraint.per_instance
         what = f"'{rule.property}'" if rule.property else "cost"
-        text = f"allows a total {what} of {describe(rule.max)}"
+        limit = rule.max if isinstance(rule.max, str) else describe(rule.max)
+        text = f"allows a total {what} of {limit}"
         if certain := sum(amount * self._network.least[template] for template, amount in amounts.items()):
-            text += f"; the instances that every plan has come to {describe(written_like(unit, certain))}"
+            text += f"; at their least counts, the templates come to {describe(written_like(unit, certain))}"
         if further := [template for template in amounts if template in self._network.variable]:
             cheapest = min(further, key=amounts.__getitem__)
-            text += (
-                f"; the least for one more is {describe(written_like(unit, amounts[cheapest]))}, for '{cheapest.name}'"
-            )
+            least = describe(written_like(unit, amounts[cheapest]))
+            text += f"; a further instance adds at least {least} ('{cheapest.name}')"
         return text
 
     def _exclusions(self) -> str:
@@ -154,7 +154,10 @@ class _ConflictWording:
         if first.name == SELECTION:
             return f"{who} must be a different existing node, {among}"
         if first.is_unlimited:
-            return f"{who} needs a relationship for '{first.name}' to every instance {among}, within its count_range"
+            allowed = planned.template.requirements[first.name].assignments[0].definition.count
+            return (
+                f"{who} needs a relationship for '{first.name}' to every instance {among}; its count_range is {allowed}"
+            )
         needs = origin.variant.needs[first.name]
         number = sum(need.demands[0].count for need in needs if not need.demands[0].is_optional)
         wanted = f"{number} different targets" if number > 1 else "a target"

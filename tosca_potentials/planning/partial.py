@@ -89,8 +89,9 @@ def _left_out_targets(design: CompiledDesign, obstacles: Obstacles, short: Seque
 def _obstacles_text(design: CompiledDesign, obstacles: Obstacles, short: Sequence[PlannedTemplate]) -> str:
     """Counts the targets by what is in the way."""
     demand = obstacles.demand
-    subject = "its selection" if demand.name == SELECTION else f"'{demand.name}'"
-    needs = f"{subject} needs {'a target' if demand.count == 1 else counted(demand.count, 'different target')}"
+    needs = f"'{demand.name}' needs {'a target' if demand.count == 1 else counted(demand.count, 'different target')}"
+    if demand.name == SELECTION:
+        needs = "it needs a node to select"
     causes: Counter[str] = Counter()
     taken = design.capacity.amounts.get(demand, {})
     for port, number in obstacles.full.items():
@@ -99,7 +100,8 @@ def _obstacles_text(design: CompiledDesign, obstacles: Obstacles, short: Sequenc
         ban = next((resource for resource in limits if isinstance(resource, Assumption) and resource in taken), None)
         causes["with no room" if ban is None else _ruled_out_by(ban)] += number
     for assumption, number in obstacles.forbidden.items():
-        causes[_ruled_out_by(assumption)] += number
+        is_taken = assumption is None and demand.name == SELECTION
+        causes["selected already" if is_taken else _ruled_out_by(assumption)] += number
     matching = causes.total() + obstacles.free
     text = f"{needs}; {matching or 'none'} in the plan {'match' if matching > 1 else 'matches'}"
     if causes:

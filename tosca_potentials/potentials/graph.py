@@ -281,7 +281,10 @@ class Graph(PickledWithDesign):
 
     @property
     def policies(self) -> tuple[Policy, ...]:
-        return tuple(self.service.policies)
+        """Those of the service, and then those of the files of policies."""
+        files = self.analysis.context.policy_files
+        added = files.services if files is not None and files.entry is self.service.module else ()
+        return tuple(policy for service in (self.service, *added) for policy in service.policies)
 
     @property
     def workflows(self) -> Mapping[str, Workflow]:

@@ -14,6 +14,7 @@ from tosca_potentials.solver.constraints.differs import DiffersConstraint, Kinds
 from tosca_potentials.solver.constraints.needed import NeededConstraint
 from tosca_potentials.solver.construction import Constructor, Strategy
 from tosca_potentials.solver.elements import Template
+from tosca_potentials.solver.network import Network
 from tosca_potentials.solver.outlook import Outlook
 from tosca_potentials.solver.problem import Problem, Result
 from tosca_potentials.solver.pruning import prune, take_out_unlinked
@@ -30,10 +31,17 @@ _MOST_LINKS_REMADE = 4
 _TARGETS_LOOKED_AT = 64
 
 
+class _UnnumberedNetwork(Network):
+    """Lets any instance of a variable template be the one that is left out, and not only those with the last numbers."""
+
+    def certain(self, template: Template) -> int:
+        return 0 if template in self.variable else super().certain(template)
+
+
 def next_best(problem: Problem, kinds: Kinds, best: Result, number: int, work: Work) -> tuple[list[Result], bool]:
     """Returns up to `number` further solutions, and whether the search for them was cut short."""
-    components = decompose(problem, problem.network())
-    needed = _needed_constraint(components)
+    needed = _needed_constraint(decompose(problem, problem.network()))
+    components = decompose(problem, _UnnumberedNetwork(problem.objective, problem.ranges, problem.needs, ()))
     seen = [kinds.signature(best.instances, best.links)]
     found: list[Result] = []
     while len(found) < number and len(seen) - len(found) <= _MOST_DISCARDED:

@@ -174,6 +174,8 @@ def run(
         to_stderr(tp.to_text(plan))
     if plan.status == "infeasible" and previous and not partial:
         say("tosca-potentials: --partial would keep what still runs, and leave out only what cannot be placed")
+    if plan.has_topology and len(plan.runners_up) < runners_up:
+        say(f"tosca-potentials: {len(plan.runners_up)} of the {runners_up} runners-up that were asked for were found")
     if not plan.has_topology and replaces_previous:
         say(f"tosca-potentials: there is no new plan, so '{invocation.output}' is left as it was")
     else:

@@ -39,7 +39,11 @@ class BesideConstraint(DomainConstraint):
     def sentence(self, network: Network) -> str:
         text = f"needs one of {names_of(self.others)} in each {self.scheme.noun} that holds {names_of(self.members)}"
         limits = [network.most[template] for template in self.others]
-        return text if None in limits else f"{text}, of the {counted(sum(filter(None, limits)), 'instance')} at most"
+        return (
+            text
+            if None in limits
+            else f"{text}, and has {counted(sum(filter(None, limits)), 'instance')} at most for that"
+        )
 
 
 @define
