@@ -28,7 +28,7 @@ node_types:
       state: {type: string}
     requirements:
       - host: {capability: Hosting, count_range: [0, 1]}
-      - uses: {capability: Serving}
+      - uses: {capability: Serving, count_range: USES}
   Machine: {derived_from: Base, capabilities: {host: Hosting}}
   Vm: {derived_from: Base, capabilities: {host: Hosting}}
   Db: {derived_from: Base, capabilities: {serve: Serving}}
@@ -55,6 +55,7 @@ FEATURES = {
     "filters": 0.3,
     "every target": 0.2,
     "on demand": 0.1,
+    "odd assignments": 0.3,
     "operator's rules": 0.3,
 }
 
@@ -65,6 +66,7 @@ class World:
 
     files: dict = field(default_factory=dict)
     on_demand: bool = False
+    uses_range: str = "[0, UNBOUNDED]"
 
     @property
     def has_no_limit(self):
@@ -74,7 +76,7 @@ class World:
 
     def load(self, folder):
         """Returns the graph, or None if the design has a mistake, such as a requirement that nothing satisfies."""
-        (folder / "types.yaml").write_text(TYPES)
+        (folder / "types.yaml").write_text(TYPES.replace("USES", self.uses_range))
         paths = {name: folder / f"{name}.yaml" for name in self.files}
         for name, service in self.files.items():
             paths[name].write_text(f"{HEAD}service_template: {json.dumps(service)}\n")
@@ -120,8 +122,10 @@ class _WorldMaker:
         self.chance, self.pick = chance, chance.choice
         self.features = {name for name, share in FEATURES.items() if chance.random() < share}
         self.world = World(on_demand="on demand" in self.features and "substitution" not in self.features)
+        if self.sometimes(0.4, "every target"):
+            self.world.uses_range = "[0, 2]"
         self.has_prices = self.sometimes(0.75)
-        self.offered = set()
+        self.offered, self.hosted = set(), []
 
     def sometimes(self, share, feature=None):
         return (feature is None or feature in self.features) and self.chance.random() < share
@@ -168,10 +172,16 @@ class _WorldMaker:
         for role in roles:
             hosts = site.names("Machine")
             name, node = self.new_node(site, role)
+            if role != "Vm" and self.sometimes(0.5, "substitution"):
+                node["type"] += "1"
             self.add_count(site, name, node)
             if role != "Machine" and self.sometimes(0.8):
                 target = self.pick([*hosts, "Machine"])
                 node["requirements"] = [{"host": {"node": target, "allocation": {"cpus": self.pick([1, 1, 2])}}}]
+                if role == "Vm" and self.sometimes(0.3, "databases"):
+                    site.nodes.setdefault("quota", {"type": "Db", "properties": {"price": 1}})
+                    site.nodes["quota"]["capabilities"] = {"serve": {"properties": {"slots": 2}}}
+                    node["requirements"].append({"uses": {"node": "quota", "allocation": {"slots": 1}}})
         if self.has_prices:
             site.add_policy("Cost", list(site.nodes), {"property": "price"})
         if self.sometimes(0.15):
@@ -211,6 +221,7 @@ class _WorldMaker:
     def add_node(self, service, role, is_hosted_outside=False):
         hosts = service.names("Machine") if role == "Vm" else service.names("Machine", "Vm")
         databases = service.names("Db")
+        self.hosted = [name for name, node in service.nodes.items() if "'host'" in str(node.get("requirements"))]
         name, node = self.new_node(service, role)
         self.add_count(service, name, node)
         requirements = node["requirements"] = []
@@ -232,6 +243,8 @@ class _WorldMaker:
         amount = self.pick(amounts)
         if amount and self.sometimes(0.25, "indexes"):
             amount = {"$sum": ["$node_index", 1]}
+        elif amount and resource == "cpus" and self.sometimes(0.15, "odd assignments"):
+            amount = {"$quotient": [path_to("CAPABILITY", "cpus"), 2]}
         return {"allocation": {resource: amount}} if amount else {}
 
     def hosting(self, role, hosts):
@@ -251,6 +264,9 @@ class _WorldMaker:
             assignment["optional"] = True
         if self.sometimes(0.3, "filters"):
             assignment["node_filter"] = self.filter_on_target()
+        elif role == "App" and self.hosted and self.sometimes(0.3, "odd assignments"):
+            zone_of_other = {"$get_property": [self.pick(self.hosted), 0, "RELATIONSHIP", "host", "TARGET", "zone"]}
+            assignment["node_filter"] = {"$equal": [path_to("TARGET", "zone"), zone_of_other]}
         return [{"host": assignment}]
 
     def filter_on_target(self):
@@ -270,6 +286,16 @@ class _WorldMaker:
             assignment["optional"] = True
         if self.sometimes(0.35):
             assignment["node"] = self.pick(databases)
+        if assignment["count"] != "UNBOUNDED" and self.sometimes(0.6, "odd assignments"):
+            by_number = {"$sum": ["$relationship_index", 1]}
+            assignment |= self.pick(
+                [
+                    {"count": {"$sum": [{"$remainder": ["$node_index", 2]}, 1]}},
+                    {"node": [self.pick(databases), "$relationship_index"]},
+                    {"allocation": {"slots": by_number}},
+                    {"node_filter": {"$less_or_equal": [by_number, path_to("CAPABILITY", "slots")]}},
+                ]
+            )
         if self.sometimes(0.7, "filters"):
             assignment["node_filter"] = self.filter_on_target()
             if any("host" in requirement for requirement in earlier) and self.sometimes(0.7):
@@ -290,6 +316,8 @@ class _WorldMaker:
     def substitute(self, service, node, role):
         node["type"] = f"{role}{service.depth + 1}"
         node["directives"] = self.pick([["substitute"]] * 4 + [["substitute", "create"], ["create", "substitute"]])
+        if "inventory" in self.features and self.sometimes(0.3, "selection"):
+            node["directives"] = self.pick([["select", "substitute"], ["substitute", "select"]])
         node["properties"]["size"] = self.pick([1, 1, 2])
         if self.sometimes(0.4, "indexes"):
             node["properties"]["size"] = {"$sum": [{"$remainder": ["$node_index", 2]}, 1]}
@@ -346,7 +374,11 @@ class _WorldMaker:
             hosts += [f"site/{name}" for name, node in nodes.items() if node["type"] in ("Machine", "Vm")]
         properties = {"strict": self.sometimes(0.35)}
         if of_type == "Budget":
-            service.add_policy(of_type, self.pick([[], members]), {"max": self.pick([3, 5, 8, 12])})
+            service.add_policy(
+                of_type,
+                self.pick([[], members]),
+                {"max": self.pick([3, 5, 8, 12])} | self.pick([{}, {}, {"property": "price"}]),
+            )
         elif of_type == "Reserve" and hosts:
             service.add_policy(of_type, [self.pick(hosts)], self.pick([{"for": members}, {"traits": ["gpu"]}]))
         elif of_type == "Prefer" and hosts:
@@ -355,6 +387,8 @@ class _WorldMaker:
             service.add_policy(of_type, members, properties)
         elif of_type not in ("Reserve", "Prefer"):
             properties |= self.pick([{}, {}, {}, {"property": "zone"}, {"property": "zone"}, {"node_type": "Machine"}])
+            if "databases" in self.features and self.sometimes(0.3, "odd assignments"):
+                properties["via"] = ["uses"]
             if of_type in ("Avoid", "Beside"):
                 properties["others"] = [self.pick(guests)]
             if of_type in ("Avoid", "Separate") and self.sometimes(0.25):

@@ -19,7 +19,7 @@ from tosca_potentials.diagnostics.grading import diagnose
 from tosca_potentials.planning.compile.context import CompileRequest
 from tosca_potentials.planning.exclusions import exclusions
 from tosca_potentials.planning.objectives import objective_for, stated_objective
-from tosca_potentials.planning.planner import PlanRequest, make_plan
+from tosca_potentials.planning.planner import PlanRequest, PlanResult, make_plan
 from tosca_potentials.planning.run_log import run_log
 from tosca_potentials.planning.searching import SearchSettings
 from tosca_potentials.potentials.errors import InvalidTemplate
@@ -92,8 +92,8 @@ def plan(
             )
             raise InvalidTemplate(diagnose([Finding("cannot-plan", at, message)]))
         others = [other for rank, other in enumerate(result.plans, 1) if rank != pick][:runners_up]
-        picked = _checked(result.plans[pick - 1], before, result.is_exact, is_written=True)
-        checked = tuple(_checked(other, before, result.is_exact, is_written=False) for other in others)
+        picked = _checked(result.plans[pick - 1], before, result, is_written=True)
+        checked = tuple(_checked(other, before, result, is_written=False) for other in others)
         return evolve(picked, rank=pick, runners_up=checked, diagnostics=diagnose(result.findings) + picked.diagnostics)
 
 
@@ -106,7 +106,7 @@ def parse_objective(objective: Iterable[str] | str) -> list[str]:
     return names
 
 
-def _checked(planned: Plan, previous: Plan | None, is_exact: bool, is_written: bool) -> Plan:
+def _checked(planned: Plan, previous: Plan | None, search: PlanResult, is_written: bool) -> Plan:
     """Has the checker pass a plan, and returns it with the checker's figures and warnings."""
     assert planned.graph is not None
     result = audit(planned.graph, evolve(planned, objective={}, bounds={}, changes=None), previous)
@@ -121,13 +121,13 @@ def _checked(planned: Plan, previous: Plan | None, is_exact: bool, is_written: b
         raise InvalidTemplate(diagnose(failures))
     measured = {name: amount for name, amount in result.objective.numbers().items() if name in OBJECTIVES}
     measured = {name: measured[name] for name in OBJECTIVES}
-    if is_exact and not all(
-        math.isclose(measured[name], planned.objective[name], rel_tol=1e-12) for name in OBJECTIVES
-    ):
+    agrees = all(math.isclose(measured[name], planned.objective[name], rel_tol=1e-12) for name in OBJECTIVES)
+    if search.is_exact and os.environ.get("TOSCA_POTENTIALS_DEBUG"):
+        assert agrees, f"the search counts {planned.objective}, and check {measured}"
+    if planned is search.plans[0]:
+        agrees &= (result.objective.conditional, result.objective.fallbacks) == search.last_resorts
+    if search.is_exact and not agrees:
         # The plan is valid, but the search has weighed it otherwise than the checker, so it proves nothing.
-        assert not os.environ.get("TOSCA_POTENTIALS_DEBUG"), (
-            f"the search counts {planned.objective}, and check {measured}"
-        )
         status = "feasible" if planned.status == "optimal" else planned.status
         planned = evolve(planned, status=status, bounds=dict.fromkeys(OBJECTIVES, 0))
     warnings = diagnose([*result.findings, *result.unpriced])

@@ -17,6 +17,7 @@ from tosca_potentials.planning.searching import SearchSettings, SolvedDesign, se
 from tosca_potentials.planning.unpriced import warn_if_unpriced
 from tosca_potentials.solver.conflicts import find_conflict
 from tosca_potentials.solver.elements import Template
+from tosca_potentials.solver.objective import Criterion
 from tosca_potentials.solver.problem import MethodRun, Result
 from tosca_potentials.solver.work import Work
 from tosca_potentials.topology.changes import changes
@@ -48,6 +49,8 @@ class PlanResult:
     runs: Sequence[MethodRun]
     is_exact: bool = True
     """The solver has seen the whole of the first plan, so the objective that it states is what the plan comes to."""
+    last_resorts: tuple[int, int] = (0, 0)
+    """The conditional relationships and the fallbacks that the solver counts in the first plan. There may be more."""
 
 
 def make_plan(request: PlanRequest, work: Work) -> PlanResult:
@@ -67,7 +70,9 @@ def make_plan(request: PlanRequest, work: Work) -> PlanResult:
     warn_if_unpriced(solved.design.compilation, request.first, findings)
     if request.design.previous is not None:
         plans = [evolve(plan, changes=changes(request.design.previous, plan)) for plan in plans]
-    return PlanResult(plans, findings, runs, is_exact)
+    objective, score = request.design.objective, results[0].score
+    last_resorts = objective.units(score, Criterion.CONDITIONAL), objective.units(score, Criterion.FALLBACK)
+    return PlanResult(plans, findings, runs, is_exact, last_resorts)
 
 
 def _best(request: PlanRequest, work: Work) -> SolvedDesign:

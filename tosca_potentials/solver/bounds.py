@@ -71,7 +71,7 @@ class _LeastPenalties:
             wanted -= used
         if wanted > 0 and not is_optional:
             raise Impossible
-        return score + self._unmade * max(wanted, 0)
+        return score + self._unmade * max(wanted, 0) if demand.counts_as_unmade else score
 
     def _own_seats(self, demand: Demand, port_list: PortList) -> int:
         """Returns how many instances of the source's own template it cannot link to."""

@@ -121,6 +121,9 @@ class Targets:
                 tiers.setdefault(template, []).append(tier)
         return tiers
 
+    def without_penalties(self) -> Targets:
+        return Targets(tuple(Tier(tier.port_list, 0, tier.mask) for tier in self.tiers))
+
     def ends_on(self, template: Template) -> Iterator[tuple[Tier, Port]]:
         """Yields the ports of one template, each with its tier."""
         has_few_tiers = len(self.tiers) <= 4
@@ -148,6 +151,8 @@ class Demand:
     """It is optional, with a count of 0, and yet has as many links as a constraint asks for."""
     assumption: Assumption | None = field(default=None, repr=False)
     """Without it, the demand is optional."""
+    counts_as_unmade: bool = field(default=True, repr=False)
+    """Each optional link that is left out adds to the score."""
 
     def ends(self) -> Iterator[tuple[Tier, Port]]:
         """Yields every port where a link may end, with its tier."""

@@ -206,7 +206,11 @@ class State:
 
     def left_out(self, decision: Decision) -> int:
         """Returns how many optional links a decision lacks."""
-        counts = (demand.count for demand in decision.demands if self.network.is_optional(demand))
+        counts = (
+            demand.count if demand.counts_as_unmade else 0
+            for demand in decision.demands
+            if self.network.is_optional(demand)
+        )
         return max(min(counts) - len(decision.links), 0)
 
     def create(self, instance: Instance) -> None:

@@ -10,6 +10,7 @@ from tosca_potentials.model.evaluation.subjects import CapabilityAt, NodeAt
 from tosca_potentials.model.templates.entities import Capability
 from tosca_potentials.planning.compile.context import RELATIONSHIPS, SELECTION, Compilation
 from tosca_potentials.planning.compile.inventory import InventoryCompiler
+from tosca_potentials.planning.compile.replaced_allocations import ReplacedAllocations
 from tosca_potentials.planning.compile.variants import Form, Variant
 from tosca_potentials.policies.amounts import amount_of
 from tosca_potentials.solver.constraints.capacity import CapacityConstraint, Forward, Limit
@@ -58,7 +59,7 @@ class CapacityCompiler:
             for demand, origin in compilation.demands.items():
                 if origin.assignment is not None and not origin.is_standing:
                     self._take(demand, RELATIONSHIPS)
-        self._drop_what_inner_links_take()
+        ReplacedAllocations(compilation).compile()
         amounts = {
             demand: taken
             for demand, taken in compilation.amounts.items()
@@ -67,30 +68,9 @@ class CapacityCompiler:
         return CapacityConstraint(self._limits, amounts, compilation.amounts_by_port, self._forwards)
 
     def _take(self, demand: Demand, resource: Hashable) -> None:
-        compilation = self._compilation
-        for amounts in (
-            compilation.amounts.setdefault(demand, {}),
-            *compilation.amounts_by_port.get(demand, {}).values(),
-        ):
+        self._compilation.amounts.setdefault(demand, {})
+        for amounts in self._compilation.all_amounts(demand):
             amounts[resource] = 1
-
-    def _drop_what_inner_links_take(self) -> None:
-        """An inner allocation replaces the outer one of the same property, and a relationship is not counted twice."""
-        compilation = self._compilation
-        for origin in reversed(compilation.demands.values()):
-            if origin.leader is None or origin.assignment is None or not origin.variant.planned.count.lower:
-                continue
-            replaced = [RELATIONSHIPS, *origin.assignment.allocation]
-            leaders = list(origin.leader.demands)
-            for leader in leaders:
-                for amounts in (
-                    compilation.amounts.get(leader, {}),
-                    *compilation.amounts_by_port.get(leader, {}).values(),
-                ):
-                    for resource in replaced:
-                        amounts.pop(resource, None)
-                outer = compilation.demands[leader].leader
-                leaders += outer.demands if outer else ()
 
     def _add_port(self, port: Port) -> None:
         compilation = self._compilation

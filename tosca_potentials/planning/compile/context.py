@@ -137,6 +137,10 @@ class Compilation:
             self.ports[port] = PortOrigin(variant, variant.template.capabilities.get(name))
         return port
 
+    def all_amounts(self, demand: Demand) -> list[dict[Hashable, Amount]]:
+        """Returns what a demand's links take, in general and at each port where that differs. They may be changed."""
+        return [self.amounts.get(demand, {}), *self.amounts_by_port.get(demand, {}).values()]
+
     def add_need(self, variant: Variant, demands: Sequence[Demand]) -> Need:
         need = Need(tuple(demands))
         variant.needs.setdefault(need.name, []).append(need)

@@ -7,8 +7,8 @@ from tosca_potentials.planning.compile.context import Compilation
 from tosca_potentials.planning.compile.coverage import RuleFinder, covers
 from tosca_potentials.planning.compile.inventory import InventoryCompiler
 from tosca_potentials.planning.compile.targets import TargetCompiler
-from tosca_potentials.planning.compile.variants import PlannedService, Variant
-from tosca_potentials.policies.rules import Prefer
+from tosca_potentials.planning.compile.variants import Form, PlannedService, Variant
+from tosca_potentials.policies.rules import Prefer, Via
 from tosca_potentials.potentials.hosting import follows
 from tosca_potentials.solver.elements import Port, Targets
 from tosca_potentials.solver.objective import Criterion, Score
@@ -32,25 +32,42 @@ class FallbackWaiver:
 
         def penalty_of(port: Port, penalty: Score) -> Score:
             variant = self._compilation.ports[port].variant
-            if objective.units(penalty, Criterion.FALLBACK) and any(self._lists(*rule, variant) for rule in rules):
+            if objective.units(penalty, Criterion.FALLBACK) and any(self._may_list(*rule, variant) for rule in rules):
                 return penalty - objective.score(Criterion.FALLBACK, 1)
             return penalty
 
         return self._targets.changed(targets, rules, penalty_of)
 
-    def _lists(self, service: PlannedService, rule: Prefer, target: Variant) -> bool:
-        """Whether a rule lists something on the part of a target's chain that is known before planning."""
-        chain = [target, *target.service.owners()]
-        for variant in chain:
-            if any(covers(selector, service, variant) for selector, _ in rule.ranks):
-                return True
-            for relationship in self._inventory.relationships_from.get((variant.template, variant.index or 0), ()):
-                if variant.index is not None and relationship.assignment and relationship.target:
-                    host = (
-                        self._inventory.single(relationship.target.node)
-                        if follows(relationship.assignment, rule.via)
-                        else None
-                    )
-                    if host is not None and host not in chain:
-                        chain.append(host)
+    def _may_list(self, service: PlannedService, rule: Prefer, target: Variant) -> bool:
+        """Whether a rule lists something that may be on a target's chain.
+
+        Where the plan decides that chain, this may count too few fallbacks. `check` counts them anew, and a plan for
+        which it finds more is not called optimal.
+        """
+        chain = dict.fromkeys([target])
+        waiting = [target]
+        for variant in waiting:
+            for identity in (variant, *variant.service.owners()):
+                if any(covers(selector, service, identity) for selector, _ in rule.ranks):
+                    return True
+            hosts = [host for host in self._possible_hosts(variant, rule.via) if host not in chain]
+            chain.update(dict.fromkeys(hosts))
+            waiting += hosts
         return False
+
+    def _possible_hosts(self, variant: Variant, via: Via) -> list[Variant]:
+        """Returns the variants that a chain may go on to."""
+        inventory, analysis = self._inventory, variant.service.analysis
+        if inventory.is_certain(variant):
+            standing = inventory.relationships_from.get((variant.template, variant.index or 0), ())
+            ends = [made.target for made in standing if made.assignment and follows(made.assignment, via)]
+            return list(filter(None, (inventory.single(end.node) for end in ends if end)))
+        if variant.form is Form.SELECTED:
+            candidates = analysis.selections.get(variant.template, ())
+            return [node for candidate in candidates for node in inventory.planned(candidate.node).variants]
+        hosts = []
+        for assignment in variant.template.assignments:
+            if follows(assignment, via):
+                targets = self._targets.of_match(variant.service, analysis.matcher.matches[assignment], False)
+                hosts += [self._compilation.ports[port].variant for tier in targets.tiers for port in tier]
+        return hosts

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 
 from attrs import evolve
 
@@ -14,15 +14,39 @@ from tosca_potentials.planning.compile.inventory import InventoryCompiler
 from tosca_potentials.planning.compile.variants import PlannedService, PlannedTemplate, Variant
 from tosca_potentials.potentials.matcher import Match
 from tosca_potentials.solver.constraints.at_least import AtLeastConstraint
+from tosca_potentials.solver.constraints.base import Constraint
 from tosca_potentials.solver.constraints.beside import BesideConstraint
+from tosca_potentials.solver.constraints.colocate import ColocateConstraint
 from tosca_potentials.solver.constraints.different_targets import DifferentTargetsConstraint
 from tosca_potentials.solver.constraints.every_target import EveryTargetConstraint
 from tosca_potentials.solver.constraints.loops import LoopConstraint
+from tosca_potentials.solver.constraints.same_targets import SameTargetsConstraint
 from tosca_potentials.solver.constraints.separate import SeparateConstraint
 from tosca_potentials.solver.elements import ITSELF, Demand, DomainScheme, Need, Targets, Template
 from tosca_potentials.topology.assignments import distinctness_key
 
 _NONE: frozenset[Template] = frozenset()
+
+
+def same_target_constraint(
+    leaders: Sequence[Demand], follower: Demand, wholes: Mapping[Template, Template]
+) -> Constraint:
+    """Has each link of a demand lead to the same node as the one instance that the leaders, as alternatives, start from.
+
+    Templates that `wholes` maps to the same one count as one node.
+    """
+    if follower.is_unlimited:
+        return SameTargetsConstraint(leaders[0], follower, wholes)
+    members, substituted = [leaders[0].source, follower.source], set(wholes.values())
+
+    def label_of(template: Template) -> Hashable:
+        if template in members:
+            return None
+        whole = wholes.get(template, template)
+        return whole if whole in substituted else ITSELF
+
+    scheme = DomainScheme("target", frozenset([*leaders, follower]), label_of)
+    return ColocateConstraint(members, scheme, none_is_a_domain=True)
 
 
 class LinkRules:
@@ -121,8 +145,7 @@ class LinkRules:
         """Adds a demand that may lead to just those targets of another that fail its filter."""
         compilation = self._compilation
         origin, link_filter = compilation.demands[demand], compilation.filters[demand]
-        free = Targets(tuple(evolve(tier, penalty=0) for tier in demand.targets.tiers))
-        filtered_out = evolve(demand, name=FILTERED_OUT, targets=free)
+        filtered_out = evolve(demand, name=FILTERED_OUT, targets=demand.targets.without_penalties())
         compilation.demands[filtered_out] = DemandOrigin(origin.variant, None, is_standing=True)
         compilation.filters[filtered_out] = OppositeFilter(demand, link_filter)
         compilation.needs.append(Need((filtered_out,)))

@@ -9,14 +9,12 @@ from tosca_potentials.model.templates.entities import Assignment, NodeTemplate
 from tosca_potentials.planning.compile.allocations import add_allocation
 from tosca_potentials.planning.compile.context import SELECTION, Compilation, DemandOrigin, PortOrigin
 from tosca_potentials.planning.compile.filters import FilterCompiler
-from tosca_potentials.planning.compile.link_rules import LinkRules
+from tosca_potentials.planning.compile.link_rules import LinkRules, same_target_constraint
 from tosca_potentials.planning.compile.targets import TargetCompiler
 from tosca_potentials.planning.compile.variants import Form, PlannedService, PlannedTemplate, Variant
 from tosca_potentials.potentials.clause_misses import clause_misses
 from tosca_potentials.potentials.expansion import mapped_relationships
-from tosca_potentials.solver.constraints.colocate import ColocateConstraint
-from tosca_potentials.solver.constraints.same_targets import SameTargetsConstraint
-from tosca_potentials.solver.elements import ITSELF, Demand, DomainScheme, Need, Port, Targets, Template
+from tosca_potentials.solver.elements import Demand, Need, Port, Targets, Template
 from tosca_potentials.solver.objective import Score
 
 HandedDown = list[tuple[Need, str | None]]
@@ -142,31 +140,18 @@ class MappingCompiler:
             first.excluded,
             is_unlimited=first.is_unlimited,
             assumption=first.assumption,
+            counts_as_unmade=False,
         )
 
     def _tie(self, variant: Variant, demand: Demand, leader: Need) -> None:
         """Adds the need for an inner demand, and has it lead to the same node as the outer one."""
         compilation = self._compilation
         compilation.add_need(variant, [demand])
-        if demand.is_unlimited:
-            self._link_rules.keep_targets_apart([[demand]])
-            wholes_of_leader = self._link_rules.wholes(leader.demands[0])
-            compilation.constraints.append(SameTargetsConstraint(leader.demands[0], demand, wholes_of_leader))
-            return
-        members = [leader.source, demand.source]
+        self._link_rules.keep_targets_apart([[demand]])
         wholes: dict[Template, Template] = {}
         for outer in leader.demands:
             wholes |= self._link_rules.wholes(outer)
-        substituted = set(wholes.values())
-
-        def label_of(template: Template) -> Hashable:
-            if template in members:
-                return None
-            whole = wholes.get(template, template)
-            return whole if whole in substituted else ITSELF
-
-        scheme = DomainScheme("target", frozenset([*leader.demands, demand]), label_of)
-        compilation.constraints.append(ColocateConstraint(members, scheme, none_is_a_domain=True))
+        compilation.constraints.append(same_target_constraint(leader.demands, demand, wholes))
 
 
 def _suits(end: PortOrigin, assignment: Assignment, compilation: Compilation) -> bool:

@@ -272,6 +272,7 @@ class NeedCompiler:
             excluded=self._link_rules.own_templates(variant, match),
             may_loop=self._link_rules.may_loop(variant, match, whole_count or count),
             is_unlimited=assignment.to_every_target,
+            counts_as_unmade=variant.form is not Form.EXISTING,
             assumption=None if is_followed else self._assumption(planned, name, assignment),
         )
         compilation.demands[demand] = DemandOrigin(variant, assignment, position)

@@ -223,7 +223,8 @@ class Model:
             flows, wanted = total(arc.flow for arc in arcs), using * (demand.count - len(made))
             if self.state.network.is_optional(demand):
                 program.at_most(flows, wanted)
-                self.pay(self.state.objective.score(Criterion.UNMADE, 1), wanted - flows)
+                if demand.counts_as_unmade:
+                    self.pay(self.state.objective.score(Criterion.UNMADE, 1), wanted - flows)
             else:
                 program.equal(flows, wanted)
 
