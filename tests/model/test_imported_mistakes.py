@@ -65,3 +65,11 @@ def test_the_query_of_a_repository_follows_the_path_of_an_import(write, tmp_path
     text = "repositories: {shop: 'https://example.org/?ref=main'}\nimports: [{url: types.yaml, repository: shop}]\n"
     report = tp.validate(write("service.yaml", VERSION_2 + text), map_url={"https://example.org": tmp_path / "copy"})
     assert report.diagnostics == ()
+
+
+def test_a_type_name_of_1_3_is_answered_with_its_name_in_the_imported_profile(write):
+    text = (
+        "imports: [{profile: 'org.oasis-open.simple:2.0'}]\nnode_types: {Server: {derived_from: tosca.nodes.Compute}}"
+    )
+    [error] = tp.validate(write("types.yaml", VERSION_2 + text)).errors
+    assert error.suggestion.text == "Compute"

@@ -61,6 +61,40 @@ def test_a_keyname_that_reads_an_optional_input_that_is_left_out_counts_as_not_w
     assert tp.check(graph, tp.plan(expected)).diagnostics == ()
 
 
+def relayed(more=""):
+    """A service in which `app` takes its count from a property that reads the optional input."""
+    text = f"""
+tosca_definitions_version: tosca_2_0
+node_types:
+  App: {{properties: {{copies: {{type: integer, required: false}}}}}}
+service_template:
+  inputs: {{number: {{type: integer, required: false}}}}
+  node_templates:
+    settings: {{type: App, properties: {{copies: {{$get_input: number}}}}}}
+    app: {{type: App, count: {{$get_property: [settings, copies]}}}}
+  {more}
+"""
+    return tp.Text(text, "relayed.yaml")
+
+
+def test_so_does_a_count_that_reads_it_through_a_property():
+    assert list(tp.plan(tp.load(relayed())).instances) == ["settings_0", "app_0"]
+
+
+@pytest.mark.parametrize(("properties", "copies"), [("", 1), ("copies: 2", 2)])
+def test_and_a_count_inside_a_substitution(tmp_path, properties, copies):
+    offer = relayed("substitution_mappings: {node_type: App, properties: {copies: number}}")
+    text = f"""
+tosca_definitions_version: tosca_2_0
+imports: [offer.yaml]
+service_template:
+  node_templates: {{shop: {{type: App, directives: [substitute], properties: {{{properties}}}}}}}
+"""
+    (tmp_path / "offer.yaml").write_text(offer.content)
+    plan = tp.plan(tp.load(tp.Text(text, str(tmp_path / "shop.yaml"))))
+    assert sum(name.startswith("shop_0/app_") for name in plan.instances) == copies
+
+
 def test_so_does_a_bound_of_a_scalable_capability():
     bounds = {"min_instances": 2, "default_instances": {"get_input": "most"}, "max_instances": {"get_input": "most"}}
     template = {
@@ -101,7 +135,6 @@ def test_a_template_that_can_substitute_waits_for_what_the_node_may_pass_in():
 @pytest.mark.parametrize(
     ("expression", "expected"),
     [
-        ("{$get_input: name}", None),
         ("{$greater_than: [10 GB, 9 GB]}", True),
         ("{$greater_than: [{$get_input: untyped}, 900 MB]}", True),
         ("{$greater_than: [{$get_input: label}, 9 GB]}", False),

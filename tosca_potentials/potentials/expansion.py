@@ -79,7 +79,9 @@ def _expand(
     nesting_path: str,
 ) -> ExpandedOffer:
     analysis, findings = offer.analysis, Findings()
-    if inputs or assigned or name_prefix or nesting_path or conventions != analysis.conventions:
+    # With no values at all, the optional inputs that the offer has waited for are still settled: they are left out.
+    has_values = inputs or assigned or analysis.service.omitted_inputs
+    if has_values or name_prefix or nesting_path or conventions != analysis.conventions:
         # Values that are secret stay so. The others were written in a template, and may be shown.
         context = evolve(analysis.context, show_inputs=True, nesting_path=nesting_path)
         written = {path: Constant(value, offer.mappings.at) for path, value in assigned.items()}

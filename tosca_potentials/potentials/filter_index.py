@@ -66,6 +66,7 @@ class FilterIndex:
         self._rows: dict[tuple[Column, ...], list[_Row]] = {}
         self._results: dict[Condition, _StoredResult] = {}
         self._samples: dict[Column, list[Value]] = {}
+        self._units: dict[Column, Units | None] = {}
         self.absent: dict[Column, Finding] = {}
         """The columns that no candidate has, each with the reason for the first candidate."""
 
@@ -116,9 +117,15 @@ class FilterIndex:
             if type(argument) is Apply:
                 yield from self.operands_with_units(argument)
             elif type(argument) is Known and columns and condition.name in (*COMPARISONS, *ARITHMETIC):
-                for sample in self._one_value_of_each_type(columns[0]):
-                    if isinstance(sample, Quantity):
-                        yield from ((leaf, sample.units) for leaf in leaves(argument.value) if type(leaf) is str)
+                units = self._units_of(columns[0])
+                if units is not None:
+                    yield from ((leaf, units) for leaf in leaves(argument.value) if type(leaf) is str)
+
+    def _units_of(self, column: Column) -> Units | None:
+        if column not in self._units:
+            scalars = (value for value in self._values[column] if isinstance(value, Quantity))
+            self._units[column] = next((scalar.units for scalar in scalars), None)
+        return self._units[column]
 
     def _one_value_of_each_type(self, column: Column) -> list[Value]:
         """Returns none for a column with text or lists, as one of those does not stand for the others."""

@@ -82,7 +82,6 @@ class Query:
         if self.findings.has_mistakes:
             return None
         scope = self._evaluator.scope(self._subject, every_instance=True)
-        scope.optional_inputs_are_unset = True
         result = evaluate(self._inner_values.filled_in(expression), scope)
         self._collect_findings(result)
         if not self.findings.has_mistakes and (dependencies := dependencies_of(result)):

@@ -25,7 +25,12 @@ _SCALABLE_RANGE = {"min_instances", "max_instances", "default_instances"}
 def read_count(context: BuildContext, written: Node, subject: Subject) -> int | Pending:
     """Evaluates the `count` of a template or an assignment."""
     count = context.evaluator.typed(written, SCHEMAS["integer"], subject, "'count'")
-    if count is UNSET or (type(count) is int and count < 0):
+    if count is UNSET:
+        if pending := context.evaluator.pending_on_optional_input(written, subject):
+            return pending
+        context.findings.add("invalid-value", written.at, "'count' needs a number, but the function gives no value")
+        return INVALID
+    if type(count) is int and count < 0:
         context.findings.add("invalid-value", written.at, "'count' must be 0 or more")
         return INVALID
     return count if isinstance(count, int | Pending) else INVALID

@@ -95,6 +95,7 @@ class Evaluator:
         self.findings = findings
         self.modules = modules
         self.memo = Memo()
+        self._does_without_optional_inputs = True
         self.late_checks: list[_LateCheck] = []
 
     def module_of(self, node: Node) -> Module:
@@ -137,11 +138,18 @@ class Evaluator:
         """Whether an expression has no value because an optional input is left out. It then counts as not written."""
         if not isinstance(node, Call) or not self.service.lacks_optional_input:
             return False
+        if self.pending_on_optional_input(node, subject) is None:
+            return False
         # What is wrong in the expression is reported when it is evaluated in its own type.
         trial = Evaluator(self.service, self.wiring, Findings(), self.modules)
-        if not self.waits_for_optional_input(trial.evaluate(node, subject)):
-            return False
         return trial._without_optional_inputs(node, ANY, subject, "the value") is UNSET
+
+    def pending_on_optional_input(self, node: Node, subject: Subject) -> Pending | None:
+        """Returns an expression as pending, if it reads an optional input that is left out, be it through a property."""
+        trial = Evaluator(self.service, self.wiring, Findings(), self.modules)
+        trial._does_without_optional_inputs = False
+        value = trial.evaluate(node, subject)
+        return value if isinstance(value, Pending) and self.waits_for_optional_input(value) else None
 
     def read(self, subject: Subject, values: Values, name: str) -> Value:
         """Returns one of a set of values. One that was left for later is tried again, as more may be known now.
@@ -188,7 +196,7 @@ class Evaluator:
         has_other_default = definition.default is not None and definition.default is not expression
         needs_value = definition.required and noun == "property"
         value = self.typed(expression, definition.schema, subject, label)
-        if self.waits_for_optional_input(value):
+        if self._does_without_optional_inputs and self.waits_for_optional_input(value):
             without = self._without_optional_inputs(expression, definition.schema, subject, label)
             # Where nothing else can stand in, the input is needed after all, and the value goes on waiting for it.
             if not is_invalid(without) and (without is not UNSET or has_other_default or not needs_value):

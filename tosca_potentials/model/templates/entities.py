@@ -382,10 +382,15 @@ class Service:
         return self.nodes.get(name) or self.groups.get(name)
 
     @cached_property
-    def lacks_optional_input(self) -> bool:
-        """Whether an input with `required: false` is left out for good."""
+    def omitted_inputs(self) -> list[str]:
+        """The inputs with `required: false` that have no value."""
         optional = (name for name, definition in self.inputs.definitions.items() if not definition.required)
-        return not self.awaits_inputs and any(name not in self.inputs.resolved for name in optional)
+        return [name for name in optional if name not in self.inputs.resolved]
+
+    @property
+    def lacks_optional_input(self) -> bool:
+        """Whether an optional input is left out for good."""
+        return bool(self.omitted_inputs) and not self.awaits_inputs
 
     @cached_property
     def names(self) -> list[str]:
