@@ -181,3 +181,10 @@ def test_the_only_manifest_in_the_root_is_checked_whatever_its_name(relay):
     (relay.folder / MANIFEST).rename(relay.folder / "relay/release.mf")
     (relay.folder / "relay/Files/guide.txt").write_text("changed")
     assert [error["code"] for error in validate(relay, "relay")["error"]] == ["hash-mismatch"]
+
+
+def test_a_count_that_has_no_effect_gets_a_warning(relay):
+    edit(relay, POOL, "        targets: [store]\n    - workers_apart", "        targets: [worker]\n    - workers_apart")
+    edit(relay, POOL, "{scope: nfvi_node}, targets: [worker]", "{scope: nfvi_node}")
+    codes = [warning["code"] for warning in validate(relay, "relay")["warning"]]
+    assert codes == ["inconsistent-scaling"] * 3 + ["no-targets"]

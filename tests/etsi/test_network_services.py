@@ -159,3 +159,61 @@ def test_affinity_puts_the_vms_of_several_vnfs_in_one_zone(service):
     add_rule(service, "AffinityRule", "zone", "edge, branch")
     result = plan(service, "service.yaml", "--catalog", "catalog", *rack(service, 24, 99, "aabbbb"))
     assert zones_by_vnf(result) == {"edge_0": {"b"}, "edge_1": {"b"}, "branch_0": {"b"}}
+
+
+def test_a_scale_level_that_the_package_lacks_is_an_error_in_the_service(service):
+    declared = "      target_vnf_scale_level_info: {type: map, required: false}\n      instantiation_level:"
+    edit(service, "nfv.yaml", "      instantiation_level:", declared)
+    scale = "target_vnf_scale_level_info: {cals: {scale_level: 1}, records: {scale_level: 3}}"
+    edit(service, "service.yaml", "instantiation_level: nation", scale)
+    errors = validate(service, "service.yaml", "--catalog", "catalog")["error"]
+    assert [error["code"] for error in errors] == ["unknown-aspect", "invalid-level"]
+
+
+def test_two_packages_with_the_same_ids_get_a_warning(service):
+    assert not validate(service, "service.yaml", "--catalog", "catalog")["warning"]
+    pack(service, "catalog/older.csar")
+    warnings = validate(service, "service.yaml", "--catalog", "catalog")["warning"]
+    assert [warning["code"] for warning in warnings] == ["several-packages"] * 2
+
+
+def test_fitting_a_service_with_no_catalog_warns_that_its_vnfs_stay_abstract(service):
+    warnings = validate(service, "service.yaml", *rack(service, 1, 1, "-"))["warning"]
+    assert [warning["code"] for warning in warnings] == ["no-substitute"] * 2
+
+
+def test_a_replan_follows_what_a_service_now_says_of_its_only_vnf(service):
+    text = (service.folder / "service.yaml").read_text()
+    edit(service, "service.yaml", text[text.index("    branch:") : text.index("    oam:")], "")
+    options = "service.yaml", "--catalog", "catalog"
+    (service.folder / "plan.json").write_text(json.dumps(plan(service, *options)))
+    edit(service, "service.yaml", "instantiation_level: nation", "instantiation_level: lab")
+    assert counts(plan(service, *options, "--previous", "plan.json"), "edge/worker") == [4]
+    assert service.run("check", "service.yaml", "plan.json", "--catalog", "catalog").status == 1
+
+
+def test_a_rule_lists_what_it_will_need_for_its_virtual_links(service):
+    add_rule(service, "AffinityRule", "zone", "branch, oam")
+    result = plan(service, "service.yaml", "--catalog", "catalog", *rack(service, 99, 999, "aabb"))
+    assert len(result["needs"]) == 1 and len(zones_by_vnf(result)["branch_0"]) == 1
+
+
+def test_a_nested_service_is_expanded_and_counted(service):
+    service_type = """\
+  tosca.nodes.nfv.NS:
+    derived_from: tosca.nodes.Root
+    properties: {descriptor_id: {type: string}}
+  example.Region: {derived_from: tosca.nodes.nfv.NS, properties: {descriptor_id: {type: string, default: region}}}
+  example.Country: {derived_from: tosca.nodes.nfv.NS}
+  tosca.nodes.nfv.NsVirtualLink:
+"""
+    edit(service, "nfv.yaml", "  tosca.nodes.nfv.NsVirtualLink:\n", service_type)
+    mappings = "  substitution_mappings: {node_type: example.%s}\n  node_templates:\n"
+    edit(service, "service.yaml", "  node_templates:\n", mappings % "Region")
+    (service.folder / "country.yaml").write_text(
+        "tosca_definitions_version: tosca_simple_yaml_1_2\nimports: [nfv.yaml]\ntopology_template:\n"
+        + mappings % "Country"
+        + "    north: {type: example.Region}\n"
+    )
+    result = plan(service, "country.yaml", "--catalog", "catalog", "--catalog", "service.yaml")
+    assert (counts(result, "north/edge/worker"), result["totals"]["vms"]) == ([16], 26)

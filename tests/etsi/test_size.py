@@ -177,3 +177,8 @@ def test_sizes_mean_nothing_to_a_file_without_etsi_types(case):
     for option in ("--flavour=pool", "--level=lab", "--scale=calls=1"):
         result = templates.run("plan", "plain.yaml", option)
         assert result.status == 1 and "only an ETSI descriptor" in result.err
+
+
+def test_a_scale_level_must_be_an_integer(relay):
+    with pytest.raises(ValueError, match="'calls' must be an integer"):
+        tp.plan(tp.load(relay.folder / "relay", flavour="pool"), scale={"calls": "2"})

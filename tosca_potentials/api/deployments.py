@@ -18,8 +18,11 @@ def sized(
 ) -> tuple[Graph, Callable[[Plan], Plan]]:
     """Returns the design at a size, and a function that records that size and the totals in a plan of it.
 
-    What is not asked for stays as in the `earlier` plan. Raises InvalidTemplate.
+    What is not asked for stays as in the `earlier` plan. Raises InvalidTemplate and ValueError.
     """
+    for aspect, scale_level in (scale or {}).items():
+        if not isinstance(scale_level, int):
+            raise ValueError(f"the scale level of {aspect!r} must be an integer, not {scale_level!r}")
     findings = Findings()
     if uses_etsi(graph.analysis):
         from tosca_potentials.etsi.sol001.deployment import deployment_of

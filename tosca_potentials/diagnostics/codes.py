@@ -36,7 +36,7 @@ _EXTENSIONS = "extension"
 _ADVICE = """
     unused-type-mistakes unsatisfied-optional unknown-directive unknown-function repeated-metadata
     no-substitute empty-inventory no-targets unpriced relationship-cycle soft-rule-broken unverified excluded unplaced
-    missing-artifact inconsistent-scaling unconnected-cp protocol-mismatch too-little-memory
+    missing-artifact inconsistent-scaling unconnected-cp protocol-mismatch too-little-memory several-packages
 """
 
 _BY_KIND: dict[Kind, str] = {

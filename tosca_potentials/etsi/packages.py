@@ -8,7 +8,7 @@ from attrs import evolve
 
 from tosca_potentials.diagnostics.findings import Findings
 from tosca_potentials.etsi.hook import conventions_for, uses_etsi
-from tosca_potentials.etsi.sol001.checks import check_descriptor, check_levels_of_parts
+from tosca_potentials.etsi.sol001.checks import check_descriptor, check_parts
 from tosca_potentials.etsi.sol001.flavours import (
     Flavour,
     as_flavours,
@@ -61,7 +61,7 @@ def check_descriptors(analyses: Sequence[Analysis], offers: Sequence[Offer], is_
     entry, findings, of_descriptors = analyses[0], Findings(), Findings()
     check_flavour_choices(entry, offers, findings)
     check_flavours_belong_together(entry, [offer for offer in offers if offer.analysis in analyses], findings)
-    check_levels_of_parts(entry, offers, of_descriptors)
+    check_parts(entry, offers, of_descriptors)
     for descriptor in filter(uses_etsi, analyses):
         check_descriptor(descriptor, of_descriptors)
     findings.extend(evolve(finding, excused=finding.is_mistake and not is_strict) for finding in of_descriptors)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from attrs import evolve, frozen
 
@@ -40,27 +40,31 @@ def read_affinities(service: Service, evaluator: Evaluator) -> list[Affinity]:
     return affinities
 
 
-def as_rule(affinity: Affinity, server_properties: Collection[str] | None) -> DomainRule:
-    """The rule for the planner. `server_properties` has the names that the servers state, or is None with no servers.
+def as_rules(affinity: Affinity, server_properties: Collection[str] | None) -> Iterator[DomainRule]:
+    """Yields the rules for the planner. `server_properties` has the names that the servers state, or is None with none.
 
-    Where the servers do not say which domain they are in, the plan can only list what the rule will need.
+    For members that are on no server, or where the servers do not say which domain they are in, the plan can only list
+    what the rule will need.
     """
-    members, scope = affinity.policy.nodes, affinity.scope
+    policy, scope = affinity.policy, affinity.scope
     domain = DomainKind(property=None if scope == SERVER_SCOPE else scope)
     rule_type = Colocate if affinity.together else Separate
-    is_known = server_properties is not None and (scope == SERVER_SCOPE or scope in server_properties)
-    vdus = tuple(node for node in members if node.type.is_standard(*types.VDU))
-    if is_known and vdus:
-        return rule_type(affinity.policy, Selector(vdus), domain=domain)
-    if is_known and (
-        parts := tuple(node for node in members if node.type.is_standard(*types.VNF, *types.NETWORK_SERVICE))
-    ):
-        of_parts = ColocateParts if affinity.together else SeparateParts
-        return of_parts(affinity.policy, Selector(parts), domain=domain, scope=scope)
-    if server_properties is not None and not is_known:
+    if server_properties is None:
+        yield rule_type(policy, Selector(policy.nodes), domain=domain, scope=scope)
+        return
+    if scope != SERVER_SCOPE and scope not in server_properties:
         # No server tells its domain, so the members count as having no host.
-        domain = evolve(domain, via=())
-    return rule_type(affinity.policy, Selector(members), domain=domain, scope=scope)
+        yield rule_type(policy, Selector(policy.nodes), domain=evolve(domain, via=()), scope=scope)
+        return
+    vdus = tuple(node for node in policy.nodes if node.type.is_standard(*types.VDU))
+    parts = tuple(node for node in policy.nodes if node.type.is_standard(*types.VNF, *types.NETWORK_SERVICE))
+    if others := tuple(node for node in policy.nodes if node not in vdus and node not in parts):
+        yield rule_type(policy, Selector(others), domain=domain, scope=scope)
+    if vdus:
+        yield rule_type(policy, Selector(vdus), domain=domain)
+    if parts:
+        rule_of_parts = ColocateParts if affinity.together else SeparateParts
+        yield rule_of_parts(policy, Selector(parts), domain=domain, scope=scope)
 
 
 def check_affinities(affinities: Sequence[Affinity], repeated: Collection[NodeTemplate], findings: Findings) -> None:

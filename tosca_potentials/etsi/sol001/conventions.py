@@ -8,7 +8,7 @@
 | a volume for each VM | a count rule, and a capability that takes one relationship |
 | `virtual_compute`, with an inventory | a hosting assignment with an allocation |
 | affinity rules | Colocate and Separate; between VNFs, ColocateParts and SeparateParts |
-| a VNF of a network service | a template with the directive `substitute` |
+| a VNF or a nested service of a network service | a template with the directive `substitute` |
 """
 
 from __future__ import annotations
@@ -19,7 +19,7 @@ from attrs import evolve, frozen
 
 from tosca_potentials.diagnostics.findings import Findings
 from tosca_potentials.etsi.sol001 import types
-from tosca_potentials.etsi.sol001.affinity import as_rule, read_affinities
+from tosca_potentials.etsi.sol001.affinity import as_rules, read_affinities
 from tosca_potentials.etsi.sol001.counts import Size, counts_at
 from tosca_potentials.etsi.sol001.hosts import properties_stated_in, require_hosts
 from tosca_potentials.etsi.sol001.scaling import read_scaling
@@ -69,8 +69,10 @@ class Sol001(Conventions):
             return
         mappings = syntax.substitution_mappings
         described = module.lookup("node", mappings.node_type.text).type if mappings and mappings.node_type else None
+        # With no mappings, an NS node is the very service that the file describes.
+        part_types = (*types.VNF, *types.NETWORK_SERVICE) if described else types.VNF
         for template, node_type in typed:
-            if node_type.is_standard(*types.VNF) and not (described and node_type.is_a(described)):
+            if node_type.is_standard(*part_types) and not (described and node_type.is_a(described)):
                 template.directives = template.directives or ("substitute",)
 
     def leaves_open(self, node: NodeTemplate, definition: RequirementDefinition) -> bool:
@@ -102,8 +104,9 @@ class Sol001(Conventions):
         service, server_properties = matcher.service, None
         if self.inventory is not None:
             server_properties = properties_stated_in([file.service for file in self.inventory])
-        lowered = [as_rule(rule, server_properties) for rule in read_affinities(service, matcher.new_evaluator())]
-        followed = {rule.policy for rule in lowered} | set(types.policies_of_type(service, types.SIZING_POLICIES))
+        known = read_affinities(service, matcher.new_evaluator())
+        lowered = [rule for affinity in known for rule in as_rules(affinity, server_properties)]
+        followed = {affinity.policy for affinity in known} | set(types.policies_of_type(service, types.SIZING_POLICIES))
         affinities = types.policies_of_type(service, (*types.AFFINITY, *types.ANTI_AFFINITY))
         waiting = [policy for policy in affinities if policy not in followed]
         return evolve(
@@ -128,9 +131,16 @@ class Sol001(Conventions):
 
 
 def sole_vnf(service: Service) -> NodeTemplate | None:
-    """The one VNF of a file with no levels or aspects of its own, such as the entry of a package with flavours."""
+    """The one VNF of a file with no levels or aspects of its own, such as the entry of a package with flavours.
+
+    A network service has none, even with one VNF: it states that VNF's flavour and level itself.
+    """
     parts = types.parts_of(service)
-    if len(parts) != 1 or types.policies_of_type(service, (*types.LEVELS, *types.ASPECTS)):
+    if (
+        len(parts) != 1
+        or types.nodes_of_type(service, types.ONLY_IN_A_SERVICE)
+        or types.policies_of_type(service, (*types.LEVELS, *types.ASPECTS))
+    ):
         return None
     return parts[0]
 

@@ -30,7 +30,7 @@ def counts_at(scaling: Scaling, size: Size, findings: Findings) -> dict[NodeTemp
     scale = {aspect: asked for aspect, asked in size.scale if _can_scale(scaling, aspect, asked, findings)}
     for aspect, scale_level in scaling.scale_levels_at(level).items():
         if aspect not in scale:
-            check_scale_level(scaling, str(level), aspect, scale_level, findings)
+            check_scale_level(scaling, f"level '{level}'", aspect, scale_level, findings)
     rules = {}
     for template in scaling.templates:
         if template.by_level and level not in template.by_level and level is not None:
@@ -62,14 +62,12 @@ def check_aspect_name(scaling: Scaling, name: str, at: Span, findings: Findings)
     return name in scaling.aspects
 
 
-def check_scale_level(scaling: Scaling, level: str, aspect: str, scale_level: Stated, findings: Findings) -> None:
-    """Checks one entry of a level's `scale_info`."""
+def check_scale_level(scaling: Scaling, holder: str, aspect: str, scale_level: Stated, findings: Findings) -> None:
+    """Checks the scale level that a level or a profile gives an aspect. `holder` names that in a message."""
     if check_aspect_name(scaling, aspect, scale_level.at, findings):
         highest = scaling.aspects[aspect].max_level
         if scale_level.integer is not None and highest is not None and scale_level.integer > highest:
-            message = (
-                f"level '{level}' puts '{aspect}' at scale level {scale_level.integer}, but its highest is {highest}"
-            )
+            message = f"{holder} puts '{aspect}' at scale level {scale_level.integer}, but its highest is {highest}"
             findings.add("invalid-level", scale_level.at, message)
 
 

@@ -9,7 +9,7 @@ from attrs import evolve, frozen
 from tosca_potentials.diagnostics.findings import Findings
 from tosca_potentials.diagnostics.wording import quoted_list
 from tosca_potentials.etsi.sol001 import types
-from tosca_potentials.etsi.sol001.checks import check_levels_of_parts
+from tosca_potentials.etsi.sol001.checks import check_parts
 from tosca_potentials.etsi.sol001.choice import conventions_of, is_flavour_chosen, with_flavour, with_size
 from tosca_potentials.etsi.sol001.conventions import sole_vnf
 from tosca_potentials.etsi.sol001.counts import Size, counts_at
@@ -56,7 +56,7 @@ def deployment_of(
     graph = evolve(graph, analysis=analysis)
     if findings.has_mistakes:
         return Deployment(graph, flavour_id.text, level, scale)
-    check_levels_of_parts(analysis, graph.offers, findings)
+    check_parts(analysis, graph.offers, findings)
     if not findings.has_mistakes:
         _check_sizes(graph, flavour is not None, set(), findings)
     return Deployment(graph, flavour_id.text, level or _usual_level(analysis, flavour), scale)

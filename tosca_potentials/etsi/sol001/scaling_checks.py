@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from tosca_potentials.diagnostics.findings import Findings
+from tosca_potentials.diagnostics.spans import where
 from tosca_potentials.diagnostics.wording import counted
 from tosca_potentials.etsi.sol001 import types
 from tosca_potentials.etsi.sol001.counts import (
@@ -25,6 +26,7 @@ def check_scaling(service: Service, evaluator: Evaluator, scaling: Scaling, find
     """Checks the names that the policies use, the counts against the profiles, and the levels against the deltas."""
     _check_levels(service, evaluator, scaling, findings)
     check_deltas(service, evaluator, scaling, scaling.aspects, findings)
+    _check_policies_agree(service, evaluator, scaling, findings)
     for template in scaling.templates:
         for level, count in template.by_level.items():
             if level in scaling.levels:
@@ -66,7 +68,7 @@ def _check_levels(service: Service, evaluator: Evaluator, scaling: Scaling, find
         findings.add("no-default-level", default.at, message, "without --level, the profiles give the counts")
     for level in scaling.levels:
         for aspect_name, scale_level in scaling.scale_levels_at(level).items():
-            check_scale_level(scaling, level, aspect_name, scale_level, findings)
+            check_scale_level(scaling, f"level '{level}'", aspect_name, scale_level, findings)
     for template in scaling.templates:
         for level, count in template.by_level.items():
             check_level_name(scaling, level, count.key_at, findings)
@@ -78,6 +80,21 @@ def _check_levels(service: Service, evaluator: Evaluator, scaling: Scaling, find
         if 1 < len(aspect.step_deltas) < (aspect.max_level or 0):
             message = f"'{aspect.name}' has {aspect.max_level} steps, but step_deltas names {len(aspect.step_deltas)}"
             findings.add("inconsistent-scaling", aspect.at, message)
+
+
+def _check_policies_agree(service: Service, evaluator: Evaluator, scaling: Scaling, findings: Findings) -> None:
+    """Reports a count for a level that is passed over, as an earlier policy gives the same VDU another."""
+    counted_by_level = {template.node: template.by_level for template in scaling.templates}
+    for policy in types.policies_of_type(service, types.COUNTS_BY_LEVEL):
+        for level, entry in stated(evaluator, policy, "levels").entries().items():
+            count = entry["number_of_instances"]
+            for node in policy.nodes:
+                first = counted_by_level[node][level]
+                if first.integer != count.integer:
+                    message = (
+                        f"an earlier policy gives '{node.name}' another count at level '{level}', and that one holds"
+                    )
+                    findings.add("inconsistent-scaling", count.at, message, f"it is at {where(first.at)}")
 
 
 def _check_level_agrees_with_deltas(scaling: Scaling, template: ScaledTemplate, level: str, findings: Findings) -> None:

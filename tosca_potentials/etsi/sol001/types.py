@@ -26,6 +26,7 @@ VDU_CP = _nodes("VduCp")
 """A connection point (CP) of a VDU: a port of each of its VMs."""
 EXTERNAL_CP = _nodes("VnfExtCp", "PnfExtCp", "Sap")
 CP = (*VDU_CP, *EXTERNAL_CP, *_nodes("VipCp", "VirtualCp", "Cp"))
+ONLY_IN_A_SERVICE = (*NETWORK_SERVICE, *_nodes("NsVirtualLink", "Sap"))
 VIRTUAL_LINK = _nodes("VnfVirtualLink", "NsVirtualLink")
 IMAGE = ("tosca.artifacts.nfv.SwImage",)
 
@@ -51,6 +52,16 @@ SIZING_POLICIES = (
 
 AFFINITY = _policies("AffinityRule", "NsAffinityRule")
 ANTI_AFFINITY = _policies("AntiAffinityRule", "NsAntiAffinityRule")
+NEEDING_TARGETS = (
+    *COUNTS_BY_LEVEL,
+    *SERVICE_COUNTS_BY_LEVEL,
+    *INITIAL_DELTA,
+    *DELTAS,
+    *SERVICE_COUNTS_BY_SCALE_LEVEL,
+    *AFFINITY,
+    *ANTI_AFFINITY,
+)
+"""The policies that say nothing unless they have targets."""
 
 
 def nodes_of_type(service: Service, names: Iterable[str]) -> list[NodeTemplate]:
