@@ -270,12 +270,22 @@ def worth_of_choices(world, chance, folder):
     return "optimal" if referee.trial.is_complete else "sampled"
 
 
+def outcome_of(question, seed, folder):
+    """Returns the status that was confirmed, or None if the seed gives no design to ask the question of."""
+    try:
+        return question(random_world(seed), random.Random(seed), folder)
+    except tp.InvalidTemplate as refusal:
+        if any(reason in str(refusal) for reason in ("needs the one host of", "depends on which node is selected")):
+            return None
+        raise
+
+
 @pytest.mark.parametrize("question", [first_plan, replan, partial_plan, runners_up, worth_of_choices])
 def test_answers_equal_brute_force(question, tmp_path):
     outcomes = Counter()
     for seed in SEEDS:
         try:
-            outcomes[question(random_world(seed), random.Random(seed), tmp_path)] += 1
+            outcomes[outcome_of(question, seed, tmp_path)] += 1
         except Exception as error:
             error.add_note(f"seed {seed}")
             raise

@@ -18,7 +18,7 @@ from tosca_potentials.planning.compile.variants import Form, PlannedService, Pla
 from tosca_potentials.policies.rules import Colocate, ColocateParts
 from tosca_potentials.potentials.analysis import Analysis
 from tosca_potentials.solver import elements
-from tosca_potentials.solver.constraints.filters import FilterVerdict, Question
+from tosca_potentials.solver.constraints.filters import INSTANCES, FilterVerdict, Question, as_answer
 from tosca_potentials.solver.objective import Criterion
 from tosca_potentials.solver.problem import Result
 from tosca_potentials.solver.state import Link
@@ -270,6 +270,8 @@ class Decoder:
 
     def _read(self, question: Question) -> list[Link]:
         instance, name = question
+        if name == INSTANCES:
+            return as_answer(self.present.get(self._variant(instance), ()))
         return [link for link in self._in_order(instance) if link.demand.name == name]
 
     def _type_name(self, relationship_type: Type | None, analysis: Analysis) -> str | None:

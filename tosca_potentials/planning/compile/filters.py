@@ -19,6 +19,7 @@ from tosca_potentials.planning.compile.values import CannotPlan, StoredWiring, r
 from tosca_potentials.planning.compile.variants import Form, PlannedService, Variant
 from tosca_potentials.potentials.conditions import passes_filter
 from tosca_potentials.solver.constraints.filters import (
+    INSTANCES,
     FilterConstraint,
     FilterVerdict,
     LinkFilter,
@@ -208,6 +209,13 @@ class _LinkView:
             raise _Undecided((instance, name))
         return links
 
+    def instances(self, variant: Variant) -> Sequence[Link]:
+        question = variant.solver_template.instance(0), INSTANCES
+        answer = self._read(question)
+        if answer is None:
+            raise _Undecided(question)
+        return answer
+
     def real(self, instance: Instance) -> Instance:
         while selection := self.links(instance, SELECTION):
             instance = selection[0].target
@@ -253,15 +261,10 @@ class _ServiceWiring(StoredWiring):
 
     def instances(self, template: NodeTemplate) -> Sequence[NodeAt] | None:
         planned = self._service.templates.get(template)
-        if planned is None or planned.count.lower != planned.count.upper:
+        if planned is None:
             return None
-        if len(planned.variants) == 1:
-            numbers = [(planned.variants[0], number) for number in range(planned.count.lower)]
-        elif len(planned.variants) == planned.count.lower:
-            numbers = [(variant, 0) for variant in planned.variants]
-        else:
-            return None
-        nodes = [self._view.node(variant.solver_template.instance(number)) for variant, number in numbers]
+        instances = [link.target for variant in planned.variants for link in self._view.instances(variant)]
+        nodes = [self._view.node(instance) for instance in instances]
         return sorted(nodes, key=lambda node: node.number or 0)
 
     def outgoing(self, node: NodeAt, requirement: str) -> Sequence[RelationshipAt] | None:

@@ -131,7 +131,7 @@ class FormFinder:
         return (
             compilation.values.evaluator(analysis),
             analysis.matcher.filter_evaluator(),
-            NodeAt(planned.template, index),
+            NodeAt(compilation.values.as_created(planned.template), index),
         )
 
     def _without_cycles(self, planned: PlannedTemplate, ways: list[Way]) -> list[Way]:

@@ -68,10 +68,14 @@ class InventoryCompiler:
         return self._singles.get(_existing_node(node))
 
     def add_others(self) -> None:
-        """Makes the variants of the nodes that count among a rule's `others`, whether anything leads to them or not."""
-        if self._compilation.inventory:
-            for template in sorted(self._others, key=lambda node: (node.service.prefix, node.position)):
-                self.planned(template)
+        """Makes the variants of the nodes that matter even if nothing may lead to them.
+
+        These count among a rule's `others`, or the previous plan used them, so that leaving them is a move.
+        """
+        for file in self._compilation.inventory:
+            for template in file.analysis.service.nodes.values():
+                if template in self._others or self._history.previous_names(template.name):
+                    self.planned(template)
 
     def is_certain(self, variant: Variant) -> bool:
         return (

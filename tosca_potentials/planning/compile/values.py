@@ -105,9 +105,12 @@ class ValueReader:
 
     def template(self, variant: Variant) -> NodeTemplate:
         """Returns a variant's template. One that could be selected, but is not, has its own values."""
-        template = variant.template
-        is_made = variant.form not in (Form.SELECTED, Form.UNSELECTED)
-        return self._as_created(template) if is_made and "select" in template.directives else template
+        is_selecting = variant.form in (Form.SELECTED, Form.UNSELECTED)
+        return variant.template if is_selecting else self.as_created(variant.template)
+
+    def as_created(self, template: NodeTemplate) -> NodeTemplate:
+        """Returns a template whose values are its own, and do not wait for a selection."""
+        return self._as_created(template) if "select" in template.directives else template
 
     def node(self, variant: Variant) -> NodeAt:
         return NodeAt(self.template(variant), variant.index, variant if variant.stored else None)

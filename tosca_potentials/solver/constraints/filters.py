@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import enum
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from itertools import combinations, product
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain, combinations, product
 from typing import Protocol
 
 from attrs import field, frozen
 
-from tosca_potentials.solver.constraints.base import Constraint, Tracker
+from tosca_potentials.solver.constraints.base import CallForInstances, Constraint, Tracker
 from tosca_potentials.solver.cpsat.arrivals import ChainModel
 from tosca_potentials.solver.cpsat.model import Arc
 from tosca_potentials.solver.cpsat.program import ONE, ZERO, Linear, total
 from tosca_potentials.solver.domains import DomainMaps
-from tosca_potentials.solver.elements import Demand, Instance, Need, Port, Template
-from tosca_potentials.solver.objective import Criterion
+from tosca_potentials.solver.elements import Demand, Instance, Need, Port, Targets, Template
+from tosca_potentials.solver.objective import Criterion, Score
 from tosca_potentials.solver.packing_view import PackingView
 from tosca_potentials.solver.state import Decision, Link, State
 from tosca_potentials.solver.ties import Ties
@@ -30,8 +30,20 @@ class FilterVerdict(enum.Enum):
 
 Question = tuple[Instance, str]
 """An instance, and the name of those of its needs whose links a filter reads."""
+INSTANCES = "(instances)"
+"""In place of a need's name, this asks which instances the template has. `as_answer` gives the form of the answer."""
 LinkReader = Callable[[Question], Sequence[Link] | None]
 """Answers a question, or gives None while the links are undecided."""
+
+
+def as_answer(instances: Iterable[Instance]) -> list[Link]:
+    """Returns the answer to a question for INSTANCES: a link from each to itself, in the order of their numbers."""
+    in_order = sorted(instances, key=lambda instance: instance.number)
+    return [Link(instance, _ITSELF, instance, _ANY_PORT, 0) for instance in in_order]
+
+
+_ANY_PORT = Port(Template(INSTANCES), INSTANCES)
+_ITSELF = Demand(_ANY_PORT.template, INSTANCES, Targets(()))
 
 
 class LinkFilter(Protocol):
@@ -61,6 +73,7 @@ class FilterConstraint(Constraint):
             if need := ties.network.need_of.get(demand):
                 port_lists = [tier.port_list for tier in demand.targets.tiers]
                 ties.join_onward(need, [demand.source, *link_filter.named, *port_lists], self)
+                ties.join_templates(need, link_filter.named)
                 ties.concern(self, need)
 
     def track(self, state: State, domains: DomainMaps) -> _FilterTracker:
@@ -80,6 +93,10 @@ class _FilterTracker(Tracker):
         self._readers: dict[Question, dict[Link, None]] = {}
         self._needs: dict[tuple[Template, str], list[Need]] = {}
         self._sources: list[Template] = []
+        self._named: dict[Template, None] = {}
+        """The variable templates that filters read by their names."""
+        self._revocable: dict[Link, None] = {}
+        """The links whose verdicts may change when such a template gains or loses an instance."""
         port_lists = {}
         for need in state.needs:
             self._needs.setdefault((need.source, need.name), []).append(need)
@@ -93,18 +110,24 @@ class _FilterTracker(Tracker):
                     state.individual.add(demand.source)
                     state.filtered.add(need)
                     self._sources.append(demand.source)
+                    named = rule.filters[demand].named
+                    self._named.update(dict.fromkeys(template for template in named if template in state.variable))
                 if demand in rule.filters or demand in rule.readable:
                     state.screens[demand] = self._may_pass
                     port_lists.update(dict.fromkeys(tier.port_list for tier in demand.targets.tiers))
         for port_list in port_lists:
             state.distinct.update(port_list.positions)
         state.appearance = rule.appearance
+        state.individual.update(self._named)
+        state.distinct.update(self._named)
+        for template in self._named:
+            state.instance_hooks.setdefault(template, []).append(self._judge_readers_of_instances)
 
     def _may_pass(self, link: Link) -> bool:
         """Returns false if making a link would fail its own filter, or that of another link."""
         state, own_filter = self._state, self._filters.get(link.demand)
         state.effort += 5
-        if own_filter is not None and own_filter.judge(link, self._read) is FilterVerdict.FAILS:
+        if own_filter is not None and own_filter.judge(link, self._read_for_certain) is FilterVerdict.FAILS:
             return False
         question = link.source, link.demand.name
         readers = self._readers.get(question)
@@ -112,7 +135,7 @@ class _FilterTracker(Tracker):
             return True
 
         def read(asked: Question) -> Sequence[Link] | None:
-            return [link] if asked == question else self._read(asked)
+            return [link] if asked == question else self._read_for_certain(asked)
 
         for reader in readers:
             state.effort += 6
@@ -120,8 +143,17 @@ class _FilterTracker(Tracker):
                 return False
         return True
 
+    def _is_revocable(self, question: Question) -> bool:
+        instance, name = question
+        return name == INSTANCES and instance.template in self._named
+
+    def _read_for_certain(self, question: Question) -> Sequence[Link] | None:
+        return None if self._is_revocable(question) else self._read(question)
+
     def _read(self, question: Question) -> Sequence[Link] | None:
         instance, name = question
+        if name == INSTANCES:
+            return as_answer(self._state.instances(instance.template))
         links: list[Link] = []
         for need in self._needs.get((instance.template, name), ()):
             decision = self._state.decision(instance, need.demands[0])
@@ -137,7 +169,13 @@ class _FilterTracker(Tracker):
             self._forget(link)
 
     def _judge_readers(self, decision: Decision) -> None:
-        for link in list(self._readers.get((decision.instance, decision.need.name), ())):
+        self._judge_again((decision.instance, decision.need.name))
+
+    def _judge_readers_of_instances(self, instance: Instance, sign: int) -> None:
+        self._judge_again((instance.template.instance(0), INSTANCES))
+
+    def _judge_again(self, question: Question) -> None:
+        for link in list(self._readers.get(question, ())):
             self._forget(link)
             self._judge(link)
 
@@ -153,18 +191,33 @@ class _FilterTracker(Tracker):
         for question in questions:
             self._readers.setdefault(question, {})[link] = None
         self._state.effort += 12
-        self._book(verdict, 1)
+        if self._named and any(map(self._is_revocable, questions)):
+            self._revocable[link] = None
+        self._book(link, verdict, 1)
 
     def _forget(self, link: Link) -> None:
-        self._book(self._verdicts.pop(link), -1)
+        self._book(link, self._verdicts.pop(link), -1)
+        self._revocable.pop(link, None)
         for question in self._questions.pop(link):
             self._readers[question].pop(link, None)
 
-    def _book(self, verdict: FilterVerdict | Question, sign: int) -> None:
-        if verdict is FilterVerdict.FAILS:
+    def _book(self, link: Link, verdict: FilterVerdict | Question, sign: int) -> None:
+        if verdict is FilterVerdict.FAILS and link not in self._revocable:
             self._state.violations += sign
-        elif verdict is FilterVerdict.CONDITIONAL:
-            self._state.score += self._conditional * sign
+        elif verdict is not FilterVerdict.PASSES:
+            self._state.score += self._score_of(verdict) * sign
+
+    def _score_of(self, verdict: FilterVerdict | Question) -> Score:
+        if verdict is FilterVerdict.FAILS:
+            return self._state.objective.shortfall
+        return self._conditional if verdict is FilterVerdict.CONDITIONAL else 0
+
+    def bound(self) -> Score:
+        return -sum(self._score_of(self._verdicts[link]) for link in self._revocable)
+
+    def calls_for_instances(self) -> list[CallForInstances]:
+        """A filter may pass only with further instances of a template that it names, and with any number of them."""
+        return [CallForInstances([template], 1, [template]) for template in self._named]
 
     def tied_decisions(self, decision: Decision) -> list[Decision]:
         readers = self._readers.get((decision.instance, decision.need.name), ())
@@ -175,10 +228,14 @@ class _FilterTracker(Tracker):
 
     def encode(self, model: ChainModel) -> None:
         if model.extent.is_pooled:
+            for link in self._revocable:
+                model.replace_cost(self._conditional, int(self._verdicts[link] is FilterVerdict.CONDITIONAL), ZERO)
             return
         for link, verdict in self._verdicts.items():
-            if not isinstance(verdict, FilterVerdict):
+            if not isinstance(verdict, FilterVerdict) or link in self._revocable:
                 self._encode_link(model, link, ONE)
+            if verdict is FilterVerdict.CONDITIONAL and link in self._revocable:
+                model.replace_cost(self._conditional, 1, ZERO)
         for arc in model.arcs:
             if arc.demand in self._filters:
                 self._encode_link(model, _link_of(arc), arc.flow)
@@ -206,10 +263,24 @@ class _FilterTracker(Tracker):
 
     def _possible_answers(self, model: ChainModel, question: Question) -> Iterator[tuple[list[Link], Linear]]:
         instance, name = question
+        if name == INSTANCES:
+            yield from self._possible_instances(model, instance.template)
+            return
         needs = self._needs.get((instance.template, name), ())
         for choice in product(*[list(self._possible_links(model, instance, need)) for need in needs]):
             model.program.grow(1)
             yield [link for links, _ in choice for link in links], total(distance for _, distance in choice)
+
+    def _possible_instances(self, model: ChainModel, template: Template) -> Iterator[tuple[list[Link], Linear]]:
+        """Yields each set of instances that a template can have, with its distance. New ones come in order."""
+        absent = {group.single: group.count for group in model.groups(template) if group.single and not group.present}
+        known = [instance for instance in absent if instance.number < template.known]
+        fresh = [instance for instance in absent if instance.number >= template.known]
+        subsets = (list(chosen) for size in range(len(known) + 1) for chosen in combinations(known, size))
+        for added in chain(subsets, (known + fresh[:size] for size in range(1, len(fresh) + 1))):
+            model.program.grow(len(absent))
+            distance = total(ONE - count if instance in added else count for instance, count in absent.items())
+            yield as_answer([*self._state.instances(template), *added]), distance
 
     def _possible_links(self, model: ChainModel, instance: Instance, need: Need) -> Iterator[tuple[list[Link], Linear]]:
         """Yields each set of links that one decision can have, with its distance."""
