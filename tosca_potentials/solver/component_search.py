@@ -72,6 +72,7 @@ class ComponentSearch:
         self._bound_if_moved: Score | None = None
         """The bound for solutions that give up a forced link, while those that keep them all are still of interest."""
         self._is_spread = False
+        self._cannot_spread = False
         self._last_gain = 0.0
         self._is_started = False
         self._has_other_orders = False
@@ -118,6 +119,7 @@ class ComponentSearch:
                 )
                 self._construct(solution, self._strategy(TargetOrder.LEAST_USED), work, order, spread)
                 self._is_spread = not self.component.variable
+                self._cannot_spread = self._is_spread and self.score is None
         if self.component.is_trivial:
             self.is_impossible = self.score is None
             self.bound = self.score or 0
@@ -150,7 +152,7 @@ class ComponentSearch:
         if best is None or self.score is None or self._options.any_solution:
             return
         prune(best, self.outlook, best.variable_instances(), work)
-        if not spreads or self._is_spread or self.outlook.size > _MOST_TO_SPREAD:
+        if not spreads or self._is_spread or self._cannot_spread or self.outlook.size > _MOST_TO_SPREAD:
             return
         solution = Solution(self.component)
         for instance in best.variable_instances():
@@ -270,12 +272,20 @@ class ComponentSearch:
         self._construct(solution, strategy, work.with_overtime(_OVERTIME_SECONDS), order)
 
     def _construct_otherwise(self, work: Work) -> None:
-        if self.best is not None:
+        if self.best is not None and not self._lacks_room():
             self._construct_in_other_orders(work)
 
+    def _lacks_room(self) -> bool:
+        """Whether the best solution has decisions that are stuck for lack of room, which the packer finds best."""
+        state = None if self.best is None else self.best.state
+        return state is not None and any(decision.need.demands[0] in state.gauges for decision in state.pending)
+
     def _construct_otherwise_if_lacking(self, work: Work) -> None:
-        if not self._has_other_orders and not self._is_within_gap():
+        if not self._has_other_orders and not self._is_within_gap() and not self._is_packed_but_stuck():
             self._construct_in_other_orders(work)
+
+    def _is_packed_but_stuck(self) -> bool:
+        return self.best is not None and self.score is None and self.outlook.size > 1000 and not self._lacks_room()
 
     def _construct_in_other_orders(self, work: Work) -> None:
         self._has_other_orders = True
@@ -312,6 +322,7 @@ class ComponentSearch:
                 return
             with self._method("packing", work):
                 growth, is_certain = self.outlook.growth(state, None, len(decisions))
+                is_certain &= not self._link_from_above(solution, work)
                 repacker = Repacker(solution, decisions, ViewOptions(growth, hardens))
                 share = repacker.understood_share * repacker.size / len(decisions)
                 seconds = work.left * (0.15 + 0.75 * share**4) * min(1.0, repacker.size / _WORTH_PACKING_FIRST)
@@ -329,6 +340,20 @@ class ComponentSearch:
                     Repacker(solution, decisions, ViewOptions(growth)).pack(work.share(work.left / 10), _GAP)
                 self._complete(solution, work)
             return
+
+    def _link_from_above(self, solution: Solution, work: Work) -> bool:
+        """Makes the links that take no room and lead a rule's members to items, so that the packer has that rule.
+
+        Returns whether there are any.
+        """
+        state, mark = solution.state, solution.state.mark()
+        onward = {demand for domains in solution.domains.values() for own in domains.onward.values() for demand in own}
+        above = {demand for demand in onward if demand not in state.gauges and demand not in state.screens}
+        decisions = [decision for decision in state.pending if decision.need.demands[0] in above]
+        if decisions:
+            strategy = Strategy(may_create=False, reach=self._reach)
+            Constructor(solution, self.outlook, strategy, work).decide(decisions)
+        return state.mark() > mark
 
     def _repair(self, work: Work) -> None:
         """Has the packer find the fewest moves for the top layer of hosting, over the lower ones as they were."""
@@ -413,4 +438,4 @@ class ComponentSearch:
 
 def _rank(solution: Solution) -> tuple[int, int, Score]:
     state = solution.state
-    return state.violations, len(state.pending), state.score
+    return state.violations, sum(map(state.stuck_weight, state.pending)), state.score

@@ -94,6 +94,10 @@ class Constructor:
                 break
         self._solution.charge(self._work)
 
+    def decide(self, decisions: Iterable[Decision]) -> None:
+        """Decides only these, and only their required links. Raises CutShort."""
+        self._decide_all(decisions, set(), optional=False)
+
     def _decide_all(self, decisions: Iterable[Decision], tried: set[Decision], optional: bool = True) -> None:
         """Gives each decision one try. Once one fails for lack of room, those like it are not tried."""
         state = self._state

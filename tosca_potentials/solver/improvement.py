@@ -8,18 +8,19 @@ Christiaens and Vanden Berghe (2020).
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from itertools import islice
 from random import Random
 
-from attrs import define, frozen
+from attrs import define, evolve, frozen
 
 from tosca_potentials.solver.candidates import Spread, TargetOrder
 from tosca_potentials.solver.construction import Constructor, Strategy
 from tosca_potentials.solver.domains import Domain, DomainMap
+from tosca_potentials.solver.ejection import Ejector
 from tosca_potentials.solver.elements import Demand, Instance, Port, Targets, Template
 from tosca_potentials.solver.modelling import model_neighbourhood
-from tosca_potentials.solver.neighbourhoods import Drawer, Neighbourhood, Sampler, undo_neighbourhood
+from tosca_potentials.solver.neighbourhoods import Drawer, Neighbourhood, Sampler, clear_tied, undo_neighbourhood
 from tosca_potentials.solver.objective import Score
 from tosca_potentials.solver.outlook import Outlook
 from tosca_potentials.solver.packing_view import ViewOptions
@@ -33,6 +34,8 @@ _SUB_SOLVER_SECONDS = 0.1
 _REFRESHES_PER_WORK = 0.05
 """The share of the work that may go into listing what can be drawn."""
 _REACH = 24
+_LONGEST_CHAIN = 6
+_WHEN_STUCK, _WHEN_FEASIBLE, _ALWAYS = (True,), (False,), (True, False)
 _MOST_OPENED_TEMPLATES = 8
 _MEMORY_SECONDS = 1.0
 """A gain counts half after about this much work of its operator."""
@@ -49,7 +52,9 @@ class _Step:
     nearby: Sequence[Instance]
     removed: Sequence[Instance]
     domains: dict[Decision, tuple[tuple[DomainMap, Domain], ...]]
+    appearances: dict[Decision, Hashable]
     score_before: Score
+    was_stuck: bool
 
 
 @define
@@ -60,7 +65,8 @@ class Operator:
     draw: Drawer
     solve: Callable[[Improver, _Step, Work], None]
     sizes: tuple[int, int]
-    needs_feasible: bool = False
+    serves: tuple[bool, ...] = _ALWAYS
+    """Whether it serves a solution that has stuck decisions, and one that has none."""
     priority: float = 1.0
     """Its share of the work while it gains nothing."""
     seconds: float = 0.0
@@ -93,7 +99,7 @@ class Improver:
                 self._sampler.refresh()
                 self.solution.charge(work)
                 next_refresh = work.spent + (work.spent - before) / _REFRESHES_PER_WORK
-            usable = [operator for operator in self.operators if not (operator.needs_feasible and self._state.pending)]
+            usable = [operator for operator in self.operators if bool(self._state.pending) in operator.serves]
             if not usable:
                 return
             operator = min(usable, key=lambda one: one.turn)
@@ -133,7 +139,10 @@ class Improver:
         self._stuck_for.update(decision for decision in neighbourhood.first if decision in state.pending)
 
     def _weigh(self, stuck: Collection[Decision]) -> int:
-        return sum(1 + self._stuck_for[decision] for decision in stuck)
+        return sum(map(self._weight, stuck))
+
+    def _weight(self, decision: Decision) -> int:
+        return self._state.stuck_weight(decision) + self._stuck_for[decision]
 
     def _accepts(self, before: tuple[int, int, Score]) -> bool:
         """Accepts what is better. What is only as good must leave the load more uneven, which helps to empty a host."""
@@ -169,7 +178,8 @@ class Improver:
                 if (link.target, link.port) not in self._fullness:
                     self._fullness[link.target, link.port] = state.fullness(link.target, link.port)
         domains = {decision: self._labelled_domains(decision) for decision in neighbourhood.decisions if decision.links}
-        undo_neighbourhood(self.solution, neighbourhood, with_ties=random.random() < 0.75)
+        appearances = neighbourhood.kept_appearances
+        undo_neighbourhood(self.solution, neighbourhood, with_ties=appearances is None and random.random() < 0.75)
         ignored = set(stuck).difference(neighbourhood.first)
         freed = [decision for decision in state.pending if decision not in ignored]
         random.shuffle(freed)
@@ -194,7 +204,14 @@ class Improver:
         ]
         state.effort += 8 * len(freed)
         return _Step(
-            freed, ignored, [target for target in targets if state.is_present(target)], removed, domains, score
+            freed,
+            ignored,
+            [target for target in targets if state.is_present(target)],
+            removed,
+            domains,
+            appearances or {},
+            score,
+            bool(stuck),
         )
 
     def _labelled_domains(self, decision: Decision) -> tuple[tuple[DomainMap, Domain], ...]:
@@ -204,8 +221,8 @@ class Improver:
             (domains, domains.of(instance))
             for domains in self.solution.domains.values()
             if not domains.scheme.is_by_machine
-            and instance.template in domains.observers
             and demand in domains.onward.get(instance.template, ())
+            and any(guest.template in domains.observers for guest in domains.guests(instance))
         )
 
     def _new_and_touched(self) -> list[Instance]:
@@ -221,6 +238,28 @@ class Improver:
         Constructor(self.solution, self._outlook, strategy, work, self._spread, nearby).complete(
             step.decisions, step.ignored
         )
+
+    def _eject(self, step: _Step, work: Work) -> None:
+        """Forces a stuck decision, makes anew those that gave way, and goes on with one of them that is now stuck."""
+        state, random = self._state, self._random
+        ejector = Ejector(self.solution, random, self._weight)
+        forced: list[Decision] = []
+        for _ in range(random.randint(1, _LONGEST_CHAIN)):
+            stuck = [decision for decision in state.pending if decision not in step.ignored]
+            if not stuck:
+                return
+            forced.append(max(stuck, key=self._weight))
+            mark = state.mark()
+            ejector.force(forced[-1], forced)
+            ejected = [state.decision(link.source, link.demand) for link in state.links_since(mark)]
+            if random.random() < 0.7:
+                clear_tied(self.solution, [other for other in ejected if other.is_pending], forced)
+            freed = [decision for decision in state.pending if decision not in step.ignored]
+            freed.sort(
+                key=lambda decision: (decision.need in state.filtered, -self._outlook.bulk.get(decision.need, 0))
+            )
+            nearby = [link.target for link in state.links_since(0)]
+            self._construct(evolve(step, decisions=freed, nearby=list(dict.fromkeys(nearby))), work)
 
     def _offer(self, step: _Step, per_demand: int) -> tuple[dict[Template, int], list[Instance]]:
         """Returns how many new instances of which templates a sub-solver may have, and which present targets."""
@@ -259,8 +298,15 @@ class Improver:
         while decisions := top_layer(state, [decision for decision in step.decisions if decision in state.pending]):
             growth, hosts = self._offer(step, 4)
             mark = state.mark()
-            options = ViewOptions(growth, hosts=hosts, kept_domains=step.domains)
-            Repacker(self.solution, decisions, options).pack(work.share(_SUB_SOLVER_SECONDS))
+            options = ViewOptions(
+                growth,
+                hosts=hosts,
+                kept_domains=None if step.was_stuck else step.domains,
+                kept_appearances=step.appearances,
+            )
+            Repacker(self.solution, decisions, options).pack(
+                work.share(_SUB_SOLVER_SECONDS * (3 if step.was_stuck else 1))
+            )
             if state.mark() == mark:
                 break
         self._construct(step, work)
@@ -280,13 +326,17 @@ def _first(remedies: RemedySource) -> list[Remedy]:
 def _operators() -> list[Operator]:
     """Returns a new set of operators. The first word of each name is its sub-solver."""
     return [
+        Operator("greedy on the emptiest hosts", Sampler.emptiest_hosts, Improver._construct, (2, 16), _WHEN_FEASIBLE),
         Operator(
-            "greedy on the emptiest hosts", Sampler.emptiest_hosts, Improver._construct, (2, 16), needs_feasible=True
+            "greedy on scattered links", Sampler.scattered_guests, Improver._construct, (2, 12), _WHEN_FEASIBLE, 0.3
         ),
-        Operator("greedy on scattered links", Sampler.scattered_guests, Improver._construct, (2, 12), priority=0.3),
         Operator("greedy on instances", Sampler.instances, Improver._construct, (2, 12), priority=0.3),
         Operator("greedy where the trouble is", Sampler.trouble, Improver._construct, (2, 10)),
-        Operator("packing on the emptiest hosts", Sampler.emptiest_hosts, Improver._repack, (30, 150), True, 0.7),
-        Operator("cp-sat on the emptiest hosts", Sampler.emptiest_hosts, Improver._model, (8, 24), True, 0.3),
-        Operator("cp-sat where the trouble is", Sampler.trouble, Improver._model, (6, 16), True, 0.3),
+        Operator("greedy by ejection", Sampler.stuck_decision, Improver._eject, (1, 1), _WHEN_STUCK, 2),
+        Operator("packing where the trouble is", Sampler.around_stuck, Improver._repack, (60, 400), _WHEN_STUCK),
+        Operator(
+            "packing on the emptiest hosts", Sampler.emptiest_hosts, Improver._repack, (30, 150), _WHEN_FEASIBLE, 0.7
+        ),
+        Operator("cp-sat on the emptiest hosts", Sampler.emptiest_hosts, Improver._model, (8, 24), _WHEN_FEASIBLE, 0.3),
+        Operator("cp-sat where the trouble is", Sampler.trouble, Improver._model, (6, 16), _WHEN_FEASIBLE, 0.3),
     ]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Collection, Mapping
 
 from attrs import frozen
@@ -12,7 +13,7 @@ from tosca_potentials.solver.cpsat.decode import create_instances, deal_links
 from tosca_potentials.solver.cpsat.model import Extent
 from tosca_potentials.solver.cpsat.patterns import add_patterns
 from tosca_potentials.solver.cpsat.program import TooLarge
-from tosca_potentials.solver.elements import Instance, Template
+from tosca_potentials.solver.elements import Instance, Template, Tier
 from tosca_potentials.solver.objective import Score
 from tosca_potentials.solver.solution import Solution
 from tosca_potentials.solver.work import Work
@@ -62,7 +63,31 @@ def model_whole(
 ) -> ModelRun | None:
     """Solves all that is pending. Returns None if the model is too large for the work. Raises CutShort."""
     extent = Extent(growth, is_pooled, () if is_pooled else countable_templates(solution))
+    if _rough_size(solution, extent) > 2 * _size_limit(work):
+        return None
     return _run(solution, extent, solution.trackers, goal, work)
+
+
+def _size_limit(work: Work) -> int:
+    return min(max(int(work.left * _TERMS_PER_SECOND), _SMALL_MODEL), _LARGEST_MODEL)
+
+
+def _rough_size(solution: Solution, extent: Extent) -> int:
+    """Returns about how many arcs a model would have, without building it."""
+    state = solution.state
+    widths: dict[Tier, int] = {}
+    size = 0
+    for need, sources in Counter(decision.need for decision in state.pending).items():
+        for tier in (tier for demand in need.demands for tier in demand.targets.tiers):
+            if tier not in widths:
+                templates = [port.template for port in tier]
+                numbers = [state.count(template) + extent.growth.get(template, 0) for template in templates]
+                widths[tier] = sum(min(number, 1) for number in numbers) if extent.is_pooled else sum(numbers)
+                state.effort += len(templates) / 2
+            size += widths[tier] * (1 if extent.is_pooled or need.source in extent.countable else sources)
+        if size > 2 * _LARGEST_MODEL:
+            break
+    return size
 
 
 def model_neighbourhood(
@@ -80,7 +105,7 @@ def model_neighbourhood(
 
 def _run(solution: Solution, extent: Extent, trackers: Collection[Tracker], goal: Goal, work: Work) -> ModelRun | None:
     state = solution.state
-    model = ChainModel(state, extent, min(max(int(work.left * _TERMS_PER_SECOND), _SMALL_MODEL), _LARGEST_MODEL))
+    model = ChainModel(state, extent, _size_limit(work))
     try:
         model.add_links()
         for tracker in trackers:

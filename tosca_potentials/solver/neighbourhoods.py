@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
+from itertools import zip_longest
 from random import Random
 from typing import TypeVar
 
@@ -10,6 +11,7 @@ from attrs import Factory, define
 
 from tosca_potentials.solver.constraints.base import Tracker
 from tosca_potentials.solver.elements import Demand, Instance
+from tosca_potentials.solver.network import Seat
 from tosca_potentials.solver.pruning import take_out, take_out_unlinked
 from tosca_potentials.solver.solution import Solution
 from tosca_potentials.solver.state import Decision, Link
@@ -18,6 +20,7 @@ Item = TypeVar("Item")
 
 _TOURNAMENT = 4
 _MOST_TIED = 60
+_MOST_SCREENED = 200
 
 
 @define
@@ -31,6 +34,8 @@ class Neighbourhood:
     """Are removed."""
     nearby: list[Instance] = Factory(list)
     """Targets that are worth offering, besides those that lose a link."""
+    kept_appearances: dict[Decision, Hashable] | None = None
+    """If given, the decisions that are tied to these stay, so these must keep what filters see of their targets."""
 
 
 class Sampler:
@@ -120,6 +125,50 @@ class Sampler:
             if random.random() < 0.2:
                 found.instances += self._some([decision.instance, *self._some(self._removable, 2)], 2)
         return found
+
+    def stuck_decision(self, size: int) -> Neighbourhood:
+        return Neighbourhood(first=self._some(list(self._state.pending), size))
+
+    def around_stuck(self, size: int) -> Neighbourhood:
+        """Takes decisions that are stuck for lack of room, and empties many of the targets that they could have."""
+        state = self._state
+        stuck = [decision for decision in state.pending if decision.need.demands[0] in state.gauges]
+        found = Neighbourhood(first=self._some(stuck, max(size // 30, 1)))
+        kept: dict[Decision, Hashable] = {}
+        if self._random.random() < 0.5:
+            clear_tied(self._solution, found.first, ())
+        choices = {decision: self._screened_seats(decision) for decision in found.first}
+        for decision, seats in choices.items():
+            if seats and self._is_seen_by_filters(decision):
+                kept[decision] = appearance = state.appearance(seats[0][1])
+                seats[:] = [seat for seat in seats if state.appearance(seat[1]) == appearance]
+        for seat in (seat for seats in zip_longest(*choices.values()) for seat in seats if seat):
+            if len(found.decisions) < size and seat[0] not in found.nearby:
+                found.nearby.append(seat[0])
+                for link in self._some([link for link in state.incoming(seat[0]) if link.port is seat[1]], size):
+                    found.decisions.append(decision := state.decision(link.source, link.demand))
+                    if self._is_seen_by_filters(decision):
+                        kept[decision] = state.appearance(link.port)
+        found.kept_appearances = kept
+        return found
+
+    def _screened_seats(self, decision: Decision) -> list[Seat]:
+        """Returns a sample of the seats that no filter rules out, with a bias for those that are least full."""
+        state, demand = self._state, decision.need.demands[0]
+        screen = state.screens.get(demand)
+        seats = [
+            (target, port, position)
+            for tier in demand.targets.tiers
+            for target, port, position in self._some(self._solution.seats(tier.port_list), _MOST_SCREENED)
+            if tier.has(position) and (not screen or screen(Link(decision.instance, demand, target, port, 0)))
+        ]
+        state.effort += 4 * len(seats)
+        return sorted(seats, key=lambda seat: state.fullness(seat[0], seat[1]) + self._random.random() / 2)
+
+    def _is_seen_by_filters(self, decision: Decision) -> bool:
+        if decision.need not in self._state.read_by_filters:
+            return decision.need in self._state.filtered
+        return decision.need in self._state.filtered or bool(_tied_decisions(self._solution, [decision]))
 
     def _troubled_decisions(self, size: int) -> list[Decision]:
         state, random = self._state, self._random
@@ -211,7 +260,14 @@ def undo_neighbourhood(solution: Solution, neighbourhood: Neighbourhood, with_ti
     take_out_unlinked(solution, mark)
 
 
-def _tied_decisions(solution: Solution, decisions: Collection[Decision]) -> Iterable[Decision]:
+def clear_tied(solution: Solution, decisions: Collection[Decision], protected: Collection[Decision]) -> None:
+    """Makes those decisions pending that are likely to have to change with these."""
+    for decision in _tied_decisions(solution, decisions):
+        if decision not in protected:
+            solution.state.clear(decision)
+
+
+def _tied_decisions(solution: Solution, decisions: Collection[Decision]) -> Collection[Decision]:
     tied: dict[Decision, None] = {}
     for decision in decisions:
         for tracker in solution.trackers_about([decision.instance.template]):

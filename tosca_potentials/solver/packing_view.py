@@ -78,6 +78,8 @@ class ViewOptions:
     """The present instances to offer, or None for all."""
     kept_domains: Mapping[Decision, tuple[tuple[DomainMap, Domain], ...]] | None = None
     """Domains that items must stay in. The rules about those domains then hold as they did, whatever they are."""
+    kept_appearances: Mapping[Decision, Hashable] = Factory(dict)
+    """What the hosts of some items must look like to the filters, which then pass as they did."""
 
 
 class PackingView:
@@ -95,6 +97,7 @@ class PackingView:
         self.previous_targets: Suggester = lambda decision: ()
         """Gives the hosts that a decision had in the previous solution."""
         self._guests_of: dict[Template, list[int]] = {}
+        self._carriers: dict[Domain, int] = {}
         self._hosts_on: dict[Template, list[int]] = {}
         self._port_of: dict[Template, Port] = {}
         self._choices: dict[tuple[Targets, frozenset[Template]], frozenset[int] | None] = {}
@@ -113,19 +116,31 @@ class PackingView:
             for instance in options.hosts:
                 self._offered.setdefault(instance.template, []).append(instance)
 
-    def add_guests(self, decisions: Iterable[Decision]) -> None:
-        """Takes those of the decisions that can be items. Each must have one demand, which is not optional."""
+    def add_guests(self, decisions: Iterable[Decision], carrying: Collection[Decision]) -> None:
+        """Takes those of the decisions that can be items. Each must have one demand, which is not optional.
+
+        Those in `carrying` also decide the domains of other instances, and so are each a kind of their own.
+        """
         kinds: dict[Hashable, GuestKind] = {}
-        kept = self.options.kept_domains or {}
+        kept, appearances = self.options.kept_domains or {}, self.options.kept_appearances
         for decision in decisions:
             demand = decision.need.demands[0]
-            key = decision if demand.count > 1 else (demand, kept.get(decision))
+            is_unique = demand.count > 1 or decision in carrying
+            key = decision if is_unique else (demand, kept.get(decision), appearances.get(decision))
             if key in kinds:
                 kinds[key].decisions.append(decision)
             elif (allowed := self._choice(demand)) is not None:
                 kinds[key] = GuestKind(demand, [decision], demand.count, allowed)
         self.guests = list(kinds.values())
+        alike: dict[Hashable, list[int]] = {}
+        for position, host in enumerate(self.hosts if appearances else ()):
+            alike.setdefault(self.state.appearance(host.port), []).append(position)
+        hosts_like = {appearance: frozenset(positions) for appearance, positions in alike.items()}
         for position, guest in enumerate(self.guests):
+            if guest.decisions[0] in carrying:
+                self._carriers[guest.decisions[0]] = position
+            if guest.decisions[0] in appearances:
+                self.restrict([position], hosts_like.get(appearances[guest.decisions[0]], frozenset()))
             self._guests_of.setdefault(guest.demand.source, []).append(position)
             if guest.links > 1:
                 self._separations.append(Separation(frozenset([position])))
@@ -150,6 +165,10 @@ class PackingView:
             for position in self._guests_of.get(template, ())
             if self.guests[position].demand in domains.onward.get(template, ())
         ]
+
+    def carriers(self, domains: Iterable[Domain]) -> list[int]:
+        """Returns the guests whose decisions are among a rule's provisional domains, as they carry its members."""
+        return [self._carriers[domain] for domain in domains if domain in self._carriers] if self._carriers else []
 
     def hardens(self, weight: Score) -> bool:
         """Whether a soft rule of this weight is to be made strict."""

@@ -94,8 +94,11 @@ class Repacker:
         self._solution = solution
         self._state = solution.state
         self.view = view = PackingView(solution.state, options)
-        view.add_guests(decisions)
-        for tracker in solution.trackers_about(guest.demand.source for guest in view.guests):
+        carried = {decision: guests for decision in decisions if (guests := solution.carried_by(decision.instance))}
+        view.add_guests(decisions, carried)
+        templates = [guest.demand.source for guest in view.guests]
+        templates += (guest.template for guests in carried.values() for guest in guests)
+        for tracker in solution.trackers_about(dict.fromkeys(templates)):
             tracker.add_to_packing(view)
         self._prices = _Prices.of(solution, view.hosts)
         self._packable: Packable = view.packable(self._prices.cost, self._prices.is_created)

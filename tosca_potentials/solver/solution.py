@@ -51,6 +51,17 @@ class Solution:
                 by_member.setdefault(member, []).append(tracker)
         return by_member
 
+    def carried_by(self, host: Instance) -> list[Instance]:
+        """Returns the members of rules whose domains are looked for through another instance."""
+        if not self.state.incoming(host):
+            return []
+        return [
+            guest
+            for domains in self.domains.values()
+            for guest in domains.guests(host)
+            if guest is not host and guest.template in domains.observers
+        ]
+
     def seats(self, port_list: PortList) -> list[Seat]:
         """Returns the ports of a list on the instances that are present. The result follows later changes."""
         seats = self._seats.get(port_list)

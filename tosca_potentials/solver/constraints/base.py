@@ -61,6 +61,10 @@ class Tracker(ABC):
         """Returns the instances that cannot stay if this one is removed."""
         return ()
 
+    def rivals(self, instance: Instance) -> Iterable[Instance]:
+        """Returns the instances that a member may be in conflict with, where it is now."""
+        return ()
+
     def blamed(self) -> Sequence[Instance]:
         """Returns the instances that its faults are about, where it knows more than that they are members."""
         return ()

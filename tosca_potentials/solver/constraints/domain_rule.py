@@ -11,7 +11,7 @@ from tosca_potentials.solver.constraints.base import Constraint, Tracker
 from tosca_potentials.solver.cpsat.arrivals import ChainModel
 from tosca_potentials.solver.cpsat.program import ZERO, Linear
 from tosca_potentials.solver.domains import DomainMap
-from tosca_potentials.solver.elements import DomainScheme, Template
+from tosca_potentials.solver.elements import DomainScheme, Instance, Template
 from tosca_potentials.solver.objective import Score
 from tosca_potentials.solver.packing_view import HostDomains, PackingView
 from tosca_potentials.solver.state import State
@@ -59,6 +59,14 @@ class DomainTracker(Tracker):
         self._is_strict = rule.weight is None
         self._weight = state.objective.shortfall if rule.weight is None else rule.weight
         self._without_domain = 0
+
+    def rivals(self, instance: Instance) -> list[Instance]:
+        if not (self._is_strict and self.faults):
+            return []
+        state, domains, domain = self._state, self._domains, self._domains.of(instance)
+        members = [member for template in self.members for member in state.instances(template)]
+        state.effort += len(members)
+        return [member for member in members if member is not instance and domains.of(member) == domain]
 
     def _add_faults(self, number: int) -> None:
         """Books faults that no further instance or link can mend."""
