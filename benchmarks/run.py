@@ -14,13 +14,14 @@ import reading
 from peers import PEERS, TOSCA_PARSER
 from placement.running import FAMILIES, print_family
 
-PARTS = ("peers", "files", "growth", "fan-out", "wide", "pictures", "deploying", "planning", *FAMILIES)
+PARTS = ("peers", "files", "growth", "fan-out", "wide", "pictures", "editing", "deploying", "planning", *FAMILIES)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=PARTS, action="append", help="run just these parts")
     parser.add_argument("--corpus", type=Path, help="a folder of real templates, for the part `files`")
+    parser.add_argument("--edit", type=Path, action="append", default=[], metavar="FILE", help="a real template, for the part `editing`")
     parser.add_argument("--keep-peers", type=Path, metavar="DIR", help="install the peers here, for the next run too")
     parser.add_argument(
         "--clone",
@@ -53,6 +54,8 @@ def main() -> None:
             elif part == "files" and options.corpus:
                 TOSCA_PARSER.install(peers)
                 reading.real_files(options.corpus, peers)
+            elif part == "editing":
+                importlib.import_module(part).main(scratch, options.edit)
             elif part in ("growth", "fan-out", "wide"):
                 getattr(reading, part.replace("-", "_"))(scratch)
             elif part == "planning":

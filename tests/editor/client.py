@@ -9,7 +9,7 @@ from lsprotocol import types as lsp
 from pygls.lsp.client import LanguageClient
 
 CURSOR = "‸"
-_SECONDS = 60
+_SECONDS = 30
 
 FULL_CAPABILITIES = lsp.ClientCapabilities(
     workspace=lsp.WorkspaceClientCapabilities(inlay_hint=lsp.InlayHintWorkspaceClientCapabilities(True)),
@@ -187,9 +187,10 @@ class Editor:
     def outline(self, name):
         return self.request(lsp.TEXT_DOCUMENT_DOCUMENT_SYMBOL, lsp.DocumentSymbolParams(self.document(name)))
 
-    def hints(self, name):
-        whole = lsp.Range(lsp.Position(0, 0), position_after(self.texts[name]))
-        return self.request(lsp.TEXT_DOCUMENT_INLAY_HINT, lsp.InlayHintParams(self.document(name), whole))
+    def hints(self, name, last_lines=None):
+        end = position_after(self.texts[name])
+        shown = lsp.Range(lsp.Position(0 if last_lines is None else max(end.line - last_lines, 0), 0), end)
+        return self.request(lsp.TEXT_DOCUMENT_INLAY_HINT, lsp.InlayHintParams(self.document(name), shown))
 
     def tooltip(self, hint):
         return self.request(lsp.INLAY_HINT_RESOLVE, hint).tooltip.value

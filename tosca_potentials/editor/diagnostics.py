@@ -30,17 +30,14 @@ class ShownDiagnostic:
 
 def shown_diagnostics(file: OpenFile, files: OpenFiles, uris: FileUris) -> list[ShownDiagnostic]:
     """Returns what any open file's analysis has found in this one, and the errors in the other files that it uses."""
-    found: dict[tuple[str, int, int, str], Diagnostic] = {}
-    for analysed in (file, *files):
-        if analysed.result is None or file.key not in analysed.used_files:
-            continue
-        for name, diagnostics in _by_file(analysed.result).items():
-            if LocalFile(name).key == file.key:
-                for diagnostic in diagnostics:
-                    found.setdefault(
-                        (diagnostic.code, diagnostic.line, diagnostic.column, diagnostic.message), diagnostic
-                    )
-    shown = [_shown(diagnostic, file) for diagnostic in found.values()]
+    borrowed = files.borrowed_names(file)
+    distinct: dict[tuple[str, int, int, str], Diagnostic] = {}
+    for found in _found_in(file, files):
+        # The file's own analysis shows each of the mistakes that an importer's only counts.
+        is_summary = found.code == "unused-type-mistakes" and file.result is not None
+        if not is_summary and not _misses_any(borrowed, found, file):
+            distinct.setdefault((found.code, found.line, found.column, found.message), found)
+    shown = [_shown(found, file) for found in distinct.values()]
     if file.result is not None:
         shown += map(ShownDiagnostic, _errors_elsewhere(file, file.result, uris))
     return shown
@@ -66,6 +63,22 @@ def quick_fixes(shown: Sequence[ShownDiagnostic], uri: str, selected: lsp.Range)
                 )
             )
     return fixes
+
+
+def _found_in(file: OpenFile, files: OpenFiles) -> Iterator[Diagnostic]:
+    """Yields the diagnostics in a file: those of its own analysis, then those of the open files that use it."""
+    for analysed in dict.fromkeys((file, *files)):
+        if analysed.result is not None and file.key in analysed.used_files:
+            for name, diagnostics in _by_file(analysed.result).items():
+                if LocalFile(name).key == file.key:
+                    yield from diagnostics
+
+
+def _misses_any(type_names: set[str], found: Diagnostic, file: OpenFile) -> bool:
+    """Whether a diagnostic says that one of these types does not exist."""
+    if not type_names or found.code != "unknown-type":
+        return False
+    return file.positions.lines[found.line - 1][found.column - 1 : found.end_column - 1].strip("\"'") in type_names
 
 
 def _by_file(result: FileAnalysis) -> dict[str, list[Diagnostic]]:

@@ -169,9 +169,23 @@ class OpenFiles:
         self.analyse(file)
         if file.result is None:
             return self._model_from_importer(file)
+        if self.borrowed_names(file) and (model := self._model_from_importer(file)):
+            return model
         if not file.model_is_current:
             self._keep_model(file, self.workspace.analyse_repaired(file.name))
         return file.last_model if file.model_is_current else None
+
+    def borrowed_names(self, file: OpenFile) -> set[str]:
+        """Returns the types that a file does not import, but gets from an open file that imports it."""
+        names: set[str] = set()
+        for importer in self._importers(file):
+            module = importer.result.module_at(file.name) if importer.result else None
+            if module is not None:
+                names.update(name for _, name in module.borrowed)
+        return names
+
+    def _importers(self, file: OpenFile) -> list[OpenFile]:
+        return [other for other in self if other is not file and file.key in other.used_files]
 
     def _keep_model(self, file: OpenFile, result: FileAnalysis) -> None:
         if result.analysis is not None:
@@ -179,13 +193,12 @@ class OpenFiles:
             file.model_is_current = True
 
     def _model_from_importer(self, file: OpenFile) -> FileModel | None:
-        """Returns the model of a file that states no version, and so has one only when it is imported."""
-        for importer in self:
-            if file.key in importer.used_files:
-                self.analyse(importer)
-                result = importer.result
-                if result and result.module_at(file.name) is None:
-                    result = self.workspace.analyse_repaired(file.name, entry=importer.name)
-                if result and (module := result.module_at(file.name)):
-                    return FileModel(result, module)
+        """Returns the model of a file that needs an importer, for its version or for some of its types."""
+        for importer in self._importers(file):
+            self.analyse(importer)
+            result = importer.result
+            if result and result.module_at(file.name) is None:
+                result = self.workspace.analyse_repaired(file.name, entry=importer.name)
+            if result and (module := result.module_at(file.name)):
+                return FileModel(result, module)
         return None

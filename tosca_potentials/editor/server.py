@@ -25,6 +25,7 @@ from tosca_potentials.editor import completion, hints, navigation, settings
 from tosca_potentials.editor.diagnostics import quick_fixes, shown_diagnostics
 from tosca_potentials.editor.file_uris import FileUris
 from tosca_potentials.editor.hover import hover
+from tosca_potentials.editor.idle_collector import IdleCollector
 from tosca_potentials.editor.markdown import markup
 from tosca_potentials.editor.open_files import FileModel, OpenFile, OpenFiles, file_name
 from tosca_potentials.editor.outline import flat_outline, outline
@@ -65,6 +66,7 @@ class ToscaServer(LanguageServer):
         """The URIs whose diagnostics the editor is waiting for, even if they stay the same."""
         self._hints_are_outdated = False
         self._timer: asyncio.TimerHandle | None = None
+        self._collector = IdleCollector()
 
     def register_handlers(self) -> None:
         handle = self._handle
@@ -100,6 +102,8 @@ class ToscaServer(LanguageServer):
             message = f"internal-error: {internal_error_message(error)}"
             self.window_log_message(lsp.LogMessageParams(lsp.MessageType.Error, message))
             return None
+        finally:
+            self._collector.note_activity()
 
     def _supports(self, *path: str) -> Any:
         """Returns one of the editor's capabilities, or None."""
@@ -114,6 +118,7 @@ class ToscaServer(LanguageServer):
     # Start, end and settings
 
     def _initialize(self, params: lsp.InitializeParams) -> None:
+        self._collector.start()
         self._files.codec = self.workspace.position_codec
         root_uri = params.workspace_folders[0].uri if params.workspace_folders else self.workspace.root_uri
         if root := to_fs_path(root_uri or ""):

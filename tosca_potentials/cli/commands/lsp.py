@@ -1,6 +1,5 @@
 """The `lsp` command."""
 
-import gc
 from importlib.util import find_spec
 from typing import Annotated
 
@@ -24,7 +23,5 @@ def run(
         raise UsageError("the language server needs the extra 'lsp': pip install 'tosca-potentials[lsp]'")
     from tosca_potentials.editor.server import serve
 
-    # Unlike the other commands, this one lives long.
-    gc.enable()
     is_offline = not options["network"]
     return serve({**options, "network": fetch}, is_offline)
