@@ -1,18 +1,36 @@
 // Starts `tosca-potentials lsp` for YAML files. The server leaves alone those that are not TOSCA.
-const { workspace } = require("vscode");
+const { window, workspace } = require("vscode");
 const { LanguageClient } = require("vscode-languageclient/node");
 
 const SECTION = "tosca-potentials";
 let client;
 
-exports.activate = () => {
-  const server = { command: workspace.getConfiguration(SECTION).get("command"), args: ["lsp"] };
-  client = new LanguageClient(SECTION, "TOSCA potentials", server, {
+async function stop() {
+  if (client?.isRunning()) await client.stop();
+}
+
+async function start() {
+  await stop();
+  const command = workspace.getConfiguration(SECTION).get("command");
+  client = new LanguageClient(SECTION, "TOSCA potentials", { command, args: ["lsp"] }, {
     documentSelector: [{ language: "yaml" }],
     initializationOptions: () => workspace.getConfiguration().get(SECTION),
     synchronize: { configurationSection: SECTION },
   });
-  return client.start();
+  try {
+    await client.start();
+  } catch {
+    window.showErrorMessage(`'${command} lsp' did not start. Install it with the extra 'lsp', and set ${SECTION}.command.`);
+  }
+}
+
+exports.activate = (context) => {
+  let started = start();
+  context.subscriptions.push(
+    workspace.onDidChangeConfiguration((change) => {
+      if (change.affectsConfiguration(`${SECTION}.command`)) started = started.finally(start);
+    }),
+  );
 };
 
-exports.deactivate = () => client?.stop();
+exports.deactivate = stop;

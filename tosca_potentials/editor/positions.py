@@ -51,8 +51,7 @@ class PositionMap:
         return self.range(span.start, span.end)
 
     def end_of_line(self, line: int) -> tuple[int, int]:
-        """Returns where the text of a line ends, without the spaces after it."""
-        return line, len(self.lines[line].rstrip()) if line < len(self.lines) else 0
+        return line, len(self.lines[line]) if line < len(self.lines) else 0
 
     def line_and_column(self, position: lsp.Position) -> tuple[int, int]:
         """Returns the front end's position."""
