@@ -21,7 +21,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=PARTS, action="append", help="run just these parts")
     parser.add_argument("--corpus", type=Path, help="a folder of real templates, for the part `files`")
-    parser.add_argument("--edit", type=Path, action="append", default=[], metavar="FILE", help="a real template, for the part `editing`")
+    parser.add_argument(
+        "--edit", type=Path, action="append", default=[], metavar="FILE", help="a real template, for the part `editing`"
+    )
     parser.add_argument("--keep-peers", type=Path, metavar="DIR", help="install the peers here, for the next run too")
     parser.add_argument(
         "--clone",

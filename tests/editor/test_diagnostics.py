@@ -119,7 +119,9 @@ def test_a_file_that_stops_being_tosca_loses_its_diagnostics(editor):
 
 
 def test_a_library_may_use_the_types_of_the_open_file_that_imports_it(editor):
-    position = editor.type("my types.yaml", TYPES.replace("tosca.nodes.Root", "Ba‸se") + "  Unused: {derived_from: Nope}\n")
+    position = editor.type(
+        "my types.yaml", TYPES.replace("tosca.nodes.Root", "Ba‸se") + "  Unused: {derived_from: Nope}\n"
+    )
     editor.diagnostics("my types.yaml", ["unknown-type", "unknown-type"])
     editor.type("service.yaml", SERVICE + "node_types:\n  Base: {derived_from: tosca.nodes.Root}\n")
     editor.diagnostics("my types.yaml", ["unknown-type", "type-not-imported"])

@@ -7,6 +7,7 @@ import json
 import os
 import re
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from lsprotocol import types as lsp
 
@@ -17,11 +18,11 @@ from tosca_potentials.source.locations import LocalFile
 
 
 class FileUris:
-    """Finds the URIs of sources. A bundled, fetched or archived one gets a read-only copy in `copies_folder`."""
+    """Finds the URIs of sources. A bundled, fetched or archived one gets a temporary, read-only copy."""
 
-    def __init__(self, files: OpenFiles, copies_folder: str) -> None:
+    def __init__(self, files: OpenFiles) -> None:
         self._files = files
-        self._copies_folder = Path(copies_folder).resolve()
+        self._copies: TemporaryDirectory[str] | None = None
 
     def of_path(self, path: str) -> str:
         """Returns the URI of a local file, spelled as the editor does if it has the file open."""
@@ -38,11 +39,17 @@ class FileUris:
         return [lsp.Location(uri, positions.range_of(span)) for span in spans]
 
     def is_copy(self, file: OpenFile) -> bool:
-        return Path(file.key).is_relative_to(self._copies_folder)
+        return self._copies is not None and Path(file.key).is_relative_to(Path(self._copies.name).resolve())
+
+    def remove_copies(self) -> None:
+        if self._copies is not None:
+            self._copies.cleanup()
 
     def _copy_of(self, source: Source) -> str:
         name = re.sub(r"[^\w.-]+", "-", re.split("[/!]", source.name.partition("?")[0])[-1]).strip(".")[-100:]
-        path = self._copies_folder / hashlib.sha256(source.data).hexdigest()[:12] / (name or "imported.yaml")
+        if self._copies is None:
+            self._copies = TemporaryDirectory(prefix="tosca-potentials-")
+        path = Path(self._copies.name) / hashlib.sha256(source.data).hexdigest()[:12] / (name or "imported.yaml")
         if not path.exists():
             path.parent.mkdir(exist_ok=True)
             path.write_bytes(source.data)

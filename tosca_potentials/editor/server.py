@@ -9,7 +9,6 @@ import sys
 import traceback
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from attrs import evolve
@@ -42,25 +41,24 @@ def serve(options: Options, is_offline: bool) -> int:
     """Serves one editor on standard input and output, and returns the exit status. No setting overrides `is_offline`."""
     # pygls would log whole messages, and settings may hold passwords.
     logging.getLogger("pygls").addHandler(logging.NullHandler())
-    with TemporaryDirectory(prefix="tosca-potentials-") as copies_folder:
-        server = ToscaServer(options, is_offline, copies_folder)
-        server.register_handlers()
-        # pygls closes the stream that it is given, and the command line still has to flush its own.
-        server.start_io(stdout=os.fdopen(os.dup(sys.stdout.fileno()), "wb"))
+    server = ToscaServer(options, is_offline)
+    server.register_handlers()
+    # pygls closes the stream that it is given, and the command line still has to flush its own.
+    server.start_io(stdout=os.fdopen(os.dup(sys.stdout.fileno()), "wb"))
     return 0 if server.is_shut_down else 1
 
 
 class ToscaServer(LanguageServer):
     """Answers one editor. All its work is done on one thread, one message at a time."""
 
-    def __init__(self, options: Options, is_offline: bool, copies_folder: str) -> None:
+    def __init__(self, options: Options, is_offline: bool) -> None:
         # With whole texts, nothing depends on the editor and pygls agreeing about where lines end.
         super().__init__("tosca-potentials", VERSION, lsp.TextDocumentSyncKind.Full)
         self.is_shut_down = False
         self._start_options = options
         self._is_offline = is_offline
         self._files = OpenFiles(options, PositionCodec())
-        self._uris = FileUris(self._files, copies_folder)
+        self._uris = FileUris(self._files)
         self._published: dict[str, list[lsp.Diagnostic]] = {}
         self._edited: set[str] = set()
         """The URIs whose diagnostics the editor is waiting for, even if they stay the same."""
@@ -136,6 +134,11 @@ class ToscaServer(LanguageServer):
         self.is_shut_down = True
         if self._timer is not None:
             self._timer.cancel()
+
+    def shutdown(self) -> None:
+        """Cleans up, however the connection has ended."""
+        self._uris.remove_copies()
+        super().shutdown()
 
     def _change_settings(self, params: lsp.DidChangeConfigurationParams) -> None:
         if isinstance(params.settings, Mapping) and settings.SECTION in params.settings:
