@@ -45,6 +45,7 @@ def serve(options: Options, is_offline: bool) -> int:
     server.register_handlers()
     # pygls closes the stream that it is given, and the command line still has to flush its own.
     server.start_io(stdout=os.fdopen(os.dup(sys.stdout.fileno()), "wb"))
+    server.uris.remove_copies()
     return 0 if server.is_shut_down else 1
 
 
@@ -58,7 +59,7 @@ class ToscaServer(LanguageServer):
         self._start_options = options
         self._is_offline = is_offline
         self._files = OpenFiles(options, PositionCodec())
-        self._uris = FileUris(self._files)
+        self.uris = FileUris(self._files)
         self._published: dict[str, list[lsp.Diagnostic]] = {}
         self._edited: set[str] = set()
         """The URIs whose diagnostics the editor is waiting for, even if they stay the same."""
@@ -135,11 +136,6 @@ class ToscaServer(LanguageServer):
         if self._timer is not None:
             self._timer.cancel()
 
-    def shutdown(self) -> None:
-        """Cleans up, however the connection has ended."""
-        self._uris.remove_copies()
-        super().shutdown()
-
     def _change_settings(self, params: lsp.DidChangeConfigurationParams) -> None:
         if isinstance(params.settings, Mapping) and settings.SECTION in params.settings:
             self._apply(params.settings[settings.SECTION])
@@ -198,10 +194,10 @@ class ToscaServer(LanguageServer):
         self._hints_are_outdated = False
 
     def _publish(self, file: OpenFile) -> None:
-        is_tosca = any(file.key in user.used_files for user in self._files) and not self._uris.is_copy(file)
+        is_tosca = any(file.key in user.used_files for user in self._files) and not self.uris.is_copy(file)
         if not is_tosca and not self._published.get(file.uri):
             return
-        diagnostics = [shown.diagnostic for shown in shown_diagnostics(file, self._files, self._uris)]
+        diagnostics = [shown.diagnostic for shown in shown_diagnostics(file, self._files, self.uris)]
         if file.uri in self._edited or diagnostics != self._published.get(file.uri):
             self._published[file.uri] = diagnostics
             self.text_document_publish_diagnostics(lsp.PublishDiagnosticsParams(file.uri, diagnostics, file.version))
@@ -222,11 +218,11 @@ class ToscaServer(LanguageServer):
 
     def _fixes(self, params: lsp.CodeActionParams) -> list[lsp.CodeAction] | None:
         file = self._files.by_uri.get(params.text_document.uri)
-        if file is None or self._uris.is_copy(file):
+        if file is None or self.uris.is_copy(file):
             return None
         for other in self._files:
             self._files.analyse(other)
-        return quick_fixes(shown_diagnostics(file, self._files, self._uris), file.uri, params.range)
+        return quick_fixes(shown_diagnostics(file, self._files, self.uris), file.uri, params.range)
 
     def _complete(self, params: lsp.CompletionParams) -> lsp.CompletionList | None:
         file = self._files.by_uri.get(params.text_document.uri)
@@ -243,7 +239,7 @@ class ToscaServer(LanguageServer):
         if (found := self._reference(params.text_document.uri, params.position)) is None:
             return None
         reference, _ = found
-        return navigation.definition_of(reference, self._uris)
+        return navigation.definition_of(reference, self.uris)
 
     def _references(self, params: lsp.ReferenceParams) -> list[lsp.Location] | None:
         if (found := self._reference(params.text_document.uri, params.position)) is None:
@@ -252,7 +248,7 @@ class ToscaServer(LanguageServer):
         folder_uris = list(self.workspace.folders) or filter(None, [self.workspace.root_uri])
         folders = [file_name(uri) for uri in folder_uris]
         result = navigation.references_to(
-            reference, model, self._files, self._uris, params.context.include_declaration, folders
+            reference, model, self._files, self.uris, params.context.include_declaration, folders
         )
         if not result.is_complete:
             self._warn(f"the search of files that are not open stopped after {navigation.SEARCH_SECONDS:g} s")
