@@ -32,7 +32,7 @@ class StepsView:
 
     def waves(self) -> list[list[Step]]:
         """Returns the shown steps in waves, each of which waits only for those before it."""
-        shown = set(self.shown)
+        shown = {step for step in self.shown if step.operation != "join"}
         waves: list[list[Step]] = []
         waves_until: dict[str, int] = {}
         for step in self.steps:
@@ -62,6 +62,8 @@ def steps_view(steps: Steps, focus: Sequence[str], expand: bool) -> StepsView:
 
 
 def _is_worth_showing(step: Step) -> bool:
+    if step.workflow is not None:
+        return True
     return step.implementation is not None or (step.relationship is None and step.operation not in _HIDDEN_IF_EMPTY)
 
 

@@ -84,7 +84,7 @@ def _is_filled_later(kind: type) -> bool:
     """Spans and YAML nodes are many, and lead to nothing large, so they are written as usual."""
     if issubclass(kind, PickledWithDesign):
         return True
-    is_by_identity = kind.__hash__ is object.__hash__
+    is_by_identity = kind.__hash__ is object.__hash__ and kind.__reduce__ is object.__reduce__
     return _is_ours(kind) and is_by_identity and not issubclass(kind, Span | Node | BaseException)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 
 import networkx
@@ -13,6 +14,7 @@ from tosca_potentials.export.steps_view import StepsView, alike, file_of, operat
 from tosca_potentials.export.wording import listed, number_of
 
 _MOST_BOXES_TO_REDUCE = 1000
+_MOST_WAVES = 50
 
 
 @frozen
@@ -25,7 +27,7 @@ class StepPictures:
     def pictures(self, max_boxes: int | None) -> Iterator[Picture]:
         levels = [[[step] for step in self.view.shown]]
         if not self.expand:
-            levels += [alike(self.view.shown), self.view.waves()]
+            levels += [alike(self.view.shown), _in_few_parts(self.view.waves())]
         fitting = [level for level in levels if max_boxes is None or len(level) <= max_boxes]
         return map(self._picture, fitting or levels[-1:])
 
@@ -56,6 +58,12 @@ class StepPictures:
         if len(boxed) <= _MOST_BOXES_TO_REDUCE and networkx.is_directed_acyclic_graph(order):
             return sorted(networkx.transitive_reduction(order).edges)
         return sorted(pairs)
+
+
+def _in_few_parts(waves: list[list[Step]]) -> list[list[Step]]:
+    """Merges waves that follow each other, where there are too many for one picture."""
+    size = math.ceil(len(waves) / _MOST_WAVES) or 1
+    return [[step for wave in waves[start : start + size] for step in wave] for start in range(0, len(waves), size)]
 
 
 def _box(box_id: str, steps: Sequence[Step]) -> Box:
