@@ -489,3 +489,35 @@ def test_the_outer_level_makes_room_for_inner_allocations(offers):
     plan = planned(graph)
     assert (plan.status, plan.counts["machine"], [each.used for each in plan.loads]) == ("optimal", 2, [3, 3])
     assert planned(graph, previous=plan).changes == Changes()
+
+
+def priced(price):
+    return (
+        SINGLE[:-1]
+        + f', policies: [price: {{type: "p:Cost", targets: [all], properties: {{per_instance: {price}}}}}]}}'
+    )
+
+
+def test_a_replan_keeps_the_previous_offer_unless_cost_comes_first():
+    before, graph = planned(load(SYSTEM, priced(9))), load(SYSTEM, priced(9), priced(1))
+    assert files(planned(graph, previous=before)) == {"system_0": "offer0"}
+    cheaper = planned(graph, previous=before, objective="cost")
+    assert (files(cheaper), cheaper.objective["moves"]) == ({"system_0": "offer1"}, 1)
+
+
+@pytest.mark.parametrize(("clients", "used"), [(0, 3), (1, 2)])
+def test_the_outer_allocation_holds_until_an_inner_instance_replaces_it(clients, used):
+    service = SYSTEM.replace("[host: machine]", "[host: {node: machine, allocation: {cpus: 3}}]")
+    service = service.replace("count: 2", f"count: {clients}").split("outputs")[0]
+    elastic = """
+    substitution_mappings: {node_type: System, capabilities: {api: [worker, api]}, requirements: [host: [worker, host]]}
+    node_templates: {worker: {type: Part, requirements: [host: {allocation: {cpus: 2}}]}}
+    policies: [any: {type: "p:Scale", targets: [worker], properties: {max: 5}}]
+    """
+    plan = planned(load(service, elastic))
+    assert (plan.status, [each.used for each in plan.loads]) == ("optimal", [used])
+
+
+def test_the_budget_of_an_offer_that_is_not_taken_binds_nothing():
+    thrifty = priced(2)[:-2] + ', most: {type: "p:Budget", properties: {max: 1}}]}'
+    assert files(planned(load(SYSTEM, thrifty, priced(5)))) == {"system_0": "offer1"}

@@ -11,7 +11,7 @@ from tosca_potentials.model.templates.entities import Assignment, Capability
 from tosca_potentials.potentials.conditions import passes_filter
 from tosca_potentials.potentials.matcher import Match
 from tosca_potentials.topology.bound_records import BoundRelationship
-from tosca_potentials.values.data import Dependency, DependencyKind, Pending
+from tosca_potentials.values.data import DECIDED_BY_A_PLAN, Dependency, DependencyKind, Pending
 from tosca_potentials.values.expressions import calls_in
 
 
@@ -66,6 +66,9 @@ class RelationshipFilters:
         """True if the target passed the filter as a template, and nothing that the plan stores can change that."""
         target = relationship.target
         if target.has_selected or not self._topology.assignments.is_in(match.targets, target.template, capability):
+            return False
+        if any(dependency.kind in DECIDED_BY_A_PLAN for dependency in match.dependencies):
+            # It may have passed on the strength of an optional relationship that the plan does not make.
             return False
         if not self._plan_stores_state:
             return True

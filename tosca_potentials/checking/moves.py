@@ -1,4 +1,4 @@
-"""Counts the moves of a replan: the relationships and selections that could have been kept, and are not."""
+"""Counts the moves of a replan: the relationships, selections and offers that could have been kept, and are not."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ def count_moves(context: CheckContext, previous: Plan) -> Objective:
         if old_targets != new_targets and history.source_could_keep(source, requirement, bool(new_targets)):
             dropped = Counter(old_targets) - Counter(new_targets)
             moves += sum(map(history.target_could_stay, dropped.elements()))
-    return Objective(moves=moves)
+    return Objective(moves=moves + sum(map(history.has_left_its_offer, context.topology.instances)))
 
 
 class _History:
@@ -62,7 +62,7 @@ class _History:
         absent = self._outermost_absent(name)
         bound_template = self._template_of(absent)
         if bound_template is None:
-            return self._has_left_its_offer(self._nesting.owners.get(absent))
+            return self.has_left_its_offer(self._nesting.owners.get(absent))
         most = most_instances(self._context, bound_template)
         return most is None or self._survivors[bound_template] <= most or self._is_renamed(bound_template)
 
@@ -94,9 +94,9 @@ class _History:
         template = service.analysis.service.nodes.get(template_name)
         return None if template is None else service.templates[template]
 
-    def _has_left_its_offer(self, owner: str | None) -> bool:
+    def has_left_its_offer(self, owner: str | None) -> bool:
         """True if a substituted instance is no longer expanded with its previous offer, which is still in the catalog."""
-        if owner is None:
+        if owner is None or owner not in self._previous.instances:
             return False
         offer = self._nesting.offer_of(owner)
         return offer is not None and offer is not self._topology.nesting.offer_of(owner)

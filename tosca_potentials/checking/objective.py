@@ -19,7 +19,7 @@ class Objective:
     unplaced: int = 0
     """All the instances that a partial plan leaves out."""
     moves: int = 0
-    """The relationships and selections of the previous plan that could have been kept, and are not."""
+    """The relationships, selections and offers of the previous plan that could have been kept, and are not."""
     conditional: int = 0
     """The relationships and selections whose filter needs run-time state."""
     fallbacks: int = 0

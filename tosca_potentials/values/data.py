@@ -91,6 +91,7 @@ class Dependency:
     """True for free capacity, the relationships into a capability, and all the instances of a template."""
 
 
+DECIDED_BY_A_PLAN = (DependencyKind.CHOICE, DependencyKind.SELECTION, DependencyKind.INDEX, DependencyKind.ALLOCATION)
 NODE_INDEX = Dependency(DependencyKind.INDEX, "node_index")
 RELATIONSHIP_INDEX = Dependency(DependencyKind.INDEX, "relationship_index")
 

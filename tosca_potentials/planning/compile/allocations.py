@@ -30,7 +30,7 @@ def add_allocation(compilation: Compilation, demand: Demand, relationship: Relat
         return
     allocations, amounts = {}, {}
     for port in ports:
-        end = compilation.ports[port]
+        end = compilation.end_of_path(port, origin.variant.service)
         assert end.capability is not None
         made = relationship._replace(target=CapabilityAt(values.node(end.variant), end.capability))
         allocations[port] = {name: evaluator.evaluate(written, made) for name, written in assignment.allocation.items()}

@@ -137,6 +137,13 @@ class Compilation:
             self.ports[port] = PortOrigin(variant, variant.template.capabilities.get(name))
         return port
 
+    def end_of_path(self, port: Port, service: PlannedService) -> PortOrigin:
+        """Returns where a path from a service ends: on a substituted instance of that service, or else on the port."""
+        end = outermost = self.ports[port]
+        while outermost.entered_through is not None:
+            outermost = self.ports[outermost.entered_through]
+        return outermost if outermost.variant.service is service else end
+
     def all_amounts(self, demand: Demand) -> list[dict[Hashable, Amount]]:
         """Returns what a demand's links take, in general and at each port where that differs. They may be changed."""
         return [self.amounts.get(demand, {}), *self.amounts_by_port.get(demand, {}).values()]

@@ -14,15 +14,13 @@ from tosca_potentials.policies.rules import Budget, Cost, DomainRule, Prefer, Re
 from tosca_potentials.potentials.analysis import Analysis
 from tosca_potentials.potentials.matcher import Match
 from tosca_potentials.source.tree import Node, Scalar
-from tosca_potentials.values.data import NODE_INDEX, DependencyKind, dependencies_of
+from tosca_potentials.values.data import DECIDED_BY_A_PLAN, NODE_INDEX, DependencyKind, dependencies_of
 from tosca_potentials.values.expressions import Constant, calls_in, children
-
-_DECIDED_BY_A_PLAN = (DependencyKind.CHOICE, DependencyKind.SELECTION, DependencyKind.INDEX, DependencyKind.ALLOCATION)
 
 
 def reads_the_plan(match: Match) -> bool:
     """Whether an assignment's filter reads something that only a plan can tell."""
-    return bool(match.assignment.filters) and waits_for(match.dependencies, *_DECIDED_BY_A_PLAN)
+    return bool(match.assignment.filters) and waits_for(match.dependencies, *DECIDED_BY_A_PLAN)
 
 
 def words_in(expressions: Iterable[Node]) -> Iterator[str]:

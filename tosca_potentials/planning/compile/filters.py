@@ -235,16 +235,9 @@ class _LinkView:
     def end(self, link: Link) -> CapabilityAt:
         """Returns where a path through a link ends: on a substituted instance of the source's own service, or inside one."""
         compilation = self.compilation
-        service, end, target = (
-            compilation.variants[link.source.template].service,
-            compilation.ports[link.port],
-            link.target,
-        )
-        outermost = end
-        while outermost.entered_through is not None:
-            outermost = compilation.ports[outermost.entered_through]
-        if outermost is not end and outermost.variant.service is service:
-            end, target = outermost, outermost.variant.solver_template.instance(0)
+        end = compilation.end_of_path(link.port, compilation.variants[link.source.template].service)
+        is_entered = end is not compilation.ports[link.port]
+        target = end.variant.solver_template.instance(0) if is_entered else link.target
         assert end.capability is not None
         node = self.node(target)
         return CapabilityAt(node, node.template.capabilities.get(end.capability.name, end.capability))

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 
 from tosca_potentials.planning.compile.variants import StoredValues
+from tosca_potentials.potentials.catalog import Offer
 from tosca_potentials.potentials.graph import Graph
 from tosca_potentials.topology.binding import bind_plan
 from tosca_potentials.topology.bound_plan import BoundPlan
@@ -34,7 +35,8 @@ class History:
                 self._names.get(identity.stem, {}).pop(identity.index, None)
 
     def _read(self, previous: Plan) -> None:
-        owners = Nesting(previous, self._graph.offers).owners
+        self._nesting = Nesting(previous, self._graph.offers)
+        owners = self._nesting.owners
         for name, instance in previous.instances.items():
             stem, owner = instance.template, owners.get(name)
             if owner is not None:
@@ -59,6 +61,11 @@ class History:
     def record(self, stem: str, index: int) -> Instance | None:
         name = self.previous_names(stem).get(index)
         return None if name is None or self.previous is None else self.previous.instances.get(name)
+
+    def previous_offer(self, stem: str, index: int) -> Offer | None:
+        """Returns the offer that an instance was expanded with, if that is still in the catalog."""
+        record = self.record(stem, index)
+        return None if record is None or record.substitution is None else self._nesting.offer_of(record.name)
 
     def excluded_indexes(self, stem: str) -> frozenset[int]:
         return frozenset(self._excluded_indexes.get(stem, ()))

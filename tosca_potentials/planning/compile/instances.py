@@ -127,7 +127,15 @@ class InstanceCompiler:
         is_mapped = (
             planned.service.expansion is not None and template in planned.service.expansion.mappings.selected_templates
         )
-        if differs or is_mapped or ways is None or len(ways) > 1 or (planned.is_numbered and previous and not is_fixed):
+        had_offers = any(self._history.previous_offer(planned.stem, index) for index in previous)
+        if (
+            differs
+            or is_mapped
+            or had_offers
+            or ways is None
+            or len(ways) > 1
+            or (planned.is_numbered and previous and not is_fixed)
+        ):
             self._add_single_instances(planned, previous, excluded)
             return
         if planned.is_numbered and previous:

@@ -31,6 +31,10 @@ class Prices:
         previous = compilation.history.previous_names(planned.stem) if compilation.history.previous else {}
         known = [previous[index] for index in variant.first_indexes if index in previous]
         price = self._score(variant.cost, variant.form not in _NOT_CREATED, fallback, offer_position)
+        if known and compilation.graph.offers:
+            offers = (compilation.history.previous_offer(planned.stem, index) for index in variant.first_indexes)
+            if any(offer not in (None, variant.offer) for offer in offers):
+                price += compilation.objective.score(Criterion.MOVES, 1)
         variant.solver_template = Template(planned.name, price, len(known))
         compilation.variants[variant.solver_template] = variant
         planned.variants.append(variant)
