@@ -52,6 +52,9 @@ def generate_and_dive(context: PackingContext) -> Iterator[TurnReport]:
     """Solves the program for a bound and dives from it. Each later turn dives again."""
     if not _is_affordable(context):
         return
+    if context.incumbent.score is None:
+        # Where the bins are too tight for first fit, worst fit mostly finds a packing long before this could.
+        yield TurnReport.SEARCHING
     packing = PartialPacking(context.model, context.work)
     program = _program_with(context, packing, context.incumbent.bins)
     yield from _solve_for_bound(context, program)
