@@ -26,13 +26,17 @@ _RETYPED_VALUE = re.compile(r"^ +(?:type(?=: \w+\.)|- \w+): ([\w.]+)$", re.MULTI
 
 
 def keystrokes(text: str) -> Iterator[str]:
-    """Yields the text as a type or a target is typed anew, three letters at a time, in random node templates."""
+    """Yields the text as a type or a target is typed anew, three letters at a time, in random node templates.
+
+    Each then gets a bracket that is not closed, so that some of the texts are not valid YAML.
+    """
     templates, _, _ = text.partition("\n  policies:")
     values = list(_RETYPED_VALUE.finditer(templates, text.index("node_templates:")))
     random.Random(0).shuffle(values)
     for value in cycle(values):
         for end in range(value.start(1), value.end(1) + 1, 3):
             yield text[:end] + CURSOR + text[value.end(1) :]
+        yield f"{text[: value.start(1)]}[ {CURSOR}{text[value.end(1) :]}"
 
 
 def _median_and_worst(seconds: list[float]) -> str:
@@ -88,10 +92,14 @@ def memory(file: Path) -> list[str]:
 
 
 def main(scratch: Path, real_files: Sequence[Path]) -> None:
-    files = {f"{file.name}, {len(file.read_bytes().splitlines())} lines": file.resolve() for file in real_files}
-    files["1,000 nodes, hosts named"] = shapes.named(1000, scratch / "edited-named")
-    files["1,000 nodes, each with its own filter"] = shapes.filtered(1000, scratch / "edited-filtered")
+    real = {f"{file.name}, {len(file.read_bytes().splitlines())} lines": file.resolve() for file in real_files}
+    timed = {
+        **real,
+        "1,000 nodes, hosts named": shapes.named(1000, scratch / "edited-named"),
+        "1,000 nodes, each with its own filter": shapes.filtered(1000, scratch / "edited-filtered"),
+    }
     head = ["Edited file (median, 95th percentile)", "Diagnostics", "Completion", "Hints"]
-    print_table(head, ([title, *waits(file)] for title, file in files.items()))
+    print_table(head, ([title, *waits(file)] for title, file in timed.items()))
+    watched = {**real, "200 nodes, each with its own filter": shapes.filtered(200, scratch / "edited-often")}
     head = ["Memory", *(f"{count:,} edits" for count in _EDITS_FOR_MEMORY)]
-    print_table(head, ([title, *memory(file)] for title, file in islice(files.items(), len(files) - 1)))
+    print_table(head, ([title, *memory(file)] for title, file in watched.items()))

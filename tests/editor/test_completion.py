@@ -1,6 +1,7 @@
 """Completion in half-typed text. Each case of completions/typed-*.txt is typed at the end of the service beside it."""
 
 import json
+import random
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ import yaml
 from lsprotocol import types as lsp
 
 from tests.editor.client import CURSOR
+from tosca_potentials.api.workspace import Workspace
 
 CASES = Path(__file__).parent / "completions"
 V13 = "tosca_definitions_version: tosca_simple_yaml_1_3\n"
@@ -116,3 +118,15 @@ def test_indenting_a_line_opens_no_list(editor):
     by_space = lsp.CompletionContext(lsp.CompletionTriggerKind.TriggerCharacter, " ")
     params = lsp.CompletionParams(editor.document("service.yaml"), position, by_space)
     assert editor.request(lsp.TEXT_DOCUMENT_COMPLETION, params) is None
+
+
+@pytest.mark.parametrize("version", ["1.3", "2.0"])
+def test_each_name_that_an_example_uses_is_offered_where_it_stands(editor, version):
+    path = Path(__file__).resolve().parents[2] / "service_templates" / f"multi-tier-{version}.yaml"
+    result = Workspace({}).analyse(path)
+    module = result.analysis.service.module
+    uses = [reference for reference in result.references(module) if not reference.is_definition]
+    editor.type(path.as_uri(), path.read_text(encoding="utf-8"))
+    for use in random.Random(0).sample(uses, 30):
+        name = module.name_of(use.entity) if use.kind.endswith(" type") else use.name
+        assert name in [item.label for item in editor.completions(path.as_uri(), lsp.Position(*use.at.end))], use.at

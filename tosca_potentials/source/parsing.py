@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 from collections.abc import Iterator
+from contextlib import suppress
 
 import yaml
 from yaml._yaml import CParser
@@ -21,7 +22,9 @@ _CERTAIN_PROBLEMS = (
     "mapping values are not allowed in this context",
     "did not find expected key",
     "did not find expected '-' indicator",
+    "found unexpected end of stream",
 )
+_IN_BRACKETS = ("while parsing a flow mapping", "while parsing a flow sequence")
 _MOST_LINES_RUN_ON = 20
 
 
@@ -32,17 +35,37 @@ def parse(source: Source) -> Tree:
     except ReaderError as error:
         raise _encoding_error(source, error) from None
     except yaml.MarkedYAMLError as error:
-        tree = _parse_as_yaml_1_2(source) if _may_be_yaml_1_2(source, error.problem or "") else None
+        tree = _parse_as_yaml_1_2(source) if _may_be_yaml_1_2(source, error) else None
         if tree is None:
             raise _syntax_error(source, error) from None
         return tree
 
 
-def _may_be_yaml_1_2(source: Source, problem: str) -> bool:
+def _may_be_yaml_1_2(source: Source, error: yaml.MarkedYAMLError) -> bool:
     """Whether the slow parser is worth trying on what libyaml has refused."""
-    if "Unicode character escape" in problem:
+    if "Unicode character escape" in (error.problem or ""):
         return True
-    return len(source.data) < _MOST_BYTES_FOR_SLOW_PARSER and problem not in _CERTAIN_PROBLEMS
+    if len(source.data) >= _MOST_BYTES_FOR_SLOW_PARSER or error.problem in _CERTAIN_PROBLEMS:
+        return False
+    if error.context in _IN_BRACKETS and (bracket := error.context_mark):
+        return _closes_in_yaml_1_2("\n".join(source.lines[bracket.line :])[bracket.column :])
+    return True
+
+
+def _closes_in_yaml_1_2(text: str) -> bool:
+    """Whether the list or map in brackets that a text starts with is valid. It spares parsing all that comes before."""
+    from ruamel.yaml.error import YAMLError
+
+    depth = 0
+    with suppress(YAMLError, AssertionError, ValueError, OverflowError):
+        for event in _yaml_1_2_events(Source("", f"key: {text}".encode(errors="replace"))):
+            if isinstance(event, yaml.CollectionStartEvent):
+                depth += 1
+            elif isinstance(event, yaml.CollectionEndEvent):
+                depth -= 1
+                if depth == 1:
+                    return True
+    return False
 
 
 def _parse_as_yaml_1_2(source: Source) -> Tree | None:

@@ -149,7 +149,7 @@ class _EntityCompleter:
             yield from values.value(node, path)
         elif field == "mapping":
             yield from values.value(self._as_call(node), (self._get_attribute, *path))
-        elif field == "node" and path and isinstance(path[0], str):
+        elif field == "node" and any(isinstance(step, str) for step in path):
             yield from values.value(node, path)
         elif self._cursor.may_be_value and not self._cursor.text_before_word:
             if not path and holds_list(entity.syntax, keyname):
