@@ -34,7 +34,7 @@ def test_one_that_runs_is_given_up_where_what_it_needs_cannot_be_placed():
     nodes = {"a": machine(1), "b": machine(), "db": app(8), "web": app(1, uses="db")}
     graph = tp.load(design(nodes))
     plan = tp.plan(graph, previous=tp.plan(graph), exclude="b_0", partial=True)
-    assert "no room" in reasons(plan)["db_0"]
+    assert "none in the plan matches without the excluded 'b_0'" in reasons(plan)["db_0"]
     assert "instances of 'db' are left out too" in reasons(plan)["web_0"]
 
 

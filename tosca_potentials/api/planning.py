@@ -12,8 +12,8 @@ from tosca_potentials.api.deployments import sized
 from tosca_potentials.api.options import as_list
 from tosca_potentials.api.runtime import large_input_settings
 from tosca_potentials.api.searches import as_invalid_template, limited_work
-from tosca_potentials.api.topologies import read_plan
-from tosca_potentials.checking import audit
+from tosca_potentials.api.topologies import as_plan
+from tosca_potentials.checking import Audit, audit
 from tosca_potentials.diagnostics.findings import Finding
 from tosca_potentials.diagnostics.grading import diagnose
 from tosca_potentials.planning.compile.context import CompileRequest
@@ -61,7 +61,7 @@ def plan(
         raise ValueError("the time limit and the number of workers must be above 0")
     if runners_up < 0 or pick < 1:
         raise ValueError("runners_up must be 0 or more, and pick 1 or more")
-    before = previous if previous is None or isinstance(previous, Plan) else read_plan(previous)
+    before = None if previous is None else as_plan(previous)
     if on_demand is None:
         on_demand = graph.analysis.context.on_demand or (before is not None and before.on_demand)
     order = objective_for(first, before is not None)
@@ -80,21 +80,10 @@ def plan(
         if log is not None:
             for line in run_log(result.runs, order):
                 log(line)
-        result = evolve(
-            result, plans=[evolve(record_size(planned), minimised_first=tuple(first)) for planned in result.plans]
-        )
-        if not result.plans[0].has_topology:
-            return result.plans[0]
-        if pick > len(result.plans):
-            at = graph.service.module.document.syntax.at
-            message = (
-                f"cannot pick plan {pick}: only {len(result.plans)} {'was' if len(result.plans) == 1 else 'were'} found"
-            )
-            raise InvalidTemplate(diagnose([Finding("cannot-plan", at, message)]))
-        others = [other for rank, other in enumerate(result.plans, 1) if rank != pick][:runners_up]
-        picked = _checked(result.plans[pick - 1], before, result, is_written=True)
-        checked = tuple(_checked(other, before, result, is_written=False) for other in others)
-        return evolve(picked, rank=pick, runners_up=checked, diagnostics=diagnose(result.findings) + picked.diagnostics)
+        plans = [evolve(record_size(planned), minimised_first=tuple(first)) for planned in result.plans]
+        if not plans[0].has_topology:
+            return plans[0]
+        return _picked(evolve(result, plans=plans), pick, runners_up, before)
 
 
 def parse_objective(objective: Iterable[str] | str) -> list[str]:
@@ -106,8 +95,26 @@ def parse_objective(objective: Iterable[str] | str) -> list[str]:
     return names
 
 
+def _picked(search: PlanResult, pick: int, runners_up: int, previous: Plan | None) -> Plan:
+    """Returns the plan of one rank with the others as its runners-up, all of them checked. Raises InvalidTemplate."""
+    plans = search.plans
+    if pick > len(plans):
+        assert plans[0].graph is not None
+        at = plans[0].graph.service.module.document.syntax.at
+        found = "1 was" if len(plans) == 1 else f"{len(plans)} were"
+        raise InvalidTemplate(diagnose([Finding("cannot-plan", at, f"cannot pick plan {pick}: only {found} found")]))
+    picked = _checked(plans[pick - 1], previous, search, is_written=True)
+    others = [other for rank, other in enumerate(plans, 1) if rank != pick][:runners_up]
+    return evolve(
+        picked,
+        rank=pick,
+        runners_up=tuple(_checked(other, previous, search, is_written=False) for other in others),
+        diagnostics=diagnose(search.findings) + picked.diagnostics,
+    )
+
+
 def _checked(planned: Plan, previous: Plan | None, search: PlanResult, is_written: bool) -> Plan:
-    """Has the checker pass a plan, and returns it with the checker's figures and warnings."""
+    """Has the checker pass a plan, and returns it with the checker's figures and warnings. Raises InvalidTemplate."""
     assert planned.graph is not None
     result = audit(planned.graph, evolve(planned, objective={}, bounds={}, changes=None), previous)
     failures = [
@@ -119,19 +126,29 @@ def _checked(planned: Plan, previous: Plan | None, search: PlanResult, is_writte
         failures += [evolve(finding, code="cannot-plan") for finding in result.unpriced]
     if failures:
         raise InvalidTemplate(diagnose(failures))
-    measured = {name: amount for name, amount in result.objective.numbers().items() if name in OBJECTIVES}
-    measured = {name: measured[name] for name in OBJECTIVES}
-    agrees = all(math.isclose(measured[name], planned.objective[name], rel_tol=1e-12) for name in OBJECTIVES)
-    if search.is_exact and os.environ.get("TOSCA_POTENTIALS_DEBUG"):
-        assert agrees, f"the search counts {planned.objective}, and check {measured}"
-    if planned is search.plans[0]:
-        agrees &= (result.objective.conditional, result.objective.fallbacks) == search.last_resorts
-    if search.is_exact and not agrees:
-        # The plan is valid, but the search has weighed it otherwise than the checker, so it proves nothing.
+    if search.is_exact and not _is_weighed_alike(planned, result, search):
+        # The plan is valid, but the search proves nothing about it.
         status = "feasible" if planned.status == "optimal" else planned.status
         planned = evolve(planned, status=status, bounds=dict.fromkeys(OBJECTIVES, 0))
-    warnings = diagnose([*result.findings, *result.unpriced])
-    return evolve(planned, objective=measured, loads=result.loads, unmade=result.unmade, diagnostics=warnings)
+    figures = result.objective.numbers()
+    return evolve(
+        planned,
+        objective={name: figures[name] for name in OBJECTIVES},
+        loads=result.loads,
+        unmade=result.unmade,
+        diagnostics=diagnose([*result.findings, *result.unpriced]),
+    )
+
+
+def _is_weighed_alike(planned: Plan, result: Audit, search: PlanResult) -> bool:
+    """Whether the search and the checker agree on what a plan comes to."""
+    figures = result.objective.numbers()
+    agrees = all(math.isclose(figures[name], planned.objective[name], rel_tol=1e-12) for name in OBJECTIVES)
+    if os.environ.get("TOSCA_POTENTIALS_DEBUG"):
+        assert agrees, f"the search counts {planned.objective}, and check {figures}"
+    if planned is search.plans[0]:
+        return agrees and (result.objective.conditional, result.objective.fallbacks) == search.last_resorts
+    return agrees
 
 
 def _internal_error(finding: Finding) -> Finding:

@@ -44,11 +44,15 @@ class _Supply:
 
 @frozen
 class _Balance:
+    """A sentence that sets some room against what is asked of it."""
+
     is_short: bool
     text: str
 
 
 class CapacityWording:
+    """Words the statements of one conflict that are about capacities."""
+
     def __init__(
         self, design: CompiledDesign, network: Network, demands: Sequence[Demand], statements: Sequence[Statement]
     ) -> None:
@@ -72,7 +76,7 @@ class CapacityWording:
         self._order = [statement for statement in statements if statement in self._supplies]
 
     def message(self, statement: Statement) -> str:
-        """The last of the statements about one resource also has their sum."""
+        """Returns the text of a statement. The last of those about one resource also has their sum."""
         supply = self._supplies[statement]
         balance = self._balance(supply)
         if balance and balance.is_short:
@@ -87,6 +91,7 @@ class CapacityWording:
         return self._design.capacity.amounts.get(demand, {}).get(supply.resource, 0)
 
     def _one_by_one(self, supply: _Supply) -> str:
+        """Says what one instance has room for, and what one relationship of each source takes."""
         text = f"an instance of {supply.names} has room for at most {supply.shown(max(supply.rooms.values()))} {supply.unit}"
         sizes: dict[str, set[Amount]] = {}
         if supply.resource:
@@ -101,7 +106,7 @@ class CapacityWording:
         return f"{text}; each relationship takes: {', '.join(told)}" if told else text
 
     def _stock(self, supply: _Supply) -> str:
-        """An offer with no stated count is one node, which no other entry says."""
+        """Says that an offer with no stated count is one node, as no other entry does."""
         variants = [self._design.compilation.variants[port.template] for port in supply.rooms]
         if not all(variant.form is Form.EXISTING and not variant.planned.count.rules for variant in variants):
             return ""
@@ -123,10 +128,8 @@ class CapacityWording:
         if None in uppers or not asked:
             return None
         room = sum(amount * (upper or 0) for amount, upper in zip(rooms.values(), uppers, strict=True))
-        number, sources = (
-            sum(filter(None, uppers)),
-            quoted_list(dict.fromkeys(demand.source.name for demand in confined)),
-        )
+        number = sum(filter(None, uppers))
+        sources = quoted_list(dict.fromkeys(demand.source.name for demand in confined))
         have = f"{supply.names} has" if number == 1 else f"the {number} instances of {supply.names} have"
         offer = f"{have} room for {supply.shown(room)} {supply.unit}"
         if asked > room:
@@ -149,6 +152,7 @@ class CapacityWording:
         return {stated.template for stated in limits if stated.assumption is None or stated.assumption in self._blamed}
 
     def _askers(self, supply: _Supply) -> list[Demand]:
+        """Returns the required demands that take the resource and may end on the supply."""
         forwards = self._design.capacity.forwards
 
         def reaches(targets: Targets) -> bool:

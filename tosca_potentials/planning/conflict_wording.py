@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from tosca_potentials.diagnostics.wording import counted, quoted_list
 from tosca_potentials.planning.capacity_wording import CapacityWording
 from tosca_potentials.planning.compile.compiler import CompiledDesign
-from tosca_potentials.planning.compile.context import SELECTION
+from tosca_potentials.planning.compile.context import SELECTION, Compilation
 from tosca_potentials.planning.compile.rules import names_in
 from tosca_potentials.planning.compile.variants import PlannedTemplate
 from tosca_potentials.policies.amounts import written_like
@@ -26,14 +26,33 @@ from tosca_potentials.values.data import describe
 def conflict_entries(
     design: CompiledDesign, problem: Problem, statements: Sequence[Statement]
 ) -> tuple[ConflictEntry, ...]:
-    """`problem` is the infeasible part of the design's problem."""
+    """Returns an entry for each statement. `problem` is the infeasible part of the design's problem."""
     wording = _ConflictWording(design, problem, statements)
-    entries = [
-        ConflictEntry(first.kind, first.name, wording.message(statement), first.at.source.name, first.at.line + 1)
-        for statement in statements
-        for first in statement[:1]
-    ]
+    entries = []
+    for statement in statements:
+        first, message = statement[0], wording.message(statement)
+        entries.append(ConflictEntry(first.kind, first.name, message, first.at.source.name, first.at.line + 1))
     return tuple(dict.fromkeys(entries))
+
+
+def without_the_excluded(compilation: Compilation, demands: Iterable[Demand]) -> str:
+    """Returns " without the excluded 'a_0'" for what some demands could otherwise lead to, or else nothing."""
+    if not compilation.request.excluded:
+        return ""
+    port_lists = {tier.port_list for demand in demands for tier in demand.targets.tiers}
+    templates = {template for port_list in port_lists for template in port_list.positions}
+    targets = _planned_templates(compilation, templates)
+    names = {name for planned in targets for name in (planned.name, planned.stem)}
+    names.intersection_update(compilation.request.excluded)
+    for planned in targets:
+        names.update(instance_name(planned.stem, index) for index in compilation.history.excluded_indexes(planned.stem))
+    return f" without the excluded {quoted_list(sorted(names))}" if names else ""
+
+
+def _planned_templates(compilation: Compilation, templates: Iterable[Template]) -> list[PlannedTemplate]:
+    """Returns the design's templates that some of the solver's come from."""
+    variants = compilation.variants
+    return list(dict.fromkeys(variants[template].planned for template in templates if template in variants))
 
 
 def _range_text(lower: int, upper: int | None) -> str:
@@ -45,6 +64,8 @@ def _range_text(lower: int, upper: int | None) -> str:
 
 
 class _ConflictWording:
+    """Words the statements of one conflict."""
+
     def __init__(self, design: CompiledDesign, problem: Problem, statements: Sequence[Statement]) -> None:
         self._design = design
         self._compilation = design.compilation
@@ -63,10 +84,6 @@ class _ConflictWording:
             return self._requirement([demand for demand in self._demands if demand.assumption is first])
         return self._count(statement)
 
-    def _planned(self, templates: Iterable[Template]) -> list[PlannedTemplate]:
-        variants = self._compilation.variants
-        return list(dict.fromkeys(variants[template].planned for template in templates if template in variants))
-
     def _constraint(self, assumption: Assumption) -> Constraint:
         return next(constraint for constraint in self._problem.constraints if constraint.assumption is assumption)
 
@@ -80,7 +97,7 @@ class _ConflictWording:
         if isinstance(rule, Budget):
             assert isinstance(constraint, AtMostConstraint)
             return self._budget(rule, constraint, assumption)
-        return constraint.sentence(self._network) + self._exclusions()
+        return constraint.sentence(self._network) + without_the_excluded(self._compilation, self._demands)
 
     def _budget(self, rule: Budget, constraint: AtMostConstraint, assumption: Assumption) -> str:
         unit, amounts = self._design.rules.units[assumption], constraint.per_instance
@@ -95,50 +112,41 @@ class _ConflictWording:
             text += f"; a further instance adds at least {least} ('{cheapest.name}')"
         return text
 
-    def _exclusions(self) -> str:
-        """Names the excluded instances of the templates that the conflict's needs may lead to."""
-        history = self._compilation.history
-        if not self._compilation.request.excluded:
-            return ""
-        targets = {tier.port_list for demand in self._demands for tier in demand.targets.tiers}
-        stems = {planned.stem for port_list in targets for planned in self._planned(port_list.positions)}
-        excluded = [
-            instance_name(stem, index) for stem in sorted(stems) for index in sorted(history.excluded_indexes(stem))
-        ]
-        return f" without the excluded {quoted_list(excluded)}" if excluded else ""
+    def _counted_templates(self, statement: Statement) -> list[PlannedTemplate]:
+        """Returns the templates whose numbers a statement limits."""
+        assumptions = set(statement)
+        templates = [stated.template for stated in self._problem.ranges if stated.assumption in assumptions]
+        for constraint in self._problem.constraints:
+            if isinstance(constraint, AtLeastConstraint) and constraint.assumption in assumptions:
+                templates += constraint.templates
+            elif isinstance(constraint, AtMostConstraint) and constraint.assumption in assumptions:
+                templates += constraint.per_instance
+        return _planned_templates(self._compilation, templates)
 
     def _count(self, statement: Statement) -> str:
-        wanted = set(statement)
-        templates = [stated.template for stated in self._problem.ranges if stated.assumption in wanted]
-        for constraint in self._problem.constraints:
-            if isinstance(constraint, AtLeastConstraint | AtMostConstraint) and constraint.assumption in wanted:
-                templates += (
-                    constraint.templates if isinstance(constraint, AtLeastConstraint) else constraint.per_instance
-                )
-        planned = self._planned(templates)
-        names = quoted_list(dict.fromkeys(one.name for one in planned)) or f"'{statement[0].name}'"
-        excluded = sum(len(self._compilation.history.excluded_indexes(one.stem)) for one in planned)
+        first, templates = statement[0], self._counted_templates(statement)
+        distinct_names = dict.fromkeys(planned.name for planned in templates)
+        names = quoted_list(distinct_names) or f"'{first.name}'"
+        excluded = sum(len(self._compilation.history.excluded_indexes(planned.stem)) for planned in templates)
         without = f", not counting {excluded} excluded" if excluded else ""
-        if planned and planned[0].template.existing:
-            stock = sum(self._network.most[variant.solver_template] or 0 for one in planned for variant in one.variants)
+        if templates and templates[0].template.existing:
+            variants = [variant for planned in templates for variant in planned.variants]
+            stock = sum(self._network.most[variant.solver_template] or 0 for variant in variants)
             return f"the inventory has {counted(stock, 'instance')} of {names}{without}"
-        rules = [
-            rule for one in planned for rule in one.count.rules if any(rule.at is stated.at for stated in statement)
-        ]
+        places = {assumption.at for assumption in statement}
+        rules = [rule for planned in templates for rule in planned.count.rules if rule.at in places]
         if not rules:
             return f"the counts that are stated for {names} contradict each other"
-        if statement[0].kind == "policy":
-            each_of = "each of " if len(planned) > 1 else ""
-            return (
-                f"'{statement[0].name}' gives {each_of}{names} {_range_text(rules[0].lower, rules[0].upper)}{without}"
-            )
-        if len(planned) > 1:
-            uppers = [rule.upper for rule in rules]
-            whole = _range_text(
-                sum(rule.lower for rule in rules), None if None in uppers else sum(filter(None, uppers))
-            )
-            return f"{names} have {whole} in all{without}"
-        return f"{names} has {_range_text(rules[0].lower, rules[0].upper)}{without}"
+        stated = _range_text(rules[0].lower, rules[0].upper)
+        if first.kind == "policy":
+            each_of = "each of " if len(templates) > 1 else ""
+            return f"'{first.name}' gives {each_of}{names} {stated}{without}"
+        if len(templates) == 1:
+            return f"{names} has {stated}{without}"
+        uppers = [rule.upper for rule in rules]
+        most = None if None in uppers else sum(filter(None, uppers))
+        verb = "have" if len(distinct_names) > 1 else "has"
+        return f"{names} {verb} {_range_text(sum(rule.lower for rule in rules), most)} in all{without}"
 
     def _requirement(self, demands: Sequence[Demand]) -> str:
         compilation, first = self._compilation, demands[0]

@@ -34,6 +34,8 @@ def exclusions(graph: Graph, previous: Plan | None, exclude: Sequence[str], rest
 
 
 class _ExclusionReader:
+    """Judges the names of exclusions against the design and the previous plan."""
+
     def __init__(self, graph: Graph, previous: Plan | None) -> None:
         self._graph = graph
         self._previous = previous
@@ -68,7 +70,7 @@ class _ExclusionReader:
         return self._graph.analysis.context.on_demand or bool(self._previous and self._previous.on_demand)
 
     def _may_be_inner(self, name: str) -> bool:
-        """Which offer an instance gets is not known yet, so a template of any of them will do."""
+        """Whether a name could be inside a substitution. Which offer is taken is not known yet, so any will do."""
         offered = {template for offer in self._graph.offers for template in offer.analysis.service.nodes}
         outer, *inner = name.split("/")
         return bool(inner) and _is_one_of(outer, self._graph.nodes) and all(_is_one_of(part, offered) for part in inner)
@@ -99,7 +101,7 @@ class _ExclusionReader:
         return False
 
     def _is_within_count(self, identity: InstanceId, previous: Plan) -> bool:
-        """An exclusion ends when its node has left the inventory, or the count is lowered to its index or below."""
+        """False if an instance has left the inventory, or the count is lowered to its index or below."""
         template = self._graph.nodes[identity.stem].template
         count = self._counts.of(template)
         if count.upper is None or identity.index < count.upper or (not count.rules and self._is_on_demand()):
@@ -110,10 +112,8 @@ class _ExclusionReader:
             # A replacement for an excluded instance may have any index.
             return True
         had = sum(instance.template == identity.stem for instance in previous.instances.values())
-        had += sum(
-            InstanceId.parse(name) is not None and name.rpartition("_")[0] == identity.stem
-            for name in previous.excluded
-        )
+        excluded = filter(None, map(InstanceId.parse, previous.excluded))
+        had += sum(other.stem == identity.stem for other in excluded)
         return count.upper >= had
 
 

@@ -12,7 +12,7 @@ from tosca_potentials.diagnostics.wording import counted, quoted_list
 from tosca_potentials.planning.compile.compiler import CompiledDesign
 from tosca_potentials.planning.compile.context import SELECTION
 from tosca_potentials.planning.compile.variants import PlannedTemplate, index_sequence
-from tosca_potentials.planning.conflict_wording import conflict_entries
+from tosca_potentials.planning.conflict_wording import conflict_entries, without_the_excluded
 from tosca_potentials.planning.decode import Decoder
 from tosca_potentials.solver.component_search import SearchOptions
 from tosca_potentials.solver.conflicts import find_conflict
@@ -104,6 +104,7 @@ def _obstacles_text(design: CompiledDesign, obstacles: Obstacles, short: Sequenc
         causes["selected already" if is_taken else _ruled_out_by(assumption)] += number
     matching = causes.total() + obstacles.free
     text = f"{needs}; {matching or 'none'} in the plan {'match' if matching > 1 else 'matches'}"
+    text += without_the_excluded(design.compilation, [demand])
     if causes:
         text += ": " + ", ".join(f"{number:,} {cause}" for cause, number in causes.most_common())
     if missing := _left_out_targets(design, obstacles, short):

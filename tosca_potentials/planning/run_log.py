@@ -26,5 +26,6 @@ def run_log(runs: Sequence[MethodRun], objective: Objective) -> Iterator[str]:
 
 
 def _leading(difference: Score, objective: Objective) -> str:
+    """Names the first criterion in which two scores differ, with the amount, such as "cost by 3"."""
     criterion, amount = objective.leading(difference)
     return f"{criterion.value} by {as_plain_number(amount):g}"

@@ -12,7 +12,7 @@ _HOW = "a Cost policy of 'potentials:1.0' prices its targets; for an offer, it g
 
 
 def warn_if_unpriced(compilation: Compilation, first: Collection[str], findings: Findings) -> None:
-    """`first` are the objectives that were asked for."""
+    """Adds the warning if it applies. `first` are the objectives that were asked for."""
     if "cost" in first and not any(analysis.rules.of_type(Cost) for analysis in compilation.analyses):
         at = compilation.graph.service.module.document.syntax.at
         findings.add("unpriced", at, "cost is to be minimised, but nothing has a price, so all plans cost 0", _HOW)

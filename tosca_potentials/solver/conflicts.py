@@ -17,7 +17,9 @@ from tosca_potentials.solver.search import solve
 from tosca_potentials.solver.work import Work
 
 _FEW = 3
+"""Up to so many like assumptions are told one by one, and obvious ones are told only in a conflict this small."""
 _MOST_COUNTS = 16
+"""With more counts than this, those of all sources are one statement, and those of all targets another."""
 _KINDS_IN_ORDER = ("policy", "requirement", "capacity", "count")
 
 Statement = tuple[Assumption, ...]
@@ -26,12 +28,14 @@ Statement = tuple[Assumption, ...]
 
 @frozen
 class Conflict:
+    """Statements that cannot hold together. If it is minimal, the rest could hold without any one of them."""
+
     statements: Sequence[Statement]
     is_minimal: bool
 
 
 def find_conflict(problem: Problem, work: Work) -> Conflict:
-    """The problem must be infeasible. If the work runs out, the conflict holds, but may not be minimal."""
+    """Returns a conflict of an infeasible problem. If the work runs out, it holds, but may not be minimal."""
     problem = evolve(problem, constraints=[constraint for constraint in problem.constraints if not constraint.is_soft])
     stated, plain = _statements(problem)
     search = _ConflictSearch(problem, work)
@@ -48,10 +52,10 @@ def _statements(problem: Problem) -> tuple[list[Statement], list[Statement]]:
     sources = {need.source for need in problem.needs}
     for stated in counts:
         assert stated.assumption is not None
-        is_one_of_many = stated.assumption.kind == "count" and len(counts) > _MOST_COUNTS
-        likeness[stated.assumption] = (
-            ("count", stated.template in sources) if is_one_of_many else stated.assumption.likeness or stated.assumption
-        )
+        if stated.assumption.kind == "count" and len(counts) > _MOST_COUNTS:
+            likeness[stated.assumption] = "count", stated.template in sources
+        else:
+            likeness[stated.assumption] = stated.assumption.likeness or stated.assumption
     plain: dict[Assumption, None] = {}
     for need in problem.needs:
         for demand in need.demands:
@@ -68,12 +72,16 @@ def _statements(problem: Problem) -> tuple[list[Statement], list[Statement]]:
         alike.setdefault(key, []).append(assumption)
     statements: list[Statement] = []
     for assumptions in alike.values():
-        statements += [tuple(assumptions)] if len(assumptions) > _FEW else [(single,) for single in assumptions]
+        if len(assumptions) > _FEW:
+            statements.append(tuple(assumptions))
+        else:
+            statements += [(assumption,) for assumption in assumptions]
     statements.sort(key=lambda statement: _KINDS_IN_ORDER.index(statement[0].kind))
     return statements, [(assumption,) for assumption in plain if assumption not in likeness]
 
 
 def _involved_templates(problem: Problem) -> dict[Template, None]:
+    """Returns the sources and targets of a problem's needs, and the other templates that it is about."""
     templates = dict.fromkeys(need.source for need in problem.needs)
     port_lists = dict.fromkeys(
         tier.port_list for need in problem.needs for demand in need.demands for tier in demand.targets.tiers
@@ -95,17 +103,19 @@ class _ConflictSearch:
 
     def needed(self, statements: Sequence[Statement], most: int | None = None) -> list[Statement]:
         """Returns the statements that cannot be dropped, or none at all if there are more than `most`."""
+        if most is not None and most <= 0:
+            return []
         before = self._relaxed
         needed: list[Statement] = []
         waiting = [list(alike) for _, alike in groupby(statements, key=lambda statement: statement[0].kind)]
-        while waiting and (most is None or len(needed) <= most > 0):
+        while waiting and (most is None or len(needed) <= most):
             tried = waiting.pop()
             if not self._try_to_drop(tried):
                 if len(tried) == 1 or self._is_out_of_work():
                     needed += reversed(tried)
                 else:
                     waiting += [tried[: len(tried) // 2], tried[len(tried) // 2 :]]
-        if most is not None and (len(needed) > most or most <= 0):
+        if most is not None and len(needed) > most:
             self._relaxed = before
             return []
         return needed[::-1]
