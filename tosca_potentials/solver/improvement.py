@@ -295,6 +295,7 @@ class Improver:
 
     def _repack(self, step: _Step, work: Work) -> None:
         state = self._state
+        undone = state.links_since(0)
         while decisions := top_layer(state, [decision for decision in step.decisions if decision in state.pending]):
             growth, hosts = self._offer(step, 4)
             mark = state.mark()

@@ -129,9 +129,9 @@ class Repacker:
         may_shrink = any(template.known > (state.network.most[template] or template.known) for template in hosts)
         return not may_shrink and not any(template in state.variable for template in sources)
 
-    def pack(self, work: Work, gap: float = 0.0) -> PackingRun:
-        """Makes the links of the best packing found, as far as they break nothing."""
-        result = packing.pack(self._packable.problem, work, gap=gap)
+    def pack(self, work: Work, gap: float = 0.0, start: Sequence[Link] = ()) -> PackingRun:
+        """Makes the links of the best packing found, as far as they break nothing. It begins with those of `start`."""
+        result = packing.pack(self._packable.problem, work, gap=gap, start=self._as_bins(start) if start else ())
         if result.status == "infeasible":
             return PackingRun(not self.view.is_hardened, False, 0)
         bound = self._prices.bound(result.bound, None if result.status == "unknown" else result.score)
@@ -142,6 +142,29 @@ class Repacker:
         )
         self._make_links(result.bins, [None] * len(result.bins), {})
         return PackingRun(False, result.status != "unknown", max(bound - counted, 0), result.steps)
+
+    def _as_bins(self, links: Iterable[Link]) -> list[packing.Bin]:
+        """Returns what some links that were undone had put on each host, as far as this problem has them."""
+        hosts = self.view.hosts
+        present = {instance: kind for kind, host in enumerate(hosts) for instance in host.present}
+        new = {host.port.template: kind for kind, host in enumerate(hosts) if not host.present}
+        items = {
+            (decision.instance, decision.need.demands[0]): item
+            for item, guests in enumerate(self._packable.guests)
+            for decision, _ in self._bundles_by_decision(guests)
+        }
+        contents: dict[Instance, Counter[int]] = {}
+        for link in links:
+            if (link.source, link.demand) in items:
+                contents.setdefault(link.target, Counter())[items[link.source, link.demand]] += 1
+        bins = []
+        used: Counter[int] = Counter()
+        for instance, content in contents.items():
+            kind = present.get(instance, new.get(instance.template))
+            if kind is not None and used[kind] < hosts[kind].most:
+                used[kind] += 1
+                bins.append(packing.Bin(kind, tuple(sorted(content.items()))))
+        return bins
 
     def repair(self, work: Work) -> packing.Repair:
         """Makes the links of a packing that takes the fewest items off their previous hosts."""
