@@ -305,9 +305,8 @@ class Improver:
                 kept_domains=None if step.was_stuck else step.domains,
                 kept_appearances=step.appearances,
             )
-            Repacker(self.solution, decisions, options).pack(
-                work.share(_SUB_SOLVER_SECONDS * (3 if step.was_stuck else 1))
-            )
+            share = work.share(_SUB_SOLVER_SECONDS * (3 if step.was_stuck else 1))
+            Repacker(self.solution, decisions, options).pack(share, start=undone)
             if state.mark() == mark:
                 break
         self._construct(step, work)
