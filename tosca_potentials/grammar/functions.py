@@ -26,6 +26,7 @@ _ONLY_IN_1_X = {
 }
 """The functions and constraints that 2.0 dropped, with what it has instead."""
 _ANY_ARITY = Arity(0)
+_ONLY_SCALARS: frozenset[type[Node]] = frozenset([Scalar])
 
 
 def function_spellings(dialect: Dialect) -> list[str]:
@@ -63,7 +64,7 @@ def read_values(reader: Reader, node: Node, label: str) -> Mapping[str, Node] | 
     entries = read_entries(reader, node, label)
     if entries is None:
         return None
-    if reader.legacy and all(type(entry) is Scalar for entry in entries.values()):
+    if reader.legacy and _ONLY_SCALARS.issuperset(map(type, entries.values())):
         return entries
     return {name: read_value(reader, entry) for name, entry in entries.items()}
 

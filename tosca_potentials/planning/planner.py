@@ -10,12 +10,10 @@ from tosca_potentials.diagnostics.findings import Findings
 from tosca_potentials.planning.compile.compiler import CompiledDesign
 from tosca_potentials.planning.compile.context import CompileRequest
 from tosca_potentials.planning.compile.values import CannotPlan
-from tosca_potentials.planning.conflict_wording import conflict_entries
 from tosca_potentials.planning.decode import Decoder
 from tosca_potentials.planning.objectives import objective_for, stated_objective
 from tosca_potentials.planning.searching import SearchSettings, SolvedDesign, search_design
 from tosca_potentials.planning.unpriced import warn_if_unpriced
-from tosca_potentials.solver.conflicts import find_conflict
 from tosca_potentials.solver.elements import Template
 from tosca_potentials.solver.objective import Criterion
 from tosca_potentials.solver.problem import MethodRun, Result
@@ -106,6 +104,9 @@ def _without_topology(solved: SolvedDesign, work: Work) -> Plan:
     not_enforced = tuple(policy.name for policy in design.compilation.graph.analysis.rules.not_enforced)
     plan = Plan({}, (), result.status, cut_short=result.cut_short, not_enforced=not_enforced)
     if result.impossible is not None:
+        from tosca_potentials.planning.conflict_wording import conflict_entries
+        from tosca_potentials.solver.conflicts import find_conflict
+
         conflict = find_conflict(result.impossible, work)
         entries = conflict_entries(design, result.impossible, conflict.statements)
         cut_short = not conflict.is_minimal and work.must_stop()

@@ -58,13 +58,16 @@ class _SortedValues:
         if is_nan:
             return 0
         smaller, not_greater = bisect_left(self._keys, key), bisect_right(self._keys, key)
-        start, stop = {
-            "equal": (smaller, not_greater),
-            "less_than": (0, smaller),
-            "less_or_equal": (0, not_greater),
-            "greater_than": (not_greater, len(self._keys)),
-            "greater_or_equal": (smaller, len(self._keys)),
-        }[function]
+        if function == "greater_or_equal":
+            start, stop = smaller, len(self._keys)
+        elif function == "greater_than":
+            start, stop = not_greater, len(self._keys)
+        elif function == "less_or_equal":
+            start, stop = 0, not_greater
+        elif function == "less_than":
+            start, stop = 0, smaller
+        else:
+            start, stop = smaller, not_greater
         if stop - start <= self._prefix_step:
             return bits_of(self._positions[start:stop], self._size)
         if not self._are_list_entries:

@@ -141,7 +141,7 @@ class ConditionBuilder:
         if isinstance(expression, Call) and expression.name in _PATH_FUNCTIONS:
             return self._path(expression)
         arguments = tuple([self.build(child) for child in children(expression)])
-        if all(type(argument) is Known for argument in arguments):
+        if set(map(type, arguments)) <= {Known}:
             return known(evaluate(expression, self._scope))
         if isinstance(expression, Seq):
             return Apply(_MAKE_LIST, arguments)

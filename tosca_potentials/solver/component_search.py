@@ -15,7 +15,6 @@ from tosca_potentials.solver.components import Component
 from tosca_potentials.solver.construction import Constructor, Strategy, in_order
 from tosca_potentials.solver.objective import Criterion, Score
 from tosca_potentials.solver.outlook import Outlook
-from tosca_potentials.solver.packing_view import ViewOptions
 from tosca_potentials.solver.problem import MethodRun
 from tosca_potentials.solver.pruning import prune, take_out_stuck
 from tosca_potentials.solver.solution import Solution
@@ -312,6 +311,7 @@ class ComponentSearch:
         )
         if "packing" not in self._options.methods or has_moves:
             return
+        from tosca_potentials.solver.packing_view import ViewOptions
         from tosca_potentials.solver.repacking import Repacker, top_layer
 
         for hardens in (True, False):
@@ -360,6 +360,7 @@ class ComponentSearch:
         has_moves = self.score is None or self._objective.first_difference(self.score, self.bound) is Criterion.MOVES
         if "packing" not in self._options.methods or not has_moves or self.best is None:
             return
+        from tosca_potentials.solver.packing_view import ViewOptions
         from tosca_potentials.solver.repacking import Repacker, top_layer
 
         solution = self._new_solution(keeps_forced=False)

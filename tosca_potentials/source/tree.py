@@ -9,8 +9,9 @@ from tosca_potentials.diagnostics.spans import Span
 
 ScalarKind = Literal["string", "integer", "float", "boolean", "null"]
 
+_NULLS = frozenset(("", "~", "null", "Null", "NULL"))
 _WORDS: dict[str, ScalarKind] = {
-    **dict.fromkeys(("", "~", "null", "Null", "NULL"), "null"),
+    **dict.fromkeys(_NULLS, "null"),
     **dict.fromkeys(("true", "True", "TRUE", "false", "False", "FALSE"), "boolean"),
 }
 _NOUNS: dict[ScalarKind, str] = {
@@ -31,7 +32,7 @@ def kind_of(text: str) -> ScalarKind:
     """Returns what the core schema of YAML 1.2 (§10.3) makes of unquoted text."""
     if text in _WORDS:
         return _WORDS[text]
-    if text[0] in "0123456789+-." and (number := _NUMBER.fullmatch(text)):
+    if text[0] in "0123456789+-." and " " not in text and (number := _NUMBER.fullmatch(text)):
         return "integer" if number[1] else "float"
     return "string"
 
@@ -73,7 +74,7 @@ class Scalar(Node):
 
     @property
     def is_null(self) -> bool:
-        return self.plain and _WORDS.get(self.text) == "null"
+        return self.plain and self.text in _NULLS
 
     @property
     def noun(self) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable
+from sys import intern
 from typing import Any
 
 from attrs import frozen
@@ -101,7 +102,8 @@ class TreeBuilder:
                 is_bare = event.anchor is None and event.tag is None
                 if key is None and entries is not None and is_bare and not event.style:
                     at.end_column = column + len(text)
-                    key = text
+                    # Keys repeat, and one shared string for each saves memory and makes look-ups quicker.
+                    key = intern(text)
                     key_at = at
                     continue
                 mark = event.end_mark

@@ -105,6 +105,8 @@ def ordered(name: str, left: Value, right: Value) -> bool:
     left, right = aligned(left, right)
     if family(left) in _FAMILIES_WITHOUT_ORDER:
         raise Incomparable(f"a {family(left)} has no order")
+    if isinstance(left, ParsedText) and isinstance(right, ParsedText):
+        return ORDERS[name](left.order, right.order)
     return ORDERS[name](left, right)
 
 

@@ -132,6 +132,8 @@ class Units:
         self.canonical = canonical
         self.origin = origin
         """The name of the type that first defined these units. Types that derive from it share it."""
+        self.family = f"amount of {canonical}"
+        """Names the values that its quantities can be compared with."""
         self._any_case = any_case
 
     def is_same_type(self, other: Units) -> bool:
@@ -191,7 +193,7 @@ class Units:
             raise BadValue(f"it needs a number and a unit, one of {', '.join(self.factors)}")
         number, unit = parts
         amount = int(number) if number.isdigit() else exact(number)
-        return Quantity(text, whole(amount * self._factor(unit)), self)
+        return Quantity(text, whole(amount * (self.factors.get(unit) or self._factor(unit))), self)
 
     def _factor(self, unit: str) -> Amount:
         name = self.standard_spelling(unit)
@@ -220,7 +222,7 @@ class Quantity(ParsedText):
     units: Units
 
     def __init__(self, text: str, amount: Amount, units: Units) -> None:
-        super().__init__(text, amount)
+        ParsedText.__init__(self, text, amount)
         object.__setattr__(self, "units", units)
 
     @property
@@ -231,7 +233,7 @@ class Quantity(ParsedText):
 
     @property
     def family(self) -> str:
-        return f"amount of {self.units.canonical}"
+        return self.units.family
 
     def like(self, text: str) -> Quantity:
         return self.units.parse(text)

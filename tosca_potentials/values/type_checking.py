@@ -59,6 +59,8 @@ def check_value(node: Node, schema: Schema, scope: Scope, label: str, depth: int
     if shape.mistake:
         scope.findings.keep(shape.mistake)
         return INVALID
+    if isinstance(node, Scalar) and shape.base != "any":
+        return _single_value(node, schema, scope, label)
     if isinstance(node, Call | Constant):
         return _computed(node, schema, scope, label, depth)
     if isinstance(node, MapOrCall) and _rules_out_map(shape, node):
@@ -66,12 +68,7 @@ def check_value(node: Node, schema: Schema, scope: Scope, label: str, depth: int
         return _computed(node.call, schema, scope, label, depth)
     if isinstance(node, MapOrValue) and _rules_out_map(shape, node):
         return check_value(node.entries["value"], schema, scope, label, depth)
-    if shape.base == "any":
-        value = evaluate(node, scope)
-    elif isinstance(node, Scalar):
-        return _single_value(node, schema, scope, label)
-    else:
-        value = _collection(node, schema, scope, label, depth)
+    value = evaluate(node, scope) if shape.base == "any" else _collection(node, schema, scope, label, depth)
     if value is INVALID or _check_clauses(value, node, schema, scope, label) is False:
         return INVALID
     return value

@@ -31,7 +31,7 @@ class _TypeDefaults:
 
     label: str
     """What messages call the type."""
-    capabilities: Mapping[str, Capability]
+    capabilities: MappingProxyType[str, Capability]
     unshared_capabilities: tuple[str, ...]
     """Those with a value that is mandatory or reads the service, so that each template needs its own."""
     interfaces: Mapping[str, Interface] | None
@@ -76,23 +76,27 @@ class NodeBuilder:
             interfaces = context.interfaces.interfaces(body.interfaces, syntax.interfaces)
         if artifacts is None or syntax.artifacts:
             artifacts = context.interfaces.artifacts(body.artifacts, syntax.artifacts)
+        attributes = self._attributes(body.properties, body.attributes, syntax.attributes, defaults.label)
+        capabilities = self._capabilities(name, syntax, node_type, must_be_complete)
+        position, is_existing = len(service.nodes), service.prefix is not None
+        # Passing this many arguments by keyword would take twice as long.
         template = NodeTemplate(
-            name=service.name_prefix + name,
-            type=node_type,
-            at=syntax.written.key_at,
-            position=len(service.nodes),
-            properties=properties,
-            attributes=self._attributes(body.properties, body.attributes, syntax.attributes, defaults.label),
-            capabilities=self._capabilities(name, syntax, node_type, must_be_complete),
-            requirements=MappingProxyType(requirements),
-            interfaces=interfaces,
-            artifacts=artifacts,
-            directives=syntax.directives,
-            filter=syntax.node_filter,
-            description=syntax.description,
-            metadata=syntax.metadata,
-            existing=service.prefix is not None,
-            service=service,
+            service.name_prefix + name,
+            node_type,
+            syntax.written.key_at,
+            position,
+            properties,
+            attributes,
+            capabilities,
+            MappingProxyType(requirements),
+            interfaces,
+            artifacts,
+            syntax.directives,
+            syntax.node_filter,
+            syntax.description,
+            syntax.metadata,
+            is_existing,
+            service,
         )
         if context.has_deferred:
             context.bind_deferred(NodeAt(template))
@@ -155,7 +159,7 @@ class NodeBuilder:
             return defaults.capabilities
         must_be_complete = must_be_complete and "capabilities" not in syntax.broken
         definitions, conventions = node_type.body.capabilities, self._conventions
-        capabilities = dict(defaults.capabilities)
+        capabilities = defaults.capabilities.copy()
         for name, written in syntax.capabilities.items():
             if written is None:
                 continue

@@ -163,7 +163,10 @@ class Type(PickledWithDesign):
 
     def is_standard(self, *names: str) -> bool:
         """Whether this derives from a well-known type: `tosca.nodes.Compute`, `simple/HostedOn`, `potentials/Scale`."""
-        return any(self.has_key(("standard", self.kind, name)) for name in names)
+        for name in names:  # noqa: SIM110 (a generator takes twice as long, and each template asks)
+            if self.has_key(("standard", self.kind, name)):
+                return True
+        return False
 
     def _link_ancestors(self) -> None:
         """Finds the parent of this type and of each ancestor, without recursion (§6.4.2)."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from attrs import field, frozen
 
@@ -12,8 +13,10 @@ from tosca_potentials.solver.cpsat.program import ZERO
 from tosca_potentials.solver.domains import Domain, DomainMap, DomainMaps
 from tosca_potentials.solver.elements import Instance, Template
 from tosca_potentials.solver.network import Network
-from tosca_potentials.solver.packing_view import PackingView
 from tosca_potentials.solver.state import State
+
+if TYPE_CHECKING:
+    from tosca_potentials.solver.packing_view import PackingView
 
 
 @frozen(eq=False)

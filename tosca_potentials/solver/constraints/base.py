@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from attrs import field, frozen
 
@@ -12,9 +13,11 @@ from tosca_potentials.solver.domains import DomainMaps
 from tosca_potentials.solver.elements import Assumption, Instance, Template
 from tosca_potentials.solver.network import Network
 from tosca_potentials.solver.objective import Score
-from tosca_potentials.solver.packing_view import PackingView
 from tosca_potentials.solver.state import Decision, Link, State
 from tosca_potentials.solver.ties import Ties
+
+if TYPE_CHECKING:
+    from tosca_potentials.solver.packing_view import PackingView
 
 
 class Impossible(Exception):

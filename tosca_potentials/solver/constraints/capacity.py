@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from attrs import Factory, field, frozen
 
@@ -14,9 +15,11 @@ from tosca_potentials.solver.cpsat.program import Linear, total
 from tosca_potentials.solver.domains import DomainMaps
 from tosca_potentials.solver.elements import Assumption, Demand, Instance, Port, Template
 from tosca_potentials.solver.objective import Amount
-from tosca_potentials.solver.packing_view import PackingView
 from tosca_potentials.solver.state import Link, State
 from tosca_potentials.solver.ties import Ties
+
+if TYPE_CHECKING:
+    from tosca_potentials.solver.packing_view import PackingView
 
 Resource = Hashable
 Amounts = Mapping[Resource, Amount]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from attrs import field, frozen
 
@@ -13,8 +14,10 @@ from tosca_potentials.solver.cpsat.program import total
 from tosca_potentials.solver.domains import Domain, DomainMap, DomainMaps
 from tosca_potentials.solver.elements import Instance
 from tosca_potentials.solver.network import Network
-from tosca_potentials.solver.packing_view import PackingView
 from tosca_potentials.solver.state import Decision, State
+
+if TYPE_CHECKING:
+    from tosca_potentials.solver.packing_view import PackingView
 
 _MOST_TIED = 40
 

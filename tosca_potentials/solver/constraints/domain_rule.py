@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from attrs import field, frozen
 
@@ -13,9 +14,11 @@ from tosca_potentials.solver.cpsat.program import ZERO, Linear
 from tosca_potentials.solver.domains import DomainMap
 from tosca_potentials.solver.elements import DomainScheme, Instance, Template
 from tosca_potentials.solver.objective import Score
-from tosca_potentials.solver.packing_view import HostDomains, PackingView
 from tosca_potentials.solver.state import State
 from tosca_potentials.solver.ties import Ties
+
+if TYPE_CHECKING:
+    from tosca_potentials.solver.packing_view import HostDomains, PackingView
 
 
 @frozen(eq=False)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import enum
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, combinations, product
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from attrs import field, frozen
 
@@ -16,9 +16,11 @@ from tosca_potentials.solver.cpsat.program import ONE, ZERO, Linear, total
 from tosca_potentials.solver.domains import DomainMaps
 from tosca_potentials.solver.elements import Demand, Instance, Need, Port, Targets, Template
 from tosca_potentials.solver.objective import Criterion, Score
-from tosca_potentials.solver.packing_view import PackingView
 from tosca_potentials.solver.state import Decision, Link, State
 from tosca_potentials.solver.ties import Ties
+
+if TYPE_CHECKING:
+    from tosca_potentials.solver.packing_view import PackingView
 
 
 class FilterVerdict(enum.Enum):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from attrs import field, frozen
 
@@ -13,9 +14,11 @@ from tosca_potentials.solver.cpsat.program import ONE, ZERO, Linear, total
 from tosca_potentials.solver.domains import DomainMaps
 from tosca_potentials.solver.elements import Instance, Need, Template
 from tosca_potentials.solver.objective import Criterion, Score
-from tosca_potentials.solver.packing_view import PackingView
 from tosca_potentials.solver.state import Decision, Link, State
 from tosca_potentials.solver.ties import Ties
+
+if TYPE_CHECKING:
+    from tosca_potentials.solver.packing_view import PackingView
 
 
 @frozen(eq=False)

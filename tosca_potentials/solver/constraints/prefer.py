@@ -5,6 +5,8 @@ A policy with several ranks is one such constraint for each rank, weighted by th
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from attrs import field, frozen
 
 from tosca_potentials.solver.constraints.base import Impossible
@@ -14,8 +16,10 @@ from tosca_potentials.solver.domains import Domain, DomainMap, DomainMaps
 from tosca_potentials.solver.elements import Instance
 from tosca_potentials.solver.network import Network
 from tosca_potentials.solver.objective import Score
-from tosca_potentials.solver.packing_view import PackingView
 from tosca_potentials.solver.state import State
+
+if TYPE_CHECKING:
+    from tosca_potentials.solver.packing_view import PackingView
 
 
 @frozen(eq=False)

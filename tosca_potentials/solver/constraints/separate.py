@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from math import ceil
+from typing import TYPE_CHECKING
 
 from attrs import frozen
 
@@ -16,8 +17,10 @@ from tosca_potentials.solver.domains import Domain, DomainMap, DomainMaps
 from tosca_potentials.solver.elements import Instance
 from tosca_potentials.solver.network import Network
 from tosca_potentials.solver.objective import Score
-from tosca_potentials.solver.packing_view import PackingView
 from tosca_potentials.solver.state import State
+
+if TYPE_CHECKING:
+    from tosca_potentials.solver.packing_view import PackingView
 
 _STEEPEST_IN_A_RELAXATION = 1000
 
