@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
 
 from tosca_potentials.diagnostics.wording import counted, quoted_list
 from tosca_potentials.planning.capacity_wording import CapacityWording
@@ -18,6 +19,7 @@ from tosca_potentials.solver.constraints.at_most import AtMostConstraint
 from tosca_potentials.solver.constraints.base import Constraint
 from tosca_potentials.solver.elements import Assumption, Demand, Template
 from tosca_potentials.solver.problem import Problem
+from tosca_potentials.topology.assignments import distinctness_key
 from tosca_potentials.topology.instance_ids import instance_name
 from tosca_potentials.topology.plans import ConflictEntry
 from tosca_potentials.values.data import describe
@@ -42,6 +44,10 @@ def without_the_excluded(compilation: Compilation, demands: Iterable[Demand]) ->
     port_lists = {tier.port_list for demand in demands for tier in demand.targets.tiers}
     templates = {template for port_list in port_lists for template in port_list.positions}
     targets = _planned_templates(compilation, templates)
+    # An existing node that is excluded leaves no trace among the targets.
+    targets += [
+        planned for file in compilation.inventory for planned in file.templates.values() if not planned.variants
+    ]
     names = {name for planned in targets for name in (planned.name, planned.stem)}
     names.intersection_update(compilation.request.excluded)
     for planned in targets:
@@ -154,30 +160,63 @@ class _ConflictWording:
         planned = origin.variant.planned
         sources = planned.count.lower
         who = f"each of the {sources} instances of '{planned.name}'" if sources > 1 else f"'{planned.name}'"
-        templates = dict.fromkeys(port.template for demand in demands for _, port in demand.ends())
-        limits = [self._network.most[template] for template in templates]
-        at_most = "" if None in limits else f" ({counted(sum(filter(None, limits)), 'instance')} at most)"
-        names = quoted_list(dict.fromkeys(template.name for template in templates))
-        among = f"among {names}{at_most}" if templates else "but nothing fits"
         if first.name == SELECTION:
-            return f"{who} must be a different existing node, {among}"
-        if first.is_unlimited:
-            allowed = planned.template.requirements[first.name].assignments[0].definition.count
-            return (
-                f"{who} needs a relationship for '{first.name}' to every instance {among}; its count_range is {allowed}"
-            )
-        needs = origin.variant.needs[first.name]
+            return f"{who} must be a different existing node, {self._among(demands)}"
+        wishes = [self._wish(alike) for alike in self._by_choice_of_targets(demands)]
+        text = f"{who} needs {', and '.join(wishes)}"
+        is_hosting = origin.assignment is not None and origin.assignment.is_hosting
+        return f"{text}; hosting cannot form a cycle" if is_hosting and self._may_host_itself(first) else text
+
+    def _by_choice_of_targets(self, demands: Sequence[Demand]) -> list[list[Demand]]:
+        """Groups the demands of one requirement whose links must lead to different targets, or are alternatives."""
+        groups: dict[Hashable, list[Demand]] = {}
+        for demand in demands:
+            origin = self._compilation.demands[demand]
+            assert origin.assignment is not None
+            is_alternative = origin.variant.template.requirements[demand.name].alternatives
+            groups.setdefault(None if is_alternative else distinctness_key(origin.assignment), []).append(demand)
+        return list(groups.values())
+
+    def _wish(self, demands: Sequence[Demand]) -> str:
+        """Says how many targets each instance needs for some demands, and among which."""
+        compilation, first = self._compilation, demands[0]
+        origin, among = compilation.demands[first], self._among(demands)
+        if first.is_unlimited and origin.assignment is not None:
+            text = f"a relationship for '{first.name}' to every instance {among}"
+            allowed = origin.assignment.definition.count
+            return text if allowed.upper is None and not allowed.lower else f"{text}; its count_range is {allowed}"
+        own = set(demands)
+        needs = [need for need in origin.variant.needs[first.name] if need.demands[0] in own]
         number = sum(need.demands[0].count for need in needs if not need.demands[0].is_optional)
         wanted = f"{number} different targets" if number > 1 else "a target"
         assignments = [compilation.demands[demand].assignment for demand in demands]
         if any(assignment is not None and assignment.index is not None for assignment in assignments):
             wanted += " with the index that it names"
-            among = among if templates else "but there is no such instance"
+            if not any(demand.targets.tiers for demand in demands):
+                among = "but there is no such instance"
         if any(demand in compilation.filters for demand in demands):
-            wanted += " that passes its filter"
-        text = f"{who} needs {wanted} for '{first.name}', {among}"
-        is_hosting = origin.assignment is not None and origin.assignment.is_hosting
-        return f"{text}; hosting cannot form a cycle" if is_hosting and self._may_host_itself(first) else text
+            wanted += " that pass its filter" if number > 1 else " that passes its filter"
+        return f"{wanted} for '{first.name}', {among}"
+
+    def _among(self, demands: Sequence[Demand]) -> str:
+        """Names the templates that some demands may lead to, and how many instances those can have."""
+        templates = dict.fromkeys(port.template for demand in demands for _, port in demand.ends())
+        without = without_the_excluded(self._compilation, demands)
+        if not templates:
+            return f"but nothing fits{without}"
+        most = self._most_instances(templates)
+        at_most = "" if most is None else f" ({counted(most, 'instance')} at most{without})"
+        return f"among {quoted_list(dict.fromkeys(template.name for template in templates))}{at_most}"
+
+    def _most_instances(self, templates: Iterable[Template]) -> int | None:
+        """Returns how many instances some templates can have together. Several may be forms of the same instance."""
+        by_planned: Counter[PlannedTemplate] = Counter()
+        for template in templates:
+            most = self._network.most[template]
+            if most is None:
+                return None
+            by_planned[self._compilation.variants[template].planned] += most
+        return sum(min(most, planned.count.upper or most) for planned, most in by_planned.items())
 
     def _may_host_itself(self, demand: Demand) -> bool:
         """Whether the source's template is among its own possible hosts, directly or through others."""

@@ -42,7 +42,7 @@ def unplaced_instances(design: CompiledDesign, decoder: Decoder, result: Result,
     for position, planned in enumerate(unexplained):
         if not work.is_spent and not work.must_stop():
             share = work.share(work.left / (len(unexplained) - position))
-            if conflict := _reason_from_conflict(design, counts | {planned: counts[planned] + 1}, share):
+            if conflict := _reason_from_conflict(design, result, counts | {planned: counts[planned] + 1}, share):
                 reasons[planned] = conflict
     return tuple(
         Unplaced(name, reasons.get(planned, _NOT_EXPLAINED))
@@ -118,10 +118,13 @@ def _ruled_out_by(assumption: Assumption | None) -> str:
     return f"ruled out by '{assumption.name}'"
 
 
-def _reason_from_conflict(design: CompiledDesign, counts: Mapping[PlannedTemplate, int], work: Work) -> str:
+def _reason_from_conflict(
+    design: CompiledDesign, result: Result, counts: Mapping[PlannedTemplate, int], work: Work
+) -> str:
     """Returns why the templates cannot have these numbers of instances, or nothing if that is not proven."""
     ranges = list(design.problem.ranges)
     constraints = [constraint for constraint in design.problem.constraints if not constraint.is_soft]
+    constraints += _whole_new_substitutions(design, result)
     for planned, count in counts.items():
         templates = [variant.solver_template for variant in planned.variants]
         if len(templates) == 1:
@@ -134,3 +137,13 @@ def _reason_from_conflict(design: CompiledDesign, counts: Mapping[PlannedTemplat
         return ""
     entries = conflict_entries(evolve(design, problem=problem), impossible, find_conflict(impossible, work).statements)
     return "; ".join(entry.message for entry in entries)
+
+
+def _whole_new_substitutions(design: CompiledDesign, result: Result) -> list[AtLeastConstraint]:
+    """Returns constraints by which a substituted instance that the result lacks would have all that belongs inside it."""
+    present = {instance.template for instance in result.instances}
+    return [
+        evolve(wish, weight=None)
+        for wish in design.problem.constraints
+        if isinstance(wish, AtLeastConstraint) and wish.is_soft and wish.whenever and present.isdisjoint(wish.whenever)
+    ]

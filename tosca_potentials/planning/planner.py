@@ -19,7 +19,7 @@ from tosca_potentials.solver.objective import Criterion
 from tosca_potentials.solver.problem import MethodRun, Result
 from tosca_potentials.solver.work import Work
 from tosca_potentials.topology.changes import changes
-from tosca_potentials.topology.plans import OBJECTIVES, Plan, Unplaced
+from tosca_potentials.topology.plans import OBJECTIVES, Plan, Status, Unplaced
 
 _MOST_ROUNDS_OF_OFFERS = 8
 _SHARE_OF_A_PROBE = 0.25
@@ -30,6 +30,8 @@ _SHARE_BEFORE_REASONS = 0.75
 
 @frozen
 class PlanRequest:
+    """What is to be planned, and how."""
+
     design: CompileRequest
     settings: SearchSettings
     first: Sequence[str] = ()
@@ -41,6 +43,8 @@ class PlanRequest:
 
 @frozen(eq=False)
 class PlanResult:
+    """The plans that were found, before they are checked."""
+
     plans: Sequence[Plan]
     """The best first. There is always one, which may hold no topology."""
     findings: Findings
@@ -52,19 +56,17 @@ class PlanResult:
 
 
 def make_plan(request: PlanRequest, work: Work) -> PlanResult:
-    """Raises CannotPlan, or FindingError."""
+    """Returns the best plan and its runners-up, or why there is none. Raises CannotPlan, or FindingError."""
     solved = _best(request, work.share(work.left / (1 + min(request.runners_up, 2) / 2)))
     runs = solved.result.runs
     findings = solved.design.compilation.values.findings
     if solved.result.status in ("infeasible", "unknown"):
         return PlanResult([_without_topology(solved, work)], findings, runs)
-    results = [solved.result, *_runners_up(solved, request.runners_up, work)]
-    # Where the searches prove nothing, a later one may find what an earlier one has missed.
-    results.sort(key=lambda result: result.score)
+    results = _ranked_results(solved, request.runners_up, work) if request.runners_up else [solved.result]
     plans = [_with_topology(solved.design, result, work) for result in results]
     is_exact = not solved.design.compilation.has_unsettled_offers
     if not is_exact:
-        plans = [_with_settled_offers(request, plan, work) for plan in plans]
+        plans = [_with_settled_offers(request, solved.design.compilation.request, plan, work) for plan in plans]
     warn_if_unpriced(solved.design.compilation, request.first, findings)
     if request.design.previous is not None:
         plans = [evolve(plan, changes=changes(request.design.previous, plan)) for plan in plans]
@@ -95,11 +97,13 @@ def _has_solution(result: Result) -> bool:
 
 
 def _described(plan: Plan, design: CompiledDesign) -> Plan:
+    """Records in a plan what it was made for."""
     request = design.compilation.request
     return evolve(plan, on_demand=request.on_demand, excluded=request.excluded, graph=request.graph)
 
 
 def _without_topology(solved: SolvedDesign, work: Work) -> Plan:
+    """Returns the plan for a search that has found none, with the conflict if it has proven that there is none."""
     design, result = solved.design, solved.result
     not_enforced = tuple(policy.name for policy in design.compilation.graph.analysis.rules.not_enforced)
     plan = Plan({}, (), result.status, cut_short=result.cut_short, not_enforced=not_enforced)
@@ -115,6 +119,7 @@ def _without_topology(solved: SolvedDesign, work: Work) -> Plan:
 
 
 def _with_topology(design: CompiledDesign, result: Result, work: Work) -> Plan:
+    """Writes a solution down as a plan, with its status and bounds."""
     compilation, objective = design.compilation, design.problem.objective
     decoder = Decoder(design, result)
     unplaced: tuple[Unplaced, ...] = ()
@@ -128,9 +133,10 @@ def _with_topology(design: CompiledDesign, result: Result, work: Work) -> Plan:
     if undecided := objective.first_difference(result.score, min(result.bound, result.score)):
         # A bound on a later criterion holds only for the plans that are at the bound on all earlier ones.
         bounds = stated_objective(objective, objective.up_to(result.bound, undecided))
+    status: Status = "feasible" if bounds else "optimal"
     plan = evolve(
         plan,
-        status="partial" if unplaced else "feasible" if bounds else "optimal",
+        status="partial" if unplaced else status,
         objective=stated_objective(objective, result.score),
         bounds=bounds,
         cut_short=result.cut_short,
@@ -139,10 +145,8 @@ def _with_topology(design: CompiledDesign, result: Result, work: Work) -> Plan:
     return _described(plan, design)
 
 
-def _runners_up(solved: SolvedDesign, number: int, work: Work) -> list[Result]:
-    """Returns the next best results, each with the bound of the best."""
-    if not number:
-        return []
+def _ranked_results(solved: SolvedDesign, number: int, work: Work) -> list[Result]:
+    """Returns a result and so many runners-up, the best first. The bound of the first search holds for them all."""
     from tosca_potentials.solver.constraints.differs import Kinds
     from tosca_potentials.solver.runners_up import next_best
 
@@ -150,21 +154,24 @@ def _runners_up(solved: SolvedDesign, number: int, work: Work) -> list[Result]:
     names: dict[Template, Hashable] = {stated.template: stated.template.name for stated in problem.ranges}
     with_offers = names | {template: (template.name, variant.offer) for template, variant in variants.items()}
     results, is_cut_short = next_best(problem, Kinds(with_offers, names), solved.result, number, work)
-    return [evolve(result, bound=solved.result.bound, cut_short=is_cut_short) for result in results]
+    is_cut_short |= solved.result.cut_short
+    # Where the searches prove nothing, a later one may find what an earlier one has missed.
+    ranked = sorted([solved.result, *results], key=lambda result: result.score)
+    return [evolve(result, bound=solved.result.bound, cut_short=is_cut_short) for result in ranked]
 
 
-def _with_settled_offers(request: PlanRequest, plan: Plan, work: Work) -> Plan:
+def _with_settled_offers(request: PlanRequest, planned_for: CompileRequest, plan: Plan, work: Work) -> Plan:
     """Expands the offers whose inputs depend on the plan, with the values of that plan, and keeps all of it that it can."""
-    first = ["moves", *request.first]
+    objective = objective_for(["moves", *request.first], is_replanning=True)
     for _ in range(_MOST_ROUNDS_OF_OFFERS):
-        design = evolve(request.design, objective=objective_for(first, True), previous=plan, settles_offers=True)
+        design = evolve(planned_for, objective=objective, previous=plan, settles_offers=True, keeps_running=False)
         solved = search_design(design, work.share(work.left / 2), evolve(request.settings, progress=None))
         findings = solved.design.compilation.values.findings
         if solved.result.status in ("infeasible", "unknown"):
             break
         plan, before = _with_topology(solved.design, solved.result, work), plan
         if not solved.design.compilation.has_unsettled_offers and not changes(before, plan).moved:
-            return evolve(plan, status="feasible", bounds=dict.fromkeys(OBJECTIVES, 0))
+            return evolve(plan, status="partial" if plan.unplaced else "feasible", bounds=dict.fromkeys(OBJECTIVES, 0))
     message = "cannot plan: an offer needs values that the plan decides, and has no plan with those that were chosen"
     at = request.design.graph.service.module.document.syntax.at
     findings.add("cannot-plan", at, message, "name the targets or nodes that those values come from")

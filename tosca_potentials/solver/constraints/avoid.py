@@ -35,6 +35,8 @@ class AvoidConstraint(DomainConstraint):
         return _AvoidTracker(self, state, domains[self.scheme])
 
     def sentence(self, network: Network) -> str:
+        if not self.others:
+            return f"needs a {self.scheme.noun} for each instance of {names_of(self.members)}"
         allowed = f"at most {self.limit}" if self.limit else "none"
         number = sum(network.least[template] for template in self.others)
         others = f"the {number} instances of {names_of(self.others)}" if number > 1 else names_of(self.others)

@@ -37,12 +37,13 @@ class BesideConstraint(DomainConstraint):
         return _BesideTracker(self, state, domains[self.scheme])
 
     def sentence(self, network: Network) -> str:
-        text = f"needs one of {names_of(self.others)} in each {self.scheme.noun} that holds {names_of(self.members)}"
+        others = names_of(self.others) or "its others"
+        text = f"needs one of {others} in each {self.scheme.noun} that holds {names_of(self.members)}"
         limits = [network.most[template] for template in self.others]
         return (
             text
             if None in limits
-            else f"{text}, and has {counted(sum(filter(None, limits)), 'instance')} at most for that"
+            else f"{text}, and has {counted(sum(filter(None, limits)), 'instance')} of them at most"
         )
 
 
