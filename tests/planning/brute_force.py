@@ -149,14 +149,16 @@ class _Builder:
 
     def choose_indexes(self, stem, allowed):
         lower, upper = allowed.lower, allowed.lower + BEYOND_THE_LEAST if allowed.upper is None else allowed.upper
-        if lower == upper:
+        if allowed.follows:
+            lower = 0
+        elif lower == upper:
             lower = upper = max(lower - sum(name.rpartition("_")[0] == stem for name in self.excluded), 0)
         number = self.choose(range(lower, upper + 1))
         free = list(islice((index for index in count() if f"{stem}_{index}" not in self.excluded), number))
         known = [record.index for name, record in self.previous.items() if name.rpartition("_")[0] == stem]
         known = [index for index in known if f"{stem}_{index}" not in self.excluded]
         indexes = list(self.choose(combinations(sorted({*free, *known}), number)))
-        if self.partial and number == lower:
+        if self.partial and (number == lower or allowed.follows):
             for index in list(indexes):
                 if self.choose([False, True]):
                     indexes.remove(index)

@@ -115,7 +115,7 @@ def assert_conflict_holds(world, conflict, folder):
     assert conflict
     names = {entry.name for entry in conflict}
     relaxed = without(world, lambda name: name not in names)
-    if not any(entry.kind == "capacity" for entry in conflict) and "allocation" not in str(conflict):
+    if not world.is_1_3 and not any(entry.kind == "capacity" for entry in conflict):
         for service in relaxed.files.values():
             for node in service.get("node_templates", {}).values():
                 for capability in node.get("capabilities", {}).values():

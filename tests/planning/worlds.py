@@ -41,6 +41,26 @@ node_types:
   App2: {derived_from: App}
 """
 """A type with a number is substituted, at that depth."""
+TYPES_1_3 = """
+tosca_definitions_version: tosca_simple_yaml_1_3
+capability_types:
+  Serving: {derived_from: tosca.capabilities.Root}
+node_types:
+  Machine:
+    derived_from: tosca.nodes.Compute
+    properties: {zone: {type: string, required: false}, price: {type: float}}
+  Db:
+    derived_from: tosca.nodes.WebServer
+    properties: {zone: {type: string, required: false}, price: {type: float}}
+    capabilities: {serve: {type: Serving, occurrences: [0, 2]}}
+  App:
+    derived_from: tosca.nodes.SoftwareComponent
+    properties: {zone: {type: string, required: false}, price: {type: float}}
+    requirements: [uses: {capability: Serving, occurrences: [0, 2]}]
+  Top:
+    derived_from: tosca.nodes.WebApplication
+    properties: {zone: {type: string, required: false}, price: {type: float}}
+"""
 HEAD = 'tosca_definitions_version: tosca_2_0\nimports: [types.yaml, {profile: "potentials:1.0", namespace: p}]\n'
 RULES = ("Separate", "Colocate", "Avoid", "Beside", "Prefer", "Reserve", "Budget")
 FEATURES = {
@@ -66,6 +86,7 @@ class World:
 
     files: dict = field(default_factory=dict)
     on_demand: bool = False
+    is_1_3: bool = False
     uses_range: str = "[0, UNBOUNDED]"
 
     @property
@@ -76,10 +97,14 @@ class World:
 
     def load(self, folder):
         """Returns the graph, or None if the design has a mistake, such as a requirement that nothing satisfies."""
-        (folder / "types.yaml").write_text(TYPES.replace("USES", self.uses_range))
+        (folder / "types.yaml").write_text(TYPES_1_3 if self.is_1_3 else TYPES.replace("USES", self.uses_range))
+        head = f"{HEAD}service_template"
+        if self.is_1_3:
+            head = head.replace("2_0", "simple_yaml_1_3").replace("service_", "topology_")
+            head = head.replace("namespace", "namespace_prefix")
         paths = {name: folder / f"{name}.yaml" for name in self.files}
         for name, service in self.files.items():
-            paths[name].write_text(f"{HEAD}service_template: {json.dumps(service)}\n")
+            paths[name].write_text(f"{head}: {json.dumps(service)}\n")
         inventory = [path for name, path in paths.items() if name == "site"]
         catalog = [path for name, path in paths.items() if name.startswith("offer")]
         policies = [path for name, path in paths.items() if name == "rules"]
@@ -92,7 +117,8 @@ class World:
 
 
 def random_world(seed):
-    return _WorldMaker(random.Random(seed)).make()
+    maker = _WorldMaker(random.Random(seed))
+    return maker.make_1_3() if seed % 8 == 7 else maker.make()
 
 
 def path_to(*steps):
@@ -148,6 +174,28 @@ class _WorldMaker:
         self.world.files["service"] = service.as_data()
         if "operator's rules" in self.features:
             self.world.files["rules"] = {"policies": self.rules_of_the_operator(service).policies}
+        return self.world
+
+    def make_1_3(self):
+        """Software that follows its scalable host, and capabilities with `occurrences`."""
+        self.features, self.world, service = set(), World(is_1_3=True), _Service(0)
+        roles = ["Machine"] * self.pick([1, 2]) + ["Db"] + ["App"] * self.pick([1, 1, 2]) + ["Top"] * self.pick([0, 0, 1])
+        for number, role in enumerate(roles):
+            node = {"type": role, "properties": {"price": self.pick([1, 2, 3.5])}}
+            if role == "Machine":
+                lower, upper = self.pick([(1, 1), (2, 2), (1, 2), (0, 2), (1, 3)])
+                node["properties"]["zone"] = self.pick("xy")
+                node["capabilities"] = {"scalable": {"properties": {"min_instances": lower, "max_instances": upper}}}
+            else:
+                hosts = service.names("Db") if role == "Top" else [*service.names("Machine") * 2, "Machine"]
+                node["requirements"] = [{"host": self.pick(hosts)}]
+            if role == "App" and self.sometimes(0.7):
+                node["requirements"].append({"uses": {"node": "Db", "count": self.pick([1, 1, 2])}})
+            service.nodes[f"{role.lower()}{number}"] = node
+        for _ in range(self.pick([0, 1, 2])):
+            self.add_rule(service, self.pick(["Separate", "Colocate", "Avoid", "Beside", "Prefer"]))
+        service.add_policy("Cost", list(service.nodes), {"property": "price"})
+        self.world.files["service"] = service.as_data()
         return self.world
 
     def rules_of_the_operator(self, service):
