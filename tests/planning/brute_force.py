@@ -150,7 +150,7 @@ class _Builder:
     def choose_indexes(self, stem, allowed):
         lower, upper = allowed.lower, allowed.lower + BEYOND_THE_LEAST if allowed.upper is None else allowed.upper
         if allowed.follows:
-            lower = 0
+            lower = max(lower - len(self.excluded), 0)
         elif lower == upper:
             lower = upper = max(lower - sum(name.rpartition("_")[0] == stem for name in self.excluded), 0)
         number = self.choose(range(lower, upper + 1))

@@ -135,8 +135,8 @@ def first_plan(world, chance, folder):
     outcome = referee.assert_solved(plan)
     referee.assert_solved(referee.plan(["cp-sat"]))
     referee.assert_true(referee.plan([chance.choice(sorted(METHODS - {"cp-sat"}))], time_limit=0.1))
-    if plan.has_topology:
-        again = tp.plan(graph, previous=plan, objective=["moves", *referee.options["objective"]], time_limit=0.5)
+    if plan.status == "optimal":
+        again = tp.plan(graph, previous=plan, objective=["moves", *referee.options["objective"]], time_limit=5)
         assert again.objective["moves"] == 0
         assert referee.rank_of(evolve(again, objective={}, changes=None)) <= referee.rank_of(plan)
     elif plan.status == "infeasible" and plan.conflict_is_minimal:

@@ -179,7 +179,9 @@ class _WorldMaker:
     def make_1_3(self):
         """Software that follows its scalable host, and capabilities with `occurrences`."""
         self.features, self.world, service = set(), World(is_1_3=True), _Service(0)
-        roles = ["Machine"] * self.pick([1, 2]) + ["Db"] + ["App"] * self.pick([1, 1, 2]) + ["Top"] * self.pick([0, 0, 1])
+        roles = (
+            ["Machine"] * self.pick([1, 2]) + ["Db"] + ["App"] * self.pick([1, 1, 2]) + ["Top"] * self.pick([0, 0, 1])
+        )
         for number, role in enumerate(roles):
             node = {"type": role, "properties": {"price": self.pick([1, 2, 3.5])}}
             if role == "Machine":

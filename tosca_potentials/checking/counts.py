@@ -25,7 +25,7 @@ def check_counts(context: CheckContext) -> None:
             if count.follows is None:
                 _check_range(context, bound_template, count)
             else:
-                _check_one_on_each(context, bound_template, count.follows)
+                _check_one_on_each(context, bound_template, count, count.follows)
                 _check_shared_target(context, bound_template, count.follows)
                 _check_range(context, bound_template, _without_followed(count))
             gap = _first_gap(context, bound_template)
@@ -96,20 +96,28 @@ def _followed(bound_template: BoundTemplate, assignment: Assignment) -> BoundTem
     return bound_template.service.templates[assignment.target]
 
 
-def _check_one_on_each(context: CheckContext, bound_template: BoundTemplate, assignment: Assignment) -> None:
-    """Checks a template that has one instance on each instance of the template that the assignment names."""
+def _check_one_on_each(
+    context: CheckContext, bound_template: BoundTemplate, count: InstanceCount, assignment: Assignment
+) -> None:
+    """Checks a template that has one instance on each instance of the template that the assignment names.
+
+    Unplaced instances count on both sides. An excluded one is replaced, unless the count is fixed.
+    """
     followed, instances, stem = _followed(bound_template, assignment), bound_template.instances, bound_template.stem
     followers = Counter(
         relationship.target
         for instance in instances
         for relationship in instance.outgoing.get(assignment.definition.name, ())
     )
-    absent = len(context.excluded_indexes.get(stem, ())) + len(context.unplaced_indexes.get(stem, ()))
+    wanted = len(followed.instances) + len(context.unplaced_indexes.get(followed.stem, ()))
+    if count.lower == count.upper and stem in context.excluded_indexes:
+        wanted = min(wanted, _allowed_range(context, bound_template, count)[0])
+    number = len(instances) + len(context.unplaced_indexes.get(stem, ()))
     crowded = next((host for host in followed.instances if followers[host] > 1), None)
     if crowded is not None:
         found = f"{followers[crowded]} on '{crowded.name}'"
-    elif not len(followed.instances) - absent <= len(instances) <= len(followed.instances):
-        found = f"{len(instances)} for {len(followed.instances)}"
+    elif number != wanted:
+        found = f"{number} for {wanted}"
     else:
         return
     message = f"'{stem}' must have one instance on each instance of '{followed.stem}', but has {found}"

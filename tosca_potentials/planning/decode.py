@@ -140,6 +140,11 @@ class Decoder:
         followed = self._target(link.source, origin.variant.planned.count.follows)
         return next((same.target for same in self._read((followed, link.demand.name))), link.target)
 
+    def wanted(self, planned: PlannedTemplate) -> int:
+        """Returns the fewest instances that a template must have beside the others of this plan."""
+        hosts = sum(len(self.present.get(variant, ())) for variant in planned.hosts_that_set_the_count())
+        return max(planned.count.lower, hosts)
+
     def _variant(self, instance: elements.Instance) -> Variant:
         return self._compilation.variants[instance.template]
 

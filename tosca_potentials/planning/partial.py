@@ -33,7 +33,7 @@ def unplaced_instances(design: CompiledDesign, decoder: Decoder, result: Result,
     """The reason is what rules out each target. Where that does not tell, it is a conflict, if one is found in time."""
     templates = [planned for service in decoder.services for planned in service.templates.values()]
     placed = {planned: {index for index, _ in decoder.indexes(planned)} for planned in templates}
-    short = [planned for planned in templates if len(placed[planned]) < planned.count.lower]
+    short = [planned for planned in templates if len(placed[planned]) < decoder.wanted(planned)]
     obstacles = _obstacles(design, result, short)
     reasons = {planned: _obstacles_text(design, found, short) for planned, found in obstacles.items()}
     explained = {planned for planned, found in obstacles.items() if _is_the_whole_reason(design, found, short)}
@@ -47,18 +47,18 @@ def unplaced_instances(design: CompiledDesign, decoder: Decoder, result: Result,
     return tuple(
         Unplaced(name, reasons.get(planned, _NOT_EXPLAINED))
         for planned in short
-        for name in _missing_names(design, planned, placed[planned])
+        for name in _missing_names(design, planned, placed[planned], decoder.wanted(planned))
     )
 
 
-def _missing_names(design: CompiledDesign, planned: PlannedTemplate, placed: set[int]) -> list[str]:
+def _missing_names(design: CompiledDesign, planned: PlannedTemplate, placed: set[int], wanted: int) -> list[str]:
     """Returns the names that a template's instances lack: first previous ones that no longer run, and last new ones."""
     history, stem = design.compilation.history, planned.stem
     previous = [] if planned.is_numbered else sorted(history.previous_names(stem))
     running = set(history.running_indexes(stem, previous))
     previous.sort(key=running.__contains__)
     free = (index for index in index_sequence(previous, history.excluded_indexes(stem)) if index not in placed)
-    return [history.name(stem, index) for index in sorted(islice(free, planned.count.lower - len(placed)))]
+    return [history.name(stem, index) for index in sorted(islice(free, wanted - len(placed)))]
 
 
 def _obstacles(

@@ -220,7 +220,8 @@ class InstanceCompiler:
         elif to_keep:
             # Coming first, they are the first to be given a place.
             self._compilation.constraints.insert(0, self._wish_for(planned, keeping, to_keep, Criterion.LOST))
-        if to_keep < least or not request.keeps_running:
+        # What is wished for a follower depends on its hosts, so `LinkRules.follow_host` states it.
+        if planned.count.follows is None and (to_keep < least or not request.keeps_running):
             self._compilation.constraints.append(self._wish_for(planned, variants, least, Criterion.UNPLACED))
 
     def _wish_for(

@@ -23,6 +23,7 @@ from tosca_potentials.solver.constraints.loops import LoopConstraint
 from tosca_potentials.solver.constraints.same_targets import SameTargetsConstraint
 from tosca_potentials.solver.constraints.separate import SeparateConstraint
 from tosca_potentials.solver.elements import ITSELF, Demand, DomainScheme, Need, Targets, Template
+from tosca_potentials.solver.objective import Criterion
 from tosca_potentials.topology.assignments import distinctness_key
 
 _NONE: frozenset[Template] = frozenset()
@@ -167,7 +168,20 @@ class LinkRules:
             labels.update((inner.solver_template, variant if variant.inner else ITSELF) for inner in inside)
         scheme = DomainScheme(f"instance of '{leader.name}'", demands, labels.get)
         compilation.constraints.append(SeparateConstraint(followers, scheme, needs_domain=False))
-        has_exclusions = bool(compilation.history.excluded_indexes(planned.stem)) or planned.count.upper == 0
-        if leader.count.lower != leader.count.upper and not has_exclusions:
+        if compilation.request.is_partial:
+            owner = planned.service.owner
+            whenever = [owner.solver_template] if owner else None
+            weight = compilation.objective.score(Criterion.UNPLACED, 1)
+            hosts = [variant.solver_template for variant in planned.hosts_that_set_the_count()]
+            compilation.constraints.append(AtLeastConstraint(followers, planned.count.lower, whenever, weight, hosts))
+        elif leader.count.lower != leader.count.upper and not self._has_lost_instances(planned):
             hosts = [variant.solver_template for variant in leader.variants]
             compilation.constraints.append(BesideConstraint(hosts, scheme, followers, needs_domain=False))
+
+    def _has_lost_instances(self, planned: PlannedTemplate) -> bool:
+        """Whether exclusions have lowered a template's count. Within a range, an excluded instance is replaced."""
+        history = self._compilation.history
+        is_fixed = planned.count.lower == planned.count.upper
+        return history.is_excluded(planned.name, planned.stem) or (
+            is_fixed and bool(history.excluded_indexes(planned.stem))
+        )

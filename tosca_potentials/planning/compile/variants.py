@@ -84,6 +84,13 @@ class PlannedTemplate:
         """The name of its instances without the index, such as `db_0/primary`."""
         return inner_prefix(self.service.owner_name) + self.template.name
 
+    def hosts_that_set_the_count(self) -> Sequence[Variant]:
+        """Returns, for a follower whose count is a range, the variants of the last template in the chain that it follows."""
+        leader = self
+        while leader.count.follows is not None and isinstance(leader.count.follows.target, NodeTemplate):
+            leader = self.service.templates[leader.count.follows.target]
+        return () if leader is self or self.count.lower == self.count.upper else leader.variants
+
 
 @define(eq=False, repr=False)
 class Variant:

@@ -25,13 +25,15 @@ class AtLeastConstraint(Constraint):
     whenever: Sequence[Template] | None = None
     weight: Score | None = field(default=None, repr=False)
     """What each missing instance adds to the score, or None if none may be missing."""
+    as_many_as: Sequence[Template] = ()
+    """Where these other templates have more than `least` instances together, that many are wanted."""
 
     @property
     def is_soft(self) -> bool:
         return self.weight is not None
 
     def tie(self, ties: Ties) -> None:
-        ties.join_templates(self, [*self.templates, *(self.whenever or ())])
+        ties.join_templates(self, [*self.templates, *(self.whenever or ()), *self.as_many_as])
         ties.concern(self, self)
 
     def track(self, state: State, domains: DomainMaps) -> _AtLeastTracker:
@@ -40,17 +42,19 @@ class AtLeastConstraint(Constraint):
 
 class _AtLeastTracker(Tracker):
     def __init__(self, rule: AtLeastConstraint, state: State) -> None:
-        self.members = [*rule.templates, *(rule.whenever or ())]
+        self.members = [*rule.templates, *(rule.whenever or ()), *rule.as_many_as]
         self._rule = rule
         self._state = state
         self._weight = state.objective.shortfall if rule.weight is None else rule.weight
-        self._count = 0
+        self._count = self._others = 0
         self._reasons = int(rule.whenever is None)
         state.distinct.update(self.members)
         for template in rule.templates:
             state.instance_hooks.setdefault(template, []).append(self._count_instance)
         for template in rule.whenever or ():
             state.instance_hooks.setdefault(template, []).append(self._count_reason)
+        for template in rule.as_many_as:
+            state.instance_hooks.setdefault(template, []).append(self._count_other)
         self._update()
 
     def _count_instance(self, instance: Instance, sign: int) -> None:
@@ -61,8 +65,12 @@ class _AtLeastTracker(Tracker):
         self._reasons += sign
         self._update()
 
+    def _count_other(self, instance: Instance, sign: int) -> None:
+        self._others += sign
+        self._update()
+
     def _update(self) -> None:
-        missing = max(self._rule.least - self._count, 0) if self._reasons else 0
+        missing = max(max(self._rule.least, self._others) - self._count, 0) if self._reasons else 0
         self._state.score += self._weight * (missing - self.faults)
         self.faults = missing
         if missing:
@@ -78,7 +86,7 @@ class _AtLeastTracker(Tracker):
             yield Remedy(self._rule.templates)
 
     def calls_for_instances(self) -> list[CallForInstances]:
-        return [CallForInstances(self._rule.templates, self._rule.least)]
+        return [CallForInstances(self._rule.templates, self._rule.least, self._rule.as_many_as)]
 
     def tied_instances(self, instance: Instance) -> list[Instance]:
         rule = self._rule
@@ -96,5 +104,8 @@ class _AtLeastTracker(Tracker):
     def encode(self, model: ChainModel) -> None:
         rule, program = self._rule, model.program
         applies = ONE if rule.whenever is None else program.at_least_if_any(total(map(model.count, rule.whenever)))
-        missing = applies * rule.least - total(map(model.count, rule.templates))
-        model.replace_cost(self._weight, self.faults, missing if rule.weight is None else program.excess(missing))
+        count = total(map(model.count, rule.templates))
+        missing = applies * rule.least - count
+        if rule.weight is not None or rule.as_many_as:
+            missing = program.excess(missing, total(map(model.count, rule.as_many_as)) - count)
+        model.replace_cost(self._weight, self.faults, missing)
