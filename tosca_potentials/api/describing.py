@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
-from tosca_potentials.api.options import Options, listed
+from tosca_potentials.api.options import Options, option_items
 from tosca_potentials.api.runtime import large_input_settings
 from tosca_potentials.api.workspace import Workspace
 from tosca_potentials.diagnostics.findings import FindingError
@@ -47,7 +47,7 @@ def options_for_each(files: Sequence[Origin], options: Options) -> list[Options]
     """Returns the options for each of several versions of a design, without the inputs that only the others declare."""
     inputs: dict[str, object] = {}
     try:
-        for inputs_file in listed(options, "inputs_files"):
+        for inputs_file in option_items(options, "inputs_files"):
             inputs.update(read_inputs_file(inputs_file))
     except FindingError:
         # Loading will report it.

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Unpack
 
+from tosca_potentials.api.entry_run import UNSATISFIED
 from tosca_potentials.api.file_checks import FileChecks
 from tosca_potentials.api.options import Options, as_list
 from tosca_potentials.api.runtime import large_input_settings
-from tosca_potentials.api.workspace import UNSATISFIED, Workspace
+from tosca_potentials.api.workspace import Workspace
 from tosca_potentials.diagnostics.findings import FindingError
 from tosca_potentials.diagnostics.grading import diagnose
 from tosca_potentials.diagnostics.reports import FileReport, Report
@@ -71,7 +72,7 @@ def load(file: Origin | Mapping[str, object], **options: Unpack[Options]) -> Gra
     if analysis is not None and not uses_etsi(analysis):
         analysis.service.module.document.forget_templates()
         analysis.service.module.share_names()
-    errors = [each for each in diagnostics if each.severity == "error"]
+    errors = [diagnostic for diagnostic in diagnostics if diagnostic.severity == "error"]
     has_graph = analysis is not None and all(error.code in _CODES_THAT_LEAVE_A_GRAPH for error in errors)
     graph = Graph(analysis, offers, diagnostics) if analysis and has_graph else None
     if graph is None or errors:

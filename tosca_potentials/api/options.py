@@ -42,6 +42,7 @@ class Flag:
 
 
 def split_inputs(pairs: list[str]) -> dict[str, object]:
+    """Turns each NAME=VALUE into an input. Raises ValueError."""
     from tosca_potentials.model.builders.inputs import InputText
 
     inputs: dict[str, object] = {}
@@ -180,7 +181,7 @@ def flags_of(command: str) -> dict[str, Flag]:
     return {keyword: flag for keyword, flag in flags().items() if flag.commands is None or command in flag.commands}
 
 
-def listed(options: Options, keyword: str) -> list[Any]:
+def option_items(options: Options, keyword: str) -> list[Any]:
     """The items of an option that takes one item or several."""
     return as_list(options.get(keyword))
 
@@ -192,7 +193,7 @@ def is_ignored_file(file: str, patterns: Iterable[str]) -> bool:
 
 def without_ignored(diagnostics: Iterable[Diagnostic], options: Options) -> tuple[Diagnostic, ...]:
     """Applies `ignore` and `ignore_files` to diagnostics that arise after loading. Errors always stay."""
-    codes, patterns = listed(options, "ignore"), listed(options, "ignore_files")
+    codes, patterns = option_items(options, "ignore"), option_items(options, "ignore_files")
     return tuple(
         diagnostic
         for diagnostic in diagnostics

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from tosca_potentials.api.deployments import sized
 from tosca_potentials.api.runtime import large_input_settings
-from tosca_potentials.api.topologies import read_plan
+from tosca_potentials.api.topologies import as_plan
 from tosca_potentials.checking import audit
 from tosca_potentials.deployment.replacement import Replacement, find_replacement, share_state, with_carried_state
 from tosca_potentials.deployment.running_plan import RunningPlan, raise_for_mistakes, start_running
@@ -52,7 +52,7 @@ class Topology(PickledWithDesign):
         self._replacement: Replacement | None = None
         self._old: RunningPlan | None = None
         with large_input_settings():
-            self._given_plan = plan if isinstance(plan, Plan) else read_plan(plan)
+            self._given_plan = as_plan(plan)
             self._design = graph
             self._running = self._start(graph, self._given_plan)
             if previous is not None:
@@ -66,8 +66,7 @@ class Topology(PickledWithDesign):
             self._functions = previous._functions | self._functions
             self._old = self._start(previous._design, previous.to_plan())
         else:
-            old_plan = previous if isinstance(previous, Plan) else read_plan(previous)
-            self._old = self._start(self._design, old_plan, _NEEDS_OLD_DESIGN)
+            self._old = self._start(self._design, as_plan(previous), _NEEDS_OLD_DESIGN)
         self._replacement = find_replacement(self._old.bound, self._running.bound)
         bound = self._running.bound
         plan = bound.plan if resume else with_carried_state(bound, self._old.bound, self._replacement)

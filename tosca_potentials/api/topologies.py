@@ -75,7 +75,7 @@ def evaluate(
     if instance is not None and plan is None:
         raise ValueError("an instance is known only from a plan")
     with large_input_settings():
-        topology = plan if plan is None or isinstance(plan, Plan) else read_plan(plan)
+        topology = None if plan is None else as_plan(plan)
         query = start_query(graph if topology is None else sized(graph, topology)[0], topology, instance)
         result = query.outputs(all_instances) if expression is None else query.expression(expression_tree(expression))
         diagnostics = diagnose(query.findings)

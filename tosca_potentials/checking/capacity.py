@@ -40,7 +40,7 @@ def check_capacity(context: CheckContext) -> list[Usage]:
     """Checks each capability that a relationship ends on, and returns what is taken of them."""
     topology = context.topology
     checker = _CapacityChecker(context)
-    for instance in (*topology.planned_instances(), *topology.inventory.instances.values()):
+    for instance in topology.all_instances():
         if instance.incoming:
             for name, relationships in _incoming_by_capability(instance).items():
                 if name in instance.template.capabilities:

@@ -11,13 +11,12 @@ from tosca_potentials.topology.bound_records import BoundInstance
 def check_hosting_cycles(context: CheckContext) -> bool:
     """Reports each group of instances that host each other. True if there is none."""
     topology = context.topology
-    instances = (*topology.planned_instances(), *topology.inventory.instances.values())
+    instances = topology.all_instances()
     # Only what is a target can be on a cycle, and most instances are not.
     hosts_of: dict[BoundInstance, list[BoundInstance]] = {instance: [] for instance in instances if instance.incoming}
     for guest, hosts in hosts_of.items():
         for relationship in guest.relationships():
-            is_hosting = relationship.assignment is not None and relationship.assignment.is_hosting
-            if is_hosting and not topology.inventory.is_certain(guest):
+            if relationship.is_hosting and not topology.inventory.is_certain(guest):
                 hosts += (end.real for end, _ in relationship.ends() if end.real is not guest)
     components = topological_order(hosts_of).cycles
     for component in components:

@@ -9,7 +9,7 @@ from typing import IO
 
 from tosca_potentials.comparison.outline_nodes import FileReference
 from tosca_potentials.source.archives import Archive, Folder, Member, open_archive
-from tosca_potentials.source.files import Unreadable
+from tosca_potentials.source.files import Unreadable, open_file
 from tosca_potentials.source.locations import LocalFile, Location, scheme_of
 
 _BLOCK_BYTES = 2**20
@@ -43,7 +43,7 @@ class DesignFiles:
         # An absolute path is one of the machine that is deployed to.
         if isinstance(location, LocalFile) and not os.path.isabs(written):
             path = os.path.relpath(location.key, self._entry_folder).replace(os.sep, "/")
-            with open(location.key, "rb") as stream:
+            with open_file(location.key) as stream:
                 return FileReference(path, _sha256(stream, os.path.getsize(location.key)))
         return FileReference(written, None)
 
@@ -54,7 +54,7 @@ class DesignFiles:
         if archive.key not in self._archives:
             self._archives[archive.key] = None
             if os.path.isfile(archive.key):
-                stream = self._open_files.enter_context(open(archive.key, "rb"))  # noqa: SIM115
+                stream = self._open_files.enter_context(open_file(archive.key))
                 self._archives[archive.key] = open_archive(archive.name, stream)
         return self._archives[archive.key]
 

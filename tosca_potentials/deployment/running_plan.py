@@ -17,7 +17,7 @@ from tosca_potentials.diagnostics.spans import Source, Span
 from tosca_potentials.model.file_paths import FilePaths
 from tosca_potentials.potentials.errors import InvalidPlan
 from tosca_potentials.potentials.graph import Graph
-from tosca_potentials.potentials.lookup import read_value
+from tosca_potentials.potentials.lookup import read_path
 from tosca_potentials.topology.binding import bind_plan
 from tosca_potentials.topology.bound_plan import BoundPlan
 from tosca_potentials.topology.bound_records import BoundInstance, BoundRelationship
@@ -93,7 +93,7 @@ class RunningPlan:
     def attribute(self, holder: StateHolder, name: str) -> Value:
         """Returns an attribute as `get_attribute` reads it. Call it inside `evaluating`."""
         instance, subject = instance_and_subject(holder)
-        return read_value(self.bound.evaluator(instance.service), subject, "get_attribute", name)
+        return read_path(self.bound.evaluator(instance.service), subject, "get_attribute", name)
 
     def evaluate(self, expression: object, holder: StateHolder | None) -> Value:
         """Returns the value of an expression in which `holder` is SELF. Raises InvalidPlan."""

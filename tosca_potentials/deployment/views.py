@@ -15,7 +15,7 @@ from tosca_potentials.deployment.step_lists import step_name
 from tosca_potentials.deployment.steps import Step
 from tosca_potentials.model.assigned_values import Values
 from tosca_potentials.model.types.definitions import Type
-from tosca_potentials.potentials.lookup import read_value
+from tosca_potentials.potentials.lookup import read_path
 from tosca_potentials.topology.bound_records import BoundInstance, BoundRelationship
 from tosca_potentials.topology.state import StateHolder, instance_and_subject, value_holders
 from tosca_potentials.values.data import UNSET, FrozenMap, Value, read_only
@@ -43,7 +43,7 @@ class TopologyValues(Mapping[str, Value], PickledWithDesign):
             raise KeyError(name)
         instance, subject = instance_and_subject(self._holder)
         with self._running.evaluating():
-            value = read_value(self._running.bound.evaluator(instance.service), subject, self._FUNCTION, name)
+            value = read_path(self._running.bound.evaluator(instance.service), subject, self._FUNCTION, name)
         if value is UNSET:
             raise KeyError(name)
         return value

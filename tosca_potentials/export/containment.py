@@ -39,7 +39,11 @@ class Containment:
 def containment_of(plan: Plan, nodes: InstanceNodes) -> Containment:
     """Returns the forest of any plan, even one from elsewhere with two hosts for an instance or a cycle of hosts."""
     instances = plan.instances
-    relationships = [link for link in plan.relationships if link.source in instances and link.target in instances]
+    relationships = [
+        relationship
+        for relationship in plan.relationships
+        if relationship.source in instances and relationship.target in instances
+    ]
     first_hosting: dict[str, Relationship] = {}
     for relationship in _hosting_relationships(plan, relationships, nodes):
         first_hosting.setdefault(relationship.source, relationship)
@@ -87,12 +91,17 @@ def _hosting_relationships(
 ) -> Iterator[Relationship]:
     """Yields those that put their source on a host. The design is asked once for all that are alike."""
     known: dict[Hashable, bool] = {}
-    for link in relationships:
-        key = plan.instances[link.source].template, link.requirement, link.assignment, link.type
+    for relationship in relationships:
+        key = (
+            plan.instances[relationship.source].template,
+            relationship.requirement,
+            relationship.assignment,
+            relationship.type,
+        )
         if key not in known:
-            known[key] = _is_hosting(link, nodes.node_of(link.source))
+            known[key] = _is_hosting(relationship, nodes.node_of(relationship.source))
         if known[key]:
-            yield link
+            yield relationship
 
 
 def _is_hosting(relationship: Relationship, source: Node | None) -> bool:

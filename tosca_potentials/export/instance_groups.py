@@ -10,37 +10,37 @@ from tosca_potentials.export.plan_view import PlanView
 
 
 @frozen
-class InstanceGroup:
+class FoldedInstances:
     """Instances that are shown as one, and the groups of all that is inside them."""
 
     members: Sequence[str]
-    children: Sequence[InstanceGroup]
+    children: Sequence[FoldedInstances]
 
 
-def group_instances(view: PlanView, key: Callable[[str], Hashable]) -> list[InstanceGroup]:
+def group_instances(view: PlanView, key: Callable[[str], Hashable]) -> list[FoldedInstances]:
     """Returns the outermost groups. Instances share a group if they have the same key, and their hosts share one."""
     children = view.containment.children
 
-    def groups_of(names: Iterable[str]) -> list[InstanceGroup]:
+    def groups_of(names: Iterable[str]) -> list[FoldedInstances]:
         by_key: dict[Hashable, list[str]] = {}
         for name in names:
             by_key.setdefault(key(name), []).append(name)
         return [
-            InstanceGroup(members, groups_of([child for name in members for child in children.get(name, ())]))
+            FoldedInstances(members, groups_of([child for name in members for child in children.get(name, ())]))
             for members in by_key.values()
         ]
 
     return groups_of(view.containment.roots)
 
 
-def all_groups(groups: Iterable[InstanceGroup]) -> Iterator[InstanceGroup]:
+def all_groups(groups: Iterable[FoldedInstances]) -> Iterator[FoldedInstances]:
     """Yields each group, and after it all that are inside it."""
     for group in groups:
         yield group
         yield from all_groups(group.children)
 
 
-def count_groups(groups: Iterable[InstanceGroup]) -> int:
+def count_groups(groups: Iterable[FoldedInstances]) -> int:
     return sum(1 for _ in all_groups(groups))
 
 

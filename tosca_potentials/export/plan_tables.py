@@ -76,9 +76,12 @@ def _choices(plan: Plan) -> dict[tuple[str, str], Counter[str]]:
             choices[instance.template, " substituted by"][base_name(instance.substitution)] += 1
         if instance.selected:
             choices[instance.template, " selects"][template_of.get(instance.selected, instance.selected)] += 1
-    for link in plan.relationships:
-        source, target = template_of.get(link.source, link.source), template_of.get(link.target, link.target)
-        choices[source, f".{link.requirement} ->"][target] += 1
+    for relationship in plan.relationships:
+        source, target = (
+            template_of.get(relationship.source, relationship.source),
+            template_of.get(relationship.target, relationship.target),
+        )
+        choices[source, f".{relationship.requirement} ->"][target] += 1
     return dict(choices)
 
 

@@ -7,11 +7,11 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import groupby, islice
 
 from tosca_potentials.export import plan_wording
-from tosca_potentials.export.instance_groups import InstanceGroup, by_contents, count_groups, group_instances
+from tosca_potentials.export.instance_groups import FoldedInstances, by_contents, count_groups, group_instances
 from tosca_potentials.export.plan_tables import differences, ranking, ranking_table, totals_table
 from tosca_potentials.export.plan_view import PlanView
 from tosca_potentials.export.plan_wording import instance_names
-from tosca_potentials.export.terminal import Paint, Tone, aligned, text_of_lines
+from tosca_potentials.export.terminal import Paint, Tone, table_lines, text_of_lines
 from tosca_potentials.export.wording import listed, number_of, short_type_names
 from tosca_potentials.topology.plans import Move, Relationship
 
@@ -44,7 +44,7 @@ def plan_text(view: PlanView, paint: Paint, expand: bool = False) -> str:
         plan_wording.conflict_heading(plan): (paint(plan_wording.conflict_line(entry)) for entry in plan.conflict),
         "Left out": writer.unplaced(),
         "Runners-up": writer.runners_up(),
-        "Size": map(paint, aligned(totals_table(plan.totals) if plan.totals else [], left_columns=1)),
+        "Size": map(paint, table_lines(totals_table(plan.totals) if plan.totals else [], left_columns=1)),
         "Changes": writer.changes(),
         "Instances, inside their hosts" if containment.parent else "Instances": writer.instances(),
         "Other relationships" if containment.hosted_by else "Relationships": writer.relationships(),
@@ -85,7 +85,7 @@ class _PlanTextWriter:
             "this plan" if ranked is plan else listed(differences(plan, ranked), limit)
             for ranked in ranking(plan).values()
         ]
-        heading, *rows = aligned(ranking_table(plan))
+        heading, *rows = table_lines(ranking_table(plan))
         yield self._paint(f"{heading}  differences", "faint")
         for row, remark in zip(rows, remarks, strict=True):
             yield self._paint(f"{row}  {remark}".rstrip())
@@ -144,7 +144,7 @@ class _PlanTextWriter:
                 yield self._instance_line(indent, name, self._facts([name]))
                 yield from self._one_by_one(children.get(name, ()), f"{indent}  ")
 
-    def _folded(self, groups: Iterable[InstanceGroup], hosts: int, indent: str, hold_the_same: bool) -> Iterator[str]:
+    def _folded(self, groups: Iterable[FoldedInstances], hosts: int, indent: str, hold_the_same: bool) -> Iterator[str]:
         """Yields a line for each group. `hosts` is how many instances the line above stands for."""
         for group in groups:
             members = group.members
@@ -169,12 +169,14 @@ class _PlanTextWriter:
     def relationships(self) -> Iterator[str]:
         """Yields a line for each source; if those are many, for each target; and if those are too, for each template."""
         relationships, template_of = self._view.containment.other_relationships, self._view.template_of
-        groups = _group_relationships(relationships, lambda link: link.source)
+        groups = _group_relationships(relationships, lambda relationship: relationship.source)
         if len(groups) > _MAX_LINES_BY_SOURCE and not self._expand:
-            by_target = _group_relationships(relationships, lambda link: (template_of(link.source), link.target))
+            by_target = _group_relationships(
+                relationships, lambda relationship: (template_of(relationship.source), relationship.target)
+            )
             groups = min(groups, by_target, key=len)
             if len(groups) > _MAX_LINES_OF_A_SHORT_SECTION:
-                groups = _group_relationships(relationships, lambda link: template_of(link.source))
+                groups = _group_relationships(relationships, lambda relationship: template_of(relationship.source))
         return self._cut_short(map(self._relationship_line, groups), len(groups), _MAX_LINES)
 
     def _relationship_line(self, relationships: Sequence[Relationship]) -> str:
@@ -234,7 +236,13 @@ def _group_relationships(
 ) -> list[list[Relationship]]:
     """Groups the relationships that have the same key, and differ in nothing but their ends."""
     groups: dict[Hashable, list[Relationship]] = {}
-    for link in relationships:
-        kind = link.requirement, link.capability, link.type, link.implicit, link.conditional
-        groups.setdefault((key(link), kind), []).append(link)
+    for relationship in relationships:
+        kind = (
+            relationship.requirement,
+            relationship.capability,
+            relationship.type,
+            relationship.implicit,
+            relationship.conditional,
+        )
+        groups.setdefault((key(relationship), kind), []).append(relationship)
     return list(groups.values())

@@ -80,7 +80,7 @@ def shown_criteria(plan: Plan, design: Graph | None) -> list[str]:
 
 def has_prices(graph: Graph) -> bool:
     """Whether the service, its inventory or one of its offers has a Cost policy."""
-    analyses = [graph.analysis, *(graph.analysis.context.inventory or ()), *(offer.analysis for offer in graph.offers)]
+    analyses = [*graph.analysis.with_inventory, *(offer.analysis for offer in graph.offers)]
     return any(analysis.rules.of_type(Cost) for analysis in analyses)
 
 

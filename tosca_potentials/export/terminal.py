@@ -34,7 +34,7 @@ def text_of_lines(lines: Iterable[str]) -> str:
     return "".join([f"{line}\n" for line in lines])
 
 
-def aligned(rows: Sequence[Sequence[str]], left_columns: int = 0) -> list[str]:
+def table_lines(rows: Sequence[Sequence[str]], left_columns: int = 0) -> list[str]:
     """Returns the lines of a table. The first `left_columns` are flush left, and the others flush right."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return [

@@ -34,7 +34,7 @@ from tosca_potentials.grammar.shapes import (
 from tosca_potentials.grammar.templates import ServiceSyntax
 from tosca_potentials.grammar.types import TYPE_SYNTAX, TypeSyntax
 from tosca_potentials.grammar.versions import VERSION_KEYNAME, dialect_of, refuse_xml, tosca_root
-from tosca_potentials.source.packages import says
+from tosca_potentials.source.packages import mentions
 from tosca_potentials.source.parsing import parse
 from tosca_potentials.source.tree import Map, Node, Scalar, Seq
 from tosca_potentials.source.yaml_tree import Tree
@@ -204,7 +204,7 @@ def read_document(source: Source, assumed: Dialect | None = None) -> Document:
     try:
         tree = parse(source)
     except FindingError:
-        source.quotable = says(source, VERSION_KEYNAME)
+        source.quotable = mentions(source, VERSION_KEYNAME)
         raise
     return document_from_tree(source, tree, assumed)
 

@@ -17,7 +17,7 @@ from tosca_potentials.model.file_cache import FileCache, ParsedFile
 from tosca_potentials.model.namespaces import Module
 from tosca_potentials.source.files import Unreadable, files_below, recording_reads
 from tosca_potentials.source.locations import LocalFile, Location, Web, bundled, locate, scheme_of
-from tosca_potentials.source.packages import says
+from tosca_potentials.source.packages import mentions
 from tosca_potentials.source.profiles import BUNDLED_PROFILES, ProfileFinder
 from tosca_potentials.source.tree import Scalar
 
@@ -71,14 +71,14 @@ class ImportResolver:
         """False if a file is known not to hold a word. It is not parsed, nor counted among the files that were read."""
         try:
             with recording_reads():
-                return says(Source(location.name, self._files.read(location)), word)
+                return mentions(Source(location.name, self._files.read(location)), word)
         except Unreadable:
             return True
 
     def parse(self, location: Location, assumed: Dialect | None = None) -> ParsedFile:
         """Returns a file as parsed. `assumed` is its version if it states none. Raises Unreadable."""
         data = self.read(location)
-        if assumed is None or says(Source(location.name, data), "tosca_definitions_version"):
+        if assumed is None or mentions(Source(location.name, data), "tosca_definitions_version"):
             parsed = self._files.parse(location.name, data, None)
             if assumed is None or not parsed.lacks_version:
                 return parsed

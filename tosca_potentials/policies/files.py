@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from attrs import frozen
 
 from tosca_potentials.model.namespaces import Module
-from tosca_potentials.model.templates.entities import CountRule, NodeTemplate, Service
-from tosca_potentials.policies.selectors import Selector, TemplateIndex
+from tosca_potentials.model.templates.entities import CountRule, Service
+from tosca_potentials.policies.selectors import Selector, index_templates
 
 
 @frozen(eq=False)
@@ -23,11 +23,11 @@ class PolicyFiles:
     """The range that each of their Scale policies gives, with what it applies to."""
 
     @property
-    def scale_inner_templates(self) -> bool:
+    def may_scale_inner_templates(self) -> bool:
         """True if a Scale may apply inside a substitution."""
         return any(targets.types or any("/" in path for path in targets.paths) for targets, _ in self.scales)
 
-    def declare_input(self, name: str) -> bool:
+    def declares_input(self, name: str) -> bool:
         return any(name in service.inputs.definitions for service in self.services)
 
     def add_counts(self, service: Service) -> None:
@@ -36,9 +36,7 @@ class PolicyFiles:
             return
         # A service that is expanded to be looked at has its path in the names of its templates already.
         path = "" if service.name_prefix else service.nesting_path
-        index: TemplateIndex[NodeTemplate] = TemplateIndex()
-        for template in service.nodes.values():
-            index.add(template, template, path)
+        index = index_templates(service.nodes.values(), path)
         for targets, rule in self.scales:
             for template in index.covered(targets):
                 service.counts.setdefault(template, []).append(rule)

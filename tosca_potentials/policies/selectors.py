@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from typing import Generic, TypeVar
 
 from attrs import frozen
@@ -108,9 +108,17 @@ class TemplateIndex(Generic[Key]):
         return list(dict.fromkeys(keys))
 
     def _index_names(self) -> None:
-        """Files the new entries by their names, which most designs never need."""
+        """Adds the entries that are new since the last call to the indexes by name. Most designs never need those."""
         for key, template, path in self._entries[self._entries_with_names :]:
             for name in _names_of(template):
                 self._by_path.setdefault(path + name, []).append(key)
                 self._by_own_name.setdefault(name, []).append(key)
         self._entries_with_names = len(self._entries)
+
+
+def index_templates(templates: Iterable[NodeTemplate], path: str = "") -> TemplateIndex[NodeTemplate]:
+    """Returns an index of templates that share one nesting path, in which each is its own key."""
+    index: TemplateIndex[NodeTemplate] = TemplateIndex()
+    for template in templates:
+        index.add(template, template, path)
+    return index

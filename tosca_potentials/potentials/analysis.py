@@ -61,16 +61,23 @@ class Analysis:
     conventions: Conventions
 
     @property
+    def with_inventory(self) -> tuple[Analysis, ...]:
+        """This analysis, and then that of each file of the inventory."""
+        return self, *(self.context.inventory or ())
+
+    @property
     def has_rules(self) -> bool:
         """It, or its inventory, has a policy that a plan must keep."""
-        return any(file.rules.enforced for file in (self, *(self.context.inventory or ())))
+        return any(file.rules.enforced for file in self.with_inventory)
 
     def instance_counts(self, on_demand: bool | None = None) -> InstanceCounts:
         """Returns how many instances each template, or node of the inventory, may have.
 
         `on_demand` overrides the option that the file was loaded with.
         """
-        if self.context.on_demand if on_demand is None else on_demand:
+        if on_demand is None:
+            on_demand = self.context.on_demand
+        if on_demand:
             from tosca_potentials.potentials.reached_targets import requested_templates
 
             return InstanceCounts(requested_templates(self.matcher))
@@ -130,7 +137,7 @@ def _build(builder: ServiceBuilder, context: AnalysisContext, inputs: Mapping[st
     service.nesting_path = context.nesting_path
     is_placed = service.module is files.entry or service.prefix is not None or bool(context.nesting_path)
     own = {
-        name: value for name, value in inputs.items() if builder.declares_input(name) or not files.declare_input(name)
+        name: value for name, value in inputs.items() if builder.declares_input(name) or not files.declares_input(name)
     }
     return builder.build(own, context.show_inputs, context.leave_open, files.add_counts if is_placed else None)
 

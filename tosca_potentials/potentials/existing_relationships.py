@@ -9,11 +9,11 @@ from tosca_potentials.model.evaluation.evaluator import Evaluator
 from tosca_potentials.model.evaluation.subjects import CapabilityAt, NodeAt, RelationshipAt
 from tosca_potentials.model.templates.entities import Assignment, NodeTemplate, Service, TemplateRequirement
 from tosca_potentials.model.templates.instance_counts import InstanceCounts
+from tosca_potentials.policies.amounts import amount_of
 from tosca_potentials.potentials.filter_checks import allocated_amount
 from tosca_potentials.potentials.pools import TargetSet
 from tosca_potentials.source.tree import Node
-from tosca_potentials.values.data import Value
-from tosca_potentials.values.scalars import Amount, Quantity, exact
+from tosca_potentials.values.scalars import Amount
 from tosca_potentials.values.schemas import SCHEMAS
 
 
@@ -109,17 +109,11 @@ class ExistingRelationships:
                 capacity = capability.properties.definitions.get(name)
                 if capacity is None:
                     continue
-                amount = _amount_of(allocated_amount(self._evaluator, relationship, capacity, written))
+                amount = amount_of(allocated_amount(self._evaluator, relationship, capacity, written))
                 by_index = loads.setdefault((target.template, capability.name, name), {})
                 total = by_index.get(target.number, 0)
                 by_index[target.number] = None if total is None or amount is None else total + amount
         return loads
-
-
-def _amount_of(value: Value) -> Amount | None:
-    if isinstance(value, Quantity):
-        return value.amount
-    return exact(value) if isinstance(value, int | float) else None
 
 
 class _TargetTurns:

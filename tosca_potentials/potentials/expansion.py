@@ -17,7 +17,7 @@ from tosca_potentials.potentials.catalog import Offer
 from tosca_potentials.potentials.conditions import known
 from tosca_potentials.potentials.conventions import Conventions
 from tosca_potentials.potentials.graph import Graph
-from tosca_potentials.potentials.lookup import read_value
+from tosca_potentials.potentials.lookup import read_path
 from tosca_potentials.values.data import UNSET, Value, dependencies_of
 from tosca_potentials.values.expressions import Constant
 
@@ -49,7 +49,7 @@ def expand_offer(
     inputs: dict[str, Value] = {}
     assigned: dict[tuple[str, ...], Value] = {}
     for path, destination in mapped_properties(offer, node.template):
-        value = read_value(evaluator, node, "get_property", *path)
+        value = read_path(evaluator, node, "get_property", *path)
         if value is UNSET:
             continue
         if isinstance(destination, str):
@@ -57,7 +57,7 @@ def expand_offer(
         elif not dependencies_of(value):
             assigned[destination] = value
     files, nesting_path = offer.analysis.context.policy_files, ""
-    if files is not None and files.scale_inner_templates:
+    if files is not None and files.may_scale_inner_templates:
         nesting_path = name_prefix or f"{node.template.service.nesting_path}{node.template.name}/"
     conventions = graph.analysis.conventions.inside(node, evaluator) or offer.analysis.conventions
     values = tuple((destination, known(value)) for destination, value in (*inputs.items(), *assigned.items()))

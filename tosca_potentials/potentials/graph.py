@@ -35,11 +35,8 @@ if TYPE_CHECKING:
     from tosca_potentials.model.descriptions.records import PropertyDescription
     from tosca_potentials.model.descriptions.visible_types import VisibleTypes
     from tosca_potentials.model.templates.workflows import Workflow
-    from tosca_potentials.potentials.selection import Candidate
-
-if TYPE_CHECKING:
-    from tosca_potentials.model.templates.workflows import Workflow
     from tosca_potentials.potentials.ruled_out import StrictRules
+    from tosca_potentials.potentials.selection import Candidate
 
 
 @frozen

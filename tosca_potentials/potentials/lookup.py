@@ -9,7 +9,7 @@ from tosca_potentials.values.data import Value
 from tosca_potentials.values.expressions import Call
 
 
-def read_value(evaluator: Evaluator, subject: Subject, function: str, *steps: Value) -> Value:
+def read_path(evaluator: Evaluator, subject: Subject, function: str, *steps: Value) -> Value:
     """Returns what a function gives for the steps after SELF, or UNSET for a name that the subject lacks."""
     at = evaluator.service.module.document.syntax.at
     column = Column(function, ("SELF", *steps), at.source)

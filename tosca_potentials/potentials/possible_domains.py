@@ -17,7 +17,7 @@ from tosca_potentials.model.memo import Memo
 from tosca_potentials.model.templates.entities import NodeTemplate, Policy
 from tosca_potentials.policies.properties import declarations_of, read_property
 from tosca_potentials.policies.rules import DomainKind, Prefer, Reserve
-from tosca_potentials.potentials.hosting import PossibleHosts
+from tosca_potentials.potentials.hosting_chains import PossibleHosts
 from tosca_potentials.potentials.matcher import Matcher
 from tosca_potentials.potentials.pools import TargetSet
 from tosca_potentials.potentials.ruled_out import StrictRules

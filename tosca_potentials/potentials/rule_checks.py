@@ -14,10 +14,10 @@ from tosca_potentials.policies.amounts import amount_of
 from tosca_potentials.policies.properties import ambiguity_of, declarations_of, read_property
 from tosca_potentials.policies.reading import place_of
 from tosca_potentials.policies.rules import Budget, Cost, DomainRule, Rule, Via
-from tosca_potentials.policies.selectors import Selector, TemplateIndex
+from tosca_potentials.policies.selectors import Selector, TemplateIndex, index_templates
 from tosca_potentials.potentials.analysis import Analysis
 from tosca_potentials.potentials.catalog import Offer, substitutes_of
-from tosca_potentials.potentials.hosting import HostingChains
+from tosca_potentials.potentials.hosting_chains import HostingChains
 from tosca_potentials.values.data import UNSET, dependencies_of, describe
 from tosca_potentials.values.narrowing import as_strings
 
@@ -25,7 +25,7 @@ from tosca_potentials.values.narrowing import as_strings
 def check_rules_in_design(analysis: Analysis, offers: Sequence[Offer], findings: Findings) -> None:
     """Checks the `property` of each rule of a service, its inventory and its offers, and the inner templates it names."""
     outermost = _RuleChecker(analysis, offers, findings)
-    for file in (analysis, *(analysis.context.inventory or ())):
+    for file in analysis.with_inventory:
         for rule in file.rules.enforced:
             outermost.check(rule)
     for offer in offers:
@@ -88,10 +88,7 @@ class _RuleChecker:
 
     @cached_property
     def _index(self) -> TemplateIndex[NodeTemplate]:
-        index: TemplateIndex[NodeTemplate] = TemplateIndex()
-        for template in self._templates:
-            index.add(template, template)
-        return index
+        return index_templates(self._templates)
 
     @cached_property
     def _substituted(self) -> set[NodeTemplate]:

@@ -14,10 +14,10 @@ from tosca_potentials.model.templates.entities import Assignment, NodeTemplate, 
 from tosca_potentials.policies.properties import read_property
 from tosca_potentials.policies.rule_sets import RuleType
 from tosca_potentials.policies.rules import Prefer, Reserve, Via
-from tosca_potentials.policies.selectors import Selector, TemplateIndex
+from tosca_potentials.policies.selectors import Selector, index_templates
 from tosca_potentials.potentials.analysis import Analysis
 from tosca_potentials.potentials.catalog import Offer, substitutable_templates
-from tosca_potentials.potentials.hosting import HostingChains, follows
+from tosca_potentials.potentials.hosting_chains import HostingChains, follows
 from tosca_potentials.potentials.pools import TargetSet
 from tosca_potentials.values.data import UNSET, Value, dependencies_of
 
@@ -31,9 +31,7 @@ class StrictRules:
         self._chains: dict[Via, HostingChains] = {}
         self._may_reach: dict[Prefer, dict[NodeTemplate, bool]] = {}
         self._traits: dict[NodeTemplate, Value] = {}
-        self._templates: TemplateIndex[NodeTemplate] = TemplateIndex()
-        for template in chain(analysis.service.nodes.values(), analysis.matcher.inventory_nodes):
-            self._templates.add(template, template)
+        self._templates = index_templates(chain(analysis.service.nodes.values(), analysis.matcher.inventory_nodes))
         self.preferences_by_member = self._by_member(rule for rule in analysis.rules.of_type(Prefer) if rule.strict)
         self.reservations = analysis.rules.of_type(Reserve)
         # An inventory may admit the node that this service substitutes, and with it all that is inside.

@@ -12,7 +12,14 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import IO, TYPE_CHECKING
 
-from tosca_potentials.source.files import YAML_SUFFIXES, Unreadable, check_size, pieces_of, read_limited, record_read
+from tosca_potentials.source.files import (
+    YAML_SUFFIXES,
+    Unreadable,
+    check_size,
+    open_file,
+    pieces_of,
+    read_limited,
+)
 from tosca_potentials.source.locations import Location
 
 if TYPE_CHECKING:
@@ -70,14 +77,8 @@ class Folder(Archive):
         self._paths = {_composed(os.path.relpath(path, name).replace(os.sep, "/")): path for path in paths}
         self.members = self._paths
 
-    @contextmanager
-    def open(self, member: str) -> Iterator[IO[bytes]]:
-        try:
-            with open(self._real_path(member), "rb") as stream:
-                record_read(stream)
-                yield stream
-        except OSError as error:
-            raise Unreadable((error.strerror or str(error)).lower()) from None
+    def open(self, member: str) -> AbstractContextManager[IO[bytes]]:
+        return open_file(self._real_path(member))
 
     def size(self, member: str) -> int:
         return os.path.getsize(self._real_path(member))

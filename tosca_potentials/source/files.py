@@ -1,4 +1,4 @@
-"""Reads bytes within the limit of size, and records which files on disk were read."""
+"""Reads bytes within the limits of size, which hold for archives and URLs too, and records which files were read."""
 
 from __future__ import annotations
 
@@ -51,14 +51,22 @@ def pieces_of(stream: IO[bytes]) -> Iterator[bytes]:
         yield piece
 
 
-def read_file(path: str) -> bytes:
-    """The content of a file on disk. Raises Unreadable."""
+@contextmanager
+def open_file(path: str) -> Iterator[IO[bytes]]:
+    """Opens a file on disk, and records that it was read. Opening or reading it raises Unreadable."""
     try:
         with open(path, "rb") as stream:
             record_read(stream)
-            return read_limited(stream)
+            yield stream
     except OSError as error:
         raise Unreadable((error.strerror or str(error)).lower()) from None
+
+
+def read_file(path: str) -> bytes:
+    """The content of a file on disk. Raises Unreadable."""
+    try:
+        with open_file(path) as stream:
+            return read_limited(stream)
     except ValueError:
         raise Unreadable("that is not a possible file name") from None
 

@@ -10,7 +10,14 @@ from typing import TYPE_CHECKING
 from urllib.parse import unquote, urljoin, urlsplit
 
 from tosca_potentials.diagnostics.wording import without_credentials
-from tosca_potentials.source.files import YAML_SUFFIXES, Unreadable, pieces_of, read_file, record_read, recording_reads
+from tosca_potentials.source.files import (
+    YAML_SUFFIXES,
+    Unreadable,
+    open_file,
+    pieces_of,
+    read_file,
+    recording_reads,
+)
 
 if TYPE_CHECKING:
     from tosca_potentials.source.url_cache import Download
@@ -105,12 +112,8 @@ class LocalFile(Location):
         return os.path.isdir(self.key)
 
     def pieces(self) -> Iterator[bytes]:
-        try:
-            with open(self.name, "rb") as stream:
-                record_read(stream)
-                yield from pieces_of(stream)
-        except OSError as error:
-            raise Unreadable((error.strerror or str(error)).lower()) from None
+        with open_file(self.name) as stream:
+            yield from pieces_of(stream)
 
     def size(self) -> int:
         return os.path.getsize(self.key) if self.exists() else 0

@@ -81,7 +81,7 @@ def read_source(location: Location) -> Source:
         raise FindingError("unreadable-file", Span(Source(location.name)), f"cannot read the file: {error}") from None
 
 
-def says(source: Source, word: str) -> bool:
+def mentions(source: Source, word: str) -> bool:
     """Whether the file holds an ASCII word, in any encoding of YAML, without parsing it."""
     # Without its last zero byte, the word in little-endian UTF-16 is also found in big-endian.
     return word.encode() in source.data or word.encode("utf-16-le").removesuffix(b"\0") in source.data
@@ -253,7 +253,7 @@ def _only_file_at_root(top: Member) -> Member:
     """The entry of a CSAR whose TOSCA.meta, if it has one, names none. Other YAML than TOSCA may lie beside it."""
     files = [file for file in top.yaml_files() if "/" not in file.path]
     if len(files) > 1:
-        files = [file for file in files if says(read_source(file), "tosca_definitions_version")] or files
+        files = [file for file in files if mentions(read_source(file), "tosca_definitions_version")] or files
     if len(files) != 1:
         place = f"its only folder, '{top.root}'," if top.root else "its root"
         found = quoted_list(file.path for file in files) or "no YAML file"

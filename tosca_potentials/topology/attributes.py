@@ -8,7 +8,7 @@ from typing import Protocol
 from tosca_potentials.model.evaluation.evaluator import Evaluator
 from tosca_potentials.model.evaluation.subjects import CapabilityAt, RelationshipAt
 from tosca_potentials.model.templates.entities import ValueMapping
-from tosca_potentials.potentials.lookup import read_value
+from tosca_potentials.potentials.lookup import read_path
 from tosca_potentials.topology.bound_records import BoundInstance, BoundRelationship, BoundService
 from tosca_potentials.topology.state import (
     StateHolder,
@@ -126,7 +126,7 @@ class Attributes(Mapping[str, Value]):
             return UNSET
         template_name, *steps = mapping.inner
         instances = inner.templates[service.nodes[template_name]].instances
-        return read_value(evaluator, instances[0].at, "get_attribute", *steps) if instances else UNSET
+        return read_path(evaluator, instances[0].at, "get_attribute", *steps) if instances else UNSET
 
 
 def _identity(holder: StateHolder, name: str) -> str | None:

@@ -57,6 +57,10 @@ class BoundPlan:
         for service in self.services:
             yield from service.instances()
 
+    def all_instances(self) -> list[BoundInstance]:
+        """Returns the planned instances, and then the existing ones that have been named so far."""
+        return [*self.planned_instances(), *self.inventory.instances.values()]
+
     def planned_relationships(self) -> Iterator[BoundRelationship]:
         """Yields the relationships that start from those instances."""
         for service in self.services:

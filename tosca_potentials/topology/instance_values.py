@@ -15,9 +15,7 @@ from tosca_potentials.potentials.graph import Graph
 from tosca_potentials.topology.binding import bind_plan
 from tosca_potentials.topology.bound_records import BoundInstance
 from tosca_potentials.topology.plans import Instance, Plan
-from tosca_potentials.values.data import UNSET, DependencyKind, FrozenMap, Value, dependencies_of
-
-_KNOWN_FROM_A_PLAN = (DependencyKind.INDEX, DependencyKind.CHOICE, DependencyKind.SELECTION, DependencyKind.ALLOCATION)
+from tosca_potentials.values.data import DECIDED_BY_A_PLAN, UNSET, FrozenMap, Value, dependencies_of
 
 
 def with_instance_values(graph: Graph, plan: Plan, findings: Findings) -> Plan:
@@ -57,7 +55,7 @@ def _open_names(values: Values) -> list[str]:
     return [
         name
         for name in values.computed
-        if any(dependency.kind in _KNOWN_FROM_A_PLAN for dependency in dependencies_of(values.resolved.get(name)))
+        if any(dependency.kind in DECIDED_BY_A_PLAN for dependency in dependencies_of(values.resolved.get(name)))
     ]
 
 

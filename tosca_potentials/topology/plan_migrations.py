@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from tosca_potentials.topology.plans import PLAN_SHAPE
-from tosca_potentials.topology.shapes import Data, Mark
+from tosca_potentials.topology.shapes import Data, FieldMark
 
 
 def _from_version_1(data: dict[str, Data]) -> dict[str, Data]:
     """Notes that the objective follows the old rules. A key of another tool that version 2 uses gets `x-` in front."""
-    new_keys = {name for name, field in PLAN_SHAPE.fields.items() if Mark.SINCE_VERSION_2 in field.marks}
+    new_keys = {name for name, field in PLAN_SHAPE.fields.items() if FieldMark.SINCE_VERSION_2 in field.marks}
     migrated = {}
     for key, value in data.items():
         if key in new_keys:

@@ -14,8 +14,8 @@ from tosca_potentials.potentials.graph import Graph
 from tosca_potentials.topology.instance_ids import InstanceId, outer_name
 from tosca_potentials.topology.shapes import (
     Data,
+    FieldMark,
     MapShape,
-    Mark,
     PairShape,
     RecordShape,
     SectionsShape,
@@ -35,7 +35,7 @@ OBJECTIVES = ("preference", "broken_rules", "moves", "cost", "instances")
 _EMPTY: Mapping[str, Any] = FrozenMap()
 
 AnyValue = Annotated[Value, StoredShape()]
-OtherKeys = Annotated[Mapping[str, Value], Mark.OTHER_KEYS]
+OtherKeys = Annotated[Mapping[str, Value], FieldMark.OTHER_KEYS]
 OperationOutputs = Mapping[str, Mapping[str, AnyValue]]
 CapabilityValues = Annotated[Mapping[str, Mapping[str, Value]], SectionsShape("attributes", "properties")]
 
@@ -44,12 +44,12 @@ CapabilityValues = Annotated[Mapping[str, Mapping[str, Value]], SectionsShape("a
 class Instance:
     """One instance of a node template."""
 
-    name: Annotated[str, Mark.NOT_STORED]
+    name: Annotated[str, FieldMark.NOT_STORED]
     template: str
     """For an instance inside a substituted one, such as `db_0/primary_0`, this is `db/primary`."""
     index: int
     """By default, the number that ends the name."""
-    attributes: Annotated[Mapping[str, AnyValue], Mark.ALWAYS] = field(default=_EMPTY, converter=frozen_map)
+    attributes: Annotated[Mapping[str, AnyValue], FieldMark.ALWAYS] = field(default=_EMPTY, converter=frozen_map)
     """Run-time state, which the orchestrator fills in."""
     capabilities: Mapping[str, CapabilityValues] = field(default=_EMPTY, converter=frozen_map)
     """For each capability, `attributes` and `properties` in the same sense as the instance's own."""
@@ -103,9 +103,9 @@ class Relationship:
     source: str
     requirement: str
     target: str
-    capability: Annotated[str, Mark.ALWAYS] = ""
+    capability: Annotated[str, FieldMark.ALWAYS] = ""
     """A topology from another tool need not say."""
-    type: Annotated[str | None, Mark.ALWAYS] = None
+    type: Annotated[str | None, FieldMark.ALWAYS] = None
     assignment: int | None = None
     """Which of the requirement's assignments it is made for. A topology from another tool need not say."""
     implicit: bool = False
@@ -152,9 +152,9 @@ class Changes:
 
     NOUN: ClassVar = "the changes"
 
-    created: Annotated[tuple[str, ...], Mark.ALWAYS] = ()
-    removed: Annotated[tuple[str, ...], Mark.ALWAYS] = ()
-    moved: Annotated[tuple[Move, ...], Mark.ALWAYS] = ()
+    created: Annotated[tuple[str, ...], FieldMark.ALWAYS] = ()
+    removed: Annotated[tuple[str, ...], FieldMark.ALWAYS] = ()
+    moved: Annotated[tuple[Move, ...], FieldMark.ALWAYS] = ()
 
 
 @frozen
@@ -167,8 +167,8 @@ class Load:
     capability: str
     property: str | None
     """Null for the capability's `occurrences`."""
-    used: Annotated[AnyValue, Mark.ALWAYS] = None
-    total: Annotated[AnyValue, Mark.ALWAYS] = None
+    used: Annotated[AnyValue, FieldMark.ALWAYS] = None
+    total: Annotated[AnyValue, FieldMark.ALWAYS] = None
 
 
 @frozen
@@ -179,7 +179,7 @@ class Unmade:
 
     instance: str
     requirement: str
-    count: Annotated[int, Mark.ALWAYS] = 1
+    count: Annotated[int, FieldMark.ALWAYS] = 1
 
 
 @frozen
@@ -189,7 +189,7 @@ class Unplaced:
     NOUN: ClassVar = "an unplaced instance"
 
     instance: str
-    reason: Annotated[str, Mark.ALWAYS] = ""
+    reason: Annotated[str, FieldMark.ALWAYS] = ""
 
 
 @frozen
@@ -225,53 +225,53 @@ class Plan:
     instances: Annotated[Mapping[str, Instance], _InstancesShape()] = field(converter=frozen_map)
     relationships: tuple[Relationship, ...]
     status: Status | None = None
-    objective: Annotated[Mapping[str, float], Mark.ALWAYS] = field(default=_EMPTY, converter=frozen_map)
+    objective: Annotated[Mapping[str, float], FieldMark.ALWAYS] = field(default=_EMPTY, converter=frozen_map)
     bounds: Mapping[str, float] = field(default=_EMPTY, converter=frozen_map)
     """The best known lower bounds, where the plan is not proven best."""
-    scored_by_version: Annotated[int, Mark.SINCE_VERSION_2] = VERSION
+    scored_by_version: Annotated[int, FieldMark.SINCE_VERSION_2] = VERSION
     """The version of the format by whose rules `objective` and `bounds` were worked out."""
     cut_short: bool = False
     """The time limit or an interrupt ended the search, so another run may give another plan."""
-    on_demand: Annotated[bool, Mark.ALWAYS] = False
-    minimised_first: Annotated[tuple[str, ...], Mark.SINCE_VERSION_2] = ()
+    on_demand: Annotated[bool, FieldMark.ALWAYS] = False
+    minimised_first: Annotated[tuple[str, ...], FieldMark.SINCE_VERSION_2] = ()
     """The criteria that were put before the others."""
-    flavour: Annotated[str | None, Mark.SINCE_VERSION_2] = None
+    flavour: Annotated[str | None, FieldMark.SINCE_VERSION_2] = None
     """The ETSI deployment flavour that was planned."""
-    level: Annotated[str | None, Mark.SINCE_VERSION_2] = None
+    level: Annotated[str | None, FieldMark.SINCE_VERSION_2] = None
     """The ETSI instantiation level that was planned."""
-    scale: Annotated[Mapping[str, int], Mark.SINCE_VERSION_2] = field(default=_EMPTY, converter=frozen_map)
+    scale: Annotated[Mapping[str, int], FieldMark.SINCE_VERSION_2] = field(default=_EMPTY, converter=frozen_map)
     """The scale level of each ETSI aspect."""
-    excluded: Annotated[tuple[str, ...], Mark.ALWAYS] = ()
+    excluded: Annotated[tuple[str, ...], FieldMark.ALWAYS] = ()
     """The instances and templates that are taken out until they are restored."""
-    counts: Annotated[Mapping[str, int], Mark.ALWAYS] = field(default=_EMPTY, converter=frozen_map)
+    counts: Annotated[Mapping[str, int], FieldMark.ALWAYS] = field(default=_EMPTY, converter=frozen_map)
     """The number of instances of each template, also where there are none."""
-    totals: Annotated[Totals | None, Mark.SINCE_VERSION_2] = None
-    stages: Annotated[tuple[tuple[str, ...], ...], Mark.ALWAYS] = ()
+    totals: Annotated[Totals | None, FieldMark.SINCE_VERSION_2] = None
+    stages: Annotated[tuple[tuple[str, ...], ...], FieldMark.ALWAYS] = ()
     """The order of deployment: targets before their sources."""
-    loads: Annotated[tuple[Load, ...], Mark.ALWAYS] = ()
-    open: Annotated[tuple[Annotated[tuple[str, str], PairShape("instance", "requirement")], ...], Mark.ALWAYS] = ()
+    loads: Annotated[tuple[Load, ...], FieldMark.ALWAYS] = ()
+    open: Annotated[tuple[Annotated[tuple[str, str], PairShape("instance", "requirement")], ...], FieldMark.ALWAYS] = ()
     """Instances and their requirements that someone else is to fill."""
-    unmade: Annotated[tuple[Unmade, ...], Mark.ALWAYS, Mark.SINCE_VERSION_2] = ()
+    unmade: Annotated[tuple[Unmade, ...], FieldMark.ALWAYS, FieldMark.SINCE_VERSION_2] = ()
     """The optional relationships that are left out."""
-    unplaced: Annotated[tuple[Unplaced, ...], Mark.SINCE_VERSION_2] = ()
+    unplaced: Annotated[tuple[Unplaced, ...], FieldMark.SINCE_VERSION_2] = ()
     """The instances that a partial plan leaves out."""
-    needs: Annotated[tuple[Annotated[tuple[str, str], PairShape("policy", "need")], ...], Mark.ALWAYS] = ()
+    needs: Annotated[tuple[Annotated[tuple[str, str], PairShape("policy", "need")], ...], FieldMark.ALWAYS] = ()
     """Policies whose members have no hosts, and what each will need, such as "2 different nfvi_node"."""
-    not_enforced: Annotated[tuple[str, ...], Mark.ALWAYS] = ()
+    not_enforced: Annotated[tuple[str, ...], FieldMark.ALWAYS] = ()
     """The policies of types that the planner does not know."""
-    conflict: Annotated[tuple[ConflictEntry, ...], Mark.ALWAYS] = ()
-    conflict_is_minimal: Annotated[bool, Mark.ALWAYS] = True
+    conflict: Annotated[tuple[ConflictEntry, ...], FieldMark.ALWAYS] = ()
+    conflict_is_minimal: Annotated[bool, FieldMark.ALWAYS] = True
     changes: Changes | None = None
-    rank: Annotated[int, Mark.SINCE_VERSION_2] = 1
+    rank: Annotated[int, FieldMark.SINCE_VERSION_2] = 1
     """Its place among the plans that were found, if another than the best was picked."""
-    runners_up: Annotated[tuple["Plan", ...], Mark.SINCE_VERSION_2] = ()
+    runners_up: Annotated[tuple["Plan", ...], FieldMark.SINCE_VERSION_2] = ()
     """The other plans that were found, best first."""
     other_keys: OtherKeys = field(default=_EMPTY, converter=frozen_map)
     """The keys that other tools have added."""
-    diagnostics: Annotated[tuple[Diagnostic, ...], Mark.NOT_STORED] = field(default=(), eq=False)
-    graph: Annotated[Graph | None, Mark.NOT_STORED] = field(default=None, eq=False, repr=False)
+    diagnostics: Annotated[tuple[Diagnostic, ...], FieldMark.NOT_STORED] = field(default=(), eq=False)
+    graph: Annotated[Graph | None, FieldMark.NOT_STORED] = field(default=None, eq=False, repr=False)
     """The design that it was planned from. None for a plan that was read from a file."""
-    at: Annotated[DataSpan | None, Mark.NOT_STORED] = field(default=None, eq=False, repr=False)
+    at: Annotated[DataSpan | None, FieldMark.NOT_STORED] = field(default=None, eq=False, repr=False)
     """The file that it was read from."""
 
     @property

@@ -16,6 +16,7 @@ import attrs
 
 from tosca_potentials.diagnostics.suggestions import closest, did_you_mean
 from tosca_potentials.diagnostics.wording import quoted_list
+from tosca_potentials.source.yaml_tree import MAX_DEPTH
 from tosca_potentials.values.data import FrozenMap, Value, WrittenFloat, to_plain
 
 Data = Any
@@ -24,7 +25,6 @@ JsonSchema = dict[str, Data]
 Refer = Callable[["RecordShape"], JsonSchema]
 """Gives the schema that refers to a record's."""
 
-_MAX_DEPTH = 200
 _NEVER = object()
 """No field has this value."""
 _NOUNS = {
@@ -39,7 +39,7 @@ _NOUNS = {
 }
 
 
-class Mark(Enum):
+class FieldMark(Enum):
     """What an annotation may say of a field, beside its type."""
 
     ALWAYS = "written even when it has its default"
@@ -71,7 +71,7 @@ class StoredShape:
 
     def read(self, data: Data, label: str) -> Any:
         """Returns the value that the data stands for. Raises ShapeError, whose message calls the data `label`."""
-        return _frozen(data, _MAX_DEPTH)
+        return _frozen(data, MAX_DEPTH)
 
     def write(self, value: Any) -> Data:
         """Returns the data that stands for the value."""
@@ -87,7 +87,7 @@ def _frozen(data: Data, levels: int) -> Value:
         scalar: Value = data
         return scalar
     if levels == 0:
-        raise ShapeError(f"the nesting is deeper than {_MAX_DEPTH} levels", code="limit-exceeded")
+        raise ShapeError(f"the nesting is deeper than {MAX_DEPTH} levels", code="limit-exceeded")
     if isinstance(data, list):
         return tuple([_frozen(item, levels - 1) for item in data])
     return FrozenMap({key: _frozen(item, levels - 1) for key, item in data.items()})
@@ -254,7 +254,7 @@ class StoredField:
     name: str
     shape: StoredShape
     default: object
-    marks: frozenset[Mark]
+    marks: frozenset[FieldMark]
     is_nullable: bool
 
     @property
@@ -277,7 +277,7 @@ class RecordShape(StoredShape):
         fields = {}
         for attribute in attrs.fields(self.record_class):
             marks = _marks_of(attribute.type)
-            if not marks & {Mark.NOT_STORED, Mark.OTHER_KEYS}:
+            if not marks & {FieldMark.NOT_STORED, FieldMark.OTHER_KEYS}:
                 shape, is_nullable = shape_of(attribute.type, self), attribute.default is None
                 is_nullable = is_nullable or NoneType in get_args(attribute.type)
                 fields[attribute.name] = StoredField(attribute.name, shape, attribute.default, marks, is_nullable)
@@ -285,7 +285,9 @@ class RecordShape(StoredShape):
 
     @cached_property
     def _other_keys_field(self) -> str | None:
-        names = (field.name for field in attrs.fields(self.record_class) if Mark.OTHER_KEYS in _marks_of(field.type))
+        names = (
+            field.name for field in attrs.fields(self.record_class) if FieldMark.OTHER_KEYS in _marks_of(field.type)
+        )
         return next(names, None)
 
     @cached_property
@@ -329,11 +331,11 @@ class RecordShape(StoredShape):
         return arguments
 
     def _keep_other_key(self, key: str, data: Data, arguments: dict[str, Any]) -> None:
-        fields = (field for field in self.fields.values() if Mark.SINCE_VERSION_2 not in field.marks)
+        fields = (field for field in self.fields.values() if FieldMark.SINCE_VERSION_2 not in field.marks)
         _refuse_misspelling(key, tuple(field.name for field in fields if field.name not in data))
         if self._other_keys_field is not None:
             kept = arguments.get(self._other_keys_field, {})
-            arguments[self._other_keys_field] = FrozenMap({**kept, key: _frozen(data[key], _MAX_DEPTH)})
+            arguments[self._other_keys_field] = FrozenMap({**kept, key: _frozen(data[key], MAX_DEPTH)})
 
     @cached_property
     def _writers(self) -> list[tuple[str, object, Callable[[Any], Data] | None]]:
@@ -341,7 +343,7 @@ class RecordShape(StoredShape):
         return [
             (
                 name,
-                _NEVER if field.is_required or Mark.ALWAYS in field.marks else field.default,
+                _NEVER if field.is_required or FieldMark.ALWAYS in field.marks else field.default,
                 None if type(field.shape) is ScalarShape else field.shape.write,
             )
             for name, field in self.fields.items()
@@ -370,10 +372,10 @@ class RecordShape(StoredShape):
         return {"type": "object", "required": self._required, "properties": properties}
 
 
-def _marks_of(annotation: object) -> frozenset[Mark]:
+def _marks_of(annotation: object) -> frozenset[FieldMark]:
     if get_origin(annotation) is not Annotated:
         return frozenset()
-    return frozenset(part for part in get_args(annotation) if isinstance(part, Mark))
+    return frozenset(part for part in get_args(annotation) if isinstance(part, FieldMark))
 
 
 def shape_of(annotation: Any, record: RecordShape) -> StoredShape:

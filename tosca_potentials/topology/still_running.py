@@ -13,7 +13,7 @@ def still_running(previous: BoundPlan, excluded: Collection[str]) -> set[str]:
 
     An instance stands on its hosts, on the node that it has selected, and on the substituted instance that it is inside.
     """
-    instances = [*previous.planned_instances(), *previous.inventory.instances.values()]
+    instances = previous.all_instances()
     guests: dict[BoundInstance, list[BoundInstance]] = {}
     for instance in instances:
         for support in _supports(instance):

@@ -23,7 +23,7 @@ from tosca_potentials.model.file_paths import FilePaths
 from tosca_potentials.model.templates.entities import Group, NodeTemplate, RelationshipTemplate
 from tosca_potentials.policies.amounts import amount_of
 from tosca_potentials.potentials.expansion import Destination, OuterPath, mapped_properties
-from tosca_potentials.potentials.lookup import read_value
+from tosca_potentials.potentials.lookup import read_path
 from tosca_potentials.potentials.wishes import wishes_of
 from tosca_potentials.topology.attributes import Attributes, StatefulPlan
 from tosca_potentials.topology.bound_records import BoundInstance, BoundRelationship, BoundService
@@ -117,7 +117,7 @@ class TopologyWiring(Wiring):
             topology, relationships = self._topology, self._relationships_into(capability)
             if relationships is None:
                 return None
-            capacity = read_value(topology.evaluator(self._service), capability, "get_property", name)
+            capacity = read_path(topology.evaluator(self._service), capability, "get_property", name)
             self._allocated[capability, name] = sum(
                 amount_of(topology.allocation(relationship).get(name, 0), capacity) or 0
                 for relationship in relationships
@@ -260,7 +260,7 @@ class TopologyEvaluator(Evaluator):
             path = self._open_mappings.get((subject.template.name, name)) if is_property else None
         if owner is None or path is None:
             return UNSET
-        return read_value(self._topology.evaluator(owner.service), owner.at, "get_property", *path)
+        return read_path(self._topology.evaluator(owner.service), owner.at, "get_property", *path)
 
     def _function_result(self, subject: Subject, values: Values, name: str) -> Value:
         """Reads a property that a custom function gives. The function is called once, as its next answer may differ."""

@@ -14,7 +14,7 @@ from tosca_potentials.diagnostics.spans import Source, Span
 from tosca_potentials.source.parsing import parse
 from tosca_potentials.source.tree import Map, Node, Scalar, Seq
 from tosca_potentials.source.yaml_tree import MAX_DEPTH
-from tosca_potentials.values.data import FrozenMap, Value, WrittenFloat
+from tosca_potentials.values.data import WrittenFloat
 from tosca_potentials.values.expressions import literal
 
 DataPath = tuple[str | int, ...]
@@ -67,10 +67,6 @@ class DataSpan(Span):
     def inside(self, *steps: str | int) -> DataSpan:
         """Returns the span of a part of this value."""
         return DataSpan(self.document, self.path + steps)
-
-    def value(self, data: Any) -> Value:
-        """Returns the data that is written here as an immutable value. Raises FindingError."""
-        return _frozen(data, MAX_DEPTH, self)
 
 
 def read_data_file(source: Source) -> DataFile:
@@ -219,15 +215,3 @@ def _plain(node: Node) -> Any:
         return [_plain(item) for item in node.items]
     assert isinstance(node, Scalar)
     return literal(node)
-
-
-def _frozen(data: Any, levels: int, at: Span) -> Value:
-    """Turns lists into tuples and dictionaries into FrozenMaps, down to so many levels."""
-    if not isinstance(data, dict | list):
-        single: Value = data
-        return single
-    if not levels:
-        raise FindingError("limit-exceeded", at, f"the nesting is deeper than {MAX_DEPTH} levels")
-    if isinstance(data, list):
-        return tuple([_frozen(item, levels - 1, at) for item in data])
-    return FrozenMap({key: _frozen(item, levels - 1, at) for key, item in data.items()})

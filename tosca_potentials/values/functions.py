@@ -10,11 +10,11 @@ from attrs import frozen
 from tosca_potentials.diagnostics.findings import Findings
 from tosca_potentials.diagnostics.spans import Span
 from tosca_potentials.diagnostics.suggestions import closest
-from tosca_potentials.values import arithmetic, collection_functions
-from tosca_potentials.values.collection_functions import string_argument
+from tosca_potentials.values import arithmetic, strings_and_collections
 from tosca_potentials.values.comparison import ORDERS, equal, in_range, ordered, wrong_family
 from tosca_potentials.values.data import Value, to_plain
 from tosca_potentials.values.patterns import fits_json_schema, matches
+from tosca_potentials.values.strings_and_collections import string_argument
 
 ARITHMETIC = ("sum", "difference", "product", "quotient", "remainder")
 COMPARISONS = ("equal", "valid_values", "in_range", *ORDERS)
@@ -75,24 +75,24 @@ FUNCTIONS: dict[str, BuiltinFunction] = {
     "equal": _test(equal),
     **{name: _test(partial(ordered, name)) for name in ORDERS},
     "in_range": _test(in_range),
-    "valid_values": _test(collection_functions.valid_values),
+    "valid_values": _test(strings_and_collections.valid_values),
     "matches": _test(_matches),
     "schema": _test(_fits_schema),
-    "has_prefix": _test(collection_functions.has_prefix),
-    "has_suffix": _test(collection_functions.has_suffix),
-    "contains": _test(collection_functions.contains),
-    "has_entry": _test(collection_functions.has_entry),
-    "has_key": _test(collection_functions.has_key),
-    "has_all_entries": _test(collection_functions.has_all_entries),
-    "has_all_keys": _test(collection_functions.has_all_keys),
-    "has_any_entry": _test(collection_functions.has_any_entry),
-    "has_any_key": _test(collection_functions.has_any_key),
-    "length": BuiltinFunction(_ONE, "integer", collection_functions.length),
-    "concat": BuiltinFunction(_ONE_OR_MORE, "any", collection_functions.concat),
-    "join": BuiltinFunction(Arity(1, 2), "string", collection_functions.join),
-    "token": BuiltinFunction(Arity(3, 3), "string", collection_functions.token),
-    "union": BuiltinFunction(_ONE_OR_MORE, "list", collection_functions.union),
-    "intersection": BuiltinFunction(_ONE_OR_MORE, "list", collection_functions.intersection),
+    "has_prefix": _test(strings_and_collections.has_prefix),
+    "has_suffix": _test(strings_and_collections.has_suffix),
+    "contains": _test(strings_and_collections.contains),
+    "has_entry": _test(strings_and_collections.has_entry),
+    "has_key": _test(strings_and_collections.has_key),
+    "has_all_entries": _test(strings_and_collections.has_all_entries),
+    "has_all_keys": _test(strings_and_collections.has_all_keys),
+    "has_any_entry": _test(strings_and_collections.has_any_entry),
+    "has_any_key": _test(strings_and_collections.has_any_key),
+    "length": BuiltinFunction(_ONE, "integer", strings_and_collections.length),
+    "concat": BuiltinFunction(_ONE_OR_MORE, "any", strings_and_collections.concat),
+    "join": BuiltinFunction(Arity(1, 2), "string", strings_and_collections.join),
+    "token": BuiltinFunction(Arity(3, 3), "string", strings_and_collections.token),
+    "union": BuiltinFunction(_ONE_OR_MORE, "list", strings_and_collections.union),
+    "intersection": BuiltinFunction(_ONE_OR_MORE, "list", strings_and_collections.intersection),
     "sum": BuiltinFunction(_ONE_OR_MORE, "any", arithmetic.add),
     "difference": BuiltinFunction(_TWO, "any", arithmetic.subtract),
     "product": BuiltinFunction(_ONE_OR_MORE, "any", arithmetic.multiply),

@@ -10,7 +10,7 @@ _MOST_BYTES = 16 * 2**20
 _MOST_LEVELS = 400
 
 
-def check_size(size: int) -> None:
+def check_result_size(size: int) -> None:
     """Raises OverLimit if a result of so many bytes is too large."""
     if size > _MOST_BYTES:
         raise OverLimit(f"the result is larger than the limit of {_MOST_BYTES >> 20} MiB")
@@ -22,7 +22,7 @@ def check_result(value: Value) -> None:
     Values that each hold the one before twice grow exponentially, although no function builds anything large.
     """
     if isinstance(value, tuple | dict):
-        check_size(_written_size(value, 0, {}))
+        check_result_size(_written_size(value, 0, {}))
 
 
 def _written_size(value: Value, depth: int, size_by_id: dict[int, int]) -> int:

@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 
 from tosca_potentials.model.templates.entities import Assignment
 from tosca_potentials.policies.rules import Via
-from tosca_potentials.potentials.hosting import follows
+from tosca_potentials.potentials.hosting_chains import follows
 from tosca_potentials.topology.bound_records import BoundInstance, BoundRelationship
 
 Result = TypeVar("Result")

@@ -29,15 +29,21 @@ class PlanUsage:
 
 def plan_usage(plan: Plan) -> PlanUsage:
     users: dict[str, list[ListItem]] = {}
-    for link in plan.relationships:
-        item = list_item(instance_link(link.source), faint(f" {link.requirement}"), allocation_text(link.allocation))
-        users.setdefault(link.target, []).append(item)
-    stated = {(link.source, link.requirement, link.target) for link in plan.relationships}
-    for link in _existing_relationships(plan):
-        if (link.source, link.requirement, link.target) not in stated:
-            remark = faint(f" {link.requirement}, in the inventory")
-            item = list_item(instance_link(link.source), remark, allocation_text(link.allocation))
-            users.setdefault(link.target, []).append(item)
+    for relationship in plan.relationships:
+        item = list_item(
+            instance_link(relationship.source),
+            faint(f" {relationship.requirement}"),
+            allocation_text(relationship.allocation),
+        )
+        users.setdefault(relationship.target, []).append(item)
+    stated = {
+        (relationship.source, relationship.requirement, relationship.target) for relationship in plan.relationships
+    }
+    for relationship in _existing_relationships(plan):
+        if (relationship.source, relationship.requirement, relationship.target) not in stated:
+            remark = faint(f" {relationship.requirement}, in the inventory")
+            item = list_item(instance_link(relationship.source), remark, allocation_text(relationship.allocation))
+            users.setdefault(relationship.target, []).append(item)
     costs = audit(plan.graph, plan).costs if plan.graph and plan.instances and has_prices(plan.graph) else {}
     return PlanUsage(costs, users)
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 from tosca_potentials.export.page.content import ListItem, faint, list_item, place, template_link
 from tosca_potentials.export.page.credentials import CredentialFilter
-from tosca_potentials.export.value_text import flow_text
+from tosca_potentials.export.value_text import data_text
 from tosca_potentials.export.wording import short_type_name, shortened
 from tosca_potentials.model.templates.entities import NodeTemplate, Policy
-from tosca_potentials.policies.selectors import TemplateIndex
+from tosca_potentials.policies.selectors import index_templates
 from tosca_potentials.potentials.graph import Graph, Node
 from tosca_potentials.potentials.inner_graphs import OpenedGraph
 from tosca_potentials.values.data import to_plain
@@ -22,11 +22,9 @@ def members_by_policy(graph: Graph) -> dict[Policy, list[NodeTemplate]]:
 
     These are the policies of the service, its inventory, the files of policies, and any substitutions that are opened.
     """
-    index = TemplateIndex[NodeTemplate]()
-    for node in graph.nodes.values():
-        index.add(node.template, node.template)
+    index = index_templates(node.template for node in graph.nodes.values())
     members: dict[Policy, list[NodeTemplate]] = {}
-    for analysis in (graph.analysis, *(graph.analysis.context.inventory or ())):
+    for analysis in graph.analysis.with_inventory:
         members |= {policy: list(policy.nodes) for policy in analysis.service.policies}
         members |= {rule.policy: index.covered(rule.members) for rule in analysis.rules.enforced}
     if isinstance(graph, OpenedGraph):
@@ -70,6 +68,6 @@ class PolicyItems:
         text = short_type_name(policy.type.name)
         if written:
             text += (
-                f" {shortened(flow_text(self._credentials.hide(written, is_computed=True)), _MAX_PROPERTIES_LENGTH)}"
+                f" {shortened(data_text(self._credentials.hide(written, is_computed=True)), _MAX_PROPERTIES_LENGTH)}"
             )
         return list_item(policy.name, faint(f" {text} "), place(policy.at))

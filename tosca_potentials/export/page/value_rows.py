@@ -6,7 +6,7 @@ from collections.abc import Container, Iterator, Mapping
 
 from tosca_potentials.export.page.content import Row
 from tosca_potentials.export.page.credentials import HIDDEN, CredentialFilter
-from tosca_potentials.export.value_text import flow_text
+from tosca_potentials.export.value_text import data_text
 from tosca_potentials.export.wording import shortened
 from tosca_potentials.model.assigned_values import Values
 from tosca_potentials.values.data import Value, to_plain
@@ -45,4 +45,4 @@ def _nested_rows(name: str, data: object, indent: str) -> Iterator[Row]:
 
 
 def _text(data: object) -> str:
-    return shortened(data if isinstance(data, str) else flow_text(data), _MAX_VALUE_LENGTH)
+    return shortened(data if isinstance(data, str) else data_text(data), _MAX_VALUE_LENGTH)

@@ -8,7 +8,7 @@ from attrs import Factory, define, frozen
 
 from tosca_potentials.export import plan_wording
 from tosca_potentials.export.instance_groups import (
-    InstanceGroup,
+    FoldedInstances,
     all_groups,
     by_contents,
     count_groups,
@@ -52,7 +52,7 @@ class PlanPictures:
     def _type_or_template(self, instance: str) -> str:
         return self.view.type_of(instance) or self.view.template_of(instance)
 
-    def _picture(self, groups: list[InstanceGroup], folding: Folding[str]) -> Picture:
+    def _picture(self, groups: list[FoldedInstances], folding: Folding[str]) -> Picture:
         view, graph = self.view, self.view.plan.graph
         notes = _caption_lines(view.whole_plan)
         if view.focus:
@@ -128,11 +128,11 @@ class _PlanBoxBuilder:
             ends[name] = LineEnd(box_id, f"{box_id}c{len(ends)}")
         return ends[name]
 
-    def boxes(self, groups: Iterable[InstanceGroup], hosts: int) -> list[Box]:
+    def boxes(self, groups: Iterable[FoldedInstances], hosts: int) -> list[Box]:
         """Returns a box for each group. `hosts` is how many instances the box around them stands for."""
         return [self._box(group, hosts) for group in groups]
 
-    def _box(self, group: InstanceGroup, hosts: int) -> Box:
+    def _box(self, group: FoldedInstances, hosts: int) -> Box:
         view, members = self._view, group.members
         box_id, remarks = self._box_of[members[0]], view.remarks(members)
         if len(members) > 1:

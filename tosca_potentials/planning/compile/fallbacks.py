@@ -9,7 +9,7 @@ from tosca_potentials.planning.compile.inventory import InventoryCompiler
 from tosca_potentials.planning.compile.targets import TargetCompiler
 from tosca_potentials.planning.compile.variants import Form, PlannedService, Variant
 from tosca_potentials.policies.rules import Prefer, Via
-from tosca_potentials.potentials.hosting import follows
+from tosca_potentials.potentials.hosting_chains import follows
 from tosca_potentials.solver.elements import Port, Targets
 from tosca_potentials.solver.objective import Criterion, Score
 

@@ -9,7 +9,7 @@ from tosca_potentials.planning.compile.context import SELECTION, Compilation
 from tosca_potentials.planning.compile.values import waits_for
 from tosca_potentials.planning.compile.variants import Form, PlannedService, Variant
 from tosca_potentials.policies.rules import DomainKind, Rule, Via
-from tosca_potentials.potentials.hosting import follows
+from tosca_potentials.potentials.hosting_chains import follows
 from tosca_potentials.solver.constraints.acyclic import acyclic_constraints
 from tosca_potentials.solver.elements import ITSELF, Demand, DomainScheme, PortList, SoleInstance, Template
 from tosca_potentials.values.data import UNSET, DependencyKind, dependencies_of

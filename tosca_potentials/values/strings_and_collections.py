@@ -13,7 +13,7 @@ from tosca_potentials.values.comparison import (
     wrong_family,
 )
 from tosca_potentials.values.data import Value, members_of, text_of
-from tosca_potentials.values.limits import BYTES_PER_ENTRY, check_size
+from tosca_potentials.values.limits import BYTES_PER_ENTRY, check_result_size
 from tosca_potentials.values.scalars import BadValue, ParsedText, UntypedQuantity
 from tosca_potentials.values.special_types import Bytes
 
@@ -124,14 +124,14 @@ def concat(*parts: Value) -> Value:
     if not isinstance(parts[0], tuple):
         return join(parts)
     lists = [_list(part) for part in parts]
-    check_size(BYTES_PER_ENTRY * sum(map(len, lists)))
+    check_result_size(BYTES_PER_ENTRY * sum(map(len, lists)))
     return tuple(entry for entries in lists for entry in entries)
 
 
 def join(parts: Value, delimiter: Value = "") -> str:
     texts = [string_argument(part) for part in _list(parts)]
     between = string_argument(delimiter)
-    check_size(sum(map(len, texts)) + len(between) * len(texts))
+    check_result_size(sum(map(len, texts)) + len(between) * len(texts))
     return between.join(texts)
 
 
