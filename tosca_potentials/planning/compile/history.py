@@ -80,6 +80,16 @@ class History:
         assert self.previous is not None
         return bind_plan(self._graph, self.previous)
 
+    def follows_excluded(self, stem: str, index: int) -> bool:
+        """Whether a previous instance follows one that is excluded, directly or through others."""
+        instance = self.bound.instance(self.name(stem, index))
+        while instance is not None and (assignment := instance.template.service.follows.get(instance.template)):
+            relationships = instance.outgoing.get(assignment.definition.name, ())
+            instance = next((link.target for link in relationships if link.assignment is assignment), None)
+            if instance is not None and instance.name in self._excluded:
+                return True
+        return False
+
     def running_indexes(self, stem: str, indexes: Iterable[int]) -> list[int]:
         """Returns those of some indexes whose previous instances still run, as nothing that they stand on is gone."""
         names = self.previous_names(stem)

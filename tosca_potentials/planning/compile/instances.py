@@ -117,6 +117,8 @@ class InstanceCompiler:
         previous = [] if is_excluded else sorted(self._history.previous_names(planned.stem))
         excluded = self._history.excluded_indexes(planned.stem)
         planned.is_scaled_in = count.upper is not None and len(previous) > count.upper
+        if planned.is_scaled_in and count.follows is not None and not self._is_numbered(planned):
+            previous = self._without_those_on_excluded(planned, previous)
         is_fixed = count.lower == count.upper and not compilation.request.is_partial
         differs = template in self._told_apart[planned.service.analysis] or compilation.decisive.tells_instances_apart(
             template
@@ -150,6 +152,14 @@ class InstanceCompiler:
             return
         pool = self._variant(planned, ways[0], previous, excluded)
         self._limit_pool(planned, pool)
+
+    def _without_those_on_excluded(self, planned: PlannedTemplate, previous: list[int]) -> list[int]:
+        """Of too many instances that follow another template, those go first whose followed instance is excluded."""
+        kept = list(previous)
+        for index in reversed(previous):
+            if len(kept) != planned.count.upper and self._history.follows_excluded(planned.stem, index):
+                kept.remove(index)
+        return kept
 
     def _add_running_apart(
         self, planned: PlannedTemplate, way: Way, running: list[int], previous: list[int], excluded: frozenset[int]
