@@ -54,3 +54,22 @@ def test_a_subport_whose_trunk_is_on_another_vdu_gets_a_warning(trunk):
     assert not validate(trunk, "relay")["warning"]
     edit(trunk, POOL, "trunk_binding: control_core", "trunk_binding: store_core")
     assert [warning["code"] for warning in validate(trunk, "relay")["warning"]] == ["unconnected-cp"]
+
+
+def test_an_excluded_vm_takes_its_own_ports_with_it(relay):
+    (relay.folder / "plan.json").write_text(json.dumps(pool(relay)))
+    changes = pool(relay, "--previous", "plan.json", "--exclude", "VNF_0/worker_1")["changes"]
+    assert (changes["removed"], changes["moved"]) == (["VNF_0/worker_1", "VNF_0/worker_core_1"], [])
+
+
+def test_scaling_in_leaves_each_vm_its_ports_and_its_volume_whatever_their_indexes(relay):
+    before = pool(relay)
+    for requirement, template in (("virtual_storage", "VNF/worker"), ("virtual_binding", "VNF/worker_core")):
+        pairs = links(before, template, requirement)
+        reversed_targets = {source: target for (source, _), (_, target) in zip(pairs, reversed(pairs), strict=True)}
+        for link in before["relationships"]:
+            if link["requirement"] == requirement:
+                link["target"] = reversed_targets.get(link["source"], link["target"])
+    (relay.folder / "plan.json").write_text(json.dumps(before))
+    changes = pool(relay, "--previous", "plan.json", "--scale", "calls=0")["changes"]
+    assert (len(changes["removed"]), changes["moved"]) == (6, [])

@@ -23,7 +23,8 @@ def count_moves(context: CheckContext, previous: Plan) -> Objective:
         new_targets = after.get((source, requirement), [])
         if old_targets != new_targets and history.source_could_keep(source, requirement, bool(new_targets)):
             dropped = Counter(old_targets) - Counter(new_targets)
-            moves += sum(map(history.target_could_stay, dropped.elements()))
+            is_paired = history.is_paired(source, requirement)
+            moves += sum(history.target_could_stay(target, is_paired) for target in dropped.elements())
     return Objective(moves=moves + sum(map(history.has_left_its_offer, context.topology.instances)))
 
 
@@ -52,8 +53,16 @@ class _History:
         bound_template = self._template_of(absent)
         return bound_template is not None and absent not in self._unplaced and self._is_renamed(bound_template)
 
-    def target_could_stay(self, name: str) -> bool:
-        """False if the target is excluded, has left the design, or had to go as its template was scaled in."""
+    def is_paired(self, name: str, requirement: str) -> bool:
+        """True if an instance of the new plan belongs together with its targets for a requirement."""
+        instance = self._topology.instance(name)
+        return instance is not None and instance.template.service.is_paired(instance.template, requirement)
+
+    def target_could_stay(self, name: str, is_paired: bool) -> bool:
+        """False if the target is excluded, has left the design, or had to go as its template was scaled in.
+
+        Scaling in does not excuse the loss of a target that is paired with its source, as another could have gone.
+        """
         instance = self._topology.instance(name)
         if instance is not None:
             return not self._context.is_excluded(instance) and instance not in self._context.taken_out
@@ -64,7 +73,7 @@ class _History:
         if bound_template is None:
             return self.has_left_its_offer(self._nesting.owners.get(absent))
         most = most_instances(self._context, bound_template)
-        return most is None or self._survivors[bound_template] <= most or self._is_renamed(bound_template)
+        return is_paired or most is None or self._survivors[bound_template] <= most or self._is_renamed(bound_template)
 
     def _is_excluded(self, name: str) -> bool:
         """True if an instance of the previous plan, or one that it is inside, is excluded now."""

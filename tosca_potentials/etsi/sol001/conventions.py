@@ -208,6 +208,7 @@ def _count_volumes(context: BuildContext) -> None:
     users: dict[NodeTemplate, list[list[CountRule]]] = defaultdict(list)
     for vdu in types.nodes_of_type(service, types.VDU):
         for volume in filter(is_for_one_vm, volumes_of(vdu)):
+            service.paired.add((vdu, "virtual_storage"))
             users[volume].append(service.counts.get(vdu) or [CountRule("count", 1, 1, vdu.at)])
     for volume, counts in users.items():
         lower = sum(max(rule.lower for rule in rules) for rules in counts)

@@ -373,9 +373,20 @@ class Service:
         """The templates that have one instance on each instance of the target that an assignment of theirs names."""
         self.shares_target: dict[NodeTemplate, Assignment] = {}
         """For some of those, another assignment, whose target is the one that the followed instance has for that requirement."""
+        self.paired: set[tuple[NodeTemplate, str]] = set()
+        """Requirements, each with its template, whose source and target belong together, as a VM and its own volume do.
+
+        Scaling in is to remove both or neither. `follows` and `shares_target` imply this.
+        """
         self.substitution: Substitution | None = None
         self.broken: set[str] = set()
         """The templates and groups that are left out for a mistake that is already reported."""
+
+    def is_paired(self, template: NodeTemplate, requirement: str) -> bool:
+        """Says whether each instance of a template belongs together with its targets for a requirement."""
+        assignments = filter(None, (self.follows.get(template), self.shares_target.get(template)))
+        is_followed = any(assignment.definition.name == requirement for assignment in assignments)
+        return is_followed or (template, requirement) in self.paired
 
     def named(self, name: str) -> NodeTemplate | Group | None:
         """Returns the node template of a name, or else the group."""

@@ -24,9 +24,10 @@ def moves_constraint(compilation: Compilation, previous: Plan) -> MovesConstrain
             if _could_keep(variant, requirement, compilation):
                 for target, count in Counter(targets).items() if len(targets) > 1 else [(targets[0], 1)]:
                     if target in ends:
-                        link = PreviousLink(
-                            variant.solver_template.instance(number), ends[target][0], count, ends[target][1]
-                        )
+                        instances, excusing = ends[target]
+                        if variant.template.service.is_paired(variant.template, requirement):
+                            excusing = None
+                        link = PreviousLink(variant.solver_template.instance(number), instances, count, excusing)
                         links.setdefault((variant.solver_template, requirement), []).append(link)
     return MovesConstraint(links)
 
