@@ -188,3 +188,8 @@ def test_a_count_that_has_no_effect_gets_a_warning(relay):
     edit(relay, POOL, "{scope: nfvi_node}, targets: [worker]", "{scope: nfvi_node}")
     codes = [warning["code"] for warning in validate(relay, "relay")["warning"]]
     assert codes == ["inconsistent-scaling"] * 3 + ["no-targets"]
+
+
+def test_an_empty_manifest_gets_a_warning(relay):
+    (relay.folder / MANIFEST).write_text("")
+    assert [warning["code"] for warning in validate(relay, "relay")["warning"]] == ["unverified"]

@@ -182,3 +182,9 @@ def test_sizes_mean_nothing_to_a_file_without_etsi_types(case):
 def test_a_scale_level_must_be_an_integer(relay):
     with pytest.raises(ValueError, match="'calls' must be an integer"):
         tp.plan(tp.load(relay.folder / "relay", flavour="pool"), scale={"calls": "2"})
+
+
+def test_a_plan_of_version_1_gives_its_flavour_and_keeps_its_instances_in_a_replan(case):
+    relay = case("version_1")
+    result = plan(relay, "relay", "--previous", "plan.json")
+    assert (result["flavour"], vms(result), result["changes"]["removed"]) == ("pool", [2, 4, 1], [])

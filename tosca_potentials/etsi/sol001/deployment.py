@@ -46,8 +46,8 @@ def deployment_of(
 ) -> Deployment:
     """What is not asked for stays as in `earlier`. Another flavour, or a level that is asked for, starts afresh."""
     analysis = graph.analysis
-    if earlier is not None and earlier.flavour is not None and not is_flavour_chosen(analysis):
-        analysis = with_flavour(analysis, graph.offers, earlier.flavour, findings)
+    if earlier is not None and not is_flavour_chosen(analysis) and (kept := _flavour_in(earlier, graph)):
+        analysis = with_flavour(analysis, graph.offers, kept, findings)
     flavour = _chosen_flavour(evolve(graph, analysis=analysis), findings)
     flavour_id = flavour_id_of(analysis) if flavour is None else flavour.flavour_id
     if earlier is not None and earlier.flavour in (None, flavour_id.text) and level is None:
@@ -60,6 +60,16 @@ def deployment_of(
     if not findings.has_mistakes:
         _check_sizes(graph, flavour is not None, set(), findings)
     return Deployment(graph, flavour_id.text, level or _usual_level(analysis, flavour), scale)
+
+
+def _flavour_in(plan: Plan, graph: Graph) -> str | None:
+    """The flavour of a plan. One that does not record it, as those of version 1, names the file that substitutes its VNF."""
+    vnf = sole_vnf(graph.service)
+    if plan.flavour is not None or vnf is None:
+        return plan.flavour
+    files = {instance.substitution for instance in plan.instances.values() if instance.template == vnf.name}
+    flavours = flavours_for(graph.analysis, vnf, graph.offers)
+    return next((flavour.flavour_id.text for flavour in flavours if flavour.name in files), None)
 
 
 def _chosen_flavour(graph: Graph, findings: Findings) -> Flavour | None:

@@ -59,6 +59,8 @@ def read_manifest(source: Source, findings: Findings) -> Manifest:
     lines = source.lines if signature is None else source.lines[: signature.at.line]
     fields = list(read_fields(source, lines))
     source.quotable = bool(fields)
+    if not fields:
+        findings.add("unverified", Span(source), "the manifest has no line 'key: value', so it vouches for no file")
     return Manifest(source, listed_files(fields, "source", findings), signature)
 
 
