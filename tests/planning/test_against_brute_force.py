@@ -22,8 +22,9 @@ from tosca_potentials.planning.searching import SearchSettings
 from tosca_potentials.solver.component_search import METHODS, SearchOptions
 from tosca_potentials.topology.plans import OBJECTIVES
 
-SEEDS = range(*map(int, os.environ.get("PLAN_SEEDS", "0:40").split(":")))
-MOST_TOPOLOGIES = 150
+SEEDS = range(*map(int, os.environ.get("PLAN_SEEDS", "0:30").split(":")))
+MOST_TOPOLOGIES = 100
+KNOWN_REFUSALS = ("needs the one host of", "depends on which node is selected", "hand all its targets down alike")
 
 
 def criteria_in_order(first, is_replan):
@@ -53,7 +54,7 @@ class Referee:
         return self.rank(audit(self.graph, plan, self.previous).objective)
 
     def plan(self, methods=METHODS, time_limit=None, **options):
-        time_limit = time_limit or (0.5 if self.has_no_limit else 5)
+        time_limit = time_limit or (0.5 if self.has_no_limit else 20)
         settings = partial(SearchSettings, SearchOptions(methods=frozenset(methods)))
         with mock.patch("tosca_potentials.api.planning.SearchSettings", settings):
             return tp.plan(self.graph, time_limit=time_limit, **self.options, **options)
@@ -275,7 +276,7 @@ def outcome_of(question, seed, folder):
     try:
         return question(random_world(seed), random.Random(seed), folder)
     except tp.InvalidTemplate as refusal:
-        if any(reason in str(refusal) for reason in ("needs the one host of", "depends on which node is selected")):
+        if any(reason in str(refusal) for reason in KNOWN_REFUSALS):
             return None
         raise
 

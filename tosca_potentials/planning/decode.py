@@ -36,6 +36,8 @@ def _followed_template(planned: PlannedTemplate) -> PlannedTemplate | None:
 
 
 class Decoder:
+    """Names the instances of one solution, and turns its links into relationships."""
+
     def __init__(self, design: CompiledDesign, result: Result) -> None:
         self._design = design
         self._compilation = compilation = design.compilation
@@ -187,7 +189,7 @@ class Decoder:
         templates = {self._variant(instance).planned for instance in used}
         for file in compilation.inventory:
             for planned in sorted(
-                templates.intersection(file.templates.values()), key=lambda one: one.template.position
+                templates.intersection(file.templates.values()), key=lambda planned: planned.template.position
             ):
                 for index, instance in self.indexes(planned):
                     if instance in used:
@@ -285,12 +287,15 @@ class Decoder:
     def _with_stored_values(self, relationships: Iterator[Relationship]) -> Iterator[Relationship]:
         previous = self._compilation.request.previous
         stored: dict[tuple[str, str, str], list[Relationship]] = {}
-        for before in previous.relationships if previous else ():
+        previous_relationships = previous.relationships if previous else ()
+        for before in previous_relationships:
             if before.attributes or before.operation_outputs or before.other_keys:
                 stored.setdefault((before.source, before.requirement, before.target), []).append(before)
         for relationship in relationships:
             if stored and (earlier := stored.get((relationship.source, relationship.requirement, relationship.target))):
-                before = next((one for one in earlier if one.assignment == relationship.assignment), earlier[0])
+                before = next(
+                    (record for record in earlier if record.assignment == relationship.assignment), earlier[0]
+                )
                 earlier.remove(before)
                 relationship = evolve(
                     relationship,
@@ -301,6 +306,7 @@ class Decoder:
             yield relationship
 
     def _needs(self) -> Iterator[tuple[str, str]]:
+        """Yields what each rule asks of whoever places the members whose hosts the design does not have."""
         for rule, members in self._design.rules.unhosted:
             if number := sum(len(self.present.get(variant, ())) for variant in members):
                 if isinstance(rule, Colocate | ColocateParts):

@@ -25,6 +25,8 @@ _SPARE_INDEXES = (8, 64, 512, 4096)
 
 @frozen
 class SearchSettings:
+    """How the solver is to run. None of it changes the problem."""
+
     options: SearchOptions = Factory(SearchOptions)
     workers: int = 1
     progress: ProgressListener | None = None
@@ -61,7 +63,8 @@ def search_design(
             raise FindingError("limit-exceeded", at, TOO_MANY_INSTANCES) from None
         widened = _for_all_indexes(design, result, truncated)
         if best is None or not _is_better(best.result, widened):
-            best = SolvedDesign(design, evolve(widened, runs=[*(best.result.runs if best else ()), *result.runs]))
+            earlier_runs = best.result.runs if best else ()
+            best = SolvedDesign(design, evolve(widened, runs=[*earlier_runs, *result.runs]))
         if is_last or widened is result or work.is_spent or work.must_stop():
             break
     assert best is not None
@@ -110,6 +113,7 @@ def _for_all_indexes(design: CompiledDesign, result: Result, truncated: Sequence
 
 
 def _involves(problem: Problem, truncated: Sequence[PlannedTemplate]) -> bool:
+    """Whether more instances of some templates could make a difference to an infeasible problem."""
     templates = {variant.solver_template for planned in truncated for variant in with_inner_variants(planned.variants)}
     demands = [demand for need in problem.needs for demand in need.demands]
     return not templates.isdisjoint(problem.templates) or any(

@@ -29,6 +29,8 @@ class Ban:
 
 
 class CapacityCompiler:
+    """Reads the capacity of every port, less what the inventory takes, into the one constraint for all capacities."""
+
     def __init__(self, compilation: Compilation, inventory: InventoryCompiler) -> None:
         self._compilation = compilation
         self._inventory = inventory

@@ -12,7 +12,7 @@ from tosca_potentials.planning.compile.instances import InstanceCompiler
 from tosca_potentials.planning.compile.inventory import InventoryCompiler
 from tosca_potentials.planning.compile.moves import moves_constraint
 from tosca_potentials.planning.compile.needs import NeedCompiler
-from tosca_potentials.planning.compile.prices import Prices
+from tosca_potentials.planning.compile.prices import PriceCompiler
 from tosca_potentials.planning.compile.rules import RuleCompiler
 from tosca_potentials.planning.compile.targets import TargetCompiler
 from tosca_potentials.planning.compile.variants import PlannedService
@@ -37,7 +37,7 @@ def compile_design(request: CompileRequest) -> CompiledDesign:
     compilation = Compilation(request, History(request.graph, request.previous, request.excluded))
     compilation.services.append(PlannedService(analysis))
     compilation.inventory += [PlannedService(file) for file in analysis.context.inventory or ()]
-    prices = Prices(compilation)
+    prices = PriceCompiler(compilation)
     inventory = InventoryCompiler(compilation, prices)
     InstanceCompiler(compilation, prices).compile()
     inventory.add_others()

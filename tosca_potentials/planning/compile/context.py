@@ -32,6 +32,8 @@ RELATIONSHIPS = None
 
 @frozen
 class CompileRequest:
+    """A design, and the options with which it is to be planned."""
+
     graph: Graph
     objective: Objective
     on_demand: bool = False
@@ -67,6 +69,8 @@ class DemandOrigin:
 
 @frozen
 class PortOrigin:
+    """What a port is made for."""
+
     variant: Variant
     capability: Capability | None
     """None where the instance itself is selected."""

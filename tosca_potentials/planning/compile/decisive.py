@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from attrs import frozen
 
 from tosca_potentials.model.assigned_values import Values
+from tosca_potentials.model.evaluation.evaluator import Evaluator
 from tosca_potentials.model.evaluation.subjects import NodeAt, RelationshipAt
 from tosca_potentials.model.templates.entities import Assignment, Capability, NodeTemplate
 from tosca_potentials.planning.compile.values import waits_for
@@ -14,6 +15,7 @@ from tosca_potentials.policies.rules import Budget, Cost, DomainRule, Prefer, Re
 from tosca_potentials.potentials.analysis import Analysis
 from tosca_potentials.potentials.matcher import Match
 from tosca_potentials.source.tree import Node, Scalar
+from tosca_potentials.topology.numbering import differs_by_index
 from tosca_potentials.values.data import DECIDED_BY_A_PLAN, NODE_INDEX, DependencyKind, dependencies_of
 from tosca_potentials.values.expressions import Constant, calls_in, children
 
@@ -128,21 +130,26 @@ def told_apart_by_assignments(analysis: Analysis) -> set[NodeTemplate]:
                 templates.update(
                     target.node for targets in (match.targets, match.conditional_targets) for target in targets
                 )
-            if (
-                NODE_INDEX in match.dependencies
-                or NODE_INDEX in dependencies_of(assignment.count)
-                or (
-                    match.dependencies
-                    and any(call.name == "node_index" for clause in assignment.filters for call in calls_in(clause))
-                )
-            ):
-                templates.add(template)
-            written = [
-                value
-                for value in (assignment.index, *assignment.allocation.values())
-                if value and type(value) is not Scalar
-            ]
-            relationship = RelationshipAt(NodeAt(template), assignment.relationship, assignment) if written else None
-            if any(NODE_INDEX in dependencies_of(evaluator.evaluate(value, relationship)) for value in written):
+            if _differs_by_source(evaluator, template, match):
                 templates.add(template)
     return templates
+
+
+def _differs_by_source(evaluator: Evaluator, source: NodeTemplate, match: Match) -> bool:
+    """Whether an assignment's count, filter, index or allocation depends on the index of its source."""
+    assignment = match.assignment
+    if NODE_INDEX in dependencies_of(assignment.count):
+        return True
+    # The index that a match waits for may also be the target's.
+    if NODE_INDEX in match.dependencies and differs_by_index(source):
+        return True
+    if match.dependencies and any(
+        call.name == "node_index" for clause in assignment.filters for call in calls_in(clause)
+    ):
+        return True
+    for written in (assignment.index, *assignment.allocation.values()):
+        if written and type(written) is not Scalar:
+            relationship = RelationshipAt(NodeAt(source), assignment.relationship, assignment)
+            if NODE_INDEX in dependencies_of(evaluator.evaluate(written, relationship)):
+                return True
+    return False

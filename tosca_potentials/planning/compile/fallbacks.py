@@ -15,6 +15,8 @@ from tosca_potentials.solver.objective import Criterion, Score
 
 
 class FallbackWaiver:
+    """Takes the penalty for falling back off the targets that a source's Prefer lists."""
+
     def __init__(self, compilation: Compilation, inventory: InventoryCompiler, targets: TargetCompiler) -> None:
         self._compilation = compilation
         self._inventory = inventory

@@ -32,6 +32,8 @@ from tosca_potentials.values.data import DependencyKind, Value, dependencies_of
 
 
 class _Undecided(Exception):
+    """Stops an evaluation that reads something which is not decided yet."""
+
     def __init__(self, question: Question) -> None:
         super().__init__()
         self.question = question
@@ -150,7 +152,7 @@ class _PlanFilter:
                 return question
             answers[question] = links
             branches = step.branches
-            key = self._meet(links[0], met) if len(links) == 1 else tuple([self._meet(one, met) for one in links])
+            key = self._meet(links[0], met) if len(links) == 1 else tuple([self._meet(made, met) for made in links])
 
     def _meet(self, link: Link, met: list[Instance]) -> Hashable:
         """Returns what the filter can tell of a link: how it and its end appear, and whether it has met the target."""
@@ -244,6 +246,8 @@ class _LinkView:
 
 
 class _ServiceWiring(StoredWiring):
+    """Answers the paths that are written in one service from the solver's instances and links."""
+
     def __init__(self, view: _LinkView, service: PlannedService) -> None:
         super().__init__(service.analysis.matcher.filter_evaluator().wiring)
         self._view = view

@@ -27,12 +27,12 @@ from tosca_potentials.potentials.conditions import passes_filter
 from tosca_potentials.potentials.expansion import ExpandedOffer, expand_offer
 from tosca_potentials.values.data import DependencyKind, Value, dependencies_of
 
-_WAYS = ("select", "substitute", "create")
+_DIRECTIVES = ("select", "substitute", "create")
 _FROM_THE_PLAN = (DependencyKind.CHOICE, DependencyKind.SELECTION)
 
 
 @frozen
-class Way:
+class FormOption:
     """One form that an instance may have."""
 
     form: Form
@@ -43,10 +43,12 @@ class Way:
     expansion: ExpandedOffer | None = None
 
 
-_CREATED = (Way(Form.CREATED),)
+_CREATED = (FormOption(Form.CREATED),)
 
 
 class FormFinder:
+    """Lists the forms that an instance may have, and expands the offers that fit it."""
+
     def __init__(self, compilation: Compilation) -> None:
         self._compilation = compilation
         self._offers = compilation.graph.offers
@@ -68,36 +70,36 @@ class FormFinder:
             self._substitutes[template] = substitutes_of(analysis, template, self._offers)
         return self._substitutes[template]
 
-    def ways(self, planned: PlannedTemplate, index: int | None) -> Sequence[Way]:
+    def options(self, planned: PlannedTemplate, index: int | None) -> Sequence[FormOption]:
         """Returns the forms of the instance with an index, or of any instance of a template that no offer fits."""
         template, service = planned.template, planned.service
         if not template.directives and not self._offers:
             return _CREATED
         if service.expansion is not None and template in service.expansion.mappings.selected_templates:
-            return [Way(Form.SELECTED)]
-        directives = list(dict.fromkeys(word for word in template.directives if word in _WAYS))
+            return [FormOption(Form.SELECTED)]
+        directives = list(dict.fromkeys(word for word in template.directives if word in _DIRECTIVES))
         if not directives and self.substitutes(planned):
             directives = ["substitute"]
-        ways: list[Way] = []
+        options: list[FormOption] = []
         for position, directive in enumerate(directives):
             if directive == "create":
-                ways.append(Way(Form.CREATED, position))
+                options.append(FormOption(Form.CREATED, position))
             elif directive == "substitute":
-                ways += self._substitutions(planned, index, position)
+                options += self._substitutions(planned, index, position)
             elif template in service.analysis.selections:
-                ways.append(Way(Form.SELECTED, position))
-        if ways or not directives:
-            return ways or _CREATED
+                options.append(FormOption(Form.SELECTED, position))
+        if options or not directives:
+            return options or _CREATED
         if "substitute" not in directives:
-            return [Way(Form.UNSELECTED)]
+            return [FormOption(Form.UNSELECTED)]
         if self._offers and (service.owner is not None or self.substitutes(planned)):
             self._warn_of_abstract(planned, index)
-        return [Way(Form.ABSTRACT, directives.index("substitute"))]
+        return [FormOption(Form.ABSTRACT, directives.index("substitute"))]
 
-    def _substitutions(self, planned: PlannedTemplate, index: int | None, fallback: int) -> list[Way]:
+    def _substitutions(self, planned: PlannedTemplate, index: int | None, fallback: int) -> list[FormOption]:
         compilation, analysis = self._compilation, planned.service.analysis
         evaluator, filter_evaluator, node = self._evaluators(planned, index)
-        ways = []
+        options = []
         for position, substitute in enumerate(self.substitutes(planned)):
             offer = substitute.offer
             if substitute.dependencies:
@@ -113,12 +115,12 @@ class FormFinder:
             if _needs_the_plan(expansion.graph.analysis) and evaluator is compilation.values.evaluator(analysis):
                 return self._unsettled(fallback)
             if not expansion.mistakes:
-                ways.append(Way(Form.SUBSTITUTED, fallback, offer, position, expansion))
-        return self._without_cycles(planned, ways)
+                options.append(FormOption(Form.SUBSTITUTED, fallback, offer, position, expansion))
+        return self._without_cycles(planned, options)
 
-    def _unsettled(self, fallback: int) -> list[Way]:
+    def _unsettled(self, fallback: int) -> list[FormOption]:
         self._compilation.has_unsettled_offers = True
-        return [Way(Form.CREATED, fallback)]
+        return [FormOption(Form.CREATED, fallback)]
 
     def _evaluators(self, planned: PlannedTemplate, index: int | None) -> tuple[Evaluator, Evaluator, NodeAt]:
         """Returns evaluators for values and for filters, and the instance. They read the previous plan if that is asked."""
@@ -134,21 +136,21 @@ class FormFinder:
             NodeAt(compilation.values.as_created(planned.template), index),
         )
 
-    def _without_cycles(self, planned: PlannedTemplate, ways: list[Way]) -> list[Way]:
+    def _without_cycles(self, planned: PlannedTemplate, options: list[FormOption]) -> list[FormOption]:
         """Drops the offers that the instance is already inside. It is a mistake if that leaves none."""
-        if self._used_offers.isdisjoint(way.offer for way in ways):
-            self._used_offers.update(way.offer for way in ways if way.offer)
-            return ways
+        if self._used_offers.isdisjoint(option.offer for option in options):
+            self._used_offers.update(option.offer for option in options if option.offer)
+            return options
         around = [owner.offer for owner in planned.service.owners() if owner.offer][::-1]
-        others = [way for way in ways if way.offer not in around]
+        others = [option for option in options if option.offer not in around]
         if not others and "create" not in planned.template.directives:
-            first = ways[0].offer
+            first = options[0].offer
             assert first is not None
             names = [offer.name for offer in around[around.index(first) :]]
             self._findings.add(
                 "cycle", planned.template.at, f"these offers substitute each other without end: {cycle_text(names)}"
             )
-        self._used_offers.update(way.offer for way in others if way.offer)
+        self._used_offers.update(option.offer for option in others if option.offer)
         return others
 
     def _report_missing_input(self, planned: PlannedTemplate, fits: Value) -> None:

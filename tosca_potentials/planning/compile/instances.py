@@ -13,8 +13,8 @@ from tosca_potentials.model.templates.entities import CountRule, NodeTemplate, P
 from tosca_potentials.model.templates.instance_counts import InstanceCount, InstanceCounts
 from tosca_potentials.planning.compile.context import Compilation
 from tosca_potentials.planning.compile.decisive import indexed_values, told_apart_by_assignments
-from tosca_potentials.planning.compile.forms import FormFinder, Way
-from tosca_potentials.planning.compile.prices import Prices
+from tosca_potentials.planning.compile.forms import FormFinder, FormOption
+from tosca_potentials.planning.compile.prices import PriceCompiler
 from tosca_potentials.planning.compile.values import report_unknown
 from tosca_potentials.planning.compile.variants import PlannedService, PlannedTemplate, Variant, index_sequence
 from tosca_potentials.potentials.analysis import Analysis
@@ -40,7 +40,7 @@ def _whenever_present(service: PlannedService) -> list[Template] | None:
 class InstanceCompiler:
     """A template is one variant where that is enough. Otherwise each index has one for each form that it may have."""
 
-    def __init__(self, compilation: Compilation, prices: Prices) -> None:
+    def __init__(self, compilation: Compilation, prices: PriceCompiler) -> None:
         self._compilation = compilation
         self._history = compilation.history
         self._prices = prices
@@ -125,7 +125,7 @@ class InstanceCompiler:
         )
         planned.differs_by_index = differs
         planned.is_numbered = differs or (bool(previous or not is_fixed) and self._is_numbered(planned))
-        ways = None if self._forms.substitutes(planned) else self._forms.ways(planned, None)
+        options = None if self._forms.substitutes(planned) else self._forms.options(planned, None)
         is_mapped = (
             planned.service.expansion is not None and template in planned.service.expansion.mappings.selected_templates
         )
@@ -134,8 +134,8 @@ class InstanceCompiler:
             differs
             or is_mapped
             or had_offers
-            or ways is None
-            or len(ways) > 1
+            or options is None
+            or len(options) > 1
             or (planned.is_numbered and previous and not is_fixed)
         ):
             self._add_single_instances(planned, previous, excluded)
@@ -144,13 +144,13 @@ class InstanceCompiler:
             previous = sorted(set(previous).intersection(islice(index_sequence((), excluded), count.lower)))
         names = compilation.decisive.values | compilation.decisive.filter_words if previous else ()
         if any(self._history.stored_values(planned.stem, index, names) for index in previous):
-            self._add_single_instances(planned, previous, excluded, rest=ways[0])
+            self._add_single_instances(planned, previous, excluded, rest=options[0])
             return
         running = self._history.running_indexes(planned.stem, previous) if compilation.request.is_partial else []
         if 0 < len(running) < min(len(previous), count.lower):
-            self._add_running_apart(planned, ways[0], running, previous, excluded)
+            self._add_running_apart(planned, options[0], running, previous, excluded)
             return
-        pool = self._variant(planned, ways[0], previous, excluded)
+        pool = self._variant(planned, options[0], previous, excluded)
         self._limit_pool(planned, pool)
 
     def _without_those_on_excluded(self, planned: PlannedTemplate, previous: list[int]) -> list[int]:
@@ -162,13 +162,18 @@ class InstanceCompiler:
         return kept
 
     def _add_running_apart(
-        self, planned: PlannedTemplate, way: Way, running: list[int], previous: list[int], excluded: frozenset[int]
+        self,
+        planned: PlannedTemplate,
+        option: FormOption,
+        running: list[int],
+        previous: list[int],
+        excluded: frozenset[int],
     ) -> None:
         """Makes a variant for the instances that still run, which a partial plan keeps first, and one for the others."""
         count, compilation = planned.count, self._compilation
         stranded = sorted(set(previous).difference(running))
-        kept = self._variant(planned, way, running, excluded.union(stranded))
-        others = self._variant(planned, way, stranded, excluded.union(running))
+        kept = self._variant(planned, option, running, excluded.union(stranded))
+        others = self._variant(planned, option, stranded, excluded.union(running))
         assumption = self._assumption(planned, count.rules[-1]) if count.rules else None
         most_others = None if count.upper is None else count.upper - len(running)
         compilation.ranges.append(InstanceRange(kept.solver_template, 0, len(running)))
@@ -176,19 +181,21 @@ class InstanceCompiler:
         self._require(planned, [kept, others], count.lower, assumption)
 
     def _variant(
-        self, planned: PlannedTemplate, way: Way, indexes: Sequence[int], skipped: frozenset[int] | None
+        self, planned: PlannedTemplate, option: FormOption, indexes: Sequence[int], skipped: frozenset[int] | None
     ) -> Variant:
         compilation = self._compilation
-        variant = Variant(planned, way.form, indexes, skipped, offer=way.offer)
+        variant = Variant(planned, option.form, indexes, skipped, offer=option.offer)
         if skipped is None and self._history.previous is not None:
             names = compilation.decisive.values | compilation.decisive.filter_words
             variant.stored = self._history.stored_values(planned.stem, indexes[0], names)
-        self._prices.register(variant, way.fallback, way.offer_position)
+        self._prices.register(variant, option.fallback, option.offer_position)
         if len(compilation.variants) > MOST_INSTANCES:
             raise FindingError("limit-exceeded", planned.template.at, TOO_MANY_INSTANCES)
-        if way.expansion is not None:
+        if option.expansion is not None:
             name = self._history.name(planned.stem, indexes[0])
-            variant.inner = PlannedService(way.expansion.graph.analysis, variant, way.expansion, name, is_certain=False)
+            variant.inner = PlannedService(
+                option.expansion.graph.analysis, variant, option.expansion, name, is_certain=False
+            )
             compilation.services.append(variant.inner)
         return variant
 
@@ -254,7 +261,11 @@ class InstanceCompiler:
             compilation.constraints.append(AtLeastConstraint(templates, least, whenever, assumption=assumption))
 
     def _add_single_instances(
-        self, planned: PlannedTemplate, previous: Sequence[int], excluded: frozenset[int], rest: Way | None = None
+        self,
+        planned: PlannedTemplate,
+        previous: Sequence[int],
+        excluded: frozenset[int],
+        rest: FormOption | None = None,
     ) -> None:
         """Makes variants for each index. With `rest`, that is done for the previous ones alone, and the others are one."""
         compilation, count = self._compilation, planned.count
@@ -286,7 +297,7 @@ class InstanceCompiler:
             compilation.constraints.append(AtMostConstraint({}, -1, assumption=assumption))
 
     def _add_index(self, planned: PlannedTemplate, index: int) -> list[Variant]:
-        variants = [self._variant(planned, way, (index,), None) for way in self._forms.ways(planned, index)]
+        variants = [self._variant(planned, option, (index,), None) for option in self._forms.options(planned, index)]
         self._compilation.ranges += [InstanceRange(template, 0, 1) for template in _templates(variants)]
         if len(variants) > 1:
             self._compilation.constraints.append(AtMostConstraint(dict.fromkeys(_templates(variants), 1), 1))

@@ -10,7 +10,7 @@ from tosca_potentials.model.evaluation.subjects import NodeAt, RelationshipAt
 from tosca_potentials.model.templates.entities import NodeTemplate
 from tosca_potentials.model.templates.instance_counts import InstanceCounts
 from tosca_potentials.planning.compile.context import Compilation
-from tosca_potentials.planning.compile.prices import Prices
+from tosca_potentials.planning.compile.prices import PriceCompiler
 from tosca_potentials.planning.compile.variants import Form, PlannedTemplate, Variant
 from tosca_potentials.policies.rules import Avoid, Beside, Reserve
 from tosca_potentials.policies.selectors import TemplateIndex
@@ -34,7 +34,7 @@ class InventoryCompiler:
     An instance that has relationships, either way, is a variant by itself. The others of a template are one variant.
     """
 
-    def __init__(self, compilation: Compilation, prices: Prices) -> None:
+    def __init__(self, compilation: Compilation, prices: PriceCompiler) -> None:
         self._compilation = compilation
         self._history = compilation.history
         self._prices = prices

@@ -51,6 +51,8 @@ def same_target_constraint(
 
 
 class LinkRules:
+    """Adds these constraints for the demands of one requirement at a time."""
+
     def __init__(self, compilation: Compilation, inventory: InventoryCompiler) -> None:
         self._compilation = compilation
         self._inventory = inventory
@@ -81,6 +83,7 @@ class LinkRules:
 
     @staticmethod
     def may_loop(variant: Variant, match: Match, count: int) -> bool:
+        """Whether a link may end on its own source: an index names that, or there may be too few other instances."""
         return match.may_lead_to_itself and (match.assignment.index is not None or variant.planned.count.lower <= count)
 
     def limit_loops(self, demand: Demand, count: int) -> None:
@@ -92,7 +95,16 @@ class LinkRules:
             templates = [variant.solver_template for variant in planned.variants]
             self._compilation.constraints.append(LoopConstraint(demand, templates, count))
 
-    def by_distinctness(self, demands: Sequence[Demand]) -> list[list[Demand]]:
+    def add_for_requirement(self, demands: Sequence[Demand]) -> None:
+        """Adds the constraints among all the demands of one requirement, where those are no alternatives."""
+        groups = self._by_distinctness(demands)
+        self.keep_targets_apart(groups)
+        for rivals in groups:
+            for demand in rivals:
+                if demand.is_unlimited:
+                    self._link_to_every_target(demand, rivals, demands)
+
+    def _by_distinctness(self, demands: Sequence[Demand]) -> list[list[Demand]]:
         """Groups the demands of one requirement whose targets must all differ."""
         if len(demands) < 2:
             return [list(demands)]
@@ -112,6 +124,7 @@ class LinkRules:
         return [*groups, *by_name.values()]
 
     def keep_targets_apart(self, groups: Sequence[Sequence[Demand]]) -> None:
+        """Has the links of each group lead to different nodes. The instances inside one node count as that node."""
         for demands in groups:
             if len(demands) > 1 or (demands and demands[0].count != 1):
                 wholes: dict[Template, Hashable] = {}
@@ -120,7 +133,7 @@ class LinkRules:
                 if len(demands) > 1 or wholes:
                     self._compilation.constraints.append(DifferentTargetsConstraint(demands, wholes))
 
-    def link_to_every_target(self, demand: Demand, rivals: Sequence[Demand], counted: Sequence[Demand]) -> None:
+    def _link_to_every_target(self, demand: Demand, rivals: Sequence[Demand], counted: Sequence[Demand]) -> None:
         """States `count: UNBOUNDED`, and that the targets of its `rivals`, among which it is, differ.
 
         `counted` are all the demands of its requirement.

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 
 from tosca_potentials.model.evaluation.subjects import RelationshipAt
-from tosca_potentials.model.templates.entities import Assignment, NodeTemplate
+from tosca_potentials.model.templates.entities import Assignment, NodeTemplate, Substitution
 from tosca_potentials.planning.compile.allocations import add_allocation
 from tosca_potentials.planning.compile.context import SELECTION, Compilation, DemandOrigin, PortOrigin
 from tosca_potentials.planning.compile.filters import FilterCompiler
@@ -16,6 +17,9 @@ from tosca_potentials.potentials.clause_misses import clause_misses
 from tosca_potentials.potentials.expansion import mapped_relationships
 from tosca_potentials.solver.elements import Demand, Need, Port, Targets, Template
 from tosca_potentials.solver.objective import Score
+
+_MANY = 100
+"""So many targets stand for any number, in asking where the mappings send them."""
 
 HandedDown = list[tuple[Need, str | None]]
 """Needs of the substituted instance, each for one link, with the inner requirement that gets its target. With None,
@@ -38,19 +42,33 @@ class MappingCompiler:
         expansion = variant.inner.expansion if variant.inner else None
         return expansion is not None and any(mapping.name == requirement for mapping in expansion.mappings.requirements)
 
-    @staticmethod
-    def handed_down(service: PlannedService) -> dict[NodeTemplate, HandedDown]:
+    def handed_down(self, service: PlannedService) -> dict[NodeTemplate, HandedDown]:
         """Returns what each template of an inner service gets. The needs of its owner must be compiled."""
         if service.owner is None or service.expansion is None:
             return {}
         mappings = service.expansion.mappings
         given: dict[NodeTemplate, HandedDown] = {template: [] for template in mappings.selected_templates}
         for name, needs in service.owner.needs.items():
+            if any(need.demands[0].is_unlimited for need in needs):
+                self._check_all_go_alike(service.owner, mappings, name)
             for need, template, inner_name in mapped_relationships(mappings, name, needs):
                 given.setdefault(template, []).append((need, inner_name))
         return given
 
+    def _check_all_go_alike(self, owner: Variant, mappings: Substitution, name: str) -> None:
+        """Reports mappings that treat the targets of a `count: UNBOUNDED` by their places, as those have no order."""
+        most = owner.template.requirements[name].definition.count.upper
+        places = range(_MANY if most is None else min(most, _MANY))
+        receivers = Counter((template, inner) for _, template, inner in mapped_relationships(mappings, name, places))
+        if any(inner is None or number != len(places) for (_, inner), number in receivers.items()):
+            message = (
+                f"cannot plan: requirement '{name}' of '{owner.planned.name}' has 'count: UNBOUNDED', "
+                "but this offer does not hand all its targets down alike"
+            )
+            self._compilation.values.findings.add("cannot-plan", mappings.at, message, "give the assignment a number")
+
     def add_needs(self, planned: PlannedTemplate, handed_down: HandedDown) -> None:
+        """Gives each variant of an inner template a need for each target that the template gets."""
         selected = [need for need, name in handed_down if name is None]
         for position, variant in enumerate(planned.variants):
             if variant.form is Form.SELECTED and position < len(selected):

@@ -33,6 +33,8 @@ MOST_RELATIONSHIPS = 5_000_000
 
 
 class NeedCompiler:
+    """Gives each variant a need for each of its assignments, and one for the node that it selects."""
+
     def __init__(
         self, compilation: Compilation, inventory: InventoryCompiler, targets: TargetCompiler, filters: FilterCompiler
     ) -> None:
@@ -86,11 +88,12 @@ class NeedCompiler:
         for variant in planned.variants:
             if variant.form is Form.SELECTED:
                 assumption = self._assumption(planned, SELECTION, None)
-                demands.append(
-                    Demand(variant.solver_template, SELECTION, self._targets.to_select(variant), assumption=assumption)
+                demand = Demand(
+                    variant.solver_template, SELECTION, self._targets.to_select(variant), assumption=assumption
                 )
-                self._compilation.demands[demands[-1]] = DemandOrigin(variant, None)
-                self._compilation.add_need(variant, demands[-1:])
+                self._compilation.demands[demand] = DemandOrigin(variant, None)
+                self._compilation.add_need(variant, [demand])
+                demands.append(demand)
         if demands and planned.count.may_be_several:
             self._compilation.constraints.append(ExclusiveConstraint(demands))
 
@@ -109,8 +112,8 @@ class NeedCompiler:
                 compilation.add_need(variant, [demand])
 
     def _add_requirements(self, variant: Variant) -> None:
-        for name, requirement in variant.template.requirements.items():
-            if variant.form is not Form.UNSELECTED:
+        if variant.form is not Form.UNSELECTED:
+            for name, requirement in variant.template.requirements.items():
                 self._add_requirement(variant, name, requirement)
 
     def _add_requirement(self, variant: Variant, name: str, requirement: TemplateRequirement) -> None:
@@ -130,7 +133,8 @@ class NeedCompiler:
                     self._demands(variant, position, match, 0 if requirement.alternatives else number, is_mapped)
                 )
                 number += sum(demand.count for demand in demands)
-                by_assignment += [demands] if demands else []
+                if demands:
+                    by_assignment.append(demands)
         all_demands = [demand for demands in by_assignment for demand in demands]
         if requirement.alternatives and len(by_assignment) > 1:
             if len(all_demands) > len(by_assignment) or any(demand.is_unlimited for demand in all_demands):
@@ -143,13 +147,9 @@ class NeedCompiler:
             return
         for demand in all_demands:
             compilation.add_need(variant, [demand])
-        groups = self._link_rules.by_distinctness(all_demands)
-        self._link_rules.keep_targets_apart(groups)
-        for rivals in groups:
-            for demand in rivals:
-                if demand.is_unlimited:
-                    self._link_rules.link_to_every_target(demand, rivals, all_demands)
+        self._link_rules.add_for_requirement(all_demands)
         if is_mapped:
+            # Targets are handed down by their place, and those of one assignment fill its places from the first.
             for demands in by_assignment:
                 optional = [demand for demand in demands if demand.is_optional]
                 compilation.constraints += [InOrderConstraint(*pair) for pair in pairwise(optional)]
@@ -185,9 +185,9 @@ class NeedCompiler:
             yield self._demand(variant, position, match, first, 0)
             return
         count = self._count(variant, assignment, label)
-        self._size += (
-            count * (variant.planned.count.lower if variant.index is None else 1) if assignment.is_required else 0
-        )
+        if assignment.is_required:
+            sources = variant.planned.count.lower if variant.index is None else 1
+            self._size += count * sources
         if self._size > MOST_RELATIONSHIPS or count > MOST_RELATIONSHIPS:
             message = f"the plan would have over {MOST_RELATIONSHIPS:,} relationships, which is the limit"
             raise FindingError(

@@ -14,7 +14,9 @@ from tosca_potentials.values.data import UNSET, describe
 _NOT_CREATED = (Form.SELECTED, Form.UNSELECTED, Form.EXISTING)
 
 
-class Prices:
+class PriceCompiler:
+    """Works out what instances cost, by the Cost rules that cover them."""
+
     def __init__(self, compilation: Compilation) -> None:
         self._compilation = compilation
         self._costs = RuleFinder(compilation, Cost)

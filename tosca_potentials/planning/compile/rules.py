@@ -11,7 +11,7 @@ from tosca_potentials.planning.compile.capacities import Ban
 from tosca_potentials.planning.compile.context import SELECTION, Compilation
 from tosca_potentials.planning.compile.coverage import VariantFinder, with_inner_variants
 from tosca_potentials.planning.compile.inventory import InventoryCompiler
-from tosca_potentials.planning.compile.prices import Prices
+from tosca_potentials.planning.compile.prices import PriceCompiler
 from tosca_potentials.planning.compile.schemes import SchemeCompiler
 from tosca_potentials.planning.compile.values import report_unknown
 from tosca_potentials.planning.compile.variants import Form, PlannedService, Variant
@@ -50,7 +50,7 @@ def _templates(variants: Iterable[Variant]) -> list[Template]:
 class RuleCompiler:
     """A new kind of rule gets a method here, and an entry in `_by_class`."""
 
-    def __init__(self, compilation: Compilation, inventory: InventoryCompiler, prices: Prices) -> None:
+    def __init__(self, compilation: Compilation, inventory: InventoryCompiler, prices: PriceCompiler) -> None:
         self._compilation = compilation
         self._inventory = inventory
         self._prices = prices
@@ -189,7 +189,8 @@ class RuleCompiler:
         ranks = sorted({1, *(rank for _, rank in rule.ranks), rule.unlisted_rank})
         steps: list[tuple[int, int | None]] = [(rank, worse - rank) for rank, worse in pairwise(ranks)]
         if rule.strict:
-            steps[-1:] = [(rule.unlisted_rank - 1, None)]
+            # The last step, to a chain with nothing listed, is not paid for but forbidden.
+            steps = [*steps[:-1], (rule.unlisted_rank - 1, None)]
         for rank, step in steps:
             selectors = [selector for selector, own in rule.ranks if own == rank]
             listed += with_inner_variants(

@@ -9,7 +9,7 @@ from attrs import frozen
 from tosca_potentials.model.templates.entities import Capability, NodeTemplate
 from tosca_potentials.planning.compile.context import SELECTION, Compilation, PortOrigin
 from tosca_potentials.planning.compile.inventory import InventoryCompiler
-from tosca_potentials.planning.compile.prices import Prices
+from tosca_potentials.planning.compile.prices import PriceCompiler
 from tosca_potentials.planning.compile.values import report_unknown, waits_for
 from tosca_potentials.planning.compile.variants import PlannedService, PlannedTemplate, Variant
 from tosca_potentials.potentials.bit_sets import positions_of
@@ -42,7 +42,9 @@ class _PoolSide:
 
 
 class TargetCompiler:
-    def __init__(self, compilation: Compilation, inventory: InventoryCompiler, prices: Prices) -> None:
+    """Lists the ports that a demand may end on, in tiers by what a link to them adds to the score."""
+
+    def __init__(self, compilation: Compilation, inventory: InventoryCompiler, prices: PriceCompiler) -> None:
         self._compilation = compilation
         self._inventory = inventory
         self._prices = prices
@@ -72,7 +74,9 @@ class TargetCompiler:
                 sets = [(match.targets.union(match.conditional_targets), 0)]
             tiers = []
             for targets, penalty in sets:
-                for side in ("service", "inventory") if targets else ():
+                if not targets:
+                    continue
+                for side in ("service", "inventory"):
                     fallback = self._score(Criterion.FALLBACK, side == match.fallback)
                     tiers.append(self._tier(service, targets, side == "inventory", penalty + fallback))
             self._targets[key] = Targets(tuple(sorted(filter(None, tiers), key=lambda tier: tier.penalty)))

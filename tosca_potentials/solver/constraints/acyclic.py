@@ -46,6 +46,8 @@ def _only_shares_its_list(demands: list[Demand]) -> bool:
 
 @frozen(eq=False)
 class AcyclicConstraint(Constraint):
+    """No instance can be reached from itself along links of these demands."""
+
     demands: Collection[Demand] = field(repr=False)
 
     def tie(self, ties: Ties) -> None:
@@ -57,6 +59,8 @@ class AcyclicConstraint(Constraint):
 
 
 class _AcyclicTracker(Tracker):
+    """Looks for a way back to its source whenever a link is made."""
+
     def __init__(self, demands: Collection[Demand], state: State) -> None:
         self.members = [demand.source for demand in demands]
         self._demands = demands

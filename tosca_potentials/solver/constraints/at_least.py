@@ -41,6 +41,8 @@ class AtLeastConstraint(Constraint):
 
 
 class _AtLeastTracker(Tracker):
+    """Counts the instances that are missing."""
+
     def __init__(self, rule: AtLeastConstraint, state: State) -> None:
         self.members = [*rule.templates, *(rule.whenever or ()), *rule.as_many_as]
         self._rule = rule

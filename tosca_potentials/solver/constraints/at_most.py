@@ -37,6 +37,8 @@ class AtMostConstraint(Constraint):
 
 
 class _AtMostTracker(Tracker):
+    """Keeps the sum. Going over the limit is one violation."""
+
     def __init__(self, rule: AtMostConstraint, state: State) -> None:
         self.members = [*rule.per_instance, *[demand.source for demand in rule.per_link]]
         self._rule = rule

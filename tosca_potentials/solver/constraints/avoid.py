@@ -51,6 +51,8 @@ class AvoidOtherPartsConstraint(AvoidConstraint):
 
 
 class _AvoidTracker(DomainTracker):
+    """Counts the members and the others in each domain."""
+
     def __init__(self, rule: AvoidConstraint, state: State, domains: DomainMap) -> None:
         super().__init__(rule, state, domains)
         self._avoid = rule

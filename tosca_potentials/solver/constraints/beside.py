@@ -63,6 +63,8 @@ class _Occupants:
 
 
 class _BesideTracker(DomainTracker):
+    """Knows who is in each domain, and proposes one of the others where members have none."""
+
     def __init__(self, rule: BesideConstraint, state: State, domains: DomainMap) -> None:
         super().__init__(rule, state, domains)
         self._beside = rule

@@ -28,6 +28,8 @@ Amounts = Mapping[Resource, Amount]
 
 @frozen
 class Limit:
+    """How much a port has of one resource."""
+
     amount: Amount
     assumption: Assumption | None = None
 
@@ -105,6 +107,8 @@ class CapacityConstraint(Constraint):
 
 
 class _CapacityTracker(Tracker):
+    """Keeps what is free of each resource, at each port of each instance."""
+
     def __init__(self, capacity: CapacityConstraint, state: State) -> None:
         self._capacity = capacity
         self._state = state

@@ -37,6 +37,8 @@ class ColocateConstraint(DomainConstraint):
 
 
 class _ColocateTracker(DomainTracker):
+    """Knows the domains that hold members, and suggests their hosts to the other members."""
+
     def __init__(self, rule: ColocateConstraint, state: State, domains: DomainMap) -> None:
         super().__init__(rule, state, domains)
         self._none_is_a_domain = rule.none_is_a_domain

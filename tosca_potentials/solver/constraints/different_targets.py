@@ -34,6 +34,8 @@ class DifferentTargetsConstraint(Constraint):
 
 
 class _DifferentTargetsTracker(Tracker):
+    """Counts the links between each source and each node."""
+
     def __init__(self, rule: DifferentTargetsConstraint, state: State) -> None:
         self.members = [rule.demands[0].source]
         self._rule = rule

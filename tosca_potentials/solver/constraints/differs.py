@@ -39,6 +39,8 @@ class Kinds:
 
 @frozen(eq=False)
 class DiffersConstraint(Constraint):
+    """The solution's signature is none of `others`."""
+
     kinds: Kinds
     others: Sequence[Signature] = field(repr=False)
 
@@ -51,6 +53,8 @@ class DiffersConstraint(Constraint):
 
 
 class _DiffersTracker(Tracker):
+    """Keeps the distance from the state's signature to each of the others."""
+
     def __init__(self, rule: DiffersConstraint, state: State) -> None:
         self._kinds = rule.kinds
         self._others = rule.others

@@ -55,6 +55,8 @@ class EveryTargetConstraint(Constraint):
 
 
 class _EveryTargetTracker(Tracker):
+    """Counts the pairs of a source and a node that have no link yet, and proposes those links."""
+
     def __init__(self, rule: EveryTargetConstraint, state: State) -> None:
         self._rule = rule
         self._state = state

@@ -33,6 +33,8 @@ class ExclusiveConstraint(Constraint):
 
 
 class _ExclusiveTracker(Tracker):
+    """Counts the links into each target."""
+
     def __init__(self, demands: Sequence[Demand], state: State) -> None:
         self.members = [demand.source for demand in demands]
         self._demands = demands

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 
 class FilterVerdict(enum.Enum):
+    """What a filter says of one link."""
+
     FAILS = enum.auto()
     PASSES = enum.auto()
     CONDITIONAL = enum.auto()
@@ -49,6 +51,8 @@ _ITSELF = Demand(_ANY_PORT.template, INSTANCES, Targets(()))
 
 
 class LinkFilter(Protocol):
+    """A condition on the links of one demand."""
+
     @property
     def named(self) -> Sequence[Template]:
         """The templates that it reads by their names, and not along links."""
@@ -86,6 +90,8 @@ _Answers = dict[Question, Sequence[Link]]
 
 
 class _FilterTracker(Tracker):
+    """Judges each link when it is made, and again when something that its filter has read changes."""
+
     def __init__(self, rule: FilterConstraint, state: State) -> None:
         self._filters = rule.filters
         self._state = state

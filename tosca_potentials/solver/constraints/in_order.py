@@ -30,6 +30,8 @@ class InOrderConstraint(Constraint):
 
 
 class _InOrderTracker(Tracker):
+    """Counts a later link without an earlier one as a shortfall, as the earlier may yet be made."""
+
     def __init__(self, rule: InOrderConstraint, state: State) -> None:
         self.members = [rule.earlier.source]
         self._rule = rule

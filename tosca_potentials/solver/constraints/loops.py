@@ -33,6 +33,8 @@ class LoopConstraint(Constraint):
 
 
 class _LoopTracker(Tracker):
+    """Counts the instances, and the links that end on their own source."""
+
     def __init__(self, rule: LoopConstraint, state: State) -> None:
         self.members = rule.templates
         self._rule = rule

@@ -23,6 +23,8 @@ from tosca_potentials.solver.ties import Ties
 
 @frozen(eq=False)
 class NeededConstraint(Constraint):
+    """Each instance of these templates, beyond their least counts, is the target of a required link."""
+
     templates: Sequence[Template]
 
     def tie(self, ties: Ties) -> None:
@@ -34,6 +36,8 @@ class NeededConstraint(Constraint):
 
 
 class _NeededTracker(Tracker):
+    """Counts the instances that nothing requires."""
+
     def __init__(self, rule: NeededConstraint, state: State) -> None:
         self._state = state
         self._required_by: Counter[Instance] = Counter()

@@ -37,6 +37,8 @@ class PreferConstraint(DomainConstraint):
 
 
 class _PreferTracker(DomainTracker):
+    """Counts the members whose chains hold nothing that is preferred."""
+
     def __init__(self, rule: PreferConstraint, state: State, domains: DomainMap) -> None:
         super().__init__(rule, state, domains)
         domains.observe(rule.members, self._count)

@@ -59,6 +59,8 @@ def _overflow(count: int, limit: int) -> int:
 
 
 class _SeparateTracker(DomainTracker):
+    """Counts the members in each domain."""
+
     def __init__(self, rule: SeparateConstraint, state: State, domains: DomainMap) -> None:
         super().__init__(rule, state, domains)
         self._limit = rule.limit

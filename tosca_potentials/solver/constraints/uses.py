@@ -20,6 +20,8 @@ _MOST_SUGGESTED = 8
 
 @frozen(eq=False)
 class UsesConstraint(Constraint):
+    """At least one link of these demands ends on one of these ports."""
+
     demands: Sequence[Demand]
     ports: Collection[Port]
 
@@ -32,6 +34,8 @@ class UsesConstraint(Constraint):
 
 
 class _UsesTracker(Tracker):
+    """Counts such links, and suggests their targets while there is none."""
+
     def __init__(self, rule: UsesConstraint, state: State) -> None:
         self._demands = [demand for demand in rule.demands if demand in state.network.need_of]
         self.members = list(dict.fromkeys(demand.source for demand in self._demands))
