@@ -337,7 +337,10 @@ class ComponentSearch:
                 while decisions := top_layer(state, [decision for decision in state.pending if decision not in tried]):
                     tried.update(decisions)
                     growth, _ = self.outlook.growth(state, None, len(decisions))
-                    Repacker(solution, decisions, ViewOptions(growth)).pack(work.share(work.left / 10), _GAP)
+                    repacker = Repacker(
+                        solution, decisions, ViewOptions(growth, kept_domains=repacker.promised or None)
+                    )
+                    repacker.pack(work.share(work.left / 10), _GAP)
                 self._complete(solution, work)
             return
 

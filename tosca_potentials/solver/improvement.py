@@ -25,7 +25,7 @@ from tosca_potentials.solver.objective import Score
 from tosca_potentials.solver.outlook import Outlook
 from tosca_potentials.solver.packing_view import ViewOptions
 from tosca_potentials.solver.pruning import prune
-from tosca_potentials.solver.repacking import Repacker, top_layer
+from tosca_potentials.solver.repacking import Repacker, highest, top_layer
 from tosca_potentials.solver.solution import Solution
 from tosca_potentials.solver.state import Decision, Remedy, RemedySource
 from tosca_potentials.solver.work import Work
@@ -33,7 +33,10 @@ from tosca_potentials.solver.work import Work
 _SUB_SOLVER_SECONDS = 0.1
 _REFRESHES_PER_WORK = 0.05
 """The share of the work that may go into listing what can be drawn."""
+_IDLE_TURN = 0.005
+"""An operator that finds nothing to undo waits as if it had worked this long."""
 _REACH = 24
+_ITEMS_PER_SHARE = 150
 _LONGEST_CHAIN = 6
 _WHEN_STUCK, _WHEN_FEASIBLE, _ALWAYS = (True,), (False,), (True, False)
 _MOST_OPENED_TEMPLATES = 8
@@ -50,7 +53,7 @@ class _Step:
     ignored: Collection[Decision]
     """Those that were stuck before, and stay so."""
     nearby: Sequence[Instance]
-    removed: Sequence[Instance]
+    removed: Collection[Instance]
     domains: dict[Decision, tuple[tuple[DomainMap, Domain], ...]]
     appearances: dict[Decision, Hashable]
     score_before: Score
@@ -127,6 +130,10 @@ class Improver:
         before = state.violations, self._weigh(stuck), state.score
         try:
             neighbourhood = operator.draw(self._sampler, self._random.randint(*operator.sizes))
+            if not (neighbourhood.first or neighbourhood.decisions or neighbourhood.instances or state.unmet):
+                operator.turn += _IDLE_TURN
+                self.solution.charge(work)
+                return
             step = self._undo(neighbourhood, stuck)
             operator.solve(self, step, work)
             prune(self.solution, self._outlook, self._new_and_touched(), work)
@@ -207,7 +214,7 @@ class Improver:
             freed,
             ignored,
             [target for target in targets if state.is_present(target)],
-            removed,
+            dict.fromkeys(removed),
             domains,
             appearances or {},
             score,
@@ -294,21 +301,30 @@ class Improver:
         return growth, list(dict.fromkeys(targets))
 
     def _repack(self, step: _Step, work: Work) -> None:
+        """Packs the layers that were undone from the top. Unless decisions were stuck, all stay in their domains."""
         state = self._state
-        undone = state.links_since(0)
-        while decisions := top_layer(state, [decision for decision in step.decisions if decision in state.pending]):
-            growth, hosts = self._offer(step, 4)
-            mark = state.mark()
+        undone, kept = state.links_since(0), dict(step.domains)
+        tried, hardens = set(step.ignored), not step.was_stuck and self._random.random() < 0.8
+        while layer := top_layer(state, [decision for decision in state.pending if decision not in tried]):
+            decisions = highest(layer, self._outlook)
+            tried.update(decisions)
+            growth, hosts = self._offer(evolve(step, decisions=decisions), 4)
             options = ViewOptions(
                 growth,
+                hardens,
                 hosts=hosts,
-                kept_domains=None if step.was_stuck else step.domains,
+                kept_domains=None if step.was_stuck else kept,
                 kept_appearances=step.appearances,
             )
-            share = work.share(_SUB_SOLVER_SECONDS * (3 if step.was_stuck else 1))
-            Repacker(self.solution, decisions, options).pack(share, start=undone)
-            if state.mark() == mark:
-                break
+            seconds = _SUB_SOLVER_SECONDS * (3 if step.was_stuck else max(len(decisions) / _ITEMS_PER_SHARE, 1))
+            repacker = Repacker(self.solution, decisions, options)
+            repacker.pack(work.share(seconds), start=undone)
+            for decision in decisions:
+                for link in decision.links:
+                    if link.target in step.removed:
+                        for lower in state.decisions(link.target):
+                            kept.pop(lower, None)
+            kept |= repacker.promised
         self._construct(step, work)
 
     def _model(self, step: _Step, work: Work) -> None:
@@ -325,18 +341,16 @@ def _first(remedies: RemedySource) -> list[Remedy]:
 
 def _operators() -> list[Operator]:
     """Returns a new set of operators. The first word of each name is its sub-solver."""
+    greedy, packing, model = Improver._construct, Improver._repack, Improver._model
     return [
-        Operator("greedy on the emptiest hosts", Sampler.emptiest_hosts, Improver._construct, (2, 16), _WHEN_FEASIBLE),
-        Operator(
-            "greedy on scattered links", Sampler.scattered_guests, Improver._construct, (2, 12), _WHEN_FEASIBLE, 0.3
-        ),
-        Operator("greedy on instances", Sampler.instances, Improver._construct, (2, 12), priority=0.3),
-        Operator("greedy where the trouble is", Sampler.trouble, Improver._construct, (2, 10)),
+        Operator("packing on whole machines", Sampler.whole_machines, packing, (40, 600), _WHEN_FEASIBLE, 1.5),
+        Operator("greedy on the emptiest hosts", Sampler.emptiest_hosts, greedy, (2, 16), _WHEN_FEASIBLE),
+        Operator("greedy on scattered links", Sampler.scattered_guests, greedy, (2, 12), _WHEN_FEASIBLE, 0.3),
+        Operator("greedy on instances", Sampler.instances, greedy, (2, 12), priority=0.3),
+        Operator("greedy where the trouble is", Sampler.trouble, greedy, (2, 10)),
         Operator("greedy by ejection", Sampler.stuck_decision, Improver._eject, (1, 1), _WHEN_STUCK, 2),
-        Operator("packing where the trouble is", Sampler.around_stuck, Improver._repack, (60, 400), _WHEN_STUCK),
-        Operator(
-            "packing on the emptiest hosts", Sampler.emptiest_hosts, Improver._repack, (30, 150), _WHEN_FEASIBLE, 0.7
-        ),
-        Operator("cp-sat on the emptiest hosts", Sampler.emptiest_hosts, Improver._model, (8, 24), _WHEN_FEASIBLE, 0.3),
-        Operator("cp-sat where the trouble is", Sampler.trouble, Improver._model, (6, 16), _WHEN_FEASIBLE, 0.3),
+        Operator("packing where the trouble is", Sampler.around_stuck, packing, (60, 400), _WHEN_STUCK),
+        Operator("packing on the emptiest hosts", Sampler.emptiest_hosts, packing, (30, 150), _WHEN_FEASIBLE, 0.5),
+        Operator("cp-sat on the emptiest hosts", Sampler.emptiest_hosts, model, (8, 24), _WHEN_FEASIBLE, 0.3),
+        Operator("cp-sat where the trouble is", Sampler.trouble, model, (6, 16), _WHEN_FEASIBLE, 0.3),
     ]

@@ -20,6 +20,7 @@ Item = TypeVar("Item")
 
 _TOURNAMENT = 4
 _MOST_TIED = 60
+_MOST_LAYERS = 3
 _MOST_SCREENED = 200
 
 
@@ -82,6 +83,32 @@ class Sampler:
                 found.nearby.append(link.target)
                 self._free_guests(link.target, 2 * size, found)
         return found
+
+    def whole_machines(self, size: int) -> Neighbourhood:
+        """Takes everything off some of the lowest targets, through all the layers on them."""
+        state, found = self._state, Neighbourhood()
+        seen: set[Instance] = set()
+        for _ in range(size):
+            links = [self._lowest(link) for _ in range(self._random.choice((1, _TOURNAMENT))) if (link := self._link())]
+            if not links or (len(found.decisions) >= size and len(found.nearby) > 1):
+                break
+            hosts = [min(links, key=lambda link: state.fullness(link.target, link.port)).target]
+            for host in hosts:
+                if host not in seen:
+                    seen.add(host)
+                    guests = [link for link in state.incoming(host) if link.demand in state.gauges]
+                    found.nearby += [host] if guests else []
+                    found.decisions += [state.decision(link.source, link.demand) for link in guests[: 2 * size]]
+                    hosts += [link.source for link in guests[: 2 * size]]
+        return found
+
+    def _lowest(self, link: Link) -> Link:
+        """Follows the links that take room downwards, for a few layers at most."""
+        state = self._state
+        for _ in range(_MOST_LAYERS):
+            below = [lower for decision in state.decisions(link.target) for lower in decision.links]
+            link = next((lower for lower in below if lower.demand in state.gauges), link)
+        return link
 
     def scattered_guests(self, size: int) -> Neighbourhood:
         """Takes a few links off each of several targets, so that their sources can change places."""

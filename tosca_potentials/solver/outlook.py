@@ -32,6 +32,8 @@ class Outlook:
         self.bulk = {need: _bulk(need, state) for need in state.needs} if state.gauges else {}
         """The share of a typical target that a link for each need takes."""
         self.individual = state.individual
+        self._takes_room = {demand.source for demand in state.gauges}
+        self._heights: dict[Need, int] = {}
         self._openings: dict[PortList, list[int]] = {}
 
     @cached_property
@@ -45,6 +47,13 @@ class Outlook:
                 if leads_to[tier.port_list]:
                     leads_to[need.source][tier.port_list] = None
         return topological_order(leads_to).depth
+
+    def height(self, need: Need) -> int:
+        """Returns 1 for a need whose targets all take room on others themselves, and otherwise 0."""
+        if need not in self._heights:
+            ends = islice(need.demands[0].ends(), _SAMPLED_PORTS * 4)
+            self._heights[need] = int(all(port.template in self._takes_room for _, port in ends))
+        return self._heights[need]
 
     def openings(self, port_list: PortList) -> list[int]:
         """Returns the positions in a list whose templates are worth a new instance, the cheapest first."""

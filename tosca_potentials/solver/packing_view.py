@@ -14,11 +14,12 @@ from attrs import Factory, define, frozen
 
 from tosca_potentials.algorithms.union_find import UnionFind
 from tosca_potentials.solver.domains import Domain, DomainMap
-from tosca_potentials.solver.elements import Demand, Instance, Port, Targets, Template
+from tosca_potentials.solver.elements import ITSELF, Demand, Instance, Port, Targets, Template
 from tosca_potentials.solver.objective import Amount, Score
 from tosca_potentials.solver.packing.problem import Avoidance, BinKind, ItemKind, PackingProblem, Separation
 from tosca_potentials.solver.state import Decision, State, Suggester
 
+_MOST_WAYS = 16
 _MOST_LISTED_BINS = 2_000_000
 """Items whose choices would take more entries than this to list are left to the other methods."""
 
@@ -32,6 +33,8 @@ class HostKind:
     present: Sequence[Instance]
     most: int
     room: Mapping[Hashable, Amount] = Factory(dict)
+    promised: Mapping[DomainMap, Domain] = Factory(dict)
+    """For new hosts that need a host themselves, the domains that they are to be put in."""
 
 
 @define(eq=False)
@@ -68,6 +71,9 @@ class Packable:
     guests: Sequence[Sequence[GuestKind]]
 
 
+KeptDomains = dict[Decision, tuple[tuple[DomainMap, Domain], ...]]
+
+
 @frozen
 class ViewOptions:
     growth: Mapping[Template, int]
@@ -76,7 +82,7 @@ class ViewOptions:
     """Soft rules that weigh more than the price are made strict, and only the best tier of targets is offered."""
     hosts: Collection[Instance] | None = None
     """The present instances to offer, or None for all."""
-    kept_domains: Mapping[Decision, tuple[tuple[DomainMap, Domain], ...]] | None = None
+    kept_domains: KeptDomains | None = None
     """Domains that items must stay in. The rules about those domains then hold as they did, whatever they are."""
     kept_appearances: Mapping[Decision, Hashable] = Factory(dict)
     """What the hosts of some items must look like to the filters, which then pass as they did."""
@@ -85,8 +91,9 @@ class ViewOptions:
 class PackingView:
     """Hosts and guests by their positions, with the rules among them."""
 
-    def __init__(self, state: State, options: ViewOptions) -> None:
+    def __init__(self, state: State, domain_maps: Collection[DomainMap], options: ViewOptions) -> None:
         self.state = state
+        self._domain_maps = domain_maps
         self.options = options
         self.hosts: list[HostKind] = []
         self.guests: list[GuestKind] = []
@@ -286,10 +293,27 @@ class PackingView:
             kinds = [HostKind(port, untouched[0], untouched, len(untouched))] if untouched else []
             kinds += [HostKind(port, other, (other,), 1) for other in present if not state.is_untouched(other)]
             if self.options.growth.get(template):
-                kinds.append(HostKind(port, state.next_instance(template), (), self.options.growth[template]))
+                sample, most = state.next_instance(template), self.options.growth[template]
+                kinds += [HostKind(port, sample, (), most, promised=way) for way in self._ways_to_place(template)]
             self._hosts_on[template] = list(range(len(self.hosts), len(self.hosts) + len(kinds)))
             self.hosts += kinds
         return self._hosts_on[template]
+
+    def _ways_to_place(self, template: Template) -> list[dict[DomainMap, Domain]]:
+        """Returns each combination of labels that a new host can get from the host below it, if those are few."""
+        maps = [domains for domains in self._domain_maps if template in domains.onward]
+        maps = [domains for domains in maps if not domains.scheme.is_by_machine and not domains.may_end_at(template)]
+        maps = [domains for domains in maps if domains.onward[template] == maps[0].onward[template]]
+        if not maps or len(maps[0].onward[template]) > 1:
+            return [{}]
+        below = dict.fromkeys(port.template for _, port in maps[0].onward[template][0].ends())
+        maps = [
+            domains
+            for domains in maps
+            if not any(other in domains.onward or domains.scheme.label_of(other) is ITSELF for other in below)
+        ]
+        ways = dict.fromkeys(tuple(domains.of(other.instance(0)) for domains in maps) for other in below)
+        return [dict(zip(maps, way, strict=True)) for way in ways] if 0 < len(ways) <= _MOST_WAYS else [{}]
 
     def _read_domains(self, domains: DomainMap) -> HostDomains:
         of_host: list[Domain] = []
@@ -297,8 +321,11 @@ class PackingView:
         has_own_domains = False
         are_known = True
         for position, host in enumerate(self.hosts):
-            is_open = host.port.template in domains.onward and not host.present
-            domain = host.sample if is_open else domains.of(host.sample)
+            is_open = host.port.template in domains.onward and not host.present and domains not in host.promised
+            if domains in host.promised:
+                domain = host.promised[domains]
+            else:
+                domain = host.sample if is_open else domains.of(host.sample)
             is_open |= type(domain) is Decision
             are_known &= not is_open
             has_own_domains |= is_open or (domain is host.sample and host.most > 1)

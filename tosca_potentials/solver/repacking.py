@@ -12,7 +12,8 @@ from attrs import frozen
 from tosca_potentials.solver import packing
 from tosca_potentials.solver.elements import Instance, Template
 from tosca_potentials.solver.objective import Criterion, Score
-from tosca_potentials.solver.packing_view import GuestKind, HostKind, Packable, PackingView, ViewOptions
+from tosca_potentials.solver.outlook import Outlook
+from tosca_potentials.solver.packing_view import GuestKind, HostKind, KeptDomains, Packable, PackingView, ViewOptions
 from tosca_potentials.solver.solution import Solution
 from tosca_potentials.solver.state import Decision, Link, State
 from tosca_potentials.solver.work import Work
@@ -38,6 +39,13 @@ def top_layer(state: State, decisions: Iterable[Decision]) -> list[Decision]:
     return [
         decision for demand in demands if demand.source not in below for decision in by_need[network.need_of[demand]]
     ]
+
+
+def highest(decisions: Sequence[Decision], outlook: Outlook) -> list[Decision]:
+    """Returns those decisions of a layer that have most layers below them. The others can join a later layer."""
+    levels = [outlook.height(decision.need) for decision in decisions]
+    most = max(levels, default=0)
+    return [decision for decision, level in zip(decisions, levels, strict=True) if level == most]
 
 
 @frozen
@@ -93,13 +101,15 @@ class Repacker:
     def __init__(self, solution: Solution, decisions: Sequence[Decision], options: ViewOptions) -> None:
         self._solution = solution
         self._state = solution.state
-        self.view = view = PackingView(solution.state, options)
+        self.view = view = PackingView(solution.state, solution.domains.values(), options)
         carried = {decision: guests for decision in decisions if (guests := solution.carried_by(decision.instance))}
         view.add_guests(decisions, carried)
         templates = [guest.demand.source for guest in view.guests]
         templates += (guest.template for guests in carried.values() for guest in guests)
         for tracker in solution.trackers_about(dict.fromkeys(templates)):
             tracker.add_to_packing(view)
+        self.promised: KeptDomains = {}
+        """The domains that the new hosts must be put in, for the rules to hold as they do in the packing."""
         self._prices = _Prices.of(solution, view.hosts)
         self._packable: Packable = view.packable(self._prices.cost, self._prices.is_created)
         problem = self._packable.problem
@@ -136,7 +146,7 @@ class Repacker:
             return PackingRun(not self.view.is_hardened, False, 0)
         bound = self._prices.bound(result.bound, None if result.status == "unknown" else result.score)
         network = self._state.network
-        new = [host.port.template for host in self.view.hosts if not host.present]
+        new = dict.fromkeys(host.port.template for host in self.view.hosts if not host.present)
         counted = sum(
             template.price * max(network.least[template] - self._state.count(template), 0) for template in new
         )
@@ -147,7 +157,7 @@ class Repacker:
         """Returns what some links that were undone had put on each host, as far as this problem has them."""
         hosts = self.view.hosts
         present = {instance: kind for kind, host in enumerate(hosts) for instance in host.present}
-        new = {host.port.template: kind for kind, host in enumerate(hosts) if not host.present}
+        new = {host.port.template: kind for kind, host in enumerate(hosts) if not (host.present or host.promised)}
         items = {
             (decision.instance, decision.need.demands[0]): item
             for item, guests in enumerate(self._packable.guests)
@@ -225,6 +235,14 @@ class Repacker:
                 for bundle in islice(moving[item], count):
                     assert instance is not None
                     self._link_bundle(bundle, instance)
+            if instance is not None and self._state.is_present(instance):
+                self._promise(instance, hosts[kind])
+
+    def _promise(self, host: Instance, kind: HostKind) -> None:
+        for domains, domain in kind.promised.items():
+            if any(guest.template in domains.observers for guest in domains.guests(host)):
+                decision = self._state.decision(host, domains.onward[host.template][0])
+                self.promised[decision] = (*self.promised.get(decision, ()), (domains, domain))
 
     def _link_bundle(self, bundle: _Bundle, host: Instance) -> None:
         for decision in bundle:
