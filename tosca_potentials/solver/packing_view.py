@@ -322,10 +322,7 @@ class PackingView:
         are_known = True
         for position, host in enumerate(self.hosts):
             is_open = host.port.template in domains.onward and not host.present and domains not in host.promised
-            if domains in host.promised:
-                domain = host.promised[domains]
-            else:
-                domain = host.sample if is_open else domains.of(host.sample)
+            domain = host.sample if is_open else _domain_of(host, domains)
             is_open |= type(domain) is Decision
             are_known &= not is_open
             has_own_domains |= is_open or (domain is host.sample and host.most > 1)
@@ -391,6 +388,10 @@ class PackingView:
         if host.present:
             return BinKind(capacity, 0, host.most, host.most, False, labels)
         return BinKind(capacity, cost(host.port.template), 0, host.most, is_created(host.port.template), labels)
+
+
+def _domain_of(host: HostKind, domains: DomainMap) -> Domain:
+    return host.promised[domains] if domains in host.promised else domains.of(host.sample)
 
 
 def _item(guests: Sequence[GuestKind], scales: Mapping[Hashable, int]) -> ItemKind:
