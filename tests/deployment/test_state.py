@@ -184,7 +184,9 @@ def test_results_from_a_csar_open_in_another_process_once_the_file_is_gone(case,
         "print(*map(tp.to_json, [*results, tp.Topology(results[0], tp.plan(results[0])).steps()]), sep='', end='')"
     )
     assert (
-        subprocess.run([sys.executable, "-c", program], input=pickled, capture_output=True, check=True).stdout.decode()
+        subprocess.run(
+            [sys.executable, "-c", program], input=pickled, stdout=subprocess.PIPE, check=True
+        ).stdout.decode()
         == expected
     )
 

@@ -20,10 +20,9 @@ from importlib import import_module
 from types import MappingProxyType
 from typing import Any
 
-from tosca_potentials.diagnostics.spans import Span
+from tosca_potentials.diagnostics.spans import Source, Span
 from tosca_potentials.source.tree import Node
 from tosca_potentials.values.data import Pending
-from tosca_potentials.values.picklable import PickledWithDesign
 
 _PACKAGE = "tosca_potentials."
 _DEPTH_OF_CONSTANTS = 3
@@ -31,10 +30,10 @@ _Address = tuple[str, ...]
 """A module, the name of a constant in it, and the keys or attributes that lead to a part of that."""
 
 
-def reduced(result: PickledWithDesign) -> tuple[Callable[[bytes], object], tuple[bytes]]:
+def reduced(result: object) -> tuple[Callable[[bytes], object], tuple[bytes]]:
     """Returns what `__reduce__` is to return for a result."""
     stream = io.BytesIO()
-    pickler = _DesignPickler(stream)
+    pickler = _DesignPickler(stream, type(result).__reduce__)
     pickler.dump(result)
     while pickler.unfilled:
         batch, pickler.unfilled = pickler.unfilled, []
@@ -56,16 +55,18 @@ def _restored(data: bytes) -> object:
 class _DesignPickler(pickle.Pickler):
     """Writes each object that is compared by identity empty at first, and fills it in later, so nothing nests deeply."""
 
-    def __init__(self, stream: io.BytesIO) -> None:
+    def __init__(self, stream: io.BytesIO, reduce_of_results: object) -> None:
+        """`reduce_of_results` is the method that has led here, which must not be called again for the results inside."""
         super().__init__(stream, pickle.HIGHEST_PROTOCOL)
         self.unfilled: list[object] = []
+        self._reduce_of_results = reduce_of_results
         self._constants = _constants_by_id()
 
     def reducer_override(self, instance: Any) -> Any:
         kind: type = type(instance)
         if id(instance) in self._constants:
             return _constant, self._constants[id(instance)]
-        if _is_filled_later(kind):
+        if kind.__reduce__ is self._reduce_of_results or _is_filled_later(kind):
             self.unfilled.append(instance)
             return _empty, (kind,)
         if kind is MappingProxyType:
@@ -81,11 +82,9 @@ class _DesignPickler(pickle.Pickler):
 
 @cache
 def _is_filled_later(kind: type) -> bool:
-    """Spans and YAML nodes are many, and lead to nothing large, so they are written as usual."""
-    if issubclass(kind, PickledWithDesign):
-        return True
+    """Sources, spans and YAML nodes lead to nothing large, so they are written as usual."""
     is_by_identity = kind.__hash__ is object.__hash__ and kind.__reduce__ is object.__reduce__
-    return _is_ours(kind) and is_by_identity and not issubclass(kind, Span | Node | BaseException)
+    return _is_ours(kind) and is_by_identity and not issubclass(kind, Source | Span | Node | BaseException)
 
 
 def _is_ours(kind: type) -> bool:
