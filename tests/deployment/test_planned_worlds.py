@@ -22,8 +22,9 @@ def own_instances(plan):
 
 def first_plan_from(seed, folder):
     """Returns the plan of the first design, from this seed on, that has instances."""
-    for number in count(seed):
-        graph = random_world(number).load(folder)
+    numbers = count(seed)
+    while True:
+        graph = random_world(next(numbers)).load(folder)
         with suppress(tp.InvalidTemplate):
             if graph is not None and (plan := tp.plan(graph, runners_up=2, time_limit=2)).instances:
                 return graph, plan

@@ -8,9 +8,10 @@ from contextlib import ExitStack
 from typing import IO
 
 from tosca_potentials.comparison.outline_nodes import FileReference
+from tosca_potentials.model.file_paths import possible_places
 from tosca_potentials.source.archives import Archive, Folder, Member, open_archive
 from tosca_potentials.source.files import Unreadable, open_file
-from tosca_potentials.source.locations import LocalFile, Location, scheme_of
+from tosca_potentials.source.locations import LocalFile, Location
 
 _BLOCK_BYTES = 2**20
 
@@ -19,6 +20,7 @@ class DesignFiles:
     """Reads each file of one design once. It fetches nothing, and archives stay open until `open_files` is closed."""
 
     def __init__(self, entry: Location, open_files: ExitStack) -> None:
+        self._entry = entry
         self._entry_folder = os.path.realpath(os.path.dirname(entry.name))
         self._open_files = open_files
         self._archives: dict[str, Archive | None] = {}
@@ -27,8 +29,8 @@ class DesignFiles:
     def reference(self, written: str, writer: Location) -> FileReference:
         """Returns what a path in the file `writer` leads to. If no such file is at hand, that is just the path."""
         try:
-            location = None if scheme_of(written) else writer.resolve(written)
-            if location is None or not location.exists():
+            location = next((place for place in possible_places(written, writer, self._entry) if place.exists()), None)
+            if location is None:
                 return FileReference(written, None)
             if location.key not in self._references:
                 self._references[location.key] = self._read(location, written)
@@ -40,8 +42,7 @@ class DesignFiles:
         if isinstance(location, Member) and (archive := self._reopened(location.archive)):
             with archive.open(location.root + location.path) as stream:
                 return FileReference(location.path, _sha256(stream, archive.size(location.root + location.path)))
-        # An absolute path is one of the machine that is deployed to.
-        if isinstance(location, LocalFile) and not os.path.isabs(written):
+        if isinstance(location, LocalFile):
             path = os.path.relpath(location.key, self._entry_folder).replace(os.sep, "/")
             with open_file(location.key) as stream:
                 return FileReference(path, _sha256(stream, os.path.getsize(location.key)))
