@@ -12,7 +12,7 @@ from tosca_potentials.checking.rules.chains import ChainError, Chains
 from tosca_potentials.checking.rules.domains import Domains, domains_of_members, domains_of_others
 from tosca_potentials.checking.rules.scope import RuleScope, scopes_of
 from tosca_potentials.deployment.replacement import Replacement
-from tosca_potentials.deployment.scheduling import Limit
+from tosca_potentials.deployment.scheduling import TaskLimit
 from tosca_potentials.deployment.tasks import Task, TaskList
 from tosca_potentials.policies.amounts import amount_of
 from tosca_potentials.policies.rules import Avoid, Separate
@@ -44,14 +44,14 @@ def ends_of(relationship: BoundRelationship) -> tuple[str, str, str]:
     return relationship.source.name, relationship.record.requirement, relationship.end.real.name
 
 
-def capacity_limits(old: Side, new: Side, replacement: Replacement) -> Iterator[Limit]:
+def capacity_limits(old: Side, new: Side, replacement: Replacement) -> Iterator[TaskLimit]:
     """Yields a limit for each capacity that both plans use. The two copies of a renewed instance share none."""
     before = {(usage.instance, usage.capability, usage.property): usage for usage in check_capacity(old.contexts[0])}
     for usage in check_capacity(new.contexts[0]):
         earlier, total = before.get((usage.instance, usage.capability, usage.property)), amount_of(usage.total)
         if earlier is None or total is None or usage.instance in replacement.renewed:
             continue
-        limit = Limit(total)
+        limit = TaskLimit(total)
         for relationship, share in zip(usage.takers, usage.shares, strict=True):
             if share and (task := _task_unless_certain(new, relationship)):
                 _add(limit.taken, task, share)
@@ -91,8 +91,8 @@ class _Presence:
     def going(self) -> list[Task]:
         return [task for name, task in self.old.items() if task is not None and name not in self.new]
 
-    def as_limit(self, most: int) -> Limit:
-        limit = Limit(most - len(self.throughout()) - len(self.going()))
+    def as_limit(self, most: int) -> TaskLimit:
+        limit = TaskLimit(most - len(self.throughout()) - len(self.going()))
         for task in self.coming():
             _add(limit.taken, task, 1)
         for task in self.going():
@@ -100,7 +100,7 @@ class _Presence:
         return limit
 
 
-def rule_limits(old: Side, new: Side, replacement: Replacement, tasks: TaskList) -> Iterator[Limit]:
+def rule_limits(old: Side, new: Side, replacement: Replacement, tasks: TaskList) -> Iterator[TaskLimit]:
     """Yields a limit for each domain of each strict Separate and Avoid of the new design.
 
     Reserve needs none: it says who may come, and every instance that comes is one of the new plan.
@@ -110,15 +110,15 @@ def rule_limits(old: Side, new: Side, replacement: Replacement, tasks: TaskList)
         for key, scope, rule in _strict_rules(context):
             earlier.setdefault(key, []).append((scope, rule))
     for key, scope, rule in _strict_rules(new.contexts[0]):
-        census = _Census(replacement)
-        census.count(new, scope, rule, is_new=True)
+        sorter = _DomainSorter(replacement)
+        sorter.count(new, scope, rule, is_new=True)
         for old_scope, old_rule in earlier.get(key, ()):
-            census.count(old, old_scope, old_rule, is_new=False)
-        for domain, members in census.members.items():
+            sorter.count(old, old_scope, old_rule, is_new=False)
+        for domain, members in sorter.members.items():
             if isinstance(rule, Separate):
                 yield members.as_limit(rule.max_per_domain)
-            elif domain in census.others:
-                yield _avoid_limit(members, census.others[domain], rule.max_per_domain, tasks)
+            elif domain in sorter.others:
+                yield _avoid_limit(members, sorter.others[domain], rule.max_per_domain, tasks)
 
 
 def _strict_rules(context: CheckContext) -> Iterator[tuple[Hashable, RuleScope, Separate | Avoid]]:
@@ -134,7 +134,7 @@ def _strict_rules(context: CheckContext) -> Iterator[tuple[Hashable, RuleScope, 
                 )
 
 
-class _Census:
+class _DomainSorter:
     """Sorts the members of one rule, and its others, into the domains that they have in either plan."""
 
     def __init__(self, replacement: Replacement) -> None:
@@ -183,7 +183,7 @@ def _task_on_chain(member: BoundInstance, side: Side, chains: Chains) -> Task | 
     return None if relationship is None else side.task_of(relationship)
 
 
-def _avoid_limit(members: _Presence, others: _Presence, most: int, tasks: TaskList) -> Limit:
+def _avoid_limit(members: _Presence, others: _Presence, most: int, tasks: TaskList) -> TaskLimit:
     """While no member is in the domain, it has room for all the others. The members hold that room together."""
     limit = others.as_limit(most)
     coming, going = members.coming(), members.going()

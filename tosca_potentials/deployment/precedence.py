@@ -23,7 +23,7 @@ class _Strength(IntEnum):
 
 
 @frozen(eq=False)
-class Need:
+class TargetNeed:
     """A source needs a target, because of a relationship."""
 
     source: BoundInstance
@@ -37,9 +37,9 @@ class Precedence:
 
     owners: Mapping[BoundInstance, BoundInstance]
     """For each instance that is inside another of them, the nearest such one."""
-    needs: list[Need]
+    needs: list[TargetNeed]
     """The target starts before the source is created. These form no cycle."""
-    cyclic_needs: dict[Need, bool]
+    cyclic_needs: dict[TargetNeed, bool]
     """The others, each with whether its target can at least be created before its source is configured."""
 
 
@@ -59,7 +59,7 @@ def precedence_among(
     def beginning(instance: BoundInstance) -> _Vertex:
         return (instance,) if instance in opened else instance
 
-    def graph_of(needs: list[Need]) -> dict[_Vertex, list[_Vertex]]:
+    def graph_of(needs: list[TargetNeed]) -> dict[_Vertex, list[_Vertex]]:
         graph: dict[_Vertex, list[_Vertex]] = {instance: [] for instance in instances}
         graph.update({beginning(owner): [] for owner in owners.values()})
         for instance, owner in owners.items():
@@ -95,12 +95,12 @@ def target_among(relationship: BoundRelationship, instances: Collection[BoundIns
     return next((end.real for end, _ in relationship.inner_ends if end.real in instances), None)
 
 
-def _needs(stand_ins: Mapping[BoundInstance, BoundInstance]) -> Iterator[Need]:
+def _needs(stand_ins: Mapping[BoundInstance, BoundInstance]) -> Iterator[TargetNeed]:
     for instance, source in stand_ins.items():
         for relationship in instance.relationships():
             target = target_among(relationship, stand_ins)
             if target is not None and stand_ins[target] is not source:
-                yield Need(source, stand_ins[target], relationship)
+                yield TargetNeed(source, stand_ins[target], relationship)
 
 
 def _strength_of(relationship: BoundRelationship) -> _Strength:

@@ -23,7 +23,7 @@ _MOST_VISITS = 1_000_000
 
 
 @define(eq=False)
-class Limit:
+class TaskLimit:
     """A capacity, or the room that a rule leaves in one domain."""
 
     free: Amount
@@ -52,7 +52,7 @@ class Handover:
 
 
 def schedule(
-    tasks: Sequence[Task], limits: Iterable[Limit], handovers: Sequence[Handover], in_place: Collection[Task]
+    tasks: Sequence[Task], limits: Iterable[TaskLimit], handovers: Sequence[Handover], in_place: Collection[Task]
 ) -> list[Handover]:
     """Adds to the tasks what they must wait for, and returns the handovers that had to give way.
 
@@ -72,7 +72,7 @@ def schedule(
 
 
 def _best_trial(
-    tasks: Sequence[Task], limits: list[Limit], handovers: Sequence[Handover], in_place: Collection[Task]
+    tasks: Sequence[Task], limits: list[TaskLimit], handovers: Sequence[Handover], in_place: Collection[Task]
 ) -> _Trial:
     """Tries a few orders. Moves that free scarce room go first; then, those that were kept waiting the time before."""
     freeing = {task for limit in limits for task in limit.freed}
@@ -107,28 +107,28 @@ def _restore(broken: Iterable[Handover]) -> list[Handover]:
 
 
 @define(eq=False)
-class _Account:
+class _LimitState:
     """One limit during a trial."""
 
-    limit: Limit
+    limit: TaskLimit
     free: Amount
     shares: deque[tuple[Amount, Task | None]]
     """What is free, by the task that freed it. None stands for what was free at the start."""
-    creditors: list[Task] = Factory(list)
+    overload_freers: list[Task] = Factory(list)
     """The tasks that have brought an overfull limit back to its size. Every taker waits for them."""
-    parked: list[Task] = Factory(list)
+    waiting: list[Task] = Factory(list)
 
     def give_back(self, task: Task) -> None:
         amount = self.limit.freed[task]
         if self.free < 0:
-            self.creditors.append(task)
+            self.overload_freers.append(task)
         self.free += amount
         if self.free > 0:
             self.shares.append((min(amount, self.free), task))
 
     def take(self, task: Task) -> list[Task]:
         """Returns the tasks that freed what this one takes."""
-        wanted, freers = self.limit.taken[task], list(self.creditors)
+        wanted, freers = self.limit.taken[task], list(self.overload_freers)
         self.free -= wanted
         while wanted > 0 and self.shares:
             amount, freer = self.shares.popleft()
@@ -146,7 +146,7 @@ class _Trial:
     def __init__(
         self,
         tasks: Sequence[Task],
-        limits: list[Limit],
+        limits: list[TaskLimit],
         handovers: Sequence[Handover],
         in_place: Collection[Task],
         urgency: Mapping[Task | None, int],
@@ -163,9 +163,9 @@ class _Trial:
         self._followers: dict[Task, list[Task]] = {task: [] for task in tasks}
         self._handovers_from: dict[Task, list[Handover]] = {}
         self._handovers_to: dict[Task, list[Handover]] = {}
-        self._takes: dict[Task, list[_Account]] = {}
-        self._frees: dict[Task, list[_Account]] = {}
-        self._parked_at: dict[Task, _Account] = {}
+        self._takes: dict[Task, list[_LimitState]] = {}
+        self._frees: dict[Task, list[_LimitState]] = {}
+        self._waiting_at: dict[Task, _LimitState] = {}
         self._takers: list[tuple[tuple[int, int], Task]] = []
         for task in tasks:
             for earlier in task.after:
@@ -175,11 +175,11 @@ class _Trial:
             self._handovers_from.setdefault(handover.successor, []).append(handover)
             self._handovers_to.setdefault(handover.predecessor, []).append(handover)
         for limit in limits:
-            account = _Account(limit, limit.free, deque([(limit.free, None)] if limit.free > 0 else []))
+            room = _LimitState(limit, limit.free, deque([(limit.free, None)] if limit.free > 0 else []))
             for task in limit.taken:
-                self._takes.setdefault(task, []).append(account)
+                self._takes.setdefault(task, []).append(room)
             for task in limit.freed:
-                self._frees.setdefault(task, []).append(account)
+                self._frees.setdefault(task, []).append(room)
         self._ready = [task for task, number in self._unfinished.items() if number == 0]
 
     @property
@@ -201,25 +201,23 @@ class _Trial:
                 self._break_circles()
 
     def _try_to_take(self, task: Task) -> None:
-        for account in self._takes[task]:
-            if account.limit.taken[task] > account.free and any(
-                freer in self._unfinished for freer in account.limit.freed
-            ):
-                account.parked.append(task)
-                self._parked_at[task] = account
+        for room in self._takes[task]:
+            if room.limit.taken[task] > room.free and any(freer in self._unfinished for freer in room.limit.freed):
+                room.waiting.append(task)
+                self._waiting_at[task] = room
                 return
-        for account in self._takes[task]:
-            self.waits += [(task, freer) for freer in account.take(task)]
+        for room in self._takes[task]:
+            self.waits += [(task, freer) for freer in room.take(task)]
         self._finish(task)
 
     def _finish(self, task: Task) -> None:
         del self._unfinished[task]
-        for account in self._frees.get(task, ()):
-            account.give_back(task)
-            for parked in account.parked:
-                del self._parked_at[parked]
-            self._ready += account.parked
-            account.parked.clear()
+        for room in self._frees.get(task, ()):
+            room.give_back(task)
+            for waiting in room.waiting:
+                del self._waiting_at[waiting]
+            self._ready += room.waiting
+            room.waiting.clear()
         for follower in self._followers[task]:
             self._count_down(follower)
         for handover in self._handovers_from.get(task, ()):
@@ -238,13 +236,13 @@ class _Trial:
         for circle in order.cycles:
             if order.depth[circle[0]] > 0:
                 continue
-            parked = [task for task in circle if task in self._parked_at]
-            self.blocked.update(dict.fromkeys(parked))
+            waiting = [task for task in circle if task in self._waiting_at]
+            self.blocked.update(dict.fromkeys(waiting))
             is_enough: dict[Task, bool] = {task: True for task in circle if task in self._in_place}
-            for task in parked:
-                account = self._parked_at[task]
+            for task in waiting:
+                room = self._waiting_at[task]
                 for freer in awaited[task]:
-                    fits = account.limit.taken[task] <= account.free + account.limit.freed[freer]
+                    fits = room.limit.taken[task] <= room.free + room.limit.freed[freer]
                     is_enough[freer] = fits or is_enough.get(freer, False)
             candidates = sorted(is_enough, key=lambda task: not is_enough[task])[:_MOST_CANDIDATES]
             options = [(task, self._handovers_before(task)) for task in candidates]
@@ -260,8 +258,8 @@ class _Trial:
                 self._count_down(handover.predecessor)
 
     def _awaited_by(self, task: Task) -> list[Task]:
-        if task in self._parked_at:
-            earlier: Iterable[Task] = self._parked_at[task].limit.freed
+        if task in self._waiting_at:
+            earlier: Iterable[Task] = self._waiting_at[task].limit.freed
         else:
             earlier = [*task.after, *(handover.successor for handover in self._open_handovers(task))]
         return [other for other in earlier if other in self._unfinished]
