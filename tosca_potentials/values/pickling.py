@@ -81,7 +81,7 @@ class _DesignPickler(pickle.Pickler):
 
 
 @cache
-def _is_filled_later(kind: type) -> bool:
+def _is_filled_later(kind: Any) -> bool:
     """Sources, spans and YAML nodes lead to nothing large, so they are written as usual."""
     is_by_identity = kind.__hash__ is object.__hash__ and kind.__reduce__ is object.__reduce__
     return _is_ours(kind) and is_by_identity and not issubclass(kind, Source | Span | Node | BaseException)
