@@ -214,7 +214,7 @@ class _Builder:
                 nodes = service.nodes[template]
                 if inner_name is None:
                     for node in nodes[selections[template] :][:1]:
-                        node.selected = target[0].selected or target[0]
+                        node.selected = target[0]
                     selections[template] += 1
                     continue
                 for node in nodes:

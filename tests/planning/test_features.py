@@ -314,3 +314,45 @@ def test_a_tight_maximum_of_hosts_is_met_under_a_rule_that_reaches_through_them(
     assert len({hosts[hosts[f"app0_{index}"][0]][0] for index in range(10)}) == 10
     assert not plan.cut_short
     assert plan.relationships == again.relationships
+
+
+SAME_ZONE = "{$equal: [$get_property: [SELF, TARGET, zone], $get_property: [%s, RELATIONSHIP, host, TARGET, zone]]}"
+TWO_SITES = "a: {type: Site, properties: {zone: a}}\nb: {type: Site, properties: {zone: b}}\n"
+
+
+def test_unbounded_leads_to_every_target_that_passes_a_filter_on_the_plan():
+    nodes = f"""{TWO_SITES}east: {{type: Node, count: 2, properties: {{zone: a}}}}
+west: {{type: Node, properties: {{zone: b}}}}
+balancer: {{type: Node, requirements: [host: Site, uses: {{count: UNBOUNDED, node_filter: {SAME_ZONE % "SELF, SOURCE"}}}]}}"""
+    for site, expected in (("a", ["a_0", "east_0", "east_1"]), ("b", ["b_0", "west_0"])):
+        plan = tp.plan(
+            graph_of(nodes, f"- liked: {{type: p:Prefer, targets: [balancer], properties: {{nodes: {{{site}: 1}}}}}}")
+        )
+        assert (plan.status, sorted(targets(plan)["balancer_0"])) == ("optimal", expected)
+
+
+def test_a_filter_may_name_a_template_whose_count_is_a_range():
+    nodes = f"""{TWO_SITES}app: {{type: Node, requirements: [host: {{node_filter: {SAME_ZONE % "db, 0"}}}]}}
+db: {{type: Node, requirements: [host: Site]}}"""
+    policies = """
+    - some: {type: p:Scale, targets: [db], properties: {min: 1, max: 3}}
+    - liked: {type: p:Prefer, targets: [db], properties: {nodes: {b: 1}}}"""
+    plan = tp.plan(graph_of(nodes, policies))
+    assert (plan.status, targets(plan, "host")) == ("optimal", {"app_0": ["b_0"], "db_0": ["b_0"]})
+
+
+def test_the_values_of_an_inventory_may_differ_by_index(against):
+    stock = "rack: {type: Site, count: 4, properties: {zone: {$concat: [z, {$remainder: [$node_index, 2]}]}}}"
+    nodes = "app: {type: Node, count: 2, requirements: [host: Site]}"
+    graph = against(stock, nodes, "- apart: {type: p:Separate, targets: [app], properties: {property: zone}}")
+    assert sorted(int(hosts[0][-1]) % 2 for hosts in targets(tp.plan(graph), "host").values()) == [0, 1]
+
+
+def test_the_inventory_is_no_fallback_where_its_stock_can_stand_on_a_preferred_node(against):
+    stock = """
+    metal: {type: Site, properties: {zone: a}, capabilities: {host: {directives: [internal]}}}
+    rented: {type: Machine, requirements: [host: Site]}"""
+    nodes = "own: {type: Machine}\napp: {type: Node, requirements: [host: Machine]}"
+    liked = "- liked: {type: p:Prefer, targets: [app], properties: {nodes: {stock/metal: 1}}}"
+    plan = tp.plan(against(stock, nodes, liked, "- any: {type: p:Scale, targets: [rented]}"))
+    assert (plan.status, targets(plan, "host")["app_0"]) == ("optimal", ["stock/rented_0"])

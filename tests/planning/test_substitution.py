@@ -521,3 +521,46 @@ def test_the_outer_allocation_holds_until_an_inner_instance_replaces_it(clients,
 def test_the_budget_of_an_offer_that_is_not_taken_binds_nothing():
     thrifty = priced(2)[:-2] + ', most: {type: "p:Budget", properties: {max: 1}}]}'
     assert files(planned(load(SYSTEM, thrifty, priced(5)))) == {"system_0": "offer1"}
+
+
+FLAVOURS = """
+node_templates:
+  small: {type: Machine, capabilities: {host: {properties: {cpus: 7}}}}
+  large: {type: Machine, capabilities: {host: {properties: {cpus: 16}}}}
+  %s
+policies:
+  - any: {type: "p:Scale", targets: [small, large]}
+  - low: {type: "p:Cost", targets: [small], properties: {per_instance: 8}}
+  - high: {type: "p:Cost", targets: [large], properties: {per_instance: 17}}
+"""
+
+
+def test_a_substituted_service_plans_as_well_as_the_same_service_written_out():
+    offer = """
+    substitution_mappings: {node_type: System, requirements: [host: [[front, host], [back, host]]]}
+    node_templates:
+      front: {type: Part, requirements: [host: {allocation: {cpus: 2}}]}
+      back: {type: Part, requirements: [host: {allocation: {cpus: 3}}]}
+    """
+    substituted = "system: {type: System, count: 40, directives: [substitute], requirements: [host: Machine]}"
+    written_out = "system: {type: Part, count: 40, requirements: [host: {allocation: {cpus: 5}}]}"
+    plans = [planned(load(FLAVOURS % nodes, offer), time_limit=10) for nodes in (substituted, written_out)]
+    assert [plan.objective["cost"] for plan in plans] == [229, 229]
+
+
+def test_an_offer_whose_input_depends_on_the_plan_is_expanded_with_the_chosen_value():
+    service = """
+    node_templates:
+      machine: {type: Machine, capabilities: {host: {properties: {cpus: 3}}}}
+      other: {type: Machine, capabilities: {host: {properties: {cpus: 2}}}}
+      system:
+        type: System
+        directives: [substitute]
+        properties: {size: {$get_property: [SELF, RELATIONSHIP, host, CAPABILITY, cpus]}}
+        requirements: [host: Machine]
+    """
+    graph = load(service, WORKERS)
+    plan = planned(graph)
+    assert (plan.status, plan.counts["system/worker"]) == ("feasible", plan.loads[0].total)
+    assert planned(graph, previous=plan).changes == Changes()
+    assert planned(graph, previous=plan, exclude=plan.loads[0].instance).counts["system/worker"] != plan.loads[0].total

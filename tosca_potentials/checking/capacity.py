@@ -109,7 +109,7 @@ class _CapacityChecker:
         allocations: dict[BoundRelationship, Mapping[str, Value]],
     ) -> None:
         capacity = capacity_of(self._topology, instance, capability, name)
-        if capacity is UNSET:
+        if capacity is UNSET and not instance.awaits_selection:
             unbounded = [relationship for relationship in allocations if not self._has_any_capacity(relationship, name)]
             self._report(instance, capability, f"has no value for '{name}', so none of it can be allocated", unbounded)
             return

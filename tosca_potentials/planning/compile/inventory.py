@@ -179,6 +179,7 @@ class InventoryCompiler:
             if count.upper is None or count.upper > tried:
                 compilation.truncated.append(planned)
             yield from range(tried if count.upper is None else min(tried, count.upper))
+            yield from previous
         elif template.requirements or template in self._others:
             yield from range(count.lower)
         names = compilation.decisive.values | compilation.decisive.filter_words if previous else ()
