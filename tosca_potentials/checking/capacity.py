@@ -126,7 +126,7 @@ class _CapacityChecker:
             self._findings.add("unverified", instance.template.at, message)
 
     def _has_any_capacity(self, relationship: BoundRelationship, name: str) -> bool:
-        """Of a substituted instance and the one inside it, only one needs to state a capacity."""
+        """Whether any end of a relationship states a capacity: the substituted instance, or one inside it."""
         ends = [
             (end.real, end.real.template.capabilities.get(capability.name)) for end, capability in relationship.ends()
         ]
@@ -147,7 +147,7 @@ class _CapacityChecker:
     def _report(
         self, instance: BoundInstance, capability: Capability, problem: str, relationships: list[BoundRelationship]
     ) -> None:
-        """An inventory that is overfull by itself is not the plan's mistake."""
+        """Reports a capacity that is exceeded, unless the inventory is overfull by itself."""
         is_certain = self._topology.inventory.is_certain
         planned = [relationship for relationship in relationships if not is_certain(relationship.source)]
         if planned:

@@ -11,7 +11,7 @@ from tosca_potentials.potentials.conditions import passes_filter
 from tosca_potentials.potentials.expansion import expand_offer
 from tosca_potentials.topology.bound_records import BoundInstance
 
-_WAYS = ("select", "substitute", "create")
+_DIRECTIVES = ("select", "substitute", "create")
 
 
 def check_directives(context: CheckContext) -> Objective:
@@ -26,24 +26,25 @@ def check_directives(context: CheckContext) -> Objective:
                 substitutes = substitutes_of(service.analysis, template, topology.graph.offers)
                 offers_by_template[template] = [substitute.offer for substitute in substitutes]
             offers = offers_by_template[template]
-            directives = [directive for directive in template.directives if directive in _WAYS]
+            directives = [directive for directive in template.directives if directive in _DIRECTIVES]
             for instance in bound_template.instances:
-                way = _way_of(instance)
-                created += way != "select" and not instance.awaits_selection
-                if way in directives:
-                    fallbacks += directives.index(way)
+                used = _directive_of(instance)
+                if used != "select" and not instance.awaits_selection:
+                    created += 1
+                if used in directives:
+                    fallbacks += directives.index(used)
                 elif "substitute" in directives:
                     # It stays abstract, for someone else to substitute.
                     fallbacks += directives.index("substitute")
-                if way == "substitute":
+                if used == "substitute":
                     offer = topology.nesting.offer_of(instance.name)
                     offer_positions += offers.index(offer) if offer in offers else 0
-                elif way == "create" and offers and "create" not in directives and template not in handed_down:
+                elif used == "create" and offers and "create" not in directives and template not in handed_down:
                     _check_nothing_builds(context, instance, offers)
     return Objective(instances=created, fallbacks=fallbacks, offers=offer_positions)
 
 
-def _way_of(instance: BoundInstance) -> str:
+def _directive_of(instance: BoundInstance) -> str:
     """Returns the directive that says how an instance came to be. An abstract one counts as created."""
     if instance.has_selected:
         return "select"
@@ -68,5 +69,6 @@ def count_fallback_relationships(context: CheckContext) -> Objective:
     for relationship in context.topology.planned_relationships():
         if relationship.assignment is not None and relationship not in context.preferred:
             match = relationship.source.service.analysis.matcher.matches[relationship.assignment]
-            fallbacks += match.is_fallback(relationship.target.template)
+            if match.is_fallback(relationship.target.template):
+                fallbacks += 1
     return Objective(fallbacks=fallbacks)

@@ -16,7 +16,7 @@ from tosca_potentials.topology.plans import Plan
 
 
 def count_moves(context: CheckContext, previous: Plan) -> Objective:
-    """A relationship is kept if the plan has one with the same source, requirement and target."""
+    """Returns the number of moves. A relationship is kept if the plan has one with the same source, requirement and target."""
     history, after = _History(context, previous), targets_by_requirement(context.plan)
     moves = 0
     for (source, requirement), old_targets in targets_by_requirement(previous).items():

@@ -55,6 +55,7 @@ class _RelationshipChecker:
     def check_requirement(
         self, source: BoundInstance, requirement: TemplateRequirement, relationships: list[BoundRelationship]
     ) -> None:
+        """Checks the filters, the number and the distinctness of the relationships of one requirement of one instance."""
         self._check_filters(requirement, relationships)
         assignments = requirement.assignments
         if (
@@ -167,7 +168,7 @@ class _RelationshipChecker:
             self._findings.add("relationship-count", self._findings.at_instance(source), message, note)
 
     def _check_targets_differ(self, relationships: list[BoundRelationship]) -> None:
-        """Targets that were handed down are checked where they were chosen."""
+        """Reports a target that is used twice, or is the source itself. Handed-down ones are checked where they are chosen."""
         keys: dict[Assignment, Hashable] = {}
         seen: set[tuple[Hashable, BoundInstance]] = set()
         for relationship in relationships:

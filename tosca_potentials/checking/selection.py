@@ -27,6 +27,7 @@ def templates_given_a_node(service: BoundService) -> set[NodeTemplate]:
 
 
 def _check_template(context: CheckContext, bound_template: BoundTemplate) -> list[Objective]:
+    """Checks what each instance of a template selects, and returns what each selection adds to the objective."""
     template, selections = bound_template.template, bound_template.service.analysis.selections
     must_select = template in selections and "create" not in template.directives
     candidates = {candidate.node: candidate for candidate in selections.get(template, ())}

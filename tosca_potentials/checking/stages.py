@@ -8,7 +8,10 @@ from tosca_potentials.topology.bound_records import BoundRelationship
 
 
 def check_stages(context: CheckContext) -> None:
-    """Instances that depend on each other may share a stage. A topology from another tool need not have any stages."""
+    """Reports an instance that is in no stage, or in one that is not after its target's.
+
+    Instances that depend on each other may share a stage. A topology from another tool need not have any stages.
+    """
     if not context.plan.stages:
         return
     findings, stage_of = context.findings, _stage_of_each(context)

@@ -54,7 +54,7 @@ def _why_unfit(context: CheckContext, owner: BoundInstance, offer: Offer) -> lis
 
 
 def _check_inner_end(context: CheckContext, relationship: BoundRelationship) -> None:
-    """A relationship to a capability that is mapped must go on to an instance inside."""
+    """Reports a relationship to a mapped capability that does not go on to an instance inside."""
     end, capability = relationship.ends()[-1]
     mappings = end.inner.expansion.mappings.capabilities if end.inner and end.inner.expansion else {}
     if end.inner is not None and capability.name in mappings:

@@ -31,7 +31,7 @@ def check_values(context: CheckContext) -> None:
 
 
 class _ValueChecker:
-    """Reading the stored attributes is what checks them: the mistakes gather in `StoredState.findings`."""
+    """Compares a plan's values with the design. Reading stored attributes checks them, into `StoredState.findings`."""
 
     def __init__(self, context: CheckContext) -> None:
         self._topology = context.topology
@@ -97,13 +97,13 @@ class _ValueChecker:
 
 
 def _reads_free_capacity(values: Values, name: str) -> bool:
-    """Such a value depends on when it was worked out."""
+    """Whether a property calls `available_allocation`, and so depends on when it was worked out."""
     written = values.expression(name)
     return written is not None and any(call.name == "available_allocation" for call in calls_in(written))
 
 
 def _agrees(stated: Value, actual: Value) -> bool:
-    """A secret is written as its expression, and so is what was not known when the plan was made: these always agree."""
+    """Whether a stated value is that of the design. One that is written as an expression, as a secret is, always agrees."""
     if stated is actual or dependencies_of(actual) or dependencies_of(stated) or same(actual, stated):
         return True
     return _holds_a_call(to_plain(stated)) or bool(to_plain(stated, reveal=True) == to_plain(actual, reveal=True))

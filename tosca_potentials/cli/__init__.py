@@ -5,6 +5,8 @@ import os
 import sys
 from contextlib import suppress
 
+from tosca_potentials.cli.exit_status import INTERRUPTED
+
 
 def run() -> None:
     """Runs the command of this process's arguments, and ends the process."""
@@ -18,7 +20,7 @@ def run() -> None:
 
         status = main(sys.argv[1:])
     except KeyboardInterrupt:
-        status = 130
+        status = INTERRUPTED
     for stream in (sys.stdout, sys.stderr):
         if stream is not None:
             with suppress(OSError):

@@ -83,7 +83,7 @@ def _with_shared_options(function: Callable[..., int], name: str, formats: Seque
             invocation.check_before_starting(path for given in named_files.values() for path in as_list(given))
             return function(invocation, **arguments)
 
-    own_parameters = list(inspect.signature(function, eval_str=True).parameters.values())[1:]
+    own_parameters = _own_parameters(function)
     shared_parameters = [_flag_parameter(keyword, flag) for keyword, flag in shared.items()]
     context_parameter = inspect.Parameter("context", inspect.Parameter.POSITIONAL_OR_KEYWORD, annotation=typer.Context)
     parameters = [context_parameter, *own_parameters, *_output_parameters(formats), *shared_parameters]
@@ -101,10 +101,16 @@ def _with_library_options(function: Callable[..., int], name: str) -> Callable[.
             raise UsageError("this command cannot read a file from standard input")
         return function(_library_options(shared, typed), **arguments)
 
-    own_parameters = list(inspect.signature(function, eval_str=True).parameters.values())[1:]
+    own_parameters = _own_parameters(function)
     shared_parameters = [_flag_parameter(keyword, flag) for keyword, flag in shared.items()]
     vars(run)["__signature__"] = inspect.Signature([*own_parameters, *shared_parameters])
     return run
+
+
+def _own_parameters(function: Callable[..., int]) -> list[inspect.Parameter]:
+    """Returns the parameters of a command's function but the first, which gets the shared options."""
+    _, *parameters = inspect.signature(function, eval_str=True).parameters.values()
+    return parameters
 
 
 def _named_files(context: typer.Context) -> dict[str, Any]:

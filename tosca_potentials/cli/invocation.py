@@ -12,6 +12,7 @@ from attrs import frozen
 import tosca_potentials as tp
 from tosca_potentials.api.options import Options, without_ignored
 from tosca_potentials.cli.errors import UsageError
+from tosca_potentials.cli.exit_status import FAILURE, SUCCESS
 from tosca_potentials.cli.output import paint_for, to_stderr, write
 from tosca_potentials.cli.overwriting import check_is_not_read, check_is_not_tosca, is_among, statuses_of
 from tosca_potentials.source.files import MAX_FILE_BYTES, record_read
@@ -97,9 +98,9 @@ class Invocation:
             graph = tp.load(origin(file), **self.options)
         except tp.InvalidTemplate as invalid:
             show_diagnostics(invalid.diagnostics)
-            return invalid.graph, 1
+            return invalid.graph, FAILURE
         show_diagnostics(graph.diagnostics)
-        return graph, 0
+        return graph, SUCCESS
 
     def show_warnings(self, warnings: Iterable[tp.Diagnostic]) -> None:
         """Shows those that arise after loading."""

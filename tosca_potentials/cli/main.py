@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from tosca_potentials.cli.errors import OutputFailed, PipeClosed, UsageError
+from tosca_potentials.cli.exit_status import FAILURE, PIPE_CLOSED, WRONG_USAGE
 from tosca_potentials.cli.output import say, write
 from tosca_potentials.release import VERSION
 
@@ -82,17 +83,17 @@ def main(arguments: Sequence[str]) -> int:
         message = error.format_message() if isinstance(error, typer.TyperException) else str(error)
         say(f"{called}: error: {_without_values(message, arguments)}")
         say(f"Try '{called} --help'.")
-        return 2
+        return WRONG_USAGE
     except PipeClosed:
-        return 141
+        return PIPE_CLOSED
     except OutputFailed as failure:
         say(f"{PROGRAM}: {failure}")
-        return 1
+        return FAILURE
     except Exception as error:
         if os.environ.get("TOSCA_POTENTIALS_DEBUG"):
             raise
         from tosca_potentials.api.workspace import internal_error_message
 
         say(f"{PROGRAM}: error[internal-error]: {internal_error_message(error)}")
-        return 1
+        return FAILURE
     return status

@@ -7,6 +7,7 @@ import typer
 
 import tosca_potentials as tp
 from tosca_potentials.cli.errors import OutputFailed, UsageError
+from tosca_potentials.cli.exit_status import FAILURE, SUCCESS
 from tosca_potentials.cli.invocation import Invocation
 from tosca_potentials.export.terminal import Paint
 
@@ -51,7 +52,7 @@ def write_report(invocation: Invocation, report: "Report") -> int:
             from tosca_potentials.export.report_text import report_text
 
             invocation.write(report_text(report, Paint(invocation.colour)))
-    return 0 if report.valid else 1
+    return SUCCESS if report.valid else FAILURE
 
 
 def write_view(invocation: Invocation, result: "Graph | Plan | Steps", focus: list[str] | None, expand: bool) -> None:

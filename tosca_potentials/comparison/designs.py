@@ -42,7 +42,7 @@ class _FoundChanges:
 
 
 class _DesignComparer:
-    """Nodes that map the same values into an offer share one inner graph, so each pair of those is compared once."""
+    """Compares two designs. Nodes that map the same values into an offer share an inner graph, which is compared once."""
 
     def __init__(self, old: Graph, new: Graph, open_files: ExitStack) -> None:
         old_entry, new_entry = old.service.module, new.service.module

@@ -12,7 +12,7 @@ from tosca_potentials.values.data import FrozenMap, text_of
 
 
 class OutlineComparer:
-    """Templates share the sections that they do not assign, so each pair of sections is compared once."""
+    """Finds the changes between two outlines. Templates share sections, and each pair of those is compared once."""
 
     def __init__(self, meanings: Meanings) -> None:
         self._meanings = meanings

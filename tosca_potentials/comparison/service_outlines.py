@@ -13,6 +13,7 @@ from tosca_potentials.comparison.outline_nodes import Clauses, Expression, Outli
 from tosca_potentials.comparison.type_outlines import TypeOutlines
 from tosca_potentials.grammar.definitions import FunctionSyntax
 from tosca_potentials.model.assigned_values import Values
+from tosca_potentials.model.builders.counts import SCALABLE
 from tosca_potentials.model.templates.declarations import functions_of, repositories_of
 from tosca_potentials.model.templates.entities import (
     Artifact,
@@ -36,8 +37,6 @@ from tosca_potentials.potentials.graph import Graph, Node
 from tosca_potentials.source import tree
 from tosca_potentials.values.data import FrozenMap, Value
 from tosca_potentials.values.expressions import Call, expression_data
-
-_SCALABLE = ("tosca.capabilities.Scalable", "simple/Scalable")
 
 
 class ServiceOutliner:
@@ -96,7 +95,7 @@ class ServiceOutliner:
         capabilities = {
             name: _values(offered.properties)
             for name, offered in template.capabilities.items()
-            if not offered.type.is_standard(*_SCALABLE)
+            if not offered.type.is_standard(*SCALABLE)
         }
         groups = template.service.groups_of(template)
         return {

@@ -18,8 +18,8 @@ from tosca_potentials.model.evaluation.paths import PathWalker
 from tosca_potentials.model.evaluation.subjects import Subject
 from tosca_potentials.source.tree import Node
 from tosca_potentials.topology.bound_records import BoundInstance, BoundService
+from tosca_potentials.topology.evaluator import TopologyEvaluator
 from tosca_potentials.topology.state import StateHolder, attribute_definitions, instance_and_subject
-from tosca_potentials.topology.wiring import TopologyEvaluator
 from tosca_potentials.values.data import (
     UNSET,
     DependencyKind,

@@ -14,8 +14,8 @@ from tosca_potentials.comparison.templates import TemplateComparer
 from tosca_potentials.deployment.lifecycle import has_lifecycle
 from tosca_potentials.topology.bound_plan import BoundPlan
 from tosca_potentials.topology.bound_records import BoundInstance, BoundRelationship
+from tosca_potentials.topology.evaluator import needs_custom_function
 from tosca_potentials.topology.plans import Instance, Plan, Relationship
-from tosca_potentials.topology.wiring import needs_custom_function
 from tosca_potentials.values.data import FrozenMap, Value, to_plain
 
 Record = TypeVar("Record", Instance, Relationship)

@@ -37,7 +37,7 @@ class Baseline:
     def remaining(
         self, diagnostics: Iterable[Diagnostic], root: str, never_waived: Collection[str]
     ) -> list[Diagnostic]:
-        """Those that are new. Of three alike where the baseline has two, that is one.
+        """Returns the diagnostics that are new. Of three alike where the baseline has two, that is one.
 
         `root` is the name of the package or file that they are of, with the folder in it that holds everything.
         """
@@ -56,7 +56,7 @@ class Baseline:
 
 
 def read_baseline(source: Source) -> Baseline:
-    """From the JSON that `validate` writes. Raises FindingError."""
+    """Reads the JSON report that `validate` writes as a baseline. Raises FindingError."""
     known: Counter[_Known] = Counter()
     try:
         for file in json.loads(source.data)["files"]:
@@ -85,5 +85,5 @@ def _inside(file: str, root: str) -> str:
 
 
 def _without_first_folder(known: _Known) -> _Known:
-    """A CSAR may have been zipped with its enclosing folder, which a report does not tell from the path inside."""
+    """Drops the first folder of a path, since a CSAR may have been zipped with the folder that encloses it."""
     return _Known(known.code, known.message, known.path.partition("/")[2] or known.path)

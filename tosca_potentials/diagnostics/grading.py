@@ -79,7 +79,7 @@ def _folded(findings: list[Finding]) -> list[Finding]:
 
 
 def _severity(finding: Finding, strict: bool) -> Severity | None:
-    """Returns None for an extension, which only strict mode shows."""
+    """Returns the severity of a finding, or None for an extension, which only strict mode shows."""
     kind = KINDS[finding.code]
     if finding.excused or kind == "advice":
         return "warning"
@@ -89,6 +89,7 @@ def _severity(finding: Finding, strict: bool) -> Severity | None:
 
 
 def _diagnostic(finding: Finding, severity: Severity) -> Diagnostic:
+    """Turns a finding into a diagnostic, with its suggestion and its quoted line."""
     at, message, notes = finding.at, finding.message, finding.notes
     source, misspelling = at.source, finding.misspelling
     suggestion = None

@@ -25,8 +25,8 @@ class Source:
         # Only TOSCA files are quoted: an import can name any file, and inputs hold passwords.
         self.quotable = False
         self.is_input = False
-        # TOSCA 1.x takes YAML's other spellings of booleans and timestamps.
-        self.yaml_literals = True
+        # It is not TOSCA 2.0. Among other things, 1.x takes YAML's other spellings of booleans and timestamps.
+        self.is_legacy = True
         # The import that first led here. CI systems show there what is wrong in a fetched file.
         self.imported_at: Span | None = None
 

@@ -104,6 +104,7 @@ class _NodeRecords:
         self._candidate_set_names: dict[int, str] = {}
 
     def node(self, node: Node) -> Record:
+        """Returns the record of a node, with its requirements, candidates and substitutes."""
         template, service, parts = node.template, node.matcher.service, self._parts
         record: Record = {
             "type": self._types.name(template.type),

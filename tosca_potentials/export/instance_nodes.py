@@ -10,14 +10,14 @@ from tosca_potentials.topology.plans import Instance, Plan
 
 
 class InstanceNodes:
-    """An inner node has the values that the substituted node maps into it, as far as the design knows them."""
+    """The node of each instance of a plan. An inner one has the values that are mapped into it, as far as they are known."""
 
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self._inner_graphs: dict[str, Graph | None] = {}
 
     def node_of(self, name: str) -> Node | None:
-        """Returns None if the plan's design is not at hand, or has no such template."""
+        """Returns the node of an instance, or None if the plan's design is not at hand, or has no such template."""
         instance, outer = self._plan.instances[name], self.outer_instance(name)
         graph = self._inner_graph(outer) if outer else self._plan.graph
         if graph is None:

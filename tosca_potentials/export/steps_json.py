@@ -10,7 +10,7 @@ from tosca_potentials.values.data import to_plain
 
 
 def steps_document(steps: Steps) -> Record:
-    """Raises InvalidPlan if an input that a step needs has no value."""
+    """Returns the document of some steps. Raises InvalidPlan if an input that a step needs has no value."""
     previews = steps.preview()
     return {
         "format": "tosca-potentials/steps",

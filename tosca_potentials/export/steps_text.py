@@ -16,7 +16,10 @@ _WIDEST_COLUMN = 40
 
 
 def steps_text(view: StepsView, paint: Paint, expand: bool) -> str:
-    """With `expand`, nothing is folded and inputs are shown. Raises InvalidPlan if a step needs an input that has no value."""
+    """Returns the text of some steps. With `expand`, nothing is folded and inputs are shown.
+
+    Raises InvalidPlan if a step needs an input that has no value.
+    """
     steps, previews = view.steps, view.steps.preview()
     lines = [f"{paint(f'Steps to {steps.title}', 'strong')}{paint.aside(view.notes())}"]
     if steps.downtime:

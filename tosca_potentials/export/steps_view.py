@@ -47,9 +47,9 @@ class StepsView:
 
 
 def steps_view(steps: Steps, focus: Sequence[str], expand: bool) -> StepsView:
-    """Unless `expand`, a lifecycle step with no implementation is left out, but for create and delete. Raises UnknownName.
+    """Returns the steps to show: with a focus, only those of these instances or templates. Raises UnknownName.
 
-    With a focus, only the steps of those instances or templates are shown.
+    Unless `expand`, a lifecycle step with no implementation is left out, but for create and delete.
     """
     shown = [step for step in steps if expand or _is_worth_showing(step)]
     if focus:

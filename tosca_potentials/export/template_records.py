@@ -29,7 +29,7 @@ from tosca_potentials.values.expressions import Call
 
 
 class TemplateRecords:
-    """Templates share the parts that they do not assign, so the record of such a part is made once and remembered."""
+    """Builds the records of the parts of templates. That of a part which templates share is made once."""
 
     def __init__(self, types: TypeRecords, paths: FilePaths, entry: Location) -> None:
         self._types = types

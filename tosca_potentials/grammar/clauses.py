@@ -8,8 +8,8 @@ from tosca_potentials.diagnostics.spans import Span
 from tosca_potentials.grammar.dialects import ALL, TOSCA_2_0
 from tosca_potentials.grammar.functions import function_name, read_value
 from tosca_potentials.grammar.reader import Reader
-from tosca_potentials.grammar.shapes import items_of, named_nodes, quoted_scalar
-from tosca_potentials.source.tree import Map, Node, Scalar, Seq
+from tosca_potentials.grammar.shapes import named_nodes, quoted_scalar
+from tosca_potentials.source.tree import Map, Node, Scalar, Seq, items_of
 from tosca_potentials.values.comparison import ORDERS
 from tosca_potentials.values.data import INVALID
 from tosca_potentials.values.expressions import Call, Constant, calls_in

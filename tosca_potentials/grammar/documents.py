@@ -24,7 +24,6 @@ from tosca_potentials.grammar.dialects import (
 )
 from tosca_potentials.grammar.reader import Reader, keyname
 from tosca_potentials.grammar.shapes import (
-    items_of,
     map_of,
     read_anything,
     read_name,
@@ -36,7 +35,7 @@ from tosca_potentials.grammar.types import TYPE_SYNTAX, TypeSyntax
 from tosca_potentials.grammar.versions import VERSION_KEYNAME, dialect_of, refuse_xml, tosca_root
 from tosca_potentials.source.packages import mentions
 from tosca_potentials.source.parsing import parse
-from tosca_potentials.source.tree import Map, Node, Scalar, Seq
+from tosca_potentials.source.tree import Map, Node, Scalar, Seq, items_of
 from tosca_potentials.source.yaml_tree import Tree
 from tosca_potentials.values.scalars import BadValue
 from tosca_potentials.values.schemas import EMPTY_MAP
@@ -215,7 +214,7 @@ def document_from_tree(source: Source, tree: Tree, assumed: Dialect | None = Non
     source.quotable = True
     findings = Findings()
     dialect = dialect_of(root, assumed, findings)
-    source.yaml_literals = dialect.is_legacy
+    source.is_legacy = dialect.is_legacy
     syntax = FileSyntax.read(Reader(dialect, findings), root, source.name)
     assert syntax is not None
     yaml_findings = _yaml_findings_by_part(tree, findings)

@@ -8,8 +8,8 @@ from tosca_potentials.diagnostics.findings import Findings
 from tosca_potentials.diagnostics.wording import counted
 from tosca_potentials.grammar.dialects import TOSCA_1_3, TOSCA_2_0, Dialect
 from tosca_potentials.grammar.reader import Reader
-from tosca_potentials.grammar.shapes import items_of, quoted_scalar, read_entries
-from tosca_potentials.source.tree import Map, Node, Scalar, Seq
+from tosca_potentials.grammar.shapes import quoted_scalar, read_entries
+from tosca_potentials.source.tree import Map, Node, Scalar, Seq, items_of
 from tosca_potentials.values.data import INVALID
 from tosca_potentials.values.expressions import Call, Constant, MapOrCall
 from tosca_potentials.values.functions import FUNCTIONS, FUNCTIONS_OF_1_X, QUERIES, Arity

@@ -11,8 +11,8 @@ from tosca_potentials.grammar.definitions import Described, Names
 from tosca_potentials.grammar.dialects import ALL, FROM_1_2, FROM_1_3
 from tosca_potentials.grammar.functions import read_value
 from tosca_potentials.grammar.reader import Reader, keyname
-from tosca_potentials.grammar.shapes import items_of, read_entries, read_name
-from tosca_potentials.source.tree import Map, Node, Scalar, Seq
+from tosca_potentials.grammar.shapes import read_entries, read_name
+from tosca_potentials.source.tree import Map, Node, Scalar, Seq, items_of
 from tosca_potentials.values.schemas import EMPTY_MAP
 
 _CONSTANT_KEYNAMES = {"properties", "attributes"}
@@ -97,7 +97,8 @@ def _read_node_mappings(reader: Reader, node: Node, label: str) -> tuple[Mapping
             reader.findings.add("empty-keyname", entry.key_at, message)
             continue
         has_several_targets = any(isinstance(item, Seq) for item in items_of(entry))
-        targets = [_as_names(target) for target in (items_of(entry) if has_several_targets else [entry])]
+        written_targets = items_of(entry) if has_several_targets else [entry]
+        targets = [_as_names(target) for target in written_targets]
         if None in targets:
             reader.wrong_shape(entry, name, "a node template and a name, such as [server, host]")
         else:

@@ -16,7 +16,7 @@ from tosca_potentials.grammar.templates import NodeTemplateSyntax, RelationshipT
 from tosca_potentials.grammar.types import TYPE_SYNTAX
 from tosca_potentials.grammar.workflows import ActivitySyntax
 from tosca_potentials.source.cursor import TreePath, child
-from tosca_potentials.source.tree import Map, Node, Seq
+from tosca_potentials.source.tree import Map, Node, items_of
 
 KIND_OF_TYPE: dict[type[Syntax], str] = {syntax: kind for kind, syntax in TYPE_SYNTAX.items()}
 
@@ -137,7 +137,7 @@ def named_entities(outer: WrittenEntity, keyname: str) -> Iterator[WrittenEntity
     contents, node = contents_of(outer.syntax, keyname), child(outer.node, keyname)
     if contents is None or not contents.is_named:
         return
-    for holder in node.items if isinstance(node, Seq) else [node]:
+    for holder in items_of(node):
         if isinstance(holder, Map):
             for name, written in holder.entries.items():
                 yield WrittenEntity(contents.syntax, name, outer.field_of(keyname) or keyname, written)

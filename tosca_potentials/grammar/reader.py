@@ -87,8 +87,8 @@ def keyname(
 ) -> Any:
     """Declares a keyname in the body of a Syntax class. The attribute's annotation gives the type that is read.
 
-    Outside `versions` it is a departure, or with `extension` an extension. With `nullable`, an empty value is a value.
-    The other keywords are its spellings in other versions.
+    In a file whose version is not among `versions`, its use is reported as a departure or, with `extension`, as an
+    extension. With `nullable`, an empty value is a value. The other keywords are its spellings in other versions.
     """
     return Keyname("", read, versions, default, required, extension, nullable, synonyms)
 

@@ -157,11 +157,6 @@ def _named_items(reader: Reader, node: Seq, label: str) -> list[tuple[str, Node]
     return pairs
 
 
-def items_of(node: Node) -> list[Node]:
-    """Returns the items of a list, or any other node as the only item."""
-    return node.items if isinstance(node, Seq) else [node]
-
-
 def quoted_scalar(text: str, at: Span) -> Scalar:
     """Makes a string that no file wrote, and places it at what it was made from."""
     return Scalar(text, False, at, at)

@@ -77,7 +77,7 @@ def _is_there(place: Location, is_surely_a_file: bool) -> bool:
 
 
 def looks_like_a_file(implementation: str) -> bool:
-    """False for an implementation that is a command, or the dotted name of a plugin's function."""
+    """Whether an implementation is the path of a file, and not a command or the dotted name of a plugin's function."""
     return re.fullmatch(_LOOKS_LIKE_A_FILE, implementation) is not None
 
 

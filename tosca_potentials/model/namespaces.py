@@ -149,7 +149,8 @@ class Module:
 
     def own_types(self, kind: str | None = None) -> Iterator[Type]:
         """Yields the types that this very file defines, of one kind or of all."""
-        for listed_kind in [kind] if kind else self.document.types:
+        kinds = [kind] if kind else list(self.document.types)
+        for listed_kind in kinds:
             for name in self.document.types[listed_kind]:
                 if found := self.own(listed_kind, name):
                     yield found
@@ -438,6 +439,7 @@ class Module:
         return evolve(self._unknown_types[kind, name.text], at=name.at)
 
     def _first_unknown(self, kind: str, written: Scalar) -> Finding:
+        """Returns the finding for an unknown type, with the import or the spelling that would give it."""
         name = written.text
         misspelling = Misspelling(name, _KnownNames(self, kind))
         finding = Finding("unknown-type", written.at, f"there is no {kind} type '{name}'", misspelling=misspelling)

@@ -39,7 +39,7 @@ class NameResolver:
         templates: list[NodeTemplate] = []
         paths: list[str] = []
         types: list[Type] = []
-        is_inventory = self._service.prefix is not None
+        is_inventory = self._service.is_inventory
         for name, at in names:
             if named := self._service.named(name) or self._existing.get(name):
                 templates += nodes_of(named)

@@ -166,6 +166,7 @@ class _RuleReader:
         return Budget(policy, members if policy.target_names else Selector(everything=True), max=limit, property=path)
 
     def _listed(self, policy: Policy, keyname: str) -> Selector:
+        """Returns the selector for the names that a property of a policy lists."""
         names = as_strings(policy.properties.get(keyname, ()))
         places = [(name, place_of(policy, keyname, position)) for position, name in enumerate(names)]
         return self._names.selector(places, self._module)

@@ -135,7 +135,7 @@ def _build(builder: ServiceBuilder, context: AnalysisContext, inputs: Mapping[st
     if files is None:
         return builder.build(inputs, context.show_inputs, context.leave_open)
     service.nesting_path = context.nesting_path
-    is_placed = service.module is files.entry or service.prefix is not None or bool(context.nesting_path)
+    is_placed = service.module is files.entry or service.is_inventory or bool(context.nesting_path)
     own = {
         name: value for name, value in inputs.items() if builder.declares_input(name) or not files.declares_input(name)
     }

@@ -112,7 +112,7 @@ def _fact(column: Column, cell: Cell, candidate: Subject) -> str:
 
 def _how_to_read(column: Column, candidate: Subject, capability: Capability, name: str) -> str:
     """Tells the author how to test a capability's property, in the version of the filter's file."""
-    if column.file.yaml_literals:
+    if column.file.is_legacy:
         return "put the test under 'capabilities'"
     if not isinstance(candidate, RelationshipAt):
         return f"write [SELF, CAPABILITY, {capability.name}, {name}]"

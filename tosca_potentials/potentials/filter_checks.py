@@ -68,7 +68,7 @@ class FilterChecker:
         return names_exist
 
     def _could_exist(self, finding: Finding, column: Column, module: Module) -> bool:
-        """A filter may name what only some subtype has, but not what no type has."""
+        """Whether some type has the name that no candidate has. A filter may name what only a subtype has."""
         if finding.misspelling is None:
             return finding.code == "invalid-path" and "HOST" in column.steps
         name = finding.misspelling.written

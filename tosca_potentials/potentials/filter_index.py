@@ -128,7 +128,7 @@ class FilterIndex:
         return self._units[column]
 
     def _one_value_of_each_type(self, column: Column) -> list[Value]:
-        """Returns none for a column with text or lists, as one of those does not stand for the others."""
+        """Returns a sample of each type in a column. There are none for text or lists, where one does not stand for all."""
         if column not in self._samples:
             by_type = {
                 value.units if isinstance(value, Quantity) else type(value): value

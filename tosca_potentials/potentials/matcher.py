@@ -104,7 +104,7 @@ class Matcher(Wiring):
         self.matches: dict[Assignment, Match] = {}
         self._findings = findings
         self._modules = modules
-        self._is_inventory = service.prefix is not None
+        self._is_inventory = service.is_inventory
         self._counts = InstanceCounts()
         self._filter_wiring = FilterWiring(self, self._allocated_in_inventory)
         self._calls: dict[Column, Call] = {}

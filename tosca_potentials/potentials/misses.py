@@ -142,7 +142,7 @@ class CandidateTester:
         return self._type_misses[key]
 
     def _no_capabilities_miss(self) -> Miss:
-        """Words it as for a node that has only other capabilities, so that the two are shown together."""
+        """Returns the miss of a node with no capabilities, in the words used for one that has only other ones."""
         query = self._query
         name = query.definition.capability_name or query.capability_name
         capability_type = query.definition.capability_type or query.capability_type

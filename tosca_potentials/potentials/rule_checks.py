@@ -119,7 +119,7 @@ class _RuleChecker:
             self._report_undeclared(rule, path, list(self._chains(via).reachable(members)))
 
     def _is_declared_on_chain(self, member: NodeTemplate, via: Via, path: str) -> bool | None:
-        """Returns None if nothing in the design declares the property, but the chain may go on outside the design."""
+        """Whether a member or a possible host declares a property. None if not, but the chain may go on outside the design."""
         chains = self._chains(via)
         if declarations_of(member, path):
             return True
@@ -183,7 +183,7 @@ class _RuleChecker:
         self._findings.unknown("unknown-property", place_of(rule.policy, "property"), message, path, known, note)
 
     def _check_some_type_declares(self, rule: Rule, path: str) -> bool:
-        """Where it is not known what the rule applies to, this still finds a misspelt name. True if there is none."""
+        """Whether any type has the property. If not, reports it as misspelt."""
         return "." in path or self._check_some_type_has(rule, "property", "property", path, self._declared_properties)
 
     def _check_some_type_has(self, rule: Rule, keyname: str, noun: str, name: str, declared: set[str]) -> bool:

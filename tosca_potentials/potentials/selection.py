@@ -90,7 +90,7 @@ class CandidateFinder:
         return self._by_type[node_type]
 
     def _candidates(self, template: NodeTemplate) -> tuple[Candidate, ...] | None:
-        """Returns None if the filter or a wish has a mistake, which is then reported."""
+        """Returns the candidates of a template, or None after reporting a mistake in its filter or wishes."""
         condition, wishes = self._matcher.condition(template.filters, None), tuple(wishes_of(template))
         question = template.type, condition, wishes
         if question not in self._answers:

@@ -53,7 +53,7 @@ def open_delivered(csar: Member, open_files: ExitStack) -> Archive:
 
 
 def _seekable_stream(csar: Member, open_files: ExitStack) -> IO[bytes]:
-    """Reads the CSAR in place if it is not compressed a second time. Otherwise each seek would decompress it anew."""
+    """Opens the CSAR of a delivery in place or, if it is compressed a second time, as a temporary copy."""
     outer, name = csar.archive, csar.root + csar.path
     if isinstance(outer, Folder):
         return open_files.enter_context(outer.open(name))

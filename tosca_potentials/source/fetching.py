@@ -27,6 +27,8 @@ _MAX_REDIRECTS = 8
 
 @frozen
 class _Fetched:
+    """A download, and whether the server lets it be cached."""
+
     download: Download
     may_be_stored: bool
 

@@ -113,7 +113,7 @@ def _archive_named_in(name: str) -> str | None:
 
 
 def _open_member(package: Package, name: str, path: str) -> Package:
-    """The entry file of a CSAR stands for all of it, and any other for itself."""
+    """Returns one file of a CSAR as a package. The entry file stands for the whole CSAR."""
     at = Span(Source(name))
     if package.top is None:
         raise FindingError("invalid-csar", at, f"'{package.entry.name}' is not an archive")
@@ -122,7 +122,7 @@ def _open_member(package: Package, name: str, path: str) -> Package:
 
 
 def _archive_of(origin: Origin, location: Location, open_files: ExitStack) -> Archive | None:
-    """None for a single file, and for one that cannot be opened, which is reported when it is read."""
+    """Opens an archive or a folder. Returns None for a single file, and for one that cannot be opened."""
     name = location.name
     if isinstance(origin, Text):
         return _archive_in(name, io.BytesIO(location.read()))
@@ -170,7 +170,10 @@ def _read_csar_or_delivery(archive: Archive, open_files: ExitStack) -> Package:
 
 
 def _read_csar(top: Member) -> Package:
-    """Raises FindingError for a mistake in TOSCA.meta, and Unreadable for any other."""
+    """Returns the package at the root folder of a CSAR.
+
+    Raises FindingError for a mistake in TOSCA.meta, and Unreadable for any other.
+    """
     meta_files = [file for file in map(top.resolve, META_FILES) if file.exists()]
     if len(meta_files) > 1:
         raise Unreadable(f"it has both {quoted_list(META_FILES)}")

@@ -121,6 +121,11 @@ class Map(Node):
         return "a map"
 
 
+def items_of(node: Node) -> list[Node]:
+    """Returns the items of a list, or any other node as the only item."""
+    return node.items if isinstance(node, Seq) else [node]
+
+
 def flow_text(node: Node) -> str:
     """Returns the node as one line of YAML. Trees that say the same have the same text."""
     if isinstance(node, Seq):

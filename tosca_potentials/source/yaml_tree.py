@@ -20,7 +20,7 @@ from yaml import (
 
 from tosca_potentials.diagnostics.findings import Finding, FindingError
 from tosca_potentials.diagnostics.spans import Source, Span
-from tosca_potentials.source.tree import Map, Node, Scalar, Seq, flow_text
+from tosca_potentials.source.tree import Map, Node, Scalar, Seq, flow_text, items_of
 
 MAX_DEPTH = 200
 # Aliases may stand for this many nodes in all, where a long scalar counts as several.
@@ -255,7 +255,7 @@ class TreeBuilder:
             if key != "<<":
                 merged[key] = value
                 continue
-            for base in _merged_maps(value):
+            for base in items_of(value):
                 if not isinstance(base, Map):
                     self._report(key, "wrong-shape", value.key_at, f"'<<' merges maps, but this is {base.noun}")
                     continue
@@ -269,16 +269,12 @@ class TreeBuilder:
         """Reports a key that its map already has. The first value is kept, but all values of `<<` are merged."""
         first = entries[key]
         if key == "<<":
-            entries[key] = Seq([*_merged_maps(first), *_merged_maps(node)], first.at, first.key_at)
+            entries[key] = Seq([*items_of(first), *items_of(node)], first.at, first.key_at)
         line = first.key_at.line + 1
         if key == "<<" or flow_text(first) == flow_text(node):
             self._report(key, "repeated-key", node.key_at, f"'{key}' repeats line {line}")
         else:
             self._report(key, "duplicate-key", node.key_at, f"'{key}' already has another value, on line {line}")
-
-
-def _merged_maps(value: Node) -> list[Node]:
-    return value.items if isinstance(value, Seq) else [value]
 
 
 def _too_deep(at: Span) -> FindingError:

@@ -32,7 +32,7 @@ class StatefulPlan(Protocol):
 
 
 class Attributes(Mapping[str, Value]):
-    """Looks each value up when it is asked for. A name is absent where the template's own value counts.
+    """The attributes of one holder, each looked up when asked for. A name is absent where the template's value counts.
 
     The order is: what the plan stores, the state of the selected node, and the output that a substitution maps to it.
     """
@@ -100,7 +100,7 @@ class Attributes(Mapping[str, Value]):
         return UNSET
 
     def _attribute_mappings(self, inner: BoundService) -> list[ValueMapping]:
-        """Before 1.3 there are no attribute mappings: an output gives the attribute of its name."""
+        """Returns the attribute mappings of an inner service. Before 1.3 an output gives the attribute of its name."""
         service = inner.analysis.service
         if inner.expansion is not None and inner.expansion.mappings.attributes:
             return list(inner.expansion.mappings.attributes)

@@ -139,6 +139,7 @@ class _Binder:
         instance.at = NodeAt(self._selecting_templates[pair], instance.record.index, instance)
 
     def _add_relationship(self, position: int) -> BoundRelationship | None:
+        """Binds the relationship at a position in the plan. Returns None if it names nothing, or only repeats the inventory."""
         record, bound, findings = self._topology.plan.relationships[position], self._topology.instances, self._findings
         target_name, capability_names = record.target, [record.capability]
         if target_name in self._nesting.owners:
@@ -171,7 +172,7 @@ class _Binder:
         return relationship
 
     def _restate(self, source: BoundInstance, target: BoundInstance, position: int) -> None:
-        """A plan may repeat a relationship of a node that exists for certain, to store its state, but cannot change it."""
+        """Attaches a plan's record to the inventory's own relationship that it repeats, or reports that there is none."""
         record = self._topology.plan.relationships[position]
         given = source.outgoing.get(record.requirement, [])
         for relationship in given:

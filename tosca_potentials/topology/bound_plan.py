@@ -11,12 +11,13 @@ from tosca_potentials.model.templates.entities import Assignment
 from tosca_potentials.potentials.graph import Graph
 from tosca_potentials.topology.assignments import AssignmentReader
 from tosca_potentials.topology.bound_records import BoundInstance, BoundRelationship, BoundService
+from tosca_potentials.topology.evaluator import TopologyEvaluator
 from tosca_potentials.topology.inventory import BoundInventory
 from tosca_potentials.topology.nesting import Nesting
 from tosca_potentials.topology.plan_findings import PlanFindings
 from tosca_potentials.topology.plans import Plan
 from tosca_potentials.topology.state import StateHolder, StoredState
-from tosca_potentials.topology.wiring import TopologyEvaluator, TopologyWiring
+from tosca_potentials.topology.wiring import TopologyWiring
 from tosca_potentials.values.data import Value, dependencies_of
 from tosca_potentials.values.schemas import EMPTY_MAP
 

@@ -38,7 +38,7 @@ class BoundService:
 
     @property
     def is_inventory(self) -> bool:
-        return self.analysis.service.prefix is not None
+        return self.analysis.service.is_inventory
 
     def instances(self) -> Iterator[BoundInstance]:
         """Yields its own instances, without those inside them."""

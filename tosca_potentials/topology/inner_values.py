@@ -36,7 +36,7 @@ class InnerValues:
         return call
 
     def _value_inside(self, call: Call, start: Scalar) -> Node:
-        """If the outer template has several instances in the plan, the value is a list, with one entry for each."""
+        """Evaluates a call on an inner template. If the outer one has several instances, the value is a list of one for each."""
         node = opened(self._graph, [start.text], unasked=False).nodes.get(start.text)
         if node is None:
             return call

@@ -130,7 +130,7 @@ def _divisor(value: Value) -> Number:
 
 
 def _are_finite(numbers: Sequence[Number]) -> bool:
-    """Infinity and NaN have no exact value, so they follow the rules of IEEE 754 (§9.1.1.3)."""
+    """Whether no number is infinity or NaN. Those have no exact value, and follow IEEE 754 (§9.1.1.3)."""
     return all(isinstance(number, int) or math.isfinite(number) for number in numbers)
 
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from tosca_potentials.diagnostics.findings import Findings
-from tosca_potentials.source.tree import Node, Scalar, Seq
+from tosca_potentials.source.tree import Node, Scalar, items_of
 from tosca_potentials.values.call_checks import sample_value
 from tosca_potentials.values.comparison import Incomparable, read_like
 from tosca_potentials.values.data import Dependency, DependencyKind, Pending, Value, call_expression, describe
@@ -73,7 +73,7 @@ def _check_literal_operands(call: Call, schema: Schema, findings: Findings) -> N
     elif call.name == "schema" and isinstance(operand, Scalar):
         fits_json_schema(None, operand.text)
     elif call.name in COMPARISONS and is_current_value(subject) and schema.base in _TYPES_WITH_OWN_LITERALS:
-        for item in operand.items if isinstance(operand, Seq) else [operand]:
+        for item in items_of(operand):
             if isinstance(item, Scalar) and item.text != "UNBOUNDED":
                 _check_compared_literal(item, schema, findings)
 

@@ -117,7 +117,8 @@ def in_range(value: Value, bounds: Value) -> bool:
     if len(bounds) != 2:
         raise BadValue("it needs a lower and an upper bound")
     lower, upper = bounds
-    for end in value if isinstance(value, tuple) else (value,):
+    ends = value if isinstance(value, tuple) else (value,)
+    for end in ends:
         if end != "UNBOUNDED" and not ordered("greater_or_equal", end, lower):
             return False
         if upper != "UNBOUNDED" and (end == "UNBOUNDED" or not ordered("less_or_equal", end, upper)):

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator, Sequence
 from tosca_potentials.diagnostics.findings import Findings
 from tosca_potentials.diagnostics.spans import Span
 from tosca_potentials.diagnostics.wording import counted
-from tosca_potentials.source.tree import Map, Node, Scalar, Seq
+from tosca_potentials.source.tree import Map, Node, Scalar, Seq, items_of
 from tosca_potentials.values.call_checks import check_argument_types
 from tosca_potentials.values.comparison import ORDERS, number_from, same
 from tosca_potentials.values.data import (
@@ -160,7 +160,7 @@ def _check_case_of_units(call: Call, arguments: tuple[Value, ...], findings: Fin
         return
     units = next(argument.units for argument in arguments if isinstance(argument, Quantity))
     for argument in call.arguments:
-        for written in argument.items if isinstance(argument, Seq) else [argument]:
+        for written in items_of(argument):
             if isinstance(written, Scalar):
                 check_case_of_unit(written.text, units, written.at, findings)
 

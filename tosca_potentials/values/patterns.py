@@ -69,7 +69,7 @@ def matches(text: str, pattern: str) -> bool:
 
 @lru_cache(maxsize=16)
 def _search(text: str, pattern: str) -> bool | None:
-    """Returns None if it takes too long. A value is checked several times over, and the cache spends its second once."""
+    """Whether a pattern matches, or None if that takes too long. The cache keeps a slow match from being tried again."""
     with suppress(TimeoutError):
         return compiled(pattern).search(text, timeout=_MATCH_SECONDS) is not None
     return None

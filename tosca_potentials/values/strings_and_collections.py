@@ -150,7 +150,7 @@ def token(text: Value, separators: Value, index: Value) -> str:
 
 
 def _set_key(entry: Value) -> tuple[str, Value]:
-    """Python holds 1 and True to be equal, so the family is part of an entry's identity."""
+    """Returns what identifies an entry of a set: its value and its family, since Python holds 1 and True to be equal."""
     return family(entry), entry
 
 

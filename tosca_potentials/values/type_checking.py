@@ -221,7 +221,7 @@ def _single_value(node: Scalar, schema: Schema, scope: Scope, label: str) -> Val
         message = f"{label} is {_shown(node)}, which is not a valid '{schema.type.name}': {error}"
         findings.add("invalid-value", node.at, message, *secrecy_notes(node.text))
         return INVALID
-    if departure and not (departure.allowed_in_1_x and node.at.source.yaml_literals):
+    if departure and not (departure.allowed_in_1_x and node.at.source.is_legacy):
         findings.add(departure.code, node.at, f"{label} {departure.predicate}")
     if shape.number and isinstance(value, Quantity) and not _number_is_valid(value, shape.number, node, scope, label):
         return INVALID
@@ -236,7 +236,7 @@ def _single_value(node: Scalar, schema: Schema, scope: Scope, label: str) -> Val
 
 
 def _read_literal(node: Scalar, shape: Shape) -> ReadLiteral:
-    """Raises WrongType or another BadValue."""
+    """Reads a YAML scalar as a value of a type. Raises WrongType or another BadValue."""
     if node.is_null and shape.base != "nil":
         raise WrongType
     if shape.units is not None:
@@ -259,7 +259,7 @@ def _report_wrong_type(node: Node, schema: Schema, findings: Findings, label: st
     message = f"{label} must be of type '{schema.type.name}', but is {found}"
     if isinstance(node, Map) and len(node.entries) == 1 and node.at.source.quotable:
         [key] = node.entries
-        is_1_x = node.at.source.yaml_literals
+        is_1_x = node.at.source.is_legacy
         if is_1_x and (name := key.removeprefix("$")) in (*QUERIES, *FUNCTIONS) and name not in FUNCTIONS_OF_1_X:
             findings.add("wrong-type", node.at, message, f"only TOSCA 2.0 has the function ${name}")
             return INVALID

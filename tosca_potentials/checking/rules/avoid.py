@@ -9,7 +9,10 @@ from tosca_potentials.policies.rules import Avoid
 
 
 def check_avoid(scope: RuleScope, rule: Avoid) -> Objective:
-    """Each of the others beyond a domain's limit adds 1, and so does each member with no domain."""
+    """Reports each domain with too many of the others beside a member.
+
+    Each of those beyond the limit adds 1 to the broken rules, and so does each member with no domain.
+    """
     members, others = domains_of_members(scope, rule), domains_of_others(scope, rule, rule.others)
     broken = len(members.without)
     shared = members.holding.keys() & others.holding.keys()

@@ -11,7 +11,7 @@ from tosca_potentials.values.narrowing import as_strings
 
 
 def check_beside(scope: RuleScope, rule: Beside) -> Objective:
-    """Each member with none of the others adds 1, as does one with no domain."""
+    """Reports the members whose domain has none of the others. Each adds 1 to the broken rules, as does one with no domain."""
     members, others = domains_of_members(scope, rule), domains_of_others(scope, rule, rule.others)
     broken = len(members.without)
     if others.unknown:

@@ -12,7 +12,7 @@ from tosca_potentials.values.scalars import Quantity
 
 
 def check_budget(scope: RuleScope, rule: Budget) -> Objective:
-    """A selected node counts once, however many members have selected it."""
+    """Reports a sum that is above the limit. A selected node counts once, however many members have selected it."""
     members = scope.members(rule.members)
     nodes = list(dict.fromkeys(member.real for member in members))
     unit: Value = None

@@ -9,7 +9,10 @@ from tosca_potentials.policies.rules import Colocate
 
 
 def check_colocate(scope: RuleScope, rule: Colocate) -> Objective:
-    """Each domain beyond the first adds 1, and so does each member with no domain."""
+    """Reports members in different domains.
+
+    Each domain beyond the first adds 1 to the broken rules, and so does each member with no domain.
+    """
     members = domains_of_members(scope, rule)
     broken = len(members.without)
     if len(members.holding) > 1:

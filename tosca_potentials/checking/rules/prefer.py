@@ -12,7 +12,10 @@ from tosca_potentials.values.narrowing import as_map
 
 
 def check_prefer(scope: RuleScope, rule: Prefer) -> Objective:
-    """Each member adds the best rank on its chain, less 1. A chain with no listed node ranks one below the worst."""
+    """Returns the members' preference and, if the rule is strict, reports those whose chain has no listed node.
+
+    Each member adds the best rank on its chain, less 1. A chain with no listed node ranks one below the worst.
+    """
     best_rank = scope.remember(("ranks", rule.ranks, rule.via), lambda: _rank_fold(scope, rule))
     chains, unlisted = scope.chains(rule.via), rule.unlisted_rank
     preference = 0

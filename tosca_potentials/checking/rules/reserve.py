@@ -12,7 +12,10 @@ from tosca_potentials.values.narrowing import as_strings
 
 
 def check_reserve(scope: RuleScope, rule: Reserve) -> Objective:
-    """Existing nodes may stay where they are. A reservation of a selecting instance binds only what leads to that."""
+    """Reports each instance on a member that is not admitted, or lacks a trait.
+
+    Existing nodes may stay where they are. A reservation of a selecting instance binds only what leads to that.
+    """
     chains = scope.chains(rule.via)
     for host in scope.members(rule.members):
         for relationship in host.real.incoming:
@@ -32,7 +35,7 @@ def check_reserve(scope: RuleScope, rule: Reserve) -> Objective:
 
 
 def _is_admitted(scope: RuleScope, rule: Reserve, guest: BoundInstance) -> bool:
-    """What is inside an admitted instance is admitted too."""
+    """Whether a reservation admits an instance, or one that it is inside."""
     selector = rule.admitted
     if selector is None:
         return True

@@ -90,7 +90,7 @@ class RuleScope:
     def _instances(
         self, selector: Selector, instances_of: Callable[[BoundTemplate], list[BoundInstance]]
     ) -> list[BoundInstance]:
-        """A type covers a selected node itself, and so not the instance that has selected it too."""
+        """Returns the instances of what a selector covers. A type covers a selected node, and not also the selecting instance."""
         instances = []
         for bound_template, is_named in self.templates(selector).items():
             instances += [
@@ -103,7 +103,8 @@ class RuleScope:
 
         Those that the rule itself is inside do not count.
         """
-        for same in (instance, instance.real) if instance.has_selected else (instance,):
+        itself_and_selected = [instance, instance.real] if instance.has_selected else [instance]
+        for same in itself_and_selected:
             yield same
             for owner in same.service.owners():
                 if owner in self._owners:

@@ -10,7 +10,10 @@ from tosca_potentials.policies.rules import Separate
 
 
 def check_separate(scope: RuleScope, rule: Separate) -> Objective:
-    """The k-th member beyond a domain's limit adds k. A member with no domain adds as much as there are members."""
+    """Reports each domain with too many members.
+
+    The k-th beyond a domain's limit adds k to the broken rules. A member with no domain adds as much as there are members.
+    """
     members = domains_of_members(scope, rule)
     broken = len(members.without) * members.size if members.without else 0
     for domain, held in members.holding.items():

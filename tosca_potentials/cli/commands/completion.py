@@ -10,6 +10,7 @@ import typer
 from typer.core import TyperGroup, TyperOption
 
 from tosca_potentials.cli.declaring import command
+from tosca_potentials.cli.exit_status import SUCCESS
 from tosca_potentials.cli.output import write
 
 
@@ -32,7 +33,7 @@ def run(
     program = context.find_root().command
     assert isinstance(program, TyperGroup)
     write(shtab.complete(_as_argparse(program), shell), None)
-    return 0
+    return SUCCESS
 
 
 def _as_argparse(program: TyperGroup) -> argparse.ArgumentParser:

@@ -7,6 +7,7 @@ import typer
 import tosca_potentials as tp
 from tosca_potentials.cli.declaring import File, checked, command
 from tosca_potentials.cli.errors import UsageError
+from tosca_potentials.cli.exit_status import FAILURE, SUCCESS
 from tosca_potentials.cli.invocation import Invocation, origin, show_diagnostics
 from tosca_potentials.cli.output import say
 
@@ -67,6 +68,6 @@ def _load_types(invocation: Invocation, file: str) -> tuple[tp.VisibleTypes | No
         graph = tp.load(origin(file), **invocation.options)
     except tp.InvalidTemplate as invalid:
         show_diagnostics(invalid.diagnostics)
-        return invalid.types, 1
+        return invalid.types, FAILURE
     show_diagnostics(graph.diagnostics)
-    return graph.types, 0
+    return graph.types, SUCCESS

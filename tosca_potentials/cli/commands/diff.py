@@ -8,6 +8,7 @@ from attrs import evolve
 import tosca_potentials as tp
 from tosca_potentials.cli.declaring import command
 from tosca_potentials.cli.errors import UsageError
+from tosca_potentials.cli.exit_status import FAILURE
 from tosca_potentials.cli.invocation import Invocation, origin
 
 
@@ -36,10 +37,10 @@ def run(
     old_graph, old_status = evolve(invocation, options=old_options).load(old_file)
     new_graph, new_status = evolve(invocation, options=new_options).load(new_file)
     if old_graph is None or new_graph is None:
-        return 1
+        return FAILURE
     difference = tp.diff(old_graph, new_graph)
     if invocation.format() == "json":
         invocation.write(tp.to_json(difference))
     else:
         invocation.write(tp.to_text(difference, expand=expand, colour=invocation.colour))
-    return 1 if exit_code and difference else max(old_status, new_status)
+    return FAILURE if exit_code and difference else max(old_status, new_status)

@@ -7,6 +7,7 @@ import typer
 import tosca_potentials as tp
 from tosca_potentials.cli.declaring import File, command
 from tosca_potentials.cli.errors import UsageError
+from tosca_potentials.cli.exit_status import FAILURE, SUCCESS
 from tosca_potentials.cli.invocation import Invocation, origin, show_diagnostics
 from tosca_potentials.export.json_text import json_text, json_value
 from tosca_potentials.values.data import to_plain
@@ -60,9 +61,9 @@ def run(
         )
     except tp.InvalidTemplate as invalid:
         show_diagnostics(invalid.diagnostics)
-        return 1
+        return FAILURE
     invocation.show_warnings(warnings)
     data = to_plain(result, reveal=True)
     is_map_of_outputs = expression is None and bool(data)
     invocation.write(json_text(data) if is_map_of_outputs else f"{json_value(data)}\n")
-    return 0
+    return SUCCESS

@@ -7,6 +7,7 @@ import typer
 import tosca_potentials as tp
 from tosca_potentials.cli.declaring import File, checked, command, parse_seconds
 from tosca_potentials.cli.errors import UsageError
+from tosca_potentials.cli.exit_status import FAILURE
 from tosca_potentials.cli.invocation import Invocation, origin, show_diagnostics
 
 _PLAN = "with a plan"
@@ -86,7 +87,7 @@ def run(
         )
     except tp.InvalidTemplate as invalid:
         show_diagnostics(invalid.diagnostics)
-        return 1
+        return FAILURE
     except tp.UnknownName as unknown:
         raise UsageError(str(unknown)) from None
     if invocation.format() == "json":

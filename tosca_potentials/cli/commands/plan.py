@@ -13,12 +13,12 @@ from tosca_potentials.api.options import as_list
 from tosca_potentials.api.planning import parse_objective
 from tosca_potentials.cli.declaring import File, checked, command, parse_seconds
 from tosca_potentials.cli.errors import UsageError
+from tosca_potentials.cli.exit_status import BY_PLAN_STATUS, FAILURE
 from tosca_potentials.cli.invocation import Invocation, origin, show_diagnostics
 from tosca_potentials.cli.output import say, to_stderr
 from tosca_potentials.cli.results import VIEW_FORMATS, Expand, Focus, write_view
 from tosca_potentials.topology.plans import Progress
 
-_EXIT_STATUS = {"optimal": 0, "feasible": 0, "partial": 1, "infeasible": 1, "unknown": 3}
 _WHAT = "what to plan"
 _WIPE_LINE = "\r\x1b[K"
 
@@ -165,11 +165,11 @@ def run(
             )
     except tp.InvalidTemplate as invalid:
         show_diagnostics(invalid.diagnostics)
-        return 1
+        return FAILURE
     for line in log_lines:
         say(line)
     invocation.show_warnings(plan.diagnostics)
-    status = _EXIT_STATUS[plan.status or "unknown"]
+    status = BY_PLAN_STATUS[plan.status or "unknown"]
     if status and invocation.writes_to_file:
         to_stderr(tp.to_text(plan))
     if plan.status == "infeasible" and previous and not partial:

@@ -9,6 +9,7 @@ import tosca_potentials as tp
 from tosca_potentials.api.options import split_inputs
 from tosca_potentials.cli.declaring import File, command
 from tosca_potentials.cli.errors import UsageError
+from tosca_potentials.cli.exit_status import FAILURE, SUCCESS
 from tosca_potentials.cli.invocation import Invocation, origin, show_diagnostics
 from tosca_potentials.cli.results import Expand, Focus, write_view
 from tosca_potentials.source.packages import Origin
@@ -80,14 +81,14 @@ def run(
         write_view(invocation, steps, focus, expand)
     except tp.InvalidTemplate as invalid:
         show_diagnostics(invalid.diagnostics)
-        return 1
-    return 0
+        return FAILURE
+    return SUCCESS
 
 
 def _topology(
     invocation: Invocation, file: Origin, plan: Origin, previous: str | None, previous_file: str | None
 ) -> "tp.Topology":
-    """Raises InvalidTemplate."""
+    """Returns the topology of a plan, with that of the previous plan if one is named. Raises InvalidTemplate."""
     if previous is None or previous_file is None:
         return tp.Topology(*_design_and_plan(invocation, file, plan), previous=previous and origin(previous))
     from tosca_potentials.api.describing import options_for_each
@@ -99,7 +100,10 @@ def _topology(
 
 
 def _design_and_plan(invocation: Invocation, file: Origin, plan_file: Origin) -> "tuple[tp.Graph, tp.Plan]":
-    """A partial plan leaves out the instances whose requirements nothing satisfies, so then those are no errors."""
+    """Loads a design and reads its plan. Raises InvalidTemplate.
+
+    A partial plan leaves out the instances whose requirements nothing satisfies, so then those are no errors.
+    """
     try:
         graph = tp.load(file, **invocation.options)
     except tp.InvalidTemplate as invalid:

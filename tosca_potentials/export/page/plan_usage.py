@@ -20,7 +20,7 @@ from tosca_potentials.values.scalars import Amount
 
 @frozen
 class PlanUsage:
-    """Both are by the name of an instance."""
+    """What each instance of a plan costs, and who uses it. Both are by the name of the instance."""
 
     costs: Mapping[str, Amount]
     users: Mapping[str, list[ListItem]]

@@ -144,7 +144,10 @@ def question_states(view: GraphView, node: Node) -> dict[str, RequirementState]:
 
 
 def _question(name: str, state: RequirementState, position: str, sets: Sequence[tuple[int, str, bool]]) -> Record:
-    """Each of `sets` is an index in the view's sets, a note for its members, and whether the source is left out of it."""
+    """Returns the record of a question.
+
+    Each of `sets` is an index in the view's sets, a note for its members, and whether the source is left out of it.
+    """
     record: Record = {"name": name, "position": position, "sets": sets}
     if state != "satisfied":
         record["state"] = state

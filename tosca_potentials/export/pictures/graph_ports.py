@@ -45,7 +45,7 @@ def source_ports(view: GraphView) -> dict[Node, list[SourcePort]]:
 
 
 def selection_state(node: Node) -> RequirementState:
-    """A selection is unsatisfied if it has no candidates, and no other directive can take its place."""
+    """Returns "unsatisfied" for a selection with no candidates and no other directive, and else "satisfied"."""
     return "unsatisfied" if not node.candidates and set(node.template.directives) == {"select"} else "satisfied"
 
 

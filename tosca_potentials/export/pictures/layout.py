@@ -47,7 +47,8 @@ def draw(source: PictureSource, image_format: ImageFormat, for_page: bool = Fals
             "svg, png and html need Graphviz: pip install 'tosca-potentials[draw]'; dot and mermaid work without it"
         )
     seconds = _SECONDS_IF_EXPANDED if source.expand else _SECONDS
-    for picture in source.pictures(None) if source.expand else _affordable_pictures(source):
+    pictures = source.pictures(None) if source.expand else _affordable_pictures(source)
+    for picture in pictures:
         options = _graphviz_options(_effort(picture), image_format)
         try:
             return Drawing(picture, _run_graphviz(dot_text(picture, for_page), image_format, options, seconds))

@@ -58,7 +58,7 @@ class _FlavourDrawer:
         self._has_vms = False
 
     def picture(self) -> Picture | None:
-        """Returns None if no VDU is in sight."""
+        """Returns the picture of the flavours, or None if they have no VDU."""
         outermost = self._graph.outermost
         nodes, note = own_nodes(outermost), ""
         if len(nodes) == 1 and nodes[0].substitutes:

@@ -19,7 +19,7 @@ _MOST_WAVES = 50
 
 @frozen
 class StepPictures:
-    """A box for each step; or for those that are alike; or for each wave."""
+    """The `PictureSource` of steps: a box for each step, or for those that are alike, or for each wave."""
 
     view: StepsView
     expand: bool

@@ -18,7 +18,7 @@ from tosca_potentials.source.tree import Node
 from tosca_potentials.values.data import INVALID, UNSET, Pending, Value, dependencies_of
 from tosca_potentials.values.schemas import SCHEMAS
 
-_SCALABLE = ("tosca.capabilities.Scalable", "simple/Scalable")
+SCALABLE = ("tosca.capabilities.Scalable", "simple/Scalable")
 _SCALABLE_RANGE = {"min_instances", "max_instances", "default_instances"}
 
 
@@ -52,7 +52,7 @@ def own_count_rule(context: BuildContext, node: NodeTemplate, syntax: NodeTempla
         return CountRule("occurrences", occurrences.lower, occurrences.upper, syntax.at_of("occurrences"))
     for name in syntax.capabilities:
         capability = node.capabilities.get(name)
-        if capability and capability.properties.written and capability.type.is_standard(*_SCALABLE):
+        if capability and capability.properties.written and capability.type.is_standard(*SCALABLE):
             written = context.without_left_out(capability.properties.written, NodeAt(node))
             if written:
                 return evolve(_scalable_rule(context, node, capability.properties, written), is_followed=True)
@@ -109,7 +109,7 @@ def find_followers(service: Service) -> dict[NodeTemplate, Assignment]:
     Such a template states no count, and names a template that is scaled or a follower as its host or binding.
     """
     leaders = [node for node, rules in service.counts.items() if any(rule.is_followed for rule in rules)]
-    if not leaders or not service.module.dialect.follows_scaled_host or service.prefix is not None:
+    if not leaders or not service.module.dialect.follows_scaled_host or service.is_inventory:
         return {}
     guests: dict[NodeTemplate | Group | None, list[tuple[NodeTemplate, Assignment]]] = {}
     for node in service.nodes.values():

@@ -78,7 +78,7 @@ class NodeBuilder:
             artifacts = context.interfaces.artifacts(body.artifacts, syntax.artifacts)
         attributes = self._attributes(body.properties, body.attributes, syntax.attributes, defaults.label)
         capabilities = self._capabilities(name, syntax, node_type, must_be_complete)
-        position, is_existing = len(service.nodes), service.prefix is not None
+        position, is_existing = len(service.nodes), service.is_inventory
         # Passing this many arguments by keyword would take twice as long.
         template = NodeTemplate(
             service.name_prefix + name,

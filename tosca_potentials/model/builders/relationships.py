@@ -92,7 +92,7 @@ class RelationshipBuilder:
         return self._relationship(defined, merged, at, name.text)
 
     def _names_template(self, name: Scalar) -> bool:
-        """A relationship type comes before a template of its name (§8.5.2), unless the file has normative types."""
+        """Whether a name is a relationship template's. A type comes first (§8.5.2), unless the file has normative types."""
         if name.text not in self._templates:
             return False
         module = self._service.module

@@ -165,6 +165,7 @@ class SubstitutionBuilder:
         return path, declared[words[-1]] if self._check_declared(kind, key[-1], declared) else None
 
     def _value_mapping(self, mapping: MappingSyntax, kind: _ValueKind) -> ValueMapping | None:
+        """Builds the mapping of a property or attribute: to a parameter, to an inner template's value, or to a constant."""
         path, definition = self._outer_value(mapping.outer, kind)
         schema = definition.schema if definition and "ALL" not in path else ANY
         label = f"{kind} '{path[-1]}'"
@@ -246,6 +247,7 @@ class SubstitutionBuilder:
     # Capabilities (§15.4)
 
     def _inner_capability(self, mapping: MappingSyntax) -> tuple[NodeTemplate, Capability] | None:
+        """Returns the template and capability that a capability is mapped to, or None after reporting a mistake."""
         outer, definitions = mapping.outer[0], self._type.body.capabilities
         is_declared = self._check_declared("capability", outer, definitions)
         if len(mapping.inner) != 1 or len(mapping.inner[0]) != 2:
@@ -273,6 +275,7 @@ class SubstitutionBuilder:
     # Requirements (§15.5)
 
     def _requirement_mapping(self, mapping: MappingSyntax) -> RequirementMapping | None:
+        """Builds the mapping of one requirement, without the targets that have a mistake."""
         outer = mapping.outer[0]
         is_declared = self._check_declared("requirement", outer, self._type.body.requirements)
         if is_declared and (mistake := self._type.body.requirements[outer.text].mistake):
@@ -324,7 +327,7 @@ class SubstitutionBuilder:
         return node, name.text
 
     def _check_capability_types_agree(self, outer: Scalar, node: NodeTemplate, name: str) -> None:
-        """The target of the outer requirement becomes that of the inner one, so one capability must suit both."""
+        """Reports an outer and an inner requirement that no one capability could satisfy, as they are to share a target."""
         given = self._type.body.requirements[outer.text].capability_type
         wanted = node.type.body.requirements[name].capability_type
         if given is None or wanted is None or given.mistake or wanted.mistake:

@@ -176,7 +176,9 @@ class ValueCompleter:
         """Returns the schema of what the first argument of a comparison reads, so that the second gets its units."""
         if isinstance(operand, Scalar) and operand.text == "$value":
             return self._around.schema
-        for key, steps in operand.entries.items() if isinstance(operand, Map) else ():
+        if not isinstance(operand, Map):
+            return ANY
+        for key, steps in operand.entries.items():
             if key.removeprefix("$") in PATH_FUNCTIONS and isinstance(steps, Seq) and steps.items:
                 start, rest = self._start(steps.items)
                 return self._walker().steps(rest, start, "get_attribute").schema or ANY

@@ -96,6 +96,7 @@ def surroundings_of(entities: Sequence[WrittenEntity], module: Module, service: 
 
 
 def _inside(entity: WrittenEntity, around: Surroundings) -> Surroundings:
+    """Returns what applies inside an entity, given what applies around it."""
     syntax = entity.syntax
     if syntax in KIND_OF_TYPE:
         return _inside_type(entity, around)
@@ -136,7 +137,7 @@ def _inside(entity: WrittenEntity, around: Surroundings) -> Surroundings:
 
 
 def _inside_type(entity: WrittenEntity, around: Surroundings) -> Surroundings:
-    """A type refines what its parent has, and its paths can also name what it adds."""
+    """Returns what applies inside a type: it refines what its parent has, and its paths can also name what it adds."""
     kind = KIND_OF_TYPE[entity.syntax]
     parent = around.type_named(kind, child_text(entity.node, "derived_from"))
     inherited = parent.body if parent else Body()
@@ -152,7 +153,7 @@ def _inside_type(entity: WrittenEntity, around: Surroundings) -> Surroundings:
 
 
 def _inside_requirement(entity: WrittenEntity, around: Surroundings) -> Surroundings:
-    """SELF becomes the relationship. Its ends are those of the definition, as far as the text does not narrow them."""
+    """Returns what applies inside a requirement. SELF is the relationship, with the ends that the text or definition gives."""
     source = around.position
     definition = source.body.requirements.get(entity.name) or RequirementDefinition(entity.name, entity.node.key_at)
     relationship = source.along(definition)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Literal, TypeVar, cast
+from typing import Literal, TypeVar
 
 from attrs import frozen
 
@@ -29,7 +29,7 @@ from tosca_potentials.model.types.definitions import (
     Type,
     ValidTypes,
 )
-from tosca_potentials.values.data import FrozenMap, Value, dependencies_of
+from tosca_potentials.values.data import Value, dependencies_of, read_only
 from tosca_potentials.values.expressions import expression_data
 from tosca_potentials.values.schemas import ANY, Definition, Schema
 
@@ -46,6 +46,7 @@ class Describer:
     path_of: PathResolver | None = None
 
     def describe(self, described: Type, derived_types: Iterable[Type] = ()) -> TypeDescription:
+        """Returns the description of a type, with all that it inherits."""
         body, shape, syntax = described.body, described.shape, described.syntax
         lineage = list(described.lineage())
         factors = shape.units.factors if shape.units else {}
@@ -60,20 +61,20 @@ class Describer:
             mistake=described.mistake.message if described.mistake else None,
             properties=self.definitions(body.properties, [(holder, holder.body.properties) for holder in lineage]),
             attributes=self.definitions(body.attributes, [(holder, holder.body.attributes) for holder in lineage]),
-            capabilities=_read_only(
+            capabilities=read_only(
                 {name: self._capability(capability, lineage) for name, capability in body.capabilities.items()}
             ),
-            requirements=_read_only(
+            requirements=read_only(
                 {name: self._requirement(requirement, lineage) for name, requirement in body.requirements.items()}
             ),
             operations=self._all_operations(lineage, "operations"),
             notifications=self._all_operations(lineage, "notifications"),
-            artifacts=_read_only({name: self._artifact(name, lineage) for name in body.artifacts}),
+            artifacts=read_only({name: self._artifact(name, lineage) for name in body.artifacts}),
             valid_types=self._valid_types(body.limits),
             validation=tuple(map(expression_data, shape.clauses)),
             key_schema=self._optional_schema(shape.key),
             entry_schema=self._optional_schema(shape.entry),
-            units=_read_only(
+            units=read_only(
                 {unit: factor if isinstance(factor, int) else float(factor) for unit, factor in factors.items()}
             ),
             mime_type=body.mime_type,
@@ -100,11 +101,11 @@ class Describer:
                 origin=self._origin(name, holders) if holders else None,
                 position=_position(definition.at),
             )
-        return _read_only(described)
+        return read_only(described)
 
     def _refined_properties(self, schema: Schema) -> Mapping[str, PropertyDescription]:
         if not isinstance(schema.type, Type) or schema.type is schema.type.declared:
-            return _read_only({})
+            return read_only({})
         fields, declared = schema.type.body.properties, schema.type.declared.body.properties
         refined = {name: field for name, field in fields.items() if field is not declared.get(name)}
         return self.definitions(Definitions(fields.noun, refined))
@@ -133,7 +134,7 @@ class Describer:
         return self.name_of(mentioned) if mentioned else None
 
     def _valid_types(self, limits: Mapping[str, ValidTypes]) -> Mapping[str, tuple[str, ...]]:
-        return _read_only({keyname: tuple(map(self.name_of, valid.types)) for keyname, valid in limits.items()})
+        return read_only({keyname: tuple(map(self.name_of, valid.types)) for keyname, valid in limits.items()})
 
     def _capability(self, capability: CapabilityDefinition, lineage: Sequence[Type]) -> CapabilityDescription:
         name, occurrences = capability.name, capability.occurrences
@@ -192,7 +193,7 @@ class Describer:
             )
             for name in holders[0][1]:
                 described[prefix + name] = self._operation(name, holders, shared_inputs)
-        return _read_only(described)
+        return read_only(described)
 
     def _operation(
         self, name: str, holders: _Holders[OperationDefinition], shared_inputs: Mapping[str, PropertyDescription]
@@ -202,7 +203,7 @@ class Describer:
         own_inputs = self.definitions(operation.inputs, [(holder, version.inputs) for holder, version in versions])
         return OperationDescription(
             implementation=implementation_data(operation.implementation, self.path_of),
-            inputs=_read_only({**shared_inputs, **own_inputs}),
+            inputs=read_only({**shared_inputs, **own_inputs}),
             outputs=self.definitions(operation.outputs, [(holder, version.outputs) for holder, version in versions]),
             description=operation.description,
             origin=self._origin(name, holders),
@@ -220,11 +221,6 @@ def _interfaces_by_prefix(lineage: Sequence[Type]) -> dict[str, list[tuple[Type,
             versions += [(holder, holder.body.interface) for holder in interface.type.lineage()]
         by_prefix[f"{name}."] = versions
     return by_prefix
-
-
-def _read_only(entries: Mapping[str, Item]) -> Mapping[str, Item]:
-    """Returns a map that cannot be changed and, unlike a mapping proxy, can be pickled."""
-    return cast("Mapping[str, Item]", FrozenMap(cast("Mapping[str, Value]", entries)))
 
 
 def _default(name: str, definitions: Definitions) -> Value:

@@ -216,7 +216,7 @@ class PathEnd:
             return [f"its capability '{capability.name}' has one"]
         if not isinstance(subject, RelationshipAt):
             return []
-        if self._call.at.source.yaml_literals:
+        if self._call.at.source.is_legacy:
             paths = f"[TARGET, {name}] and [SOURCE, {name}]"
         else:
             paths = f"[SELF, TARGET, {name}], [SELF, CAPABILITY, {name}] and [SELF, SOURCE, {name}]"

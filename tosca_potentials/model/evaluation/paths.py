@@ -297,7 +297,7 @@ class PathWalker:
         def standard() -> PathResult:
             return _prefixed(("TARGET",), self._from_target(relationship, steps, from_its_node, any_capability=True))
 
-        if self._call.name != "get_attribute" or not self._call.at.source.yaml_literals:
+        if self._call.name != "get_attribute" or not self._call.at.source.is_legacy:
             return standard()
         loose = partial(self._from_relationship, relationship, ("CAPABILITY", *steps))
         return self._or_as_departure(standard, loose, "TARGET is read as its capability")

@@ -64,6 +64,7 @@ class _ServiceReferences:
         self._refiner = Refiner(service.module, Findings())
 
     def record(self) -> None:
+        """Records the names in each section of the service template."""
         service, syntax, values = self._service, self._syntax, self._values
         self._define("relationship template", syntax.relationship_templates, service.relationship_templates)
         self._define("group", syntax.groups, service.groups)

@@ -116,7 +116,7 @@ class ValueReferences:
         return True
 
     def position_of(self, name: str) -> PathPosition:
-        """Returns where a path is that starts with the name of a template or group."""
+        """Returns the named template or group as the start of a TOSCA path. An unknown name gives an empty position."""
         if self._service is not None:
             if named := self._service.named(name):
                 return PathPosition(named.type.body, named if isinstance(named, NodeTemplate) else None)

@@ -388,6 +388,11 @@ class Service:
         is_followed = any(assignment.definition.name == requirement for assignment in assignments)
         return is_followed or (template, requirement) in self.paired
 
+    @property
+    def is_inventory(self) -> bool:
+        """It is a file of the inventory, whose nodes already exist."""
+        return self.prefix is not None
+
     def named(self, name: str) -> NodeTemplate | Group | None:
         """Returns the node template of a name, or else the group."""
         return self.nodes.get(name) or self.groups.get(name)
