@@ -135,7 +135,7 @@ def _next_entity(outer: WrittenEntity) -> WrittenEntity | None:
 def named_entities(outer: WrittenEntity, keyname: str) -> Iterator[WrittenEntity]:
     """Yields the entities under a keyname that have names of their own, such as the templates of `node_templates`."""
     contents, node = contents_of(outer.syntax, keyname), child(outer.node, keyname)
-    if contents is None or not contents.is_named:
+    if node is None or contents is None or not contents.is_named:
         return
     for holder in items_of(node):
         if isinstance(holder, Map):

@@ -3,7 +3,7 @@
 import pytest
 
 import tosca_potentials as tp
-from tests.rules.designs import app, design, machine, policy
+from tests.planning.rules.designs import app, design, machine, policy
 
 
 def reasons(plan):

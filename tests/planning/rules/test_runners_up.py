@@ -5,9 +5,9 @@ from pathlib import Path
 from attrs import evolve
 
 import tosca_potentials as tp
-from tests.rules.designs import app, design, machine, policy
+from tests.planning.rules.designs import app, design, machine, policy
 
-RELAY = Path(__file__).resolve().parents[2] / "service_templates/relay"
+RELAY = Path(__file__).resolve().parents[3] / "service_templates/relay"
 
 
 def test_the_runners_up_of_a_large_plan_are_as_good_where_they_can_be():

@@ -8,9 +8,9 @@ import pytest
 from attrs import evolve
 
 import tosca_potentials as tp
-from tests.rules.designs import app, design, machine, policy
+from tests.planning.rules.designs import app, design, machine, policy
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[3]
 EXAMPLES = ROOT / "service_templates"
 SCHEMA = json.loads((ROOT / "tosca_potentials/export/schemas/explanation.schema.json").read_text())
 
