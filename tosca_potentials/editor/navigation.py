@@ -39,7 +39,7 @@ def references_to(
     wanted: Reference, model: FileModel, files: OpenFiles, uris: FileUris, with_definition: bool, folders: list[str]
 ) -> FoundReferences:
     """Finds the uses of a name in the open files, in the TOSCA files below some folders, and in what these import."""
-    search = _Search(wanted, uris, with_definition)
+    search = _ReferenceSearch(wanted, uris, with_definition)
     search.add(model.result)
     if not _is_visible_in_other_files(wanted):
         return FoundReferences(search.locations, True)
@@ -66,7 +66,7 @@ def _is_visible_in_other_files(reference: Reference) -> bool:
     return reference.definition is not None and definition_site(reference.definition).type_name is not None
 
 
-class _Search:
+class _ReferenceSearch:
     """Collects the references to one definition. Each file is searched once."""
 
     def __init__(self, wanted: Reference, uris: FileUris, with_definition: bool) -> None:

@@ -170,6 +170,7 @@ class _NodeRecords:
         return record
 
     def _assignment(self, match: Match) -> Record:
+        """Returns the record of an assignment, which names its target sets."""
         assignment = match.assignment
         record: Record = {
             "targets": self._set_name(match.targets),

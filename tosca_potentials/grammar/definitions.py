@@ -45,6 +45,12 @@ class CountRange:
     upper: int | None
     """None is UNBOUNDED."""
 
+    def is_within(self, allowed: CountRange) -> bool:
+        """Whether every number of this range is in the other."""
+        if self.lower < allowed.lower:
+            return False
+        return allowed.upper is None or (self.upper is not None and self.upper <= allowed.upper)
+
     def __str__(self) -> str:
         return f"[{self.lower}, {'UNBOUNDED' if self.upper is None else self.upper}]"
 

@@ -157,7 +157,7 @@ def _arity_text(arity: Arity) -> str:
 
 
 def _index_keyword_as_call(step: Node) -> Node:
-    """TOSCA 1.3 has the keyword INDEX where 2.0 has the function `$node_index`."""
+    """Turns the keyword INDEX of TOSCA 1.3 into a call of `$node_index`, as 2.0 has it."""
     if isinstance(step, Scalar) and step.text == "INDEX":
         return Call("node_index", (), step.at)
     return step

@@ -82,7 +82,7 @@ class _DesignPickler(pickle.Pickler):
 
 @cache
 def _is_filled_later(kind: Any) -> bool:
-    """Sources, spans and YAML nodes lead to nothing large, so they are written as usual."""
+    """Whether objects of a class are written empty at first. Spans and YAML nodes are not: they lead to nothing large."""
     is_by_identity = kind.__hash__ is object.__hash__ and kind.__reduce__ is object.__reduce__
     return _is_ours(kind) and is_by_identity and not issubclass(kind, Source | Span | Node | BaseException)
 

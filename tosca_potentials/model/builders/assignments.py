@@ -11,7 +11,7 @@ from tosca_potentials.diagnostics.suggestions import JoinedNames
 from tosca_potentials.diagnostics.wording import counted
 from tosca_potentials.grammar.templates import AssignmentSyntax
 from tosca_potentials.model.builders.build_context import BuildContext, inventory_notes
-from tosca_potentials.model.builders.counts import is_within, read_count
+from tosca_potentials.model.builders.counts import read_count
 from tosca_potentials.model.builders.relationships import RelationshipBuilder, check_refinement
 from tosca_potentials.model.evaluation.subjects import NodeAt, RelationshipAt
 from tosca_potentials.model.templates.entities import EVERY_TARGET, Assignment, NodeTemplate, nodes_of
@@ -103,7 +103,7 @@ class AssignmentBuilder:
     def _check_rules_of_1_x(self, assignment: Assignment, syntax: AssignmentSyntax) -> None:
         """Reports the departures from TOSCA 1.3 §3.8.2: wider occurrences, and a filter on a named template."""
         definition, assigned = assignment.definition, syntax.occurrences
-        if assigned and not is_within(definition.count.lower, assigned.upper, definition.count):
+        if assigned and not evolve(assigned, lower=definition.count.lower).is_within(definition.count):
             message = f"the occurrences {assigned} of '{definition.name}' exceed its definition's {definition.count}"
             self._findings.add("loose-refinement", syntax.at_of("occurrences"), message)
         if (

@@ -44,7 +44,7 @@ def own_count_rule(context: BuildContext, node: NodeTemplate, syntax: NodeTempla
     occurrences = syntax.occurrences
     if syntax.count is not None and not context.evaluator.is_left_out(syntax.count, NodeAt(node)):
         count = read_count(context, syntax.count, NodeAt(node))
-        if occurrences and isinstance(count, int) and not is_within(count, count, occurrences):
+        if occurrences and isinstance(count, int) and not CountRange(count, count).is_within(occurrences):
             message = f"the count {count} is outside the occurrences {occurrences}"
             context.findings.add("invalid-value", syntax.count.at, message)
         return _rule(context, "count", count, count, syntax.count.key_at)
@@ -57,13 +57,6 @@ def own_count_rule(context: BuildContext, node: NodeTemplate, syntax: NodeTempla
             if written:
                 return evolve(_scalable_rule(context, node, capability.properties, written), is_followed=True)
     return None
-
-
-def is_within(lower: int, upper: int | None, allowed: CountRange) -> bool:
-    """Says whether a range lies inside another. An upper bound of None is UNBOUNDED."""
-    if lower < allowed.lower:
-        return False
-    return allowed.upper is None or (upper is not None and upper <= allowed.upper)
 
 
 def _scalable_rule(

@@ -13,7 +13,6 @@ from tosca_potentials.grammar.templates import CapabilityAssignmentSyntax, NodeT
 from tosca_potentials.model.assigned_values import Definitions, Values
 from tosca_potentials.model.builders.build_context import BuildContext
 from tosca_potentials.model.builders.conventions import BuildConventions
-from tosca_potentials.model.builders.counts import is_within
 from tosca_potentials.model.evaluation.subjects import NodeAt
 from tosca_potentials.model.templates.entities import Artifact, Capability, Interface, NodeTemplate, TemplateRequirement
 from tosca_potentials.model.types.definitions import CapabilityDefinition, Type, reflected
@@ -154,6 +153,7 @@ class NodeBuilder:
     def _capabilities(
         self, node_name: str, syntax: NodeTemplateSyntax, node_type: Type, must_be_complete: bool
     ) -> Mapping[str, Capability]:
+        """Returns all the capabilities of a template: those that it assigns or needs its own of, and its type's others."""
         defaults = self._defaults[node_type]
         if not syntax.capabilities and not defaults.unshared_capabilities:
             return defaults.capabilities
@@ -214,7 +214,7 @@ class NodeBuilder:
     def _check_occurrences(self, syntax: CapabilityAssignmentSyntax, definition: CapabilityDefinition) -> None:
         """An assignment may only narrow the occurrences of its definition (TOSCA 1.3 §3.8.1)."""
         assigned, defined = syntax.occurrences, definition.occurrences
-        if assigned and defined and not is_within(assigned.lower, assigned.upper, defined):
+        if assigned and defined and not assigned.is_within(defined):
             self._context.findings.add(
                 "loose-refinement",
                 syntax.at_of("occurrences"),

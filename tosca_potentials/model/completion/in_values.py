@@ -66,6 +66,7 @@ class ValueCompleter:
     def _filter_section(
         self, node: Node | None, path: TreePath, body: Body, sections: Sequence[str]
     ) -> Iterator[Completion]:
+        """Yields what may be written in a 1.x filter, or in its part for one capability. `sections` are the keynames there."""
         if not path:
             yield from self.keys(words(sections, "keyname"))
             return

@@ -67,6 +67,7 @@ class TypeReferences:
                 self.implementation(signature.implementation, PathPosition())
 
     def _type(self, own_type: Type) -> None:
+        """Records the name of a type, and the names in each of its definitions."""
         at = self._module.document.types[own_type.kind][own_type.name].key_at
         self._references.add(at, own_type.name, f"{own_type.kind} type", at, own_type)
         syntax, body = own_type.syntax, own_type.body

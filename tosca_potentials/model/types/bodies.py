@@ -187,7 +187,7 @@ def _requirement(
 
     relationship = _relationship(refiner, syntax.relationship, base) if syntax.relationship else base.relationship
     count = syntax.count_range or base.count
-    if inherited and not _is_within(count, inherited.count):
+    if inherited and not count.is_within(inherited.count):
         refiner.report_illegal(
             syntax.at_of("count_range", "occurrences", "required"),
             f"the range of {label} must be within {inherited.count}, but is {count}",
@@ -213,12 +213,6 @@ def _requirement(
         mistake=mistake,
         ignores_valid_sources=base.ignores_valid_sources,
     )
-
-
-def _is_within(inner: CountRange, outer: CountRange) -> bool:
-    if inner.lower < outer.lower:
-        return False
-    return outer.upper is None or (inner.upper is not None and inner.upper <= outer.upper)
 
 
 def _wanted_capability(
