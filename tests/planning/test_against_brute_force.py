@@ -38,12 +38,12 @@ def criteria_in_order(first, is_replan):
 class Referee:
     """Holds the planner's answers to one question against the topologies that `check` accepts."""
 
-    def __init__(self, world, graph, chance, previous=None, excluded=(), partial=False):
+    def __init__(self, world, graph, chance, previous=None, excluded=(), partial=False, most=None):
         self.graph, self.previous, self.has_no_limit = graph, previous, world.has_no_limit
         first = chance.sample(OBJECTIVES, chance.choice([0, 0, 1, 2]))
         self.criteria = criteria_in_order(first, previous is not None)
         self.options = {"objective": first, "previous": previous, "exclude": excluded, "partial": partial}
-        self.trial = try_topologies(graph, MOST_TOPOLOGIES, previous, excluded, partial)
+        self.trial = try_topologies(graph, MOST_TOPOLOGIES if most is None else most, previous, excluded, partial)
         self.ranked = sorted(((self.rank(score), plan) for plan, score in self.trial.valid), key=lambda pair: pair[0])
 
     def rank(self, objective):
@@ -271,6 +271,40 @@ def worth_of_choices(world, chance, folder):
     return "optimal" if referee.trial.is_complete else "sampled"
 
 
+def enlarged(world, chance):
+    """Returns a world with several times as many instances, and more room for them."""
+    world, factor = copy.deepcopy(world), chance.choice([3, 6, 12])
+    for name, file in world.files.items():
+        nodes = file.get("node_templates", {})
+        scales = [rule for entry in file["policies"] for rule in entry.values() if rule["type"] == "p:Scale"]
+        if name not in ("service", "site") or world.is_1_3:
+            continue
+        for rule in scales:
+            rule["properties"] = {key: number * factor for key, number in rule["properties"].items()}
+        for node_name, node in nodes.items():
+            if not any(node_name in rule["targets"] for rule in scales):
+                node["count"] = node.get("count", 1) * factor
+    return world
+
+
+def larger_plans(world, chance, folder):
+    """Here the heuristics do the work. There are too many topologies to try, so each plan is held against the others."""
+    world = enlarged(world, chance)
+    graph = world.load(folder)
+    if graph is None:
+        return None
+    referee = Referee(world, graph, chance, partial=chance.random() < 0.3, most=0)
+    plans = [referee.plan(methods, time_limit=1) for methods in (METHODS, METHODS - {"cp-sat", "relaxation"})]
+    found = [plan for plan in plans if plan.has_topology]
+    referee.ranked = sorted(((referee.rank_of(plan), plan) for plan in found), key=lambda pair: pair[0])
+    for plan in plans:
+        referee.assert_true(plan)
+    if found and found[0].instances:
+        failed = chance.choice(list(found[0].instances))
+        tp.plan(graph, previous=found[0], exclude=failed, partial=chance.random() < 0.5, time_limit=1)
+    return plans[0].status
+
+
 def outcome_of(question, seed, folder):
     """Returns the status that was confirmed, or None if the seed gives no design to ask the question of."""
     try:
@@ -291,3 +325,8 @@ def test_answers_equal_brute_force(question, tmp_path):
             error.add_note(f"seed {seed}")
             raise
     assert outcomes["optimal"] + outcomes["partial"] >= 3, outcomes
+
+
+@pytest.mark.parametrize("seed", SEEDS[::8])
+def test_larger_plans_pass_check_and_keep_to_each_others_bounds(seed, tmp_path):
+    assert outcome_of(larger_plans, seed, tmp_path) in (None, "optimal", "feasible", "partial", "infeasible", "unknown")

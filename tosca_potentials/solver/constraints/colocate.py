@@ -65,12 +65,12 @@ class _ColocateTracker(DomainTracker):
             for members in islice(self._held.values(), 2):
                 yield from self._domains.chain(next(reversed(members)))[1:]
 
-    def tied_decisions(self, decision: Decision) -> Iterator[Decision]:
+    def tied_decisions(self, decision: Decision) -> list[Decision]:
         onward = self._domains.onward
-        if decision.need.demands[0] in onward.get(decision.instance.template, ()):
-            members = (member for held in self._held.values() for member in held if member.template in onward)
-            for member in islice(members, _MOST_TIED):
-                yield self._state.decision(member, onward[member.template][0])
+        if decision.need.demands[0] not in onward.get(decision.instance.template, ()):
+            return []
+        members = (member for held in self._held.values() for member in held if member.template in onward)
+        return [self._state.decision(member, onward[member.template][0]) for member in islice(members, _MOST_TIED)]
 
     def encode(self, model: ChainModel) -> None:
         arrivals, program = model.arrivals(self._domains), model.program
