@@ -75,7 +75,7 @@ def waits(file: Path) -> list[str]:
 
 
 def memory(file: Path) -> list[str]:
-    """Returns the server's resident memory after so many edits, each with a completion, a hover and hints."""
+    """Returns the server's peak memory after so many edits, each with a completion, a hover and hints."""
     editor, name = _opened(file), file.name
     sizes = []
     for number, typed in enumerate(islice(keystrokes(editor.texts[name]), max(_EDITS_FOR_MEMORY)), start=1):
@@ -85,7 +85,7 @@ def memory(file: Path) -> list[str]:
         editor.hints(name, last_lines=100)
         editor.diagnostics(name)
         if number in _EDITS_FOR_MEMORY:
-            kilobytes = re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{editor.process.pid}/status").read_text())
+            kilobytes = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{editor.process.pid}/status").read_text())
             sizes.append(f"{int(kilobytes[1]) / 1024:.0f} MB")
     assert (editor.faults, editor.stop()) == ([], 0)
     return sizes
@@ -101,5 +101,5 @@ def main(scratch: Path, real_files: Sequence[Path]) -> None:
     head = ["Edited file (median, 95th percentile)", "Diagnostics", "Completion", "Hints"]
     print_table(head, ([title, *waits(file)] for title, file in timed.items()))
     watched = {**real, "200 nodes, each with its own filter": shapes.filtered(200, scratch / "edited-often")}
-    head = ["Memory", *(f"{count:,} edits" for count in _EDITS_FOR_MEMORY)]
+    head = ["Peak memory", *(f"{count:,} edits" for count in _EDITS_FOR_MEMORY)]
     print_table(head, ([title, *memory(file)] for title, file in watched.items()))

@@ -125,7 +125,7 @@ class Editor:
     def type(self, name, text):
         """Gives a file this text, and opens it if need be. Returns the position of CURSOR, which is taken out."""
         before, _, after = text.partition(CURSOR)
-        text, uri = before + after, self.uri(name)
+        text, uri, position = before + after, self.uri(name), position_after(before)
         self._version += 1
         self._versions[uri] = self._version
         self.published.pop(uri, None)
@@ -137,7 +137,7 @@ class Editor:
             opened = lsp.TextDocumentItem(uri, "yaml", self._version, text)
             self.notify(lsp.TEXT_DOCUMENT_DID_OPEN, lsp.DidOpenTextDocumentParams(opened))
         self.texts[name] = text
-        return position_after(before)
+        return position
 
     def close(self, name):
         del self.texts[name]
