@@ -20,7 +20,14 @@ from tosca_potentials.solver.domains import Domain, DomainMap
 from tosca_potentials.solver.ejection import Ejector
 from tosca_potentials.solver.elements import Demand, Instance, Port, Targets, Template
 from tosca_potentials.solver.modelling import model_neighbourhood
-from tosca_potentials.solver.neighbourhoods import Drawer, Neighbourhood, Sampler, clear_tied, undo_neighbourhood
+from tosca_potentials.solver.neighbourhoods import (
+    Drawer,
+    Neighbourhood,
+    Sampler,
+    clear_tied,
+    is_seen_by_filters,
+    undo_neighbourhood,
+)
 from tosca_potentials.solver.objective import Score
 from tosca_potentials.solver.outlook import Outlook
 from tosca_potentials.solver.packing_view import ViewOptions
@@ -134,7 +141,7 @@ class Improver:
                 operator.turn += _IDLE_TURN
                 self.solution.charge(work)
                 return
-            step = self._undo(neighbourhood, stuck)
+            step = self._undo(neighbourhood, stuck, keeps_domains=operator.solve is Improver._repack)
             operator.solve(self, step, work)
             prune(self.solution, self._outlook, self._new_and_touched(), work)
             self.solution.charge(work)
@@ -177,7 +184,8 @@ class Improver:
         self._fullness.update(fullness)
         return True
 
-    def _undo(self, neighbourhood: Neighbourhood, stuck: Sequence[Decision]) -> _Step:
+    def _undo(self, neighbourhood: Neighbourhood, stuck: Sequence[Decision], keeps_domains: bool) -> _Step:
+        """With `keeps_domains`, the sub-solver is to keep what rules and filters see, so nothing else need be undone."""
         state, random = self._state, self._random
         score = state.score
         for decision in neighbourhood.decisions:
@@ -185,8 +193,8 @@ class Improver:
                 if (link.target, link.port) not in self._fullness:
                     self._fullness[link.target, link.port] = state.fullness(link.target, link.port)
         domains = {decision: self._labelled_domains(decision) for decision in neighbourhood.decisions if decision.links}
-        appearances = neighbourhood.kept_appearances
-        undo_neighbourhood(self.solution, neighbourhood, with_ties=appearances is None and random.random() < 0.75)
+        appearances = self._appearances(neighbourhood) if keeps_domains else {}
+        undo_neighbourhood(self.solution, neighbourhood, with_ties=not keeps_domains and random.random() < 0.75)
         ignored = set(stuck).difference(neighbourhood.first)
         freed = [decision for decision in state.pending if decision not in ignored]
         random.shuffle(freed)
@@ -216,10 +224,15 @@ class Improver:
             [target for target in targets if state.is_present(target)],
             dict.fromkeys(removed),
             domains,
-            appearances or {},
+            appearances,
             score,
             bool(stuck),
         )
+
+    def _appearances(self, neighbourhood: Neighbourhood) -> dict[Decision, Hashable]:
+        seen = [decision for decision in neighbourhood.decisions if is_seen_by_filters(self.solution, decision)]
+        kept = {decision: self._state.appearance(link.port) for decision in seen for link in decision.links}
+        return kept | neighbourhood.appearances
 
     def _labelled_domains(self, decision: Decision) -> tuple[tuple[DomainMap, Domain], ...]:
         """Returns the domains, other than machines, that a decision has led its instance to."""

@@ -35,8 +35,8 @@ class Neighbourhood:
     """Are removed."""
     nearby: list[Instance] = Factory(list)
     """Targets that are worth offering, besides those that lose a link."""
-    kept_appearances: dict[Decision, Hashable] | None = None
-    """If given, the decisions that are tied to these stay, so these must keep what filters see of their targets."""
+    appearances: dict[Decision, Hashable] = Factory(dict)
+    """For some stuck decisions, how a target must appear to the filters."""
 
 
 class Sampler:
@@ -161,22 +161,18 @@ class Sampler:
         state = self._state
         stuck = [decision for decision in state.pending if decision.need.demands[0] in state.gauges]
         found = Neighbourhood(first=self._some(stuck, max(size // 30, 1)))
-        kept: dict[Decision, Hashable] = {}
         if self._random.random() < 0.5:
             clear_tied(self._solution, found.first, ())
         choices = {decision: self._screened_seats(decision) for decision in found.first}
         for decision, seats in choices.items():
-            if seats and self._is_seen_by_filters(decision):
-                kept[decision] = appearance = state.appearance(seats[0][1])
+            if seats and is_seen_by_filters(self._solution, decision):
+                found.appearances[decision] = appearance = state.appearance(seats[0][1])
                 seats[:] = [seat for seat in seats if state.appearance(seat[1]) == appearance]
         for seat in (seat for seats in zip_longest(*choices.values()) for seat in seats if seat):
             if len(found.decisions) < size and seat[0] not in found.nearby:
                 found.nearby.append(seat[0])
                 for link in self._some([link for link in state.incoming(seat[0]) if link.port is seat[1]], size):
-                    found.decisions.append(decision := state.decision(link.source, link.demand))
-                    if self._is_seen_by_filters(decision):
-                        kept[decision] = state.appearance(link.port)
-        found.kept_appearances = kept
+                    found.decisions.append(state.decision(link.source, link.demand))
         return found
 
     def _screened_seats(self, decision: Decision) -> list[Seat]:
@@ -191,11 +187,6 @@ class Sampler:
         ]
         state.effort += 4 * len(seats)
         return sorted(seats, key=lambda seat: state.fullness(seat[0], seat[1]) + self._random.random() / 2)
-
-    def _is_seen_by_filters(self, decision: Decision) -> bool:
-        if decision.need not in self._state.read_by_filters:
-            return decision.need in self._state.filtered
-        return decision.need in self._state.filtered or bool(_tied_decisions(self._solution, [decision]))
 
     def _troubled_decisions(self, size: int) -> list[Decision]:
         state, random = self._state, self._random
@@ -285,6 +276,13 @@ def undo_neighbourhood(solution: Solution, neighbourhood: Neighbourhood, with_ti
             state.clear(decision)
     take_out(solution, neighbourhood.instances)
     take_out_unlinked(solution, mark)
+
+
+def is_seen_by_filters(solution: Solution, decision: Decision) -> bool:
+    """Whether a filter judges a decision's links, or now reads them."""
+    state = solution.state
+    is_read = decision.need in state.read_by_filters and bool(_tied_decisions(solution, [decision]))
+    return is_read or decision.need in state.filtered
 
 
 def clear_tied(solution: Solution, decisions: Collection[Decision], protected: Collection[Decision]) -> None:

@@ -104,7 +104,7 @@ class PackingView:
         self.previous_targets: Suggester = lambda decision: ()
         """Gives the hosts that a decision had in the previous solution."""
         self._guests_of: dict[Template, list[int]] = {}
-        self._carriers: dict[Domain, int] = {}
+        self._carried: dict[Template, list[tuple[int, Instance]]] = {}
         self._hosts_on: dict[Template, list[int]] = {}
         self._port_of: dict[Template, Port] = {}
         self._choices: dict[tuple[Targets, frozenset[Template]], frozenset[int] | None] = {}
@@ -123,7 +123,7 @@ class PackingView:
             for instance in options.hosts:
                 self._offered.setdefault(instance.template, []).append(instance)
 
-    def add_guests(self, decisions: Iterable[Decision], carrying: Collection[Decision]) -> None:
+    def add_guests(self, decisions: Iterable[Decision], carrying: Mapping[Decision, Sequence[Instance]]) -> None:
         """Takes those of the decisions that can be items. Each must have one demand, which is not optional.
 
         Those in `carrying` also decide the domains of other instances, and so are each a kind of their own.
@@ -144,8 +144,8 @@ class PackingView:
             alike.setdefault(self.state.appearance(host.port), []).append(position)
         hosts_like = {appearance: frozenset(positions) for appearance, positions in alike.items()}
         for position, guest in enumerate(self.guests):
-            if guest.decisions[0] in carrying:
-                self._carriers[guest.decisions[0]] = position
+            for instance in carrying.get(guest.decisions[0], ()):
+                self._carried.setdefault(instance.template, []).append((position, instance))
             if guest.decisions[0] in appearances:
                 self.restrict([position], hosts_like.get(appearances[guest.decisions[0]], frozenset()))
             self._guests_of.setdefault(guest.demand.source, []).append(position)
@@ -165,17 +165,14 @@ class PackingView:
             host.room = room(host.sample, host.port)
 
     def guests_of(self, templates: Iterable[Template], domains: DomainMap) -> list[int]:
-        """Returns the guests of these templates whose host decides their domain."""
-        return [
-            position
-            for template in templates
-            for position in self._guests_of.get(template, ())
-            if self.guests[position].demand in domains.onward.get(template, ())
-        ]
-
-    def carriers(self, domains: Iterable[Domain]) -> list[int]:
-        """Returns the guests whose decisions are among a rule's provisional domains, as they carry its members."""
-        return [self._carriers[domain] for domain in domains if domain in self._carriers] if self._carriers else []
+        """Returns the guests whose host decides the domain of an instance of these templates: their own, or one on them."""
+        positions = []
+        for template in templates:
+            own = self._guests_of.get(template, ())
+            positions += [place for place in own if self.guests[place].demand in domains.onward.get(template, ())]
+            carried = self._carried.get(template, ())
+            positions += [place for place, other in carried if domains.of(other) is self.guests[place].decisions[0]]
+        return list(dict.fromkeys(positions))
 
     def hardens(self, weight: Score) -> bool:
         """Whether a soft rule of this weight is to be made strict."""

@@ -107,8 +107,8 @@ class _AvoidTracker(DomainTracker):
                 model.replace_cost(self._weight, before, program.excess(faults))
 
     def add_to_packing(self, view: PackingView) -> None:
-        members = view.guests_of(self._avoid.members, self._domains) + view.carriers(self._members_in)
-        others = view.guests_of(self._avoid.others, self._domains) + view.carriers(self._others_in)
+        members = view.guests_of(self._avoid.members, self._domains)
+        others = view.guests_of(self._avoid.others, self._domains)
         domains = self._host_domains(view, members) if members or others else None
         if domains is not None:
             view.avoid((members, others), self._limit, domains, (self._members_in, self._others_in))

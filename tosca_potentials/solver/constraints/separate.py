@@ -137,7 +137,7 @@ class _SeparateTracker(DomainTracker):
                 model.replace_cost(self._weight, before, faults)
 
     def add_to_packing(self, view: PackingView) -> None:
-        guests = view.guests_of(self.members, self._domains) + view.carriers(self._counts)
+        guests = view.guests_of(self.members, self._domains)
         domains = self._host_domains(view, guests) if guests else None
         if domains is not None:
             share = None if self._is_strict else self._even_share()
