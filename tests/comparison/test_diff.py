@@ -5,6 +5,7 @@ import json
 import pickle
 import random
 import shutil
+import zipfile
 from importlib.resources import files
 from pathlib import Path
 
@@ -365,3 +366,17 @@ def test_the_potentials_gained_and_lost_are_those_of_a_naive_comparison(seed):
 
     assert told("before") == sorted(potentials(old) - potentials(new))
     assert told("after") == sorted(potentials(new) - potentials(old))
+
+
+@pytest.mark.parametrize("compression", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
+def test_the_files_of_a_csar_inside_a_delivery_are_compared(tmp_path, compression):
+    deliveries = []
+    for image in ("old", "new"):
+        folder = shutil.copytree(HERE / "package", tmp_path / image)
+        (folder / "images/worker.img").write_text(image)
+        deliveries.append(tmp_path / f"{image}-delivery.zip")
+        with zipfile.ZipFile(deliveries[-1], "w", compression) as delivery:
+            delivery.write(shutil.make_archive(folder, "zip", folder), "package.csar")
+    paths = [path for path, *_ in changes(*map(load, deliveries))]
+    assert paths
+    assert all(path.endswith("sha256") for path in paths)

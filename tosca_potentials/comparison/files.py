@@ -9,9 +9,10 @@ from typing import IO
 
 from tosca_potentials.comparison.outline_nodes import FileReference
 from tosca_potentials.model.file_paths import possible_places
-from tosca_potentials.source.archives import Archive, Folder, Member, open_archive
+from tosca_potentials.source.archives import Archive, Member
 from tosca_potentials.source.files import Unreadable, open_file
 from tosca_potentials.source.locations import LocalFile, Location
+from tosca_potentials.source.packages import reopened
 
 _BLOCK_BYTES = 2**20
 
@@ -49,14 +50,8 @@ class DesignFiles:
         return FileReference(written, None)
 
     def _reopened(self, archive: Archive) -> Archive | None:
-        """Opens a zip file or tarball again, since loading has closed it. One that came from a pipe is gone."""
-        if isinstance(archive, Folder):
-            return archive
         if archive.key not in self._archives:
-            self._archives[archive.key] = None
-            if os.path.isfile(archive.key):
-                stream = self._open_files.enter_context(open_file(archive.key))
-                self._archives[archive.key] = open_archive(archive.name, stream)
+            self._archives[archive.key] = reopened(archive, self._open_files)
         return self._archives[archive.key]
 
 

@@ -29,7 +29,7 @@ class ParsedFile:
 
     @property
     def document(self) -> Document:
-        """Raises FindingError for a file that cannot be read as TOSCA."""
+        """The file as a TOSCA document. Raises FindingError if it cannot be read as one."""
         if isinstance(self._outcome, Finding):
             raise FindingError.of(self._outcome)
         return self._outcome

@@ -70,7 +70,7 @@ class FilePaths:
 
 
 def _is_there(place: Location, is_surely_a_file: bool) -> bool:
-    """Nothing is fetched to find out, so on the web only what looks like a file is taken to be there."""
+    """Whether a file exists. Nothing is fetched to find out, so on the web only what looks like a file counts."""
     if scheme_of(place.name):
         return is_surely_a_file
     return place.exists() or place.is_folder()

@@ -105,6 +105,21 @@ def open_package(origin: Origin, open_files: ExitStack) -> Package:
         raise FindingError("invalid-csar", Span(Source(name)), f"cannot open the CSAR: {error}") from None
 
 
+def reopened(archive: Archive, open_files: ExitStack) -> Archive | None:
+    """Opens a CSAR again after loading has closed it. Returns None if it came from a pipe or from memory, or is gone."""
+    if isinstance(archive, Folder):
+        return archive
+    # A CSAR that came in a delivery is no file itself.
+    path = _archive_named_in(archive.key) or archive.key
+    if not os.path.isfile(path):
+        return None
+    try:
+        top = open_package(path, open_files).top
+    except FindingError:
+        return None
+    return None if top is None else top.archive
+
+
 def _archive_named_in(name: str) -> str | None:
     """The file on disk that stands before a `!`, unless the whole name is that of a file."""
     if "!" not in name or os.path.exists(name):
