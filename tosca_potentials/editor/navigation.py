@@ -25,6 +25,8 @@ SEARCH_SECONDS = 3.0
 
 @frozen
 class FoundReferences:
+    """The places that refer to one definition."""
+
     locations: list[lsp.Location]
     is_complete: bool
     """False if the time ran out before all files of the folder were searched."""

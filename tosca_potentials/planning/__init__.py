@@ -1,1 +1,1 @@
-"""From potentials to instances and relationships, and the independent checker of the result."""
+"""States a design as a problem for the solver, and writes a solution or a conflict down as a plan."""
