@@ -9,6 +9,7 @@ from attrs import frozen
 from tosca_potentials.model.evaluation.subjects import CapabilityAt, NodeAt
 from tosca_potentials.model.templates.entities import Capability
 from tosca_potentials.planning.compile.context import RELATIONSHIPS, SELECTION, Compilation
+from tosca_potentials.planning.compile.gathered_allocations import GatheredAllocations
 from tosca_potentials.planning.compile.inventory import InventoryCompiler
 from tosca_potentials.planning.compile.replaced_allocations import ReplacedAllocations
 from tosca_potentials.planning.compile.variants import Form, Variant
@@ -62,6 +63,7 @@ class CapacityCompiler:
                 if origin.assignment is not None and not origin.is_standing:
                     self._take(demand, RELATIONSHIPS)
         ReplacedAllocations(compilation).compile()
+        GatheredAllocations(compilation).compile()
         amounts = {
             demand: taken
             for demand, taken in compilation.amounts.items()
