@@ -87,7 +87,11 @@ class _ConflictWording:
         if first.kind == "capacity":
             return self._capacities.message(statement)
         if first.kind == "requirement":
-            return self._requirement([demand for demand in self._demands if demand.assumption is first])
+            origins = self._compilation.demands
+            demands = [demand for demand in self._demands if demand.assumption is first]
+            # Those that only follow the requirement's own demands share its assumption.
+            own = [demand for demand in demands if origins[demand].leader is None and not origins[demand].is_standing]
+            return self._requirement(own or demands)
         return self._count(statement)
 
     def _constraint(self, assumption: Assumption) -> Constraint:
