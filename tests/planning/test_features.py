@@ -356,3 +356,13 @@ def test_the_inventory_is_no_fallback_where_its_stock_can_stand_on_a_preferred_n
     liked = "- liked: {type: p:Prefer, targets: [app], properties: {nodes: {stock/metal: 1}}}"
     plan = tp.plan(against(stock, nodes, liked, "- any: {type: p:Scale, targets: [rented]}"))
     assert (plan.status, targets(plan, "host")["app_0"]) == ("optimal", ["stock/rented_0"])
+
+
+@pytest.mark.parametrize("domain", ["node_type: Machine", "property: zone"])
+def test_hosts_that_someone_else_is_to_select_do_not_make_a_rule_infeasible(domain):
+    nodes = (
+        "box: {type: Machine, count: 2, directives: [select]}\napp: {type: Node, count: 2, requirements: [host: box]}"
+    )
+    plan = tp.plan(graph_of(nodes, f"- apart: {{type: p:Separate, targets: [app], properties: {{{domain}}}}}"))
+    assert (plan.status, targets(plan, "host")) == ("optimal", {"app_0": ["box_0"], "app_1": ["box_1"]})
+    assert [warning.code for warning in plan.diagnostics] == (["unverified"] if "zone" in domain else [])

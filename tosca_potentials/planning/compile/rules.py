@@ -111,7 +111,8 @@ class RuleCompiler:
                 _templates(members),
                 scheme,
                 weight=None if rule.strict else self._broken,
-                needs_domain=rule.scope is None,
+                needs_domain=rule.scope is None
+                and not self.schemes.lacks_only_unknown_domains(members, rule.domain, scheme),
                 assumption=self._assumption(rule),
                 **fields,
             )

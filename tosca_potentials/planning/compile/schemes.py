@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
-from functools import cache
+from functools import cache, cached_property
 
 from tosca_potentials.planning.compile.context import SELECTION, Compilation
 from tosca_potentials.planning.compile.values import waits_for
@@ -13,8 +13,6 @@ from tosca_potentials.potentials.hosting_chains import follows
 from tosca_potentials.solver.constraints.acyclic import acyclic_constraints
 from tosca_potentials.solver.elements import ITSELF, Demand, DomainScheme, PortList, SoleInstance, Template
 from tosca_potentials.values.data import UNSET, DependencyKind, dependencies_of
-
-_SELECTING = (Form.SELECTED, Form.UNSELECTED)
 
 
 class SchemeCompiler:
@@ -45,7 +43,7 @@ class SchemeCompiler:
         around = frozenset(owner for owner in service.owners() if self._own_label(owner, kind) is not None)
 
         def label_of(variant: Variant) -> Hashable:
-            if variant.form in _SELECTING or (kind.property is None and kind.node_type is None):
+            if variant.form is Form.SELECTED or (kind.property is None and kind.node_type is None):
                 return None
             outwards = (outer for outer in (variant, *variant.service.owners()) if outer not in around)
             return next((label for outer in outwards if (label := self._own_label(outer, kind)) is not None), None)
@@ -100,6 +98,32 @@ class SchemeCompiler:
                 break
             variant = self._compilation.ports[next(demands[0].ends())[1]].variant
         return SoleInstance(variant.solver_template) if scheme.is_by_machine else None
+
+    def lacks_only_unknown_domains(self, members: Iterable[Variant], kind: DomainKind, scheme: DomainScheme) -> bool:
+        """Whether each chain that has no domain ends on a node that someone else is to select, and may have one there.
+
+        Such a member breaks no rule: `check` only says that it cannot tell.
+        """
+        if kind.property is None or not self._has_unselected_nodes:
+            return False
+        reached = dict.fromkeys(members)
+        waiting, has_unknown = list(reached), False
+        for variant in waiting:
+            if scheme.label_of(variant.solver_template) is not None:
+                continue
+            demands = [demand for demand in _demands_of(variant) if demand in scheme.demands]
+            if variant.form is Form.UNSELECTED:
+                has_unknown = True
+            elif all(demand.is_optional for demand in demands):
+                return False
+            hosts = {self._compilation.ports[port].variant: None for demand in demands for _, port in demand.ends()}
+            waiting += [host for host in hosts if host not in reached]
+            reached.update(hosts)
+        return has_unknown
+
+    @cached_property
+    def _has_unselected_nodes(self) -> bool:
+        return any(variant.form is Form.UNSELECTED for variant in self._compilation.variants.values())
 
     def has_host(self, variant: Variant, scheme: DomainScheme) -> bool:
         """Whether the design says where an instance is."""
