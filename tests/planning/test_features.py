@@ -366,3 +366,10 @@ def test_hosts_that_someone_else_is_to_select_do_not_make_a_rule_infeasible(doma
     plan = tp.plan(graph_of(nodes, f"- apart: {{type: p:Separate, targets: [app], properties: {{{domain}}}}}"))
     assert (plan.status, targets(plan, "host")) == ("optimal", {"app_0": ["box_0"], "app_1": ["box_1"]})
     assert [warning.code for warning in plan.diagnostics] == (["unverified"] if "zone" in domain else [])
+
+
+@pytest.mark.parametrize("prices", ["", "- price: {type: p:Cost, targets: [backend], properties: {per_instance: 1}}"])
+def test_unbounded_leads_to_all_that_exists_and_takes_no_stock(against, prices):
+    stock = f"- some: {{type: p:Scale, targets: [backend], properties: {{min: 2, max: 5}}}}\n{prices}"
+    graph = against("backend: {type: Node}", "front: {type: Node, requirements: [uses: {count: UNBOUNDED}]}", "", stock)
+    assert targets(tp.plan(graph)) == {"front_0": ["stock/backend_0", "stock/backend_1"]}

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
 from tosca_potentials.model.evaluation.subjects import NodeAt, RelationshipAt
-from tosca_potentials.model.templates.entities import NodeTemplate
+from tosca_potentials.model.templates.entities import Assignment, NodeTemplate
 from tosca_potentials.model.templates.instance_counts import InstanceCounts
 from tosca_potentials.planning.compile.context import Compilation
 from tosca_potentials.planning.compile.prices import PriceCompiler
@@ -82,16 +82,20 @@ class InventoryCompiler:
             variant.form is Form.EXISTING and variant.index is not None and variant.index < variant.planned.count.lower
         )
 
+    def _potentials_of(self, is_meant: Callable[[Assignment], bool]) -> set[NodeTemplate]:
+        """Returns the templates that some assignments, in any file, may lead to."""
+        matches = (match for analysis in self._compilation.analyses for match in analysis.matcher.matches.values())
+        target_sets = {
+            targets
+            for match in matches
+            if is_meant(match.assignment)
+            for targets in (match.targets, match.conditional_targets)
+        }
+        return {target.node for targets in target_sets for target in targets}
+
     @cached_property
     def _named_by_index(self) -> set[NodeTemplate]:
-        matches = (match for analysis in self._compilation.analyses for match in analysis.matcher.matches.values())
-        indexed = [match for match in matches if match.assignment.index is not None]
-        return {
-            target.node
-            for match in indexed
-            for targets in (match.targets, match.conditional_targets)
-            for target in targets
-        }
+        return self._potentials_of(lambda assignment: assignment.index is not None)
 
     @cached_property
     def _index(self) -> TemplateIndex[NodeTemplate]:
@@ -103,8 +107,12 @@ class InventoryCompiler:
 
     @cached_property
     def _others(self) -> set[NodeTemplate]:
+        """The nodes that count whether they are used or not: as a rule's `others`, or as targets of `count: UNBOUNDED`."""
         rules = (rule for analysis in self._compilation.analyses for rule in analysis.rules.enforced)
-        return {node for rule in rules if isinstance(rule, Avoid | Beside) for node in self._index.covered(rule.others)}
+        others = {
+            node for rule in rules if isinstance(rule, Avoid | Beside) for node in self._index.covered(rule.others)
+        }
+        return others | self._potentials_of(lambda assignment: assignment.to_every_target)
 
     @cached_property
     def _members(self) -> set[NodeTemplate]:
