@@ -19,7 +19,7 @@ from tests.planning.brute_force import try_topologies
 from tests.planning.worlds import RULES, random_world
 from tosca_potentials.checking import audit
 from tosca_potentials.planning.searching import SearchSettings
-from tosca_potentials.solver.component_search import METHODS, SearchOptions
+from tosca_potentials.solver.problem import METHODS, SearchOptions
 from tosca_potentials.topology.plans import OBJECTIVES
 
 SEEDS = range(*map(int, os.environ.get("PLAN_SEEDS", "0:30").split(":")))

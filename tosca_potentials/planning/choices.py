@@ -15,9 +15,9 @@ from tosca_potentials.planning.conflict_wording import conflict_entries
 from tosca_potentials.planning.objectives import last_resorts, stated_objective
 from tosca_potentials.planning.questions import PlanQuestion, PotentialName
 from tosca_potentials.planning.searching import SearchSettings, SolvedDesign, search_design
-from tosca_potentials.solver.component_search import SearchOptions
 from tosca_potentials.solver.conflicts import find_conflict
 from tosca_potentials.solver.objective import Criterion, Objective, Score
+from tosca_potentials.solver.problem import SearchOptions
 from tosca_potentials.solver.work import Work
 from tosca_potentials.topology.choices import Choice
 from tosca_potentials.topology.instance_ids import InstanceId

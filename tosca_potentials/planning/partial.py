@@ -14,12 +14,11 @@ from tosca_potentials.planning.compile.context import SELECTION
 from tosca_potentials.planning.compile.variants import PlannedTemplate, index_sequence
 from tosca_potentials.planning.conflict_wording import conflict_entries, without_the_excluded
 from tosca_potentials.planning.decode import Decoder
-from tosca_potentials.solver.component_search import SearchOptions
 from tosca_potentials.solver.conflicts import find_conflict
 from tosca_potentials.solver.constraints.at_least import AtLeastConstraint
 from tosca_potentials.solver.elements import Assumption, InstanceRange
 from tosca_potentials.solver.obstacles import Obstacles, find_obstacles
-from tosca_potentials.solver.problem import Result
+from tosca_potentials.solver.problem import Result, SearchOptions
 from tosca_potentials.solver.search import solve
 from tosca_potentials.solver.work import Work
 from tosca_potentials.topology.plans import Unplaced

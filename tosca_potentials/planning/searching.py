@@ -12,14 +12,14 @@ from tosca_potentials.planning.compile.context import CompileRequest
 from tosca_potentials.planning.compile.coverage import with_inner_variants
 from tosca_potentials.planning.compile.instances import TOO_MANY_INSTANCES
 from tosca_potentials.planning.compile.variants import Form, PlannedTemplate
-from tosca_potentials.solver.component_search import SearchOptions
 from tosca_potentials.solver.constraints.base import Constraint
 from tosca_potentials.solver.constraints.beside import BesideConstraint
 from tosca_potentials.solver.objective import Score
-from tosca_potentials.solver.problem import Problem, Result, TooManyInstances
+from tosca_potentials.solver.problem import Problem, Result, SearchOptions, TooManyInstances
 from tosca_potentials.solver.search import ProgressListener, solve
 from tosca_potentials.solver.work import Work
 
+_SECONDS_FOR_A_PART = 15e-6
 _SPARE_INDEXES = (8, 64, 512, 4096)
 
 
@@ -53,6 +53,7 @@ def search_design(
         design = evolve(
             design, problem=evolve(design.problem, constraints=[*design.problem.constraints, *extra(design)])
         )
+        work.add(_seconds_to_compile(design.problem))
         truncated = [planned for planned in design.compilation.truncated if not _has_enough(planned, design)]
         is_last = spare == _SPARE_INDEXES[-1] or not truncated
         try:
@@ -70,6 +71,10 @@ def search_design(
     assert best is not None
     is_open = best.result.status in ("feasible", "unknown")
     return evolve(best, result=evolve(best.result, cut_short=True)) if is_open and work.must_stop() else best
+
+
+def _seconds_to_compile(problem: Problem) -> float:
+    return _SECONDS_FOR_A_PART * (len(problem.ranges) + 2 * len(problem.needs) + len(problem.constraints))
 
 
 def _is_better(first: Result, second: Result) -> bool:

@@ -10,9 +10,8 @@ from itertools import groupby
 
 from attrs import evolve, frozen
 
-from tosca_potentials.solver.component_search import SearchOptions
 from tosca_potentials.solver.elements import Assumption, Template
-from tosca_potentials.solver.problem import Problem
+from tosca_potentials.solver.problem import Problem, SearchOptions
 from tosca_potentials.solver.search import solve
 from tosca_potentials.solver.work import Work
 

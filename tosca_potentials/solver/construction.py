@@ -334,7 +334,9 @@ class Constructor:
         state.redo(choice.changes)
 
 
-def in_order(solution: Solution, outlook: Outlook, bulkiest_first: bool, sources_first: bool) -> list[Decision]:
+def in_order(
+    solution: Solution, outlook: Outlook, bulkiest_first: bool = False, sources_first: bool = False
+) -> list[Decision]:
     """Returns the pending decisions with targets before their sources, so that chains are known, or the reverse."""
     state, depth, bulk = solution.state, outlook.depth, outlook.bulk
 

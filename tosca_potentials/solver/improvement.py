@@ -31,6 +31,7 @@ from tosca_potentials.solver.neighbourhoods import (
 from tosca_potentials.solver.objective import Score
 from tosca_potentials.solver.outlook import Outlook
 from tosca_potentials.solver.packing_view import ViewOptions
+from tosca_potentials.solver.problem import MethodRun
 from tosca_potentials.solver.pruning import prune
 from tosca_potentials.solver.repacking import Repacker, highest, top_layer
 from tosca_potentials.solver.solution import Solution
@@ -112,7 +113,7 @@ class Improver:
             usable = [operator for operator in self.operators if bool(self._state.pending) in operator.serves]
             if not usable:
                 return
-            operator = min(usable, key=lambda one: one.turn)
+            operator = min(usable, key=lambda candidate: candidate.turn)
             before, score, stuck = work.spent, self._state.score, len(self._state.pending)
             self._iterate(operator, work)
             has_gained = (len(self._state.pending), self._state.score) < (stuck, score)
@@ -120,6 +121,13 @@ class Improver:
             if has_gained:
                 operator.gain += 0 if stuck else score - self._state.score
                 on_gain()
+
+    def take_runs(self) -> list[MethodRun]:
+        """Returns what each operator has done since the last call."""
+        runs = [MethodRun(operator.name, operator.seconds, operator.gain, 0) for operator in self.operators]
+        for operator in self.operators:
+            operator.seconds, operator.gain = 0.0, 0
+        return [run for run in runs if run.seconds]
 
     def _reward(self, operator: Operator, seconds: float, has_gained: bool, usable: Collection[Operator]) -> None:
         operator.seconds += seconds

@@ -15,6 +15,8 @@ from tosca_potentials.solver.objective import Score
 from tosca_potentials.solver.solution import Solution
 from tosca_potentials.solver.state import State
 
+MANY_ITEMS = 200
+"""From so many links that take room, the packer is the best method."""
 _SAMPLED_PORTS = 4
 _LEAST_GUESS = 8
 

@@ -77,6 +77,20 @@ class Solution:
                         update(instance, 1)
         return seats
 
+    @property
+    def lacks_room(self) -> bool:
+        """Whether a decision is pending whose links take room."""
+        return any(decision.need.demands[0] in self.state.gauges for decision in self.state.pending)
+
+    @property
+    def has_previous_links(self) -> bool:
+        return any(True for tracker in self.trackers for _ in tracker.starting_links(only_forced=False))
+
+    def keep_previous_links(self, only_forced: bool = False) -> bool:
+        """Makes the links of the previous solution as far as they fit, and returns whether all did."""
+        made = [self.try_link(link) for tracker in self.trackers for link in tracker.starting_links(only_forced)]
+        return all(made)
+
     def try_link(self, link: Link) -> bool:
         """Makes a link that another method has proposed, and creates its target, unless that breaks something."""
         state = self.state

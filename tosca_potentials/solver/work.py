@@ -9,6 +9,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from time import monotonic
 
+OVERTIME_SECONDS = 0.6
+"""So long after the deadline, a solution that is nearly there may still be finished."""
 _SECONDS_BETWEEN_CHECKS = 0.002
 """The deadline and the stop flag are read this often, which keeps `spend` cheap."""
 
@@ -79,3 +81,16 @@ class Work:
         part = self.share(self.left, reserve=-seconds)
         part._stop = None
         return part
+
+    def apart(self, seconds: float, reserve: float = 0.0) -> Work:
+        """A share that another thread may use. What it spends is not counted here: add that when it is done."""
+        part = self.share(seconds, reserve)
+        part._parent = None
+        return part
+
+    def add(self, seconds: float) -> None:
+        """Counts work that is done already, without looking at the deadline."""
+        whole: Work | None = self
+        while whole is not None:
+            whole.spent += seconds
+            whole = whole._parent

@@ -14,6 +14,9 @@ from tosca_potentials.solver.objective import Criterion, Score
 from tosca_potentials.solver.work import CutShort, Work
 
 _SECONDS_PER_DETERMINISTIC_UNIT = 1.6
+_SHARE_OF_A_CRITERION = 0.6
+_LARGEST_FOR_PRESOLVE = 2**30
+"""With larger coefficients, the presolve of CP-SAT 9.15 has called a feasible model infeasible."""
 _MICROSECONDS_PER_CALL = 2500
 _MICROSECONDS_PER_TERM = 12
 """For loading and presolving, which CP-SAT's own count of its work leaves out."""
@@ -54,14 +57,22 @@ def find_any(model: Model, work: Work) -> ModelResult:
     """Finds some solution, whatever its score. Raises CutShort."""
     if model.program.is_contradictory:
         return ModelResult(None, None, True)
-    outcome = _Solver(model.program).minimise(Linear(), work, None, None)
+    return _any_solution(_Solver(model.program), work)
+
+
+def _any_solution(solver: _Solver, work: Work) -> ModelResult:
+    outcome = solver.minimise(Linear(), work, None, None)
     bound = None if outcome.least is None else 0
     return ModelResult(outcome.values, bound, outcome.values is not None or bound is None)
 
 
 @define
 class _Lexicographic:
-    """Goes through the criteria. While it has no solution of its own, it asks at each for less than the score to beat has."""
+    """Minimises the criteria in their order, and holds each at the value that it has reached.
+
+    While it has no solution of its own, it asks at each criterion for less than the score to beat has there. If there is
+    none such, it holds the criterion at that value and goes on to the next.
+    """
 
     model: Model
     solver: _Solver
@@ -74,65 +85,59 @@ class _Lexicographic:
     """Every criterion so far is at its proven minimum."""
 
     def run(self, levels: list[tuple[Criterion, Linear]]) -> ModelResult:
-        objective = self.model.state.objective
+        previous = Criterion.SHORTFALL
         for position, (criterion, expression) in enumerate(levels):
-            floor = max(self.model.program.lower(expression), 0)
-            if (
-                self.is_proven and objective.up_to(self.known_bound, levels[position - 1][0]) == self.bound
-            ) or not position:
-                floor = max(floor, objective.units(self.known_bound, criterion))
             is_last = not any(later.terms for _, later in levels[position + 1 :])
-            if not self._settle(
-                criterion, expression, floor, self.work.share(self.work.left * (1 if is_last else 0.6))
-            ):
-                return ModelResult(
-                    None,
-                    self.bound if self.to_beat is None and not self.is_proven else self._no_better(),
-                    self.is_proven,
-                )
+            share = self.work.share(self.work.left * (1 if is_last else _SHARE_OF_A_CRITERION))
+            if not self._settle(criterion, expression, self._floor(criterion, previous, expression), share):
+                return ModelResult(None, self.to_beat if self.is_proven else self.bound, self.is_proven)
+            previous = criterion
         if self.values is None and self.to_beat is None:
-            outcome = self.solver.minimise(Linear(), self.work, None, None)
-            self.values = outcome.values
-            return ModelResult(
-                self.values,
-                None if outcome.least is None else self.bound,
-                self.values is not None or outcome.least is None,
-            )
+            found = _any_solution(self.solver, self.work)
+            return ModelResult(found.values, None if found.bound is None else self.bound, found.is_finished)
         return ModelResult(self.values, self.bound, self.is_proven)
 
-    def _no_better(self) -> Score | None:
-        return self.to_beat if self.is_proven else self.bound
+    def _floor(self, criterion: Criterion, previous: Criterion, expression: Linear) -> int:
+        """Returns the least that a criterion can be. The known bound counts if all earlier criteria are at it."""
+        objective, floor = self.model.state.objective, max(self.model.program.lower(expression), 0)
+        if self.is_proven and objective.up_to(self.known_bound, previous) == self.bound:
+            return max(floor, objective.units(self.known_bound, criterion))
+        return floor
+
+    def _reached(self, criterion: Criterion, expression: Linear, floor: int) -> int | None:
+        """Returns the value of a criterion in the best solution known, or None if there is none to go by."""
+        if self.values is not None:
+            return expression.value(self.values)
+        if self.to_beat is not None:
+            return self.model.state.objective.units(self.to_beat, criterion)
+        return None if expression.terms else floor
 
     def _settle(self, criterion: Criterion, expression: Linear, floor: int, work: Work) -> bool:
         """Minimises one criterion, and holds it there. Returns false if there is no point in going on."""
-        objective, program = self.model.state.objective, self.model.program
-        current: int | None
-        if self.values is not None:
-            current = expression.value(self.values)
-        elif self.to_beat is not None:
-            current = objective.units(self.to_beat, criterion)
-            if floor > current:
-                return False
-        else:
-            current = None if expression.terms else floor
-        least = floor
-        if current is None or current > floor:
-            cutoff = None if current is None or self.values is not None else expression - current + 1
-            if floor > program.lower(expression):
-                program.at_most(expression * -1, -floor)
+        program, reached = self.model.program, self._reached(criterion, expression, floor)
+        if self.values is None and reached is not None and floor > reached:
+            return False
+        least: int | None = floor
+        if reached is None or reached > floor:
+            cutoff = expression - reached + 1 if reached is not None and self.values is None else None
+            program.at_most(expression * -1, -floor)
             outcome = self.solver.minimise(expression, work, cutoff, self.values)
-            if outcome.values is not None and (current is None or expression.value(outcome.values) <= current):
-                self.values, current = outcome.values, expression.value(outcome.values)
-            if current is None:
-                self.bound += objective.of_units(criterion, max(outcome.least or 0, floor)) * self.is_proven
-                self.is_proven = outcome.least is None
-                return False
-            least = current if outcome.least is None else min(max(outcome.least, floor), current)
-        if self.is_proven:
-            self.bound += objective.of_units(criterion, min(least, current))
-        self.is_proven &= least >= current
-        program.at_most(expression, current)
+            if outcome.values is not None and (reached is None or expression.value(outcome.values) <= reached):
+                self.values, reached = outcome.values, expression.value(outcome.values)
+            least = None if outcome.least is None else max(outcome.least, floor)
+        if reached is None:
+            self._add_to_bound(criterion, floor if least is None else least)
+            self.is_proven = least is None
+            return False
+        least = reached if least is None else min(least, reached)
+        self._add_to_bound(criterion, least)
+        self.is_proven = self.is_proven and least == reached
+        program.at_most(expression, reached)
         return not program.is_contradictory
+
+    def _add_to_bound(self, criterion: Criterion, units: int) -> None:
+        if self.is_proven:
+            self.bound += self.model.state.objective.of_units(criterion, units)
 
 
 class _Solver:
@@ -143,6 +148,7 @@ class _Solver:
         self._model = cp_model.CpModel()
         self._variables: list[cp_model.IntVar] = []
         self._rows = self._equations = self._products = 0
+        self._largest_weight = 0
 
     def minimise(self, expression: Linear, work: Work, cutoff: Linear | None, hint: list[int] | None) -> _Outcome:
         """Minimises an expression among the solutions in which `cutoff` is at most 0."""
@@ -177,6 +183,7 @@ class _Solver:
         solver = cp_model.CpSolver()
         solver.parameters.num_workers = 1
         solver.parameters.linearization_level = 2
+        solver.parameters.cp_model_presolve = self._largest_weight <= _LARGEST_FOR_PRESOLVE
         solver.parameters.catch_sigint_signal = False
         solver.parameters.max_deterministic_time = max(work.left, 0.01) / _SECONDS_PER_DETERMINISTIC_UNIT
         status = _run(solver, model, work)
@@ -216,6 +223,7 @@ class _Solver:
     def _expression(self, linear: Linear) -> cp_model.LinearExpr:
         variables = [self._variables[position] for position in linear.terms]
         weights = [int(weight) for weight in linear.terms.values()]
+        self._largest_weight = max([self._largest_weight, *map(abs, weights)])
         return cp_model.LinearExpr.weighted_sum(variables, weights) + int(linear.constant)
 
 

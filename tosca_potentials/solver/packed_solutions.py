@@ -1,0 +1,109 @@
+"""Builds whole solutions with the packer, layer by layer."""
+
+from __future__ import annotations
+
+from tosca_potentials.solver.bounds import counting_bound
+from tosca_potentials.solver.candidates import TargetOrder
+from tosca_potentials.solver.construction import Constructor
+from tosca_potentials.solver.greedy_solutions import complete, strategy_for
+from tosca_potentials.solver.incumbent import GAP, Incumbent
+from tosca_potentials.solver.objective import Criterion
+from tosca_potentials.solver.outlook import MANY_ITEMS, Outlook
+from tosca_potentials.solver.packing_view import KeptDomains, ViewOptions
+from tosca_potentials.solver.repacking import Repacker, top_layer
+from tosca_potentials.solver.solution import Solution
+from tosca_potentials.solver.state import Decision
+from tosca_potentials.solver.work import Work
+
+_SECONDS_TO_LINK_AN_ITEM = 30e-6
+"""The packer ends so much before the deadline for each item."""
+
+
+def pack_layers(incumbent: Incumbent, work: Work) -> None:
+    """Packs with the soft rules made strict or, if that finds nothing, without them. Raises CutShort."""
+    if not _pack(incumbent, work, hardens=True):
+        _pack(incumbent, work, hardens=False)
+
+
+def _pack(incumbent: Incumbent, work: Work, hardens: bool) -> bool:
+    """Packs the layers of hosting from the top, of which the first gives a bound. False if hardening left no packing."""
+    keeps_forced = incumbent.bound_if_moved is not None
+    solution = Solution(incumbent.component)
+    if keeps_forced:
+        solution.keep_previous_links(only_forced=True)
+    state, counted = solution.state, counting_bound(solution)
+    decisions = top_layer(state, state.pending)
+    if not decisions or counted is None:
+        return True
+    with incumbent.recording("packing", work):
+        growth, is_certain = incumbent.outlook.growth(state, None, len(decisions))
+        has_guessed = _link_from_above(solution, incumbent.outlook, work)
+        repacker, mark = Repacker(solution, decisions, ViewOptions(growth, hardens)), state.mark()
+        # The packer gets most of the work only where it sees the whole problem.
+        seen = repacker.understood_share * repacker.size / len(decisions)
+        run = repacker.pack(_share(work, 0.15 + 0.75 * seen**4, repacker), GAP)
+        if is_certain and not has_guessed:
+            incumbent.raise_bound(None if run.is_infeasible else counted + run.price_bound, keeps_forced)
+        if run.is_infeasible:
+            return True
+        if repacker.view.is_hardened and state.mark() == mark:
+            return False
+        _pack_lower_layers(solution, incumbent.outlook, set(decisions), repacker.promised, work)
+        complete(incumbent, solution, work)
+    return True
+
+
+def _share(work: Work, part: float, repacker: Repacker) -> Work:
+    """Returns a part of the work, or less of it for few items, which the exact model is better at."""
+    seconds = work.left * part * min(1.0, repacker.size / MANY_ITEMS)
+    return work.share(seconds, reserve=repacker.size * _SECONDS_TO_LINK_AN_ITEM)
+
+
+def _link_from_above(solution: Solution, outlook: Outlook, work: Work) -> bool:
+    """Makes the links that take no room and lead a rule's members to items, so that the packer has that rule.
+
+    Returns whether there are any.
+    """
+    state, mark = solution.state, solution.state.mark()
+    onward = {demand for domains in solution.domains.values() for own in domains.onward.values() for demand in own}
+    above = {demand for demand in onward if demand not in state.gauges and demand not in state.screens}
+    decisions = [decision for decision in state.pending if decision.need.demands[0] in above]
+    strategy = strategy_for(outlook, TargetOrder.LEAST_USED, may_create=False)
+    Constructor(solution, outlook, strategy, work).decide(decisions)
+    return state.mark() > mark
+
+
+def _pack_lower_layers(
+    solution: Solution, outlook: Outlook, tried: set[Decision], promised: KeptDomains, work: Work
+) -> None:
+    state = solution.state
+    while decisions := top_layer(state, [decision for decision in state.pending if decision not in tried]):
+        tried.update(decisions)
+        growth, _ = outlook.growth(state, None, len(decisions))
+        repacker = Repacker(solution, decisions, ViewOptions(growth, kept_domains=promised or None))
+        repacker.pack(work.share(work.left / 10), GAP)
+        promised = repacker.promised
+
+
+def pack_with_fewest_moves(incumbent: Incumbent, work: Work) -> None:
+    """Repairs the top layer of hosting, over the lower ones as they were. Raises CutShort."""
+    solution = Solution(incumbent.component)
+    state = solution.state
+    solution.keep_previous_links()
+    if not state.mark():
+        return
+    with incumbent.recording("fewest moves", work):
+        everything = state.all_decisions()
+        for decision in everything:
+            if decision.need.demands[0] in state.gauges and not state.incoming(decision.instance):
+                state.clear(decision)
+        decisions = top_layer(state, state.pending)
+        if not decisions:
+            return
+        growth, is_certain = incumbent.outlook.growth(state, None, len(decisions))
+        repacker = Repacker(solution, decisions, ViewOptions(growth))
+        result = repacker.repair(_share(work, 0.6, repacker))
+        if is_certain and repacker.counts_moves_exactly:
+            moves = result.least_moves if len(decisions) == len(everything) else result.least_moves_for_capacity
+            incumbent.raise_bound(incumbent.counting_bound + incumbent.objective.score(Criterion.MOVES, moves))
+        complete(incumbent, solution, work)
