@@ -47,7 +47,7 @@ class ComponentSearch:
         self._gains_when_spread: int | None = None
         """The best solution is spread evenly, or cannot be, for as long as the incumbent has had this many gains."""
         self._can_be_spread = True
-        self._rounds = 0
+        self._round_seconds = _FIRST_ROUND_SECONDS
         self._has_first_solutions = False
         self._finished_models: set[tuple[bool, bool]] = set()
         self._improver: Improver | None = None
@@ -80,15 +80,14 @@ class ComponentSearch:
             self._has_first_solutions = True
             self._find_first_solutions(work)
         while not self._is_done():
-            full_round = _FIRST_ROUND_SECONDS * _ROUND_GROWTH**self._rounds
-            seconds = min(full_round, work.left / 2) if work.left > _FIRST_ROUND_SECONDS else work.left
+            seconds = min(self._round_seconds, work.left / 2) if work.left > _FIRST_ROUND_SECONDS else work.left
             spent = work.spent
             for is_pooled, keeps_forced in product((True, False), repeat=2):
                 if not self._is_done():
                     self._solve_model(is_pooled, keeps_forced, work.share(seconds))
-            self._rounds += 1
+            self._round_seconds *= _ROUND_GROWTH
             self._improve(work.share(max(2 * seconds, work.spent - spent)))
-            if work.spent == spent and full_round > work.allowance:
+            if work.spent == spent and self._round_seconds > _ROUND_GROWTH * work.allowance:
                 break
 
     def finish(self, work: Work, spreads: bool) -> None:
@@ -111,7 +110,8 @@ class ComponentSearch:
         if incumbent.is_proven or work.is_spent:
             return True
         has_stalled = incumbent.score is not None and work.spent - self._last_gain > work.allowance / 3
-        return self._rounds > 0 and (has_stalled or incumbent.is_within_gap)
+        models_had_their_turn = self._round_seconds > _FIRST_ROUND_SECONDS
+        return models_had_their_turn and (has_stalled or incumbent.is_within_gap)
 
     def _start_from_previous(self, solution: Solution) -> None:
         """Makes the previous links as far as they fit. If moves weigh most, the forced ones give a bound."""
