@@ -22,6 +22,8 @@ from tests.etsi.packages import (
 
 
 def openssl(case, command):
+    if not shutil.which("openssl"):
+        pytest.skip("there is no openssl on the PATH")
     subprocess.run(["openssl", *command.split()], cwd=case.folder, capture_output=True, check=True)
 
 

@@ -17,7 +17,7 @@ expect = pytest.importorskip("playwright.sync_api", reason="Playwright is not in
 
 VIEWS = Path(__file__).parents[1] / "data/views"
 EXAMPLES = Path(__file__).parents[2] / "service_templates"
-RELAY = Path(__file__).parents[1] / "etsi/common/relay"
+RELAY = EXAMPLES / "relay"
 PHONE = {"width": 375, "height": 667}
 
 # What the pages show

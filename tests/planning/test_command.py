@@ -105,7 +105,9 @@ def test_ctrl_c_gives_the_best_plan_so_far(write):
         write("service.yaml", ranked_packing(90)),
         "--format=json",
     ]
-    with subprocess.Popen([*command, "--time-limit=100"], stdout=subprocess.PIPE, stderr=line) as process:
+    # A shell starts a background job with Ctrl-C ignored, and its children inherit that.
+    restore = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    with subprocess.Popen([*command, "--time-limit=100"], stdout=subprocess.PIPE, stderr=line, **restore) as process:
         assert b"planning: preference" in os.read(terminal, 200)
         process.send_signal(signal.SIGINT)
         plan = json.loads(process.communicate(timeout=60)[0])
