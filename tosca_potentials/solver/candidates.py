@@ -20,6 +20,8 @@ _GOLDEN_SECTION = 0.618
 
 
 class TargetOrder(enum.Enum):
+    """The orders in which the targets of a link are tried."""
+
     LEAST_USED = enum.auto()
     """Spreads the links evenly, in the order of the list."""
     FIRST_FIT = enum.auto()

@@ -84,7 +84,7 @@ class ComponentSearch:
             spent = work.spent
             for is_pooled, keeps_forced in product((True, False), repeat=2):
                 if not self._is_done():
-                    self._solve_model(is_pooled, keeps_forced, work.share(seconds))
+                    self._solve_model(is_pooled, keeps_forced, seconds)
             self._round_seconds *= _ROUND_GROWTH
             self._improve(work.share(max(2 * seconds, work.spent - spent)))
             if work.spent == spent and self._round_seconds > _ROUND_GROWTH * work.allowance:
@@ -150,14 +150,15 @@ class ComponentSearch:
         incumbent = self.incumbent
         if incumbent.best is not None and not incumbent.best.state.gauges:
             return
-        from tosca_potentials.solver.packed_solutions import pack_layers, pack_with_fewest_moves
+        from tosca_potentials.solver.packed_solutions import pack_each_choice, pack_layers, pack_with_fewest_moves
 
         if incumbent.best is not None and (incumbent.score is None or incumbent.open_criterion is Criterion.MOVES):
             pack_with_fewest_moves(incumbent, work)
         if not incumbent.is_proven and incumbent.open_criterion is not Criterion.MOVES:
             pack_layers(incumbent, work)
+            pack_each_choice(incumbent, work.share(work.left / 2))
 
-    def _solve_model(self, is_pooled: bool, keeps_forced: bool, work: Work) -> None:
+    def _solve_model(self, is_pooled: bool, keeps_forced: bool, seconds: float) -> None:
         """Solves one of the four models, unless it can add nothing."""
         score, if_moved = self.incumbent.score, self.incumbent.bound_if_moved
         may_need_a_move = if_moved is None or score is None or score >= if_moved
@@ -166,7 +167,7 @@ class ComponentSearch:
         if is_allowed and is_of_use and (is_pooled, keeps_forced) not in self._finished_models:
             from tosca_potentials.solver.modelled_solutions import solve_whole_model
 
-            if solve_whole_model(self.incumbent, is_pooled, keeps_forced, work):
+            if solve_whole_model(self.incumbent, is_pooled, keeps_forced, self._work, seconds):
                 self._finished_models.add((is_pooled, keeps_forced))
 
     def _improve(self, work: Work) -> None:

@@ -30,6 +30,8 @@ _EFFORT_BETWEEN_CHARGES = 1000
 
 @frozen
 class Strategy:
+    """How a construction chooses among targets."""
+
     order: TargetOrder = TargetOrder.LEAST_USED
     amortises: bool = False
     """A new target is judged by the share of its cost that the link uses, and not by all of it."""
@@ -54,6 +56,8 @@ class _Choice:
 
 
 class Constructor:
+    """Decides the pending decisions of one solution. `nearby` are targets that it tries besides those that it samples."""
+
     def __init__(
         self,
         solution: Solution,

@@ -121,6 +121,7 @@ class DomainMap:
         return self._reachable[key]
 
     def _count_domains(self, starts: Iterable[Template | PortList]) -> ReachableDomains:
+        """Follows every possible chain from these templates and ports, and counts the domains at their ends."""
         most = self._state.network.most
         sizes: dict[Hashable, int | None] = {}
         may_have_none = False
@@ -183,7 +184,8 @@ class DomainMap:
         old = self.of(instance)
         if new == old:
             return
-        for guest in self.guests(instance) if state.incoming(instance) else (instance,):
+        moved = self.guests(instance) if state.incoming(instance) else (instance,)
+        for guest in moved:
             self._domains[guest] = new
             self._notify(guest, old, -1)
             self._notify(guest, new, 1)

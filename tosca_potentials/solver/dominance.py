@@ -33,7 +33,7 @@ def dominated_templates(solution: Solution, most_useful: Mapping[Template, int |
             continue
         kept: list[tuple[_Sizes, int | None]] = []
         sizes = {template: _sizes(solution, ports[template]) for template in templates}
-        for template in sorted(templates, key=lambda one: (one.price, -sum(sizes[one].values()))):
+        for template in sorted(templates, key=lambda other: (other.price, -sum(sizes[other].values()))):
             rivals = [most for other, most in kept[-_MOST_RIVALS:] if _is_as_large(other, sizes[template])]
             state.effort += 5 + min(len(kept), _MOST_RIVALS)
             if None in rivals or (links is not None and sum(filter(None, rivals)) >= links):

@@ -74,8 +74,10 @@ class Ejector:
             ejected.append(guests.pop())
             state.clear(ejected[-1])
         state.link(link)
+        if state.violations <= allowed:
+            return ejected
         tried = {state.decision(link.source, link.demand), *protected}
-        for suspect in self._suspects(link) if state.violations > allowed else ():
+        for suspect in self._suspects(link):
             if suspect not in tried and suspect.links:
                 tried.add(suspect)
                 mark, violations = state.mark(), state.violations

@@ -11,6 +11,8 @@ from attrs import field, frozen
 from tosca_potentials.diagnostics.spans import Span
 from tosca_potentials.solver.objective import Score
 
+_FEW_TIERS = 4
+
 
 @frozen(eq=False)
 class Assumption:
@@ -126,8 +128,8 @@ class Targets:
 
     def ends_on(self, template: Template) -> Iterator[tuple[Tier, Port]]:
         """Yields the ports of one template, each with its tier."""
-        has_few_tiers = len(self.tiers) <= 4
-        for tier in self.tiers if has_few_tiers else self._tiers_by_template.get(template, ()):
+        tiers = self.tiers if len(self.tiers) <= _FEW_TIERS else self._tiers_by_template.get(template, ())
+        for tier in tiers:
             for position in tier.port_list.positions.get(template, ()):
                 if tier.has(position):
                     yield tier, tier.port_list.ports[position]

@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 from tosca_potentials.solver.bounds import counting_bound
+from tosca_potentials.solver.elements import Instance
 from tosca_potentials.solver.greedy_solutions import complete
 from tosca_potentials.solver.incumbent import Incumbent
 from tosca_potentials.solver.modelling import Goal, model_whole
+from tosca_potentials.solver.packed_solutions import chosen_guests, pack_layers
 from tosca_potentials.solver.pruning import prune
 from tosca_potentials.solver.solution import Solution
 from tosca_potentials.solver.work import Work
 
+_SECONDS_TO_PACK = 1.0
 _ENDLESS = 100_000
 """A pooled model needs some limit for instances that may call for each other without end."""
 
 
-def solve_whole_model(incumbent: Incumbent, is_pooled: bool, keeps_forced: bool, work: Work) -> bool:
+def solve_whole_model(incumbent: Incumbent, is_pooled: bool, keeps_forced: bool, whole: Work, seconds: float) -> bool:
     """Offers what one model finds, and returns whether more work would add nothing. Raises CutShort."""
-    outlook, score = incumbent.outlook, incumbent.score
+    outlook, score, work = incumbent.outlook, incumbent.score, whole.share(seconds)
+    guests: list[Instance] = []
     with incumbent.recording("relaxation" if is_pooled else "cp-sat", work):
         solution = Solution(incumbent.component)
         if keeps_forced:
@@ -36,8 +40,11 @@ def solve_whole_model(incumbent: Incumbent, is_pooled: bool, keeps_forced: bool,
         if holds_for_all:
             incumbent.raise_bound(run.bound, keeps_forced)
         if run.has_solution and is_pooled:
+            guests = chosen_guests(solution) if "packing" in incumbent.options.methods else []
             complete(incumbent, solution, work)
         elif run.has_solution:
             prune(solution, outlook, solution.variable_instances(), work)
             incumbent.offer(solution)
-        return run.is_finished and holds_for_all
+    if guests and not incumbent.is_proven:
+        pack_layers(incumbent, whole.share(max(work.allowance, _SECONDS_TO_PACK)), guests)
+    return run.is_finished and holds_for_all

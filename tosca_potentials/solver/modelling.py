@@ -27,6 +27,8 @@ _LARGEST_MODEL = 400_000
 
 @frozen
 class Goal:
+    """What a model is asked for: a solution below a score, or with `any_solution` just one."""
+
     to_beat: Score | None = None
     known_bound: Score = 0
     any_solution: bool = False
@@ -34,6 +36,8 @@ class Goal:
 
 @frozen
 class ModelRun:
+    """What a model has done to a solution, and what it proves."""
+
     has_solution: bool
     """Its instances and links are in the state. Those of a pooled model may leave decisions pending."""
     bound: Score | None
@@ -104,6 +108,7 @@ def model_neighbourhood(
 
 
 def _run(solution: Solution, extent: Extent, trackers: Collection[Tracker], goal: Goal, work: Work) -> ModelRun | None:
+    """Builds and solves a model, and makes its links. Returns None if it is too large."""
     state = solution.state
     model = ChainModel(state, extent, _size_limit(work))
     try:

@@ -78,7 +78,7 @@ class Sampler:
             ]
             if not links or (len(found.decisions) >= size and len(found.nearby) > 1):
                 break
-            link = min(links, key=lambda one: self._state.fullness(one.target, one.port))
+            link = min(links, key=lambda drawn: self._state.fullness(drawn.target, drawn.port))
             if link.target not in found.nearby:
                 found.nearby.append(link.target)
                 self._free_guests(link.target, 2 * size, found)

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from tosca_potentials.solver.bounds import counting_bound
 from tosca_potentials.solver.candidates import TargetOrder
 from tosca_potentials.solver.construction import Constructor
+from tosca_potentials.solver.elements import Instance
 from tosca_potentials.solver.greedy_solutions import complete, strategy_for
 from tosca_potentials.solver.incumbent import GAP, Incumbent
 from tosca_potentials.solver.objective import Criterion
@@ -15,29 +18,80 @@ from tosca_potentials.solver.solution import Solution
 from tosca_potentials.solver.state import Decision
 from tosca_potentials.solver.work import Work
 
+_MOST_CHOICES = 6
+_DEEPEST_CHOICE = 8
 _SECONDS_TO_LINK_AN_ITEM = 30e-6
 """The packer ends so much before the deadline for each item."""
 
 
-def pack_layers(incumbent: Incumbent, work: Work) -> None:
-    """Packs with the soft rules made strict or, if that finds nothing, without them. Raises CutShort."""
-    if not _pack(incumbent, work, hardens=True):
-        _pack(incumbent, work, hardens=False)
+def pack_layers(incumbent: Incumbent, work: Work, guests: Sequence[Instance] = ()) -> None:
+    """Packs with the soft rules made strict or, if that finds nothing, without them. Raises CutShort.
+
+    `guests` are instances that another method has chosen to have, such as those of one offer out of several.
+    """
+    if not _pack(incumbent, guests, work, hardens=True):
+        _pack(incumbent, guests, work, hardens=False)
 
 
-def _pack(incumbent: Incumbent, work: Work, hardens: bool) -> bool:
+def pack_each_choice(incumbent: Incumbent, work: Work) -> None:
+    """Packs the instances that the best solution has chosen, and then those of the first, second and later choices.
+
+    Where many instances each have a choice, as among offers, what is best often shows only if all choose alike.
+    """
+    tried: list[set[Instance]] = []
+    guests = chosen_guests(incumbent.best) if incumbent.best else []
+    for position in range(_MOST_CHOICES + 1):
+        if not guests or incumbent.is_proven or incumbent.is_within_gap or work.is_spent:
+            return
+        if set(guests) not in tried:
+            tried.append(set(guests))
+            pack_layers(incumbent, work.share(work.left / 2), guests)
+        elif position > 1:
+            return
+        guests = _guests_of_choice(Solution(incumbent.component), position, work)
+
+
+def _guests_of_choice(solution: Solution, position: int, work: Work) -> list[Instance]:
+    """Supplies each instance that a constraint lacks from the template at one position, or else from the last."""
+    state = solution.state
+    for _ in range(_DEEPEST_CHOICE):
+        for remedy in (remedy for remedies in list(state.unmet) for remedy in remedies()):
+            if templates := [template for template in remedy.templates if state.has_stock(template)]:
+                state.create(state.next_instance(templates[min(position, len(templates) - 1)]))
+            solution.charge(work)
+    return chosen_guests(solution)
+
+
+def chosen_guests(solution: Solution) -> list[Instance]:
+    """Returns the instances that a solution has by choice and that give no room, if one of them takes some."""
+    state = solution.state
+    port_lists = {tier.port_list for demand in state.gauges for tier in demand.targets.tiers}
+    hosts = {template for port_list in port_lists for template in port_list.positions}
+    chosen = [
+        instance
+        for instance in solution.variable_instances()
+        if state.is_removable(instance) and instance.template not in hosts
+    ]
+    takers = {demand.source for demand in state.gauges}
+    return chosen if any(instance.template in takers for instance in chosen) else []
+
+
+def _pack(incumbent: Incumbent, guests: Sequence[Instance], work: Work, hardens: bool) -> bool:
     """Packs the layers of hosting from the top, of which the first gives a bound. False if hardening left no packing."""
     keeps_forced = incumbent.bound_if_moved is not None
     solution = Solution(incumbent.component)
     if keeps_forced:
         solution.keep_previous_links(only_forced=True)
     state, counted = solution.state, counting_bound(solution)
+    for instance in guests:
+        if not state.is_present(instance) and state.has_stock(instance.template):
+            state.create(instance)
     decisions = top_layer(state, state.pending)
     if not decisions or counted is None:
         return True
     with incumbent.recording("packing", work):
         growth, is_certain = incumbent.outlook.growth(state, None, len(decisions))
-        has_guessed = _link_from_above(solution, incumbent.outlook, work)
+        has_guessed = _link_from_above(solution, incumbent.outlook, work) or bool(guests)
         repacker, mark = Repacker(solution, decisions, ViewOptions(growth, hardens)), state.mark()
         # The packer gets most of the work only where it sees the whole problem.
         seen = repacker.understood_share * repacker.size / len(decisions)

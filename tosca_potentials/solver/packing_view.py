@@ -76,6 +76,8 @@ KeptDomains = dict[Decision, tuple[tuple[DomainMap, Domain], ...]]
 
 @frozen
 class ViewOptions:
+    """Which hosts and choices the packer is given."""
+
     growth: Mapping[Template, int]
     """The most new instances of each variable template."""
     hardens: bool = False
@@ -140,7 +142,7 @@ class PackingView:
                 kinds[key] = GuestKind(demand, [decision], demand.count, allowed)
         self.guests = list(kinds.values())
         alike: dict[Hashable, list[int]] = {}
-        for position, host in enumerate(self.hosts if appearances else ()):
+        for position, host in enumerate(self.hosts):
             alike.setdefault(self.state.appearance(host.port), []).append(position)
         hosts_like = {appearance: frozenset(positions) for appearance, positions in alike.items()}
         for position, guest in enumerate(self.guests):

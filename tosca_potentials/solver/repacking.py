@@ -87,6 +87,8 @@ class _Prices:
 
 @frozen
 class PackingRun:
+    """What one call of the packer has found."""
+
     is_infeasible: bool
     """The pending decisions cannot all be made."""
     is_packed: bool
@@ -217,9 +219,10 @@ class Repacker:
         ]
         staying: Counter[Decision] = Counter()
         for _, instance, items in contents:
+            if instance is None:
+                continue
             for item, count in items.items():
-                for bundle in held.get(instance, {}).get(item, ())[:count] if instance else ():
-                    assert instance is not None
+                for bundle in held.get(instance, {}).get(item, [])[:count]:
                     staying[bundle[0]] += 1
                     items[item] -= 1
                     self._link_bundle(bundle, instance)

@@ -24,6 +24,8 @@ _MICROSECONDS_PER_TERM = 12
 
 @frozen
 class ModelResult:
+    """What CP-SAT has found for a model."""
+
     values: list[int] | None
     """Of the best solution found, if one was found that beats the score to beat."""
     bound: Score | None

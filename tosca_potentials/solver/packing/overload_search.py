@@ -179,12 +179,6 @@ class OverloadSearch:
         self._is_paused = bool(self._overloaded) or any(self.packing.left)
         return not self._is_paused
 
-    @property
-    def is_overloaded(self) -> bool:
-        """Whether some bin holds more than fits."""
-        self._refresh()
-        return bool(self._overloaded)
-
     def _place_all(self, until: float) -> bool:
         """Puts the items that are left where they add the least overload. False if the rules do not allow that."""
         packing = self.packing

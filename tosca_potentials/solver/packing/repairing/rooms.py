@@ -35,6 +35,8 @@ class BinClass:
 
 @frozen
 class _Room:
+    """What is free in the bins of one class once some items have left."""
+
     bin_class: int
     amounts: Sequence[int]
     extra_moves: int
