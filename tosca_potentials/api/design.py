@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from tosca_potentials.diagnostics.baseline import Baseline
     from tosca_potentials.potentials.graph import Graph
 
-_CODES_THAT_LEAVE_A_GRAPH = (*UNSATISFIED, "contradictory-rules")
 _SIGNATURE_CODES = ("invalid-signature", "untrusted-package", "invalid-manifest", "hash-mismatch", "missing-file")
 
 
@@ -73,7 +72,7 @@ def load(file: Origin | Mapping[str, object], **options: Unpack[Options]) -> Gra
         analysis.service.module.document.forget_templates()
         analysis.service.module.share_names()
     errors = [diagnostic for diagnostic in diagnostics if diagnostic.severity == "error"]
-    has_graph = analysis is not None and all(error.code in _CODES_THAT_LEAVE_A_GRAPH for error in errors)
+    has_graph = analysis is not None and all(error.code in UNSATISFIED for error in errors)
     graph = Graph(analysis, offers, diagnostics) if analysis and has_graph else None
     if graph is None or errors:
         raise InvalidTemplate(diagnostics, graph, Graph(analysis).types if analysis else None)

@@ -6,7 +6,7 @@ It leaves out halves of the assumptions for as long as the rest stays infeasible
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from attrs import evolve, frozen
 
@@ -98,6 +98,9 @@ class _ConflictSearch:
         self._problem = problem
         self._work = work
         self._relaxed = problem.relaxed
+        self._of_counts = {stated.assumption for stated in problem.ranges}
+        self._feasible: list[frozenset[Assumption]] = []
+        """Sets of assumptions without which the problem is known to have a solution."""
         self.is_minimal = True
 
     def needed(self, statements: Sequence[Statement], most: int | None = None) -> list[Statement]:
@@ -106,7 +109,7 @@ class _ConflictSearch:
             return []
         before = self._relaxed
         needed: list[Statement] = []
-        waiting = [list(alike) for _, alike in groupby(statements, key=lambda statement: statement[0].kind)]
+        waiting = [list(alike) for _, alike in groupby(statements, key=self._sort_of)]
         while waiting and (most is None or len(needed) <= most):
             tried = waiting.pop()
             if not self._try_to_drop(tried):
@@ -123,11 +126,22 @@ class _ConflictSearch:
         """Names the templates one by one, where only a few of them matter."""
         if len(statement) == 1 or self._is_out_of_work():
             return [statement]
-        was_minimal = self.is_minimal
-        needed = self.needed([(assumption,) for assumption in statement], most=_FEW)
-        if not needed:
-            self.is_minimal = was_minimal
-        return needed or [statement]
+        relaxed, was_minimal = self._relaxed, self.is_minimal
+        rest = list(statement)
+        while len(rest) > _FEW:
+            # If only a few matter, then one of these parts has none of them.
+            bounds = [len(rest) * position // (_FEW + 1) for position in range(_FEW + 2)]
+            parts = [tuple(rest[start:end]) for start, end in pairwise(bounds)]
+            kept = [part for part in reversed(parts) if not self._try_to_drop([part])]
+            if len(kept) == len(parts):
+                self._relaxed, self.is_minimal = relaxed, was_minimal
+                return [statement]
+            rest = [assumption for part in reversed(kept) for assumption in part]
+        return self.needed([(assumption,) for assumption in rest])
+
+    def _sort_of(self, statement: Statement) -> tuple[str, bool]:
+        """Tells apart the statements that tend to matter together: by kind, and the policies by whether they state counts."""
+        return statement[0].kind, statement[0] in self._of_counts
 
     def _is_out_of_work(self) -> bool:
         return self._work.is_spent or self._work.must_stop()
@@ -135,14 +149,18 @@ class _ConflictSearch:
     def _try_to_drop(self, statements: Iterable[Statement]) -> bool:
         """Relaxes the statements if the problem stays infeasible without them, and returns whether it does."""
         dropped = list(statements)
+        relaxed = self._relaxed.union(*dropped)
+        if any(known <= relaxed for known in self._feasible):
+            return False
         if self._is_out_of_work():
             self.is_minimal = False
             return False
-        relaxed = self._relaxed.union(*dropped)
         work = self._work.share(self._work.left / 4)
         status = solve(evolve(self._problem, relaxed=relaxed), work, SearchOptions(any_solution=True)).status
         if status == "infeasible":
             self._relaxed = relaxed
-        elif status == "unknown" and len(dropped) == 1:
+        elif status != "unknown":
+            self._feasible.append(relaxed)
+        elif len(dropped) == 1:
             self.is_minimal = False
         return status == "infeasible"

@@ -92,6 +92,9 @@ class BuildContext:
         named = self.service.named(name.text)
         if named is None and name.text not in self.service.broken:
             message = f"there is no node template or group '{name.text}'"
-            notes = inventory_notes(name.text, "its policies and groups go in the inventory's own file")
+            notes = inventory_notes(
+                name.text,
+                "its groups and policies go in the inventory's own file, or policies in one given with --policies",
+            )
             self.findings.unknown("unknown-node", name.at, message, name.text, self.service.names, *notes)
         return named
