@@ -373,3 +373,11 @@ def test_unbounded_leads_to_all_that_exists_and_takes_no_stock(against, prices):
     stock = f"- some: {{type: p:Scale, targets: [backend], properties: {{min: 2, max: 5}}}}\n{prices}"
     graph = against("backend: {type: Node}", "front: {type: Node, requirements: [uses: {count: UNBOUNDED}]}", "", stock)
     assert targets(tp.plan(graph)) == {"front_0": ["stock/backend_0", "stock/backend_1"]}
+
+
+@pytest.mark.parametrize(("uses", "status"), [("", "infeasible"), (", uses: {node: Site, optional: true}", "optimal")])
+def test_stock_is_beside_a_member_only_if_the_plan_uses_it(against, uses, status):
+    stock = "box: {type: Machine}\ncache: {type: Site, properties: {zone: a}, requirements: [host: box]}"
+    nodes = f"app: {{type: Node, requirements: [host: {{node: Machine, node_filter: {{$not: [$equal: [$get_property: [SELF, TARGET, zone], a]]}}}}{uses}]}}"
+    near = "- near: {type: p:Beside, targets: [app], properties: {others: [stock/cache]}}"
+    assert tp.plan(against(stock, nodes, near, "- any: {type: p:Scale, targets: [cache]}")).status == status

@@ -440,7 +440,8 @@ class _WorldMaker:
             if "databases" in self.features and self.sometimes(0.3, "odd assignments"):
                 properties["via"] = ["uses"]
             if of_type in ("Avoid", "Beside"):
-                properties["others"] = [self.pick(guests)]
+                existing = [name for name in service.nodes if name.startswith("site/")]
+                properties["others"] = [self.pick([*guests, *existing * 2])]
             if of_type in ("Avoid", "Separate") and self.sometimes(0.25):
                 properties["max_per_domain"] = 1 if of_type == "Avoid" else 2
             service.add_policy(of_type, members, properties)

@@ -35,6 +35,7 @@ from tosca_potentials.solver.constraints.avoid import AvoidConstraint, AvoidOthe
 from tosca_potentials.solver.constraints.beside import BesideConstraint
 from tosca_potentials.solver.constraints.colocate import ColocateConstraint
 from tosca_potentials.solver.constraints.domain_rule import DomainConstraint
+from tosca_potentials.solver.constraints.needed import NeededConstraint
 from tosca_potentials.solver.constraints.prefer import PreferConstraint
 from tosca_potentials.solver.constraints.separate import SeparateConstraint
 from tosca_potentials.solver.elements import Assumption, Demand, DomainScheme, InstanceRange, PortList, Template
@@ -166,6 +167,12 @@ class RuleCompiler:
         templates = _templates(variant for variant in others if variant in members)
         templates += self._as_others(variant for variant in others if variant not in members)
         self._add_domain_rule(service, rule, BesideConstraint, others=templates)
+        stock = [
+            variant for variant in others if variant.form is Form.EXISTING and not self._inventory.is_certain(variant)
+        ]
+        if stock:
+            # A rule takes no node from stock: only a relationship or a selection does.
+            self._compilation.constraints.append(NeededConstraint(_templates(stock), accepts_optional=True))
 
     def _as_others(self, variants: Iterable[Variant]) -> list[Template]:
         """An existing node that is there for certain counts among the others whether the plan uses it or not."""

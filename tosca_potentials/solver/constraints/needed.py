@@ -1,6 +1,6 @@
 """Needed: a template has no instance beyond its least count that nothing requires.
 
-The objective sees to that by itself, except where a worse solution is asked for.
+The objective sees to that by itself, except where a worse solution is asked for, or a rule would gain by such an instance.
 """
 
 from __future__ import annotations
@@ -15,7 +15,7 @@ from tosca_potentials.solver.cpsat.arrivals import ChainModel
 from tosca_potentials.solver.cpsat.model import InstanceGroup
 from tosca_potentials.solver.cpsat.program import ONE, Linear, total
 from tosca_potentials.solver.domains import DomainMaps
-from tosca_potentials.solver.elements import Instance, Template
+from tosca_potentials.solver.elements import Demand, Instance, Template
 from tosca_potentials.solver.objective import Score
 from tosca_potentials.solver.state import Link, State
 from tosca_potentials.solver.ties import Ties
@@ -26,9 +26,14 @@ class NeededConstraint(Constraint):
     """Each instance of these templates, beyond their least counts, is the target of a required link."""
 
     templates: Sequence[Template]
+    accepts_optional: bool = False
+    """An optional link will do as well."""
+
+    def accepts(self, demand: Demand) -> bool:
+        return self.accepts_optional or not demand.is_optional
 
     def tie(self, ties: Ties) -> None:
-        ties.join(self, [*ties.network.needs, *ties.network.variable])
+        ties.join_templates(self, self.templates)
         ties.concern(self, self)
 
     def track(self, state: State, domains: DomainMaps) -> _NeededTracker:
@@ -39,6 +44,7 @@ class _NeededTracker(Tracker):
     """Counts the instances that nothing requires."""
 
     def __init__(self, rule: NeededConstraint, state: State) -> None:
+        self._rule = rule
         self._state = state
         self._required_by: Counter[Instance] = Counter()
         self._required = dict.fromkeys([template for template in rule.templates if template in state.variable], 0)
@@ -48,7 +54,7 @@ class _NeededTracker(Tracker):
             state.instance_hooks.setdefault(template, []).append(self._count_instance)
         for need in state.needs:
             for demand in need.demands:
-                if not demand.is_optional:
+                if rule.accepts(demand):
                     state.link_hooks.setdefault(demand, []).append(self._count_link)
 
     def _count_instance(self, instance: Instance, sign: int) -> None:
@@ -77,7 +83,7 @@ class _NeededTracker(Tracker):
         incoming: dict[InstanceGroup, list[Linear]] = {}
         for arc in model.arcs:
             is_loop = arc.source is arc.target and arc.source.most == 1
-            if not arc.demand.is_optional and not is_loop:
+            if self._rule.accepts(arc.demand) and not is_loop:
                 incoming.setdefault(arc.target, []).append(arc.flow)
         for template in model.extent.growth:
             if template in self._required:
