@@ -317,6 +317,7 @@ def test_a_tight_maximum_of_hosts_is_met_under_a_rule_that_reaches_through_them(
 
 
 SAME_ZONE = "{$equal: [$get_property: [SELF, TARGET, zone], $get_property: [%s, RELATIONSHIP, host, TARGET, zone]]}"
+NOT_IN_ZONE_A = "{$not: [$equal: [$get_property: [SELF, TARGET, zone], a]]}"
 TWO_SITES = "a: {type: Site, properties: {zone: a}}\nb: {type: Site, properties: {zone: b}}\n"
 
 
@@ -378,6 +379,6 @@ def test_unbounded_leads_to_all_that_exists_and_takes_no_stock(against, prices):
 @pytest.mark.parametrize(("uses", "status"), [("", "infeasible"), (", uses: {node: Site, optional: true}", "optimal")])
 def test_stock_is_beside_a_member_only_if_the_plan_uses_it(against, uses, status):
     stock = "box: {type: Machine}\ncache: {type: Site, properties: {zone: a}, requirements: [host: box]}"
-    nodes = f"app: {{type: Node, requirements: [host: {{node: Machine, node_filter: {{$not: [$equal: [$get_property: [SELF, TARGET, zone], a]]}}}}{uses}]}}"
+    nodes = f"app: {{type: Node, requirements: [host: {{node_filter: {NOT_IN_ZONE_A}}}{uses}]}}"
     near = "- near: {type: p:Beside, targets: [app], properties: {others: [stock/cache]}}"
     assert tp.plan(against(stock, nodes, near, "- any: {type: p:Scale, targets: [cache]}")).status == status

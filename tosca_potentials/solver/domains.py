@@ -69,6 +69,9 @@ class DomainMap:
                 self._state.distinct.add(template)
                 if template not in self.onward:
                     self._state.instance_hooks.setdefault(template, []).append(self._enter_own_domain)
+                label = self.scheme.label_of(template)
+                if isinstance(label, SoleInstance):
+                    self._state.distinct.add(label.template)
             self.observers[template].append(observer)
             if provisional:
                 self._provisional_observers.setdefault(template, []).append(observer)

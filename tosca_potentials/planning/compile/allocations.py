@@ -23,7 +23,7 @@ def add_allocation(compilation: Compilation, demand: Demand, relationship: Relat
     evaluator = values.evaluator(origin.variant.service.analysis)
     allocation = {name: evaluator.evaluate(written, relationship) for name, written in assignment.allocation.items()}
     ports = (port for _, port in demand.ends())
-    if not waits_for(dependencies_of(allocation), DependencyKind.CHOICE):
+    if not waits_for(dependencies_of(allocation), DependencyKind.CHOICE, DependencyKind.INDEX):
         origin.allocation = allocation
         if sample := next(ports, None):
             compilation.amounts[demand] = _amounts(compilation, demand, assignment, relationship, allocation, sample)

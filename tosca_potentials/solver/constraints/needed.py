@@ -34,6 +34,9 @@ class NeededConstraint(Constraint):
 
     def tie(self, ties: Ties) -> None:
         ties.join_templates(self, self.templates)
+        if not self.accepts_optional:
+            # A worse solution is looked for in the problem as a whole.
+            ties.join(self, [*ties.network.needs, *ties.network.variable])
         ties.concern(self, self)
 
     def track(self, state: State, domains: DomainMaps) -> _NeededTracker:
