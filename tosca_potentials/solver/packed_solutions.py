@@ -18,6 +18,7 @@ from tosca_potentials.solver.solution import Solution
 from tosca_potentials.solver.state import Decision
 from tosca_potentials.solver.work import Work
 
+_FEW_ITEMS = 50
 _MOST_CHOICES = 6
 _DEEPEST_CHOICE = 8
 _SECONDS_TO_LINK_AN_ITEM = 30e-6
@@ -95,7 +96,7 @@ def _pack(incumbent: Incumbent, guests: Sequence[Instance], work: Work, hardens:
         repacker, mark = Repacker(solution, decisions, ViewOptions(growth, hardens)), state.mark()
         # The packer gets most of the work only where it sees the whole problem.
         seen = repacker.understood_share * repacker.size / len(decisions)
-        run = repacker.pack(_share(work, 0.15 + 0.75 * seen**4, repacker), GAP)
+        run = repacker.pack(_share(work, 0.15 + 0.75 * seen**4, repacker, _FEW_ITEMS if seen == 1 else MANY_ITEMS), GAP)
         if is_certain and not has_guessed:
             incumbent.raise_bound(None if run.is_infeasible else counted + run.price_bound, keeps_forced)
         if run.is_infeasible:
@@ -107,9 +108,9 @@ def _pack(incumbent: Incumbent, guests: Sequence[Instance], work: Work, hardens:
     return True
 
 
-def _share(work: Work, part: float, repacker: Repacker) -> Work:
-    """Returns a part of the work, or less of it for few items, which the exact model is better at."""
-    seconds = work.left * part * min(1.0, repacker.size / MANY_ITEMS)
+def _share(work: Work, part: float, repacker: Repacker, enough: int) -> Work:
+    """Returns a part of the work, or less of it for fewer than `enough` items, which the exact model is better at."""
+    seconds = work.left * part * min(1.0, repacker.size / enough)
     return work.share(seconds, reserve=repacker.size * _SECONDS_TO_LINK_AN_ITEM)
 
 
@@ -156,7 +157,7 @@ def pack_with_fewest_moves(incumbent: Incumbent, work: Work) -> None:
             return
         growth, is_certain = incumbent.outlook.growth(state, None, len(decisions))
         repacker = Repacker(solution, decisions, ViewOptions(growth))
-        result = repacker.repair(_share(work, 0.6, repacker))
+        result = repacker.repair(_share(work, 0.6, repacker, MANY_ITEMS))
         if is_certain and repacker.counts_moves_exactly:
             moves = result.least_moves if len(decisions) == len(everything) else result.least_moves_for_capacity
             incumbent.raise_bound(incumbent.counting_bound + incumbent.objective.score(Criterion.MOVES, moves))
