@@ -1,9 +1,8 @@
 - id: tosca-potentials
   name: validate TOSCA
   description: Checks the grammar, types and values of TOSCA files, and that every requirement can be satisfied.
-  entry: tosca-potentials validate
+  entry: tosca-potentials validate --only-tosca
   language: python
-  # YAML files do not show by their names whether they are TOSCA, so narrow this to your own folders.
   files: \.(ya?ml|tosca|csar)$
   exclude: (^|/)\.
   # One process reads shared imports once.

@@ -98,3 +98,15 @@ def test_the_pre_commit_hook_validates_the_files_that_it_matches(cli, write):
     assert program == "tosca-potentials"
     assert cli(*arguments, write("a.yaml", WRONG)).returncode == 1
     assert cli(*arguments, ROOT / "service_templates/multi-tier-2.0.yaml").returncode == 0
+
+
+def test_the_pre_commit_hook_passes_over_yaml_that_is_not_tosca(cli, write):
+    (hook,) = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
+    _, *arguments = shlex.split(hook["entry"])
+    other = write("pods.yaml", "kind: Pod\n---\nkind: {{ kind }}\n")
+    assert cli(*arguments, other).returncode == 0
+    assert cli("validate", other).returncode == 1
+    for mistaken in write("no-version.yaml", "topology_template: {}"), "absent.yaml":
+        result = cli(*arguments, other, mistaken)
+        assert result.returncode == 1
+        assert "pods.yaml" not in result.stdout

@@ -27,10 +27,17 @@ class JoinedNames(Collection[str]):
 
 
 def closest(name: str, known: Collection[str], edits: int | None = None) -> str | None:
-    """Returns the known name that `name` most likely misspells, if any is within a few edits."""
+    """Returns the known name that `name` most likely misspells, if any is within a few edits.
+
+    One that lacks only its prefix, as `server_0` does for `rack/server_0`, is nearer than any other.
+    """
     from rapidfuzz.distance import OSA
     from rapidfuzz.process import extractOne
 
+    suffix = f"/{name}"
+    with_prefix = {candidate for candidate in known if candidate.endswith(suffix)}
+    if len(with_prefix) == 1 and edits is None and name not in known:
+        return with_prefix.pop()
     limit = min(3, max(1, len(name) // 3)) if edits is None else edits
     match = extractOne(name, list(known), scorer=OSA.distance, processor=str.lower, score_cutoff=limit)
     return None if match is None or match[0] == name else match[0]

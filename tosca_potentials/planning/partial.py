@@ -26,6 +26,7 @@ from tosca_potentials.topology.plans import Unplaced
 _MOST_CONFLICTS = 20
 """A conflict is searched for so many templates at most."""
 _NOT_EXPLAINED = "no place was found for it beside the instances that are placed"
+_HAS_TO_STOP = "still running, but has to stop"
 
 
 def unplaced_instances(design: CompiledDesign, decoder: Decoder, result: Result, work: Work) -> tuple[Unplaced, ...]:
@@ -43,21 +44,26 @@ def unplaced_instances(design: CompiledDesign, decoder: Decoder, result: Result,
             share = work.share(work.left / (len(unexplained) - position))
             if conflict := _reason_from_conflict(design, result, counts | {planned: counts[planned] + 1}, share):
                 reasons[planned] = conflict
-    return tuple(
-        Unplaced(name, reasons.get(planned, _NOT_EXPLAINED))
-        for planned in short
-        for name in _missing_names(design, planned, placed[planned], decoder.wanted(planned))
-    )
+    history = design.compilation.history
+    unplaced = []
+    for planned in short:
+        reason = reasons.get(planned, _NOT_EXPLAINED)
+        missing = _missing_indexes(design, planned, placed[planned], decoder.wanted(planned))
+        running = set(history.running_indexes(planned.stem, missing))
+        for index in missing:
+            name = history.name(planned.stem, index)
+            unplaced.append(Unplaced(name, f"{_HAS_TO_STOP}; {reason}" if index in running else reason))
+    return tuple(unplaced)
 
 
-def _missing_names(design: CompiledDesign, planned: PlannedTemplate, placed: set[int], wanted: int) -> list[str]:
-    """Returns the names that a template's instances lack: first previous ones that no longer run, and last new ones."""
+def _missing_indexes(design: CompiledDesign, planned: PlannedTemplate, placed: set[int], wanted: int) -> list[int]:
+    """Returns the indexes that a template lacks: first previous ones that no longer run, and last new ones."""
     history, stem = design.compilation.history, planned.stem
     previous = [] if planned.is_numbered else sorted(history.previous_names(stem))
     running = set(history.running_indexes(stem, previous))
     previous.sort(key=running.__contains__)
     free = (index for index in index_sequence(previous, history.excluded_indexes(stem)) if index not in placed)
-    return [history.name(stem, index) for index in sorted(islice(free, wanted - len(placed)))]
+    return sorted(islice(free, wanted - len(placed)))
 
 
 def _obstacles(

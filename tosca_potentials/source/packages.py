@@ -275,5 +275,6 @@ def _only_file_at_root(top: Member) -> Member:
     if len(files) != 1:
         place = f"its only folder, '{top.root}'," if top.root else "its root"
         found = quoted_list(file.path for file in files) or "no YAML file"
-        raise Unreadable(f"no TOSCA.meta names its {_ENTRY}, and {place} has {found}")
+        advice = "; give the entry file itself" if files else ""
+        raise Unreadable(f"no TOSCA.meta names its {_ENTRY}, and {place} has {found}{advice}")
     return files[0]

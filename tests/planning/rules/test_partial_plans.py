@@ -36,6 +36,8 @@ def test_one_that_runs_is_given_up_where_what_it_needs_cannot_be_placed():
     plan = tp.plan(graph, previous=tp.plan(graph), exclude="b_0", partial=True)
     assert "none in the plan matches without the excluded 'b_0'" in reasons(plan)["db_0"]
     assert "instances of 'db' are left out too" in reasons(plan)["web_0"]
+    assert reasons(plan)["web_0"].startswith("still running, but has to stop; ")
+    assert "still running" not in reasons(plan)["db_0"]
 
 
 def test_the_reason_counts_the_targets_by_what_is_in_the_way():

@@ -1,5 +1,6 @@
 """The `validate` command."""
 
+import json
 import os
 import re
 from typing import Annotated
@@ -44,13 +45,32 @@ def run(
             rich_help_panel="strictness",
         ),
     ] = None,
+    only_tosca: Annotated[
+        bool, typer.Option("--only-tosca", help="skip YAML files that are not TOSCA", rich_help_panel="strictness")
+    ] = False,
 ) -> int:
     """Check grammar, types and values, and that every requirement can be satisfied."""
     for file in files:
         if re.match(r"[\w.-]+=", file) and "inputs" in invocation.options and not os.path.exists(file):
             raise UsageError(f"there is no file '{file}'; each input needs its own -i")
+    if only_tosca:
+        files = [file for file in files if not _is_other_yaml(file)]
     with reading_bar() as progress:
         report = tp.validate(
             *map(origin, files), trust=trust or (), baseline=baseline, progress=progress, **invocation.options
         )
     return write_report(invocation, report)
+
+
+def _is_other_yaml(file: str) -> bool:
+    """Whether a file is YAML of another kind, such as a playbook. One that cannot be read is left for `validate` to report."""
+    from tosca_potentials.grammar.versions import declares_tosca
+    from tosca_potentials.source.files import Unreadable, read_file
+
+    if not file.lower().endswith((".yaml", ".yml")):
+        return False
+    try:
+        data = read_file(file)
+    except Unreadable:
+        return False
+    return not declares_tosca(data.decode(json.detect_encoding(data), "replace"))
