@@ -79,15 +79,15 @@ def test_an_undefined_type_is_an_error_once_a_value_depends_on_it(write):
 
 
 def test_a_fault_of_ours_costs_only_that_file_its_verdict(monkeypatch):
-    from tosca_potentials.api import workspace
+    from tosca_potentials.api import entry_run
 
-    analyse = workspace.analyse
+    analyse = entry_run.analyse
 
     def faulty(module, *arguments, **keywords):
         return 1 / 0 if module.location.name == "first" else analyse(module, *arguments, **keywords)
 
     monkeypatch.delenv("TOSCA_POTENTIALS_DEBUG")
-    monkeypatch.setattr(workspace, "analyse", faulty)
+    monkeypatch.setattr(entry_run, "analyse", faulty)
     text = "tosca_definitions_version: tosca_2_0"
     first, second = tp.validate(tp.Text(text, "first"), tp.Text(text, "second")).files
     assert [each.code for each in first.diagnostics] == ["internal-error"]
