@@ -228,7 +228,10 @@ def test_the_text_has_a_heading_for_each_thing_and_folds_what_is_shared(golden):
 def test_a_changed_secret_is_a_change_that_does_not_show_it():
     design = edited(BASE, (*NODES, "web", "properties", "label", {"$get_input": "motto"}))
     difference = tp.diff(load(design, inputs={"motto": "hunter2"}), load(design, inputs={"motto": "hunter3"}))
-    assert [change.path for change in difference.changes] == [("nodes", "web", "properties", "label")]
+    assert [change.path for change in difference.changes] == [
+        ("nodes", "web", "properties", "label"),
+        ("inputs", "motto", "value"),
+    ]
     assert "hunter" not in tp.to_text(difference) + tp.to_json(difference)
 
 

@@ -38,7 +38,7 @@ def load(case):
     return lambda text: tp.load(tp.Text(text, str(folder / "generated.yaml")))
 
 
-def test_the_sources_of_a_moved_instance_only_add_and_remove_it_and_each_copy_has_its_own_state(load):
+def test_the_sources_of_a_moved_instance_are_only_connected_anew_and_each_copy_has_its_own_state(load):
     graph = load(PAIR)
     old = tp.Topology(graph, pair_on("server_0"))
     old.instances["db_0"].attributes["address"] = "old"
@@ -46,9 +46,13 @@ def test_the_sources_of_a_moved_instance_only_add_and_remove_it_and_each_copy_ha
     new = tp.Topology(graph, pair_on("server_1"), previous=old)
     found = order_of(new.steps())
     assert {name for name in found.named if name.startswith("web_0")} == {
+        "web_0>db_0 pre_configure_target",
+        "web_0>db_0 post_configure_target",
         "web_0>db_0 add_target",
+        "web_0>db_0 add_source",
         "web_0>db_0 remove_target",
     }
+    assert found.ordered("db_0 create", "web_0>db_0 pre_configure_target", "db_0 configure")
     assert found.ordered("db_0 start", "web_0>db_0 add_target", "web_0>db_0 remove_target", "db_0 stop")
     assert [found[name].get("previous") for name in ("db_0 start", "db_0 stop")] == [None, True]
     assert new.previous_instances["db_0"].attributes["address"] == "old"

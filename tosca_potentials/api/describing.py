@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING
 
 from tosca_potentials.api.options import Options, option_items
@@ -43,28 +43,39 @@ def diff(old: Graph, new: Graph) -> Difference:
         return compare_designs(old, new)
 
 
-def options_for_each(files: Sequence[Origin], options: Options) -> list[Options]:
-    """Returns the options for each of several versions of a design, without the inputs that only the others declare."""
-    inputs: dict[str, object] = {}
+def options_for_both(
+    old_file: Origin, new_file: Origin, options: Options, previous: Options
+) -> tuple[Options, Options]:
+    """Returns the options for two versions of a design, each without the inputs that only the other declares.
+
+    For the old one, those in `previous` take the place of the same options, and its single inputs go on top of the rest.
+    """
+    old: Options = {**options, **previous}
     try:
-        for inputs_file in option_items(options, "inputs_files"):
-            inputs.update(read_inputs_file(inputs_file))
+        new_inputs = _given_inputs(options)
+        shared_inputs = options.get("inputs", {}) if "inputs_files" in previous else new_inputs
+        old_inputs = {**shared_inputs, **_given_inputs(previous)}
     except FindingError:
         # Loading will report it.
-        return [options] * len(files)
-    inputs.update(options.get("inputs", {}))
-    if not inputs:
-        return [options] * len(files)
-    declared = [_declared_inputs(file, options) for file in files]
-    misspelt = inputs.keys() - {name for names in declared for name in names}
-    return [
-        {
-            **options,
-            "inputs_files": (),
-            "inputs": {name: inputs[name] for name in inputs if name in names or name in misspelt},
-        }
-        for names in declared
-    ]
+        return old, options
+    if not old_inputs and not new_inputs:
+        return old, options
+    old_names, new_names = set(_declared_inputs(old_file, old)), set(_declared_inputs(new_file, options))
+    return _with_inputs(old, old_inputs, new_names - old_names), _with_inputs(
+        options, new_inputs, old_names - new_names
+    )
+
+
+def _given_inputs(options: Options) -> dict[str, object]:
+    """Raises FindingError."""
+    inputs: dict[str, object] = {}
+    for inputs_file in option_items(options, "inputs_files"):
+        inputs.update(read_inputs_file(inputs_file))
+    return inputs | dict(options.get("inputs", {}))
+
+
+def _with_inputs(options: Options, inputs: Mapping[str, object], left_out: Collection[str]) -> Options:
+    return {**options, "inputs_files": (), "inputs": {name: inputs[name] for name in inputs if name not in left_out}}
 
 
 def _declared_inputs(file: Origin, options: Options) -> Collection[str]:

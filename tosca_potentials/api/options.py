@@ -54,7 +54,7 @@ def split_inputs(pairs: list[str]) -> dict[str, object]:
     return inputs
 
 
-def _check_inputs_files(files: list[Origin]) -> list[Origin]:
+def check_inputs_files(files: list[Origin]) -> list[Origin]:
     """Refuses `--inputs NAME=VALUE`, as the message about a missing file would show the value."""
     if any(isinstance(file, str) and "=" in file and not os.path.exists(file) for file in files):
         raise ValueError("there is no such file; give NAME=VALUE with --input")
@@ -104,7 +104,7 @@ class Options(TypedDict, total=False):
         Flag("-i --input NAME=VALUE", _INPUTS, "an input, read by its declared type", split_inputs),
     ]
     inputs_files: Annotated[
-        Origins, Flag("--inputs FILE", _INPUTS, "a YAML or JSON map of inputs", _check_inputs_files, reads_stdin=True)
+        Origins, Flag("--inputs FILE", _INPUTS, "a YAML or JSON map of inputs", check_inputs_files, reads_stdin=True)
     ]
     """Later files, and then `inputs`, win."""
     inventory: Annotated[Origins, Flag("--inventory PATH", _INPUTS, "a file or folder of nodes that already exist")]

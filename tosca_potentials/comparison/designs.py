@@ -59,6 +59,7 @@ class _DesignComparer:
 
     def compare(self) -> _FoundChanges:
         found = self._services(self._old, self._new)
+        found.design += self._input_values(found.design)
         self._add_unused_offers(found)
         found.design += self._types()
         return found
@@ -71,6 +72,18 @@ class _DesignComparer:
                 if name in old.nodes:
                     self._add_substitutions(found, old.nodes[name], node)
         return found
+
+    def _input_values(self, known: Iterable[Change]) -> list[Change]:
+        """Returns the changes in the values of the inputs that both designs have, where no new default is the cause."""
+        old, new = self._old.service.inputs, self._new.service.inputs
+        known_paths = {change.path[:3] for change in known}
+        changes: list[Change] = []
+        for name in new.definitions:
+            if name in old.definitions and known_paths.isdisjoint(
+                [("inputs", name, "default"), ("inputs", name, "fixed")]
+            ):
+                changes += self._outlines.changes(("inputs", name, "value"), old.get(name), new.get(name))
+        return changes
 
     def _add_substitutions(self, found: _FoundChanges, old: Node, new: Node) -> None:
         """Adds the substitutes that a node gains and loses, and the changes inside those that it keeps."""

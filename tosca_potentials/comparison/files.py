@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import hashlib
+import json
 import os
+from collections.abc import Iterator
 from contextlib import ExitStack
+from pathlib import Path, PurePath
 from typing import IO
 
 from tosca_potentials.comparison.outline_nodes import FileReference
@@ -15,6 +18,7 @@ from tosca_potentials.source.locations import LocalFile, Location
 from tosca_potentials.source.packages import reopened
 
 _BLOCK_BYTES = 2**20
+_FILES_OF_TOOLS = frozenset([".git", ".hg", ".svn", ".DS_Store", "__MACOSX", "__pycache__"])
 
 
 class DesignFiles:
@@ -30,11 +34,13 @@ class DesignFiles:
     def reference(self, written: str, writer: Location) -> FileReference:
         """Returns what a path in the file `writer` leads to. If no such file is at hand, that is just the path."""
         try:
-            location = next((place for place in possible_places(written, writer, self._entry) if place.exists()), None)
+            places = possible_places(written, writer, self._entry)
+            location = next((place for place in places if place.exists() or place.is_folder()), None)
             if location is None:
                 return FileReference(written, None)
             if location.key not in self._references:
-                self._references[location.key] = self._read(location, written)
+                read = self._read if location.exists() else self._read_folder
+                self._references[location.key] = read(location, written)
             return self._references[location.key]
         except (Unreadable, OSError, ValueError):
             return FileReference(written, None)
@@ -44,15 +50,48 @@ class DesignFiles:
             with archive.open(location.root + location.path) as stream:
                 return FileReference(location.path, _sha256(stream, archive.size(location.root + location.path)))
         if isinstance(location, LocalFile):
-            path = os.path.relpath(location.key, self._entry_folder).replace(os.sep, "/")
             with open_file(location.key) as stream:
-                return FileReference(path, _sha256(stream, os.path.getsize(location.key)))
+                return FileReference(self._path_of(location), _sha256(stream, os.path.getsize(location.key)))
         return FileReference(written, None)
+
+    def _read_folder(self, folder: Location, written: str) -> FileReference:
+        """Hashes the names and contents of the files below a folder.
+
+        A folder that holds the design itself is known only by its name, as plans and other results are saved there too.
+        """
+        if PurePath(self._entry.key).is_relative_to(folder.key):
+            return FileReference(written, None)
+        digests = sorted(
+            (path, self._read(file, path).sha256) for path, file in _files_below(folder) if not _is_left_by_a_tool(path)
+        )
+        return FileReference(self._path_of(folder), hashlib.sha256(json.dumps(digests).encode()).hexdigest())
+
+    def _path_of(self, location: Location) -> str:
+        if isinstance(location, Member):
+            return location.path
+        return os.path.relpath(location.key, self._entry_folder).replace(os.sep, "/")
 
     def _reopened(self, archive: Archive) -> Archive | None:
         if archive.key not in self._archives:
             self._archives[archive.key] = reopened(archive, self._open_files)
         return self._archives[archive.key]
+
+
+def _files_below(folder: Location) -> Iterator[tuple[str, Location]]:
+    """Yields each regular file below a folder, with its path from there."""
+    if isinstance(folder, Member):
+        for path in folder.paths():
+            if path.startswith(f"{folder.path}/"):
+                yield path.removeprefix(f"{folder.path}/"), Member(folder.archive, folder.root, path)
+        return
+    for file in Path(folder.key).rglob("*"):
+        if file.is_file():
+            yield file.relative_to(folder.key).as_posix(), LocalFile(str(file))
+
+
+def _is_left_by_a_tool(path: str) -> bool:
+    """True for what version control, a desktop or Python puts into a folder."""
+    return not _FILES_OF_TOOLS.isdisjoint(path.split("/"))
 
 
 def _sha256(stream: IO[bytes], size: int) -> str:

@@ -52,7 +52,6 @@ class ServiceOutliner:
     def service(self, graph: Graph) -> Section:
         service = graph.service
         return {
-            # The values of inputs show wherever they are used.
             "inputs": {**self._types.parameters(service.inputs.definitions)},
             "nodes": {name: self._node(node) for name, node in graph.nodes.items()},
             "groups": {name: self._group(group) for name, group in service.groups.items()},
@@ -92,11 +91,7 @@ class ServiceOutliner:
 
     def deployed_parts(self, template: NodeTemplate, graph: Graph) -> Section:
         """Outlines what an instance is made with. How many instances there are to be is no part of that."""
-        capabilities = {
-            name: _values(offered.properties)
-            for name, offered in template.capabilities.items()
-            if not offered.type.is_standard(*SCALABLE)
-        }
+        capabilities = {name: _values(properties) for name, properties in offered_values(template).items()}
         groups = template.service.groups_of(template)
         return {
             "type": self._types.use(template.type),
@@ -269,6 +264,15 @@ class ServiceOutliner:
             "requirements": dict(requirements),
             "interfaces": dict(mappings.interfaces),
         }
+
+
+def offered_values(template: NodeTemplate) -> dict[str, Values]:
+    """Returns the properties of each capability, but for those that only say how many instances there are to be."""
+    return {
+        name: capability.properties
+        for name, capability in template.capabilities.items()
+        if not capability.type.is_standard(*SCALABLE)
+    }
 
 
 def _does_something(group: Group) -> bool:

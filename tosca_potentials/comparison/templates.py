@@ -12,6 +12,7 @@ from tosca_potentials.comparison.service_outlines import ServiceOutliner
 from tosca_potentials.comparison.type_outlines import TypeOutlines
 from tosca_potentials.model.templates.entities import NodeTemplate, RelationshipTemplate
 from tosca_potentials.potentials.graph import Graph
+from tosca_potentials.values.data import Value
 
 
 class TemplateComparer:
@@ -23,7 +24,8 @@ class TemplateComparer:
         old_files, new_files = DesignFiles(old_entry.location, open_files), DesignFiles(new_entry.location, open_files)
         self._old_outliner = ServiceOutliner(TypeOutlines(old_entry, new_entry), old_files)
         self._new_outliner = ServiceOutliner(TypeOutlines(new_entry), new_files)
-        self._outlines = OutlineComparer(Meanings([new_entry, old_entry]))
+        self._meanings = Meanings([new_entry, old_entry])
+        self._outlines = OutlineComparer(self._meanings)
         self._answers: dict[tuple[object, object], bool] = {}
 
     def nodes_differ(self, old: NodeTemplate, new: NodeTemplate) -> bool:
@@ -39,6 +41,10 @@ class TemplateComparer:
             before = self._old_outliner.relationship(old)
             self._answers[old, new] = self._differ(before, self._new_outliner.relationship(new))
         return old is not new and self._answers[old, new]
+
+    def values_differ(self, old: Value, new: Value) -> bool:
+        """True if two values differ in more than their spelling."""
+        return self._meanings.of(old) != self._meanings.of(new)
 
     def _differ(self, old: Section, new: Section) -> bool:
         return bool(list(self._outlines.changes((), old, new)))

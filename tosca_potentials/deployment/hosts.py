@@ -6,7 +6,7 @@ from tosca_potentials.deployment.operations import CalledOperation, Performer
 from tosca_potentials.topology.bound_records import BoundInstance
 
 _COMPUTE = ("tosca.nodes.Compute", "tosca.nodes.Abstract.Compute", "simple/Compute", "simple/Abstract.Compute")
-_RUN_ON_THE_TARGET = ("pre_configure_target", "post_configure_target", "add_source", "remove_source")
+_OPERATIONS_ON_THE_TARGET = ("pre_configure_target", "post_configure_target", "add_source", "remove_source")
 
 
 class Hosts:
@@ -23,7 +23,7 @@ class Hosts:
             return None
         if isinstance(performer, BoundInstance):
             host = self._at_or_under(performer) if stated == "SELF" else self.under(performer)
-        elif stated == "TARGET" or (stated != "SOURCE" and operation.name.endswith(_RUN_ON_THE_TARGET)):
+        elif stated == "TARGET" or (stated != "SOURCE" and acts_on_the_target(operation)):
             host = self._at_or_under(performer.end.real)
         else:
             host = self._at_or_under(performer.source)
@@ -50,6 +50,11 @@ class Hosts:
         host = self.under(instance)
         is_a_host = host is None and any(relationship.is_hosting for relationship in instance.incoming)
         return instance if is_a_host else host
+
+
+def acts_on_the_target(operation: CalledOperation) -> bool:
+    """True for those operations of a relationship that change its target. The others change its source."""
+    return operation.name.endswith(_OPERATIONS_ON_THE_TARGET)
 
 
 def direct_host(instance: BoundInstance) -> BoundInstance | None:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 
-from attrs import evolve, frozen
+from attrs import Factory, evolve, frozen
 
 from tosca_potentials.deployment.actions import Action
+from tosca_potentials.deployment.hosts import acts_on_the_target
 from tosca_potentials.deployment.operations import CalledOperation
 from tosca_potentials.deployment.precedence import precedence_among, target_among
 from tosca_potentials.deployment.running_plan import RunningPlan
@@ -25,8 +26,6 @@ _STATE_AFTER = {
     "delete": "deleted",
 }
 _ACQUIRE, _RELEASE = CalledOperation("acquire"), CalledOperation("release")
-_MAYBE_IMPLEMENTED = ("remove_source",)
-"""Not every edition of `Configure` has these, so they get a step only where they have an implementation."""
 
 
 @frozen(eq=False)
@@ -36,6 +35,8 @@ class Startup:
     create: Stretch
     configure: Stretch
     start: Stretch
+    connections: list[Task] = Factory(list)
+    """The `add_target` and `add_source` of its own relationships."""
 
 
 @frozen(eq=False)
@@ -51,8 +52,18 @@ class Shutdown:
 class Lifecycle:
     """Adds the tasks that bring instances up or take them down. All other instances are taken to be running."""
 
-    def __init__(self, running: RunningPlan, tasks: TaskList, expand: Callable[[WorkflowCall, Task], Task]) -> None:
-        """`expand` adds the tasks of an imperative workflow after a task, and returns the one that ends it."""
+    def __init__(
+        self,
+        running: RunningPlan,
+        tasks: TaskList,
+        expand: Callable[[WorkflowCall, Task], Task],
+        lost: Collection[str] = (),
+    ) -> None:
+        """`expand` adds the tasks of an imperative workflow after a task, and returns the one that ends it.
+
+        No operation of a relationship is run on the instances that are `lost`.
+        """
+        self._lost = lost
         self._running = running
         self._tasks = tasks
         self._expand = expand
@@ -109,21 +120,16 @@ class Lifecycle:
             target = startups[target_instance]
             started.append(target.start.last)
             if not target_instance.template.existing:
-                self._around_configure(relationship, "target", target, None)
-        self._around_configure(relationship, "source", source, created_target)
-        self.relationship_task(relationship, "add_target", *started)
-        self.relationship_task(relationship, "add_source", *started)
+                _around_configure(self.relationship_task, relationship, "target", target)
+        before = _around_configure(self.relationship_task, relationship, "source", source)
+        if created_target is not None:
+            before.after.append(created_target)
+        source.connections.append(self.relationship_task(relationship, "add_target", *started))
+        source.connections.append(self.relationship_task(relationship, "add_source", *started))
 
-    def _around_configure(
-        self, relationship: BoundRelationship, end: str, startup: Startup, also_after: Task | None
-    ) -> None:
-        before = self.relationship_task(relationship, f"pre_configure_{end}", startup.create.last)
-        if also_after is not None:
-            before.after.append(also_after)
-        startup.configure.first.after.append(before)
-        startup.start.first.after.append(
-            self.relationship_task(relationship, f"post_configure_{end}", startup.configure.last)
-        )
+    def configure_target(self, relationship: BoundRelationship, target: Startup) -> None:
+        """Has a new target configured for a source that runs already, as it would be for a new source."""
+        _around_configure(self.task_if_implemented, relationship, "target", target)
 
     def take_down(self, instances: Iterable[BoundInstance]) -> dict[BoundInstance, Shutdown]:
         """Removes the relationships of each instance, and stops and deletes it, before its targets stop."""
@@ -153,10 +159,13 @@ class Lifecycle:
                     # On a cycle, the relationship is removed while both its ends still run.
                     ends.append(own[cyclic.target])
                     unneeded = shutdown.unneeded if precedence.cyclic_needs[cyclic] else own[cyclic.target].unneeded
-                for operation in ("remove_target", "remove_source"):
-                    removal = self.relationship_task(relationship, operation, unneeded)
-                    for end in ends:
-                        end.stop.first.after.append(removal)
+                # Not every edition of `Configure` has `remove_source`.
+                removals = [
+                    self.relationship_task(relationship, "remove_target", unneeded),
+                    self.task_if_implemented(relationship, "remove_source", unneeded),
+                ]
+                for end in ends:
+                    end.stop.first.after.extend(removals)
         return {instance: own[stand_in] for instance, stand_in in stand_ins.items()}
 
     def _shutdown(self, instance: BoundInstance, workflows: Mapping[BoundInstance, Mapping[str, Workflow]]) -> Shutdown:
@@ -197,15 +206,39 @@ class Lifecycle:
         return Stretch(first, self._tasks.in_turn(actions, done).last)
 
     def relationship_task(self, relationship: BoundRelationship, name: str, *after: Task) -> Task:
-        """Adds one operation of `Configure`. One that an inner copy of the relationship implements is left to that."""
+        """Adds one operation of `Configure`, or a milestone in its place if what it would act on is lost."""
+        return self._tasks.add(self._relationship_action(relationship, name), *after)
+
+    def task_if_implemented(self, relationship: BoundRelationship, name: str, *after: Task) -> Task:
+        """As `relationship_task`, but an operation with no implementation is only a milestone too."""
+        action = self._relationship_action(relationship, name)
+        return self._tasks.add(action if action and action.operation.implementation else None, *after)
+
+    def _relationship_action(self, relationship: BoundRelationship, name: str) -> Action | None:
+        """An operation that an inner copy of the relationship implements is left to that."""
         find, full_name = self._running.operations.find, f"Configure.{name}"
         (operation,) = find(relationship, full_name)
         copies = self._inner_copies.get(relationship)
         if copies and any(find(copy, full_name)[0].implementation for copy in copies):
             operation = evolve(operation, implementation=None)
-        if name in _MAYBE_IMPLEMENTED and operation.implementation is None:
-            return self._tasks.milestone(after)
-        return self._tasks.add(Action(self._running, relationship, operation), *after)
+        if self._lost:
+            end = relationship.end.real if acts_on_the_target(operation) else relationship.source
+            if end.name in self._lost or self._running.hosts.of_operation(relationship, operation, None) in self._lost:
+                return None
+        return Action(self._running, relationship, operation)
+
+
+def _around_configure(
+    add_task: Callable[[BoundRelationship, str, Task], Task],
+    relationship: BoundRelationship,
+    end: str,
+    startup: Startup,
+) -> Task:
+    """Adds the operations before and after the `configure` of one end of a relationship, and returns the first."""
+    before = add_task(relationship, f"pre_configure_{end}", startup.create.last)
+    startup.configure.first.after.append(before)
+    startup.start.first.after.append(add_task(relationship, f"post_configure_{end}", startup.configure.last))
+    return before
 
 
 def has_lifecycle(instance: BoundInstance) -> bool:

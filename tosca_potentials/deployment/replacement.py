@@ -11,6 +11,7 @@ from attrs import evolve, frozen
 
 from tosca_potentials.checking.context import CheckContext
 from tosca_potentials.comparison.templates import TemplateComparer
+from tosca_potentials.deployment.instance_values import InstanceValueComparer
 from tosca_potentials.deployment.lifecycle import has_lifecycle
 from tosca_potentials.topology.bound_plan import BoundPlan
 from tosca_potentials.topology.bound_records import BoundInstance, BoundRelationship
@@ -63,8 +64,9 @@ def find_replacement(old: BoundPlan, new: BoundPlan) -> Replacement:
     changed, moved = set(), set()
     with ExitStack() as open_files:
         comparer = TemplateComparer(old.graph, new.graph, open_files)
+        values = InstanceValueComparer(old.plan, old.graph, new.graph, comparer)
         for name in before.keys() & after.keys():
-            if _has_changed(before[name], after[name], comparer):
+            if _has_changed(before[name], after[name], comparer, values):
                 changed.add(after[name])
             elif _hosts(before[name]) != _hosts(after[name]) and not new.inventory.is_certain(after[name]):
                 moved.add(after[name])
@@ -82,6 +84,7 @@ def find_replacement(old: BoundPlan, new: BoundPlan) -> Replacement:
             if key in old_relationships
             and not {relationship.source.name, relationship.end.real.name} & renewed
             and not _relationship_has_changed(old_relationships[key], relationship, comparer)
+            and not values.values_differ(old_relationships[key])
         )
     in_place = frozenset(
         name
@@ -131,13 +134,17 @@ def _hosts(instance: BoundInstance) -> set[str]:
     return {relationship.end.real.name for relationship in instance.relationships() if relationship.is_hosting}
 
 
-def _has_changed(old: BoundInstance, new: BoundInstance, comparer: TemplateComparer) -> bool:
+def _has_changed(
+    old: BoundInstance, new: BoundInstance, comparer: TemplateComparer, values: InstanceValueComparer
+) -> bool:
     """A substituted instance changes only with its type or its offer. Its values show in the instances inside it."""
     if old.record.template != new.record.template or (old.inner is None) != (new.inner is None):
         return True
     if old.inner is not None and new.inner is not None:
         return _offer_file(old) != _offer_file(new) or old.template.type.name != new.template.type.name
-    return not new.template.existing and comparer.nodes_differ(old.template, new.template)
+    if new.template.existing:
+        return False
+    return comparer.nodes_differ(old.template, new.template) or values.values_differ(old)
 
 
 def _offer_file(instance: BoundInstance) -> str:

@@ -11,7 +11,7 @@ from tosca_potentials.deployment.precedence import target_among
 from tosca_potentials.deployment.replacement import Replacement, deployed_instances, relationships_by_key
 from tosca_potentials.deployment.running_plan import RunningPlan
 from tosca_potentials.deployment.scheduling import Handover, schedule
-from tosca_potentials.deployment.tasks import Task, TaskList
+from tosca_potentials.deployment.tasks import Stretch, Task, TaskList
 from tosca_potentials.deployment.workflows import WorkflowExpander
 from tosca_potentials.topology.binding import bind_plan
 from tosca_potentials.topology.bound_records import BoundInstance, BoundRelationship
@@ -24,7 +24,7 @@ class Transition:
         self._old, self._new = old, new
         self._old_context, self._new_context = CheckContext(old.bound), CheckContext(new.bound)
         self._before, self._after = deployed_instances(self._old_context), deployed_instances(self._new_context)
-        self._old_lifecycle = WorkflowExpander(old, tasks).lifecycle
+        self._old_lifecycle = WorkflowExpander(old, tasks, replacement.lost).lifecycle
         self._new_lifecycle = WorkflowExpander(new, tasks).lifecycle
         self._replacement = replacement
         self._tasks = tasks
@@ -40,11 +40,12 @@ class Transition:
         )
         added = self._add_relationships(kept, startups)
         removed = self._remove_relationships(kept, shutdowns, added)
+        self._remove_lost_sources(kept, startups)
         in_place = self._hand_over(startups, shutdowns)
         new_side = Side(
             [self._new_context],
             {instance.name: startup.create.first for instance, startup in startups.items()},
-            {ends_of(relationship): task for relationship, task in added.items()},
+            {ends_of(relationship): addition.first for relationship, addition in added.items()},
         )
         old_side = Side(
             self._old_contexts(),
@@ -76,35 +77,40 @@ class Transition:
 
     def _add_relationships(
         self, kept: Collection[str], startups: Mapping[BoundInstance, Startup]
-    ) -> dict[BoundRelationship, Task]:
-        """Tells the instances that go on running of their new targets (TOSCA 1.3 §5.8.5.4.1)."""
-        added = {}
+    ) -> dict[BoundRelationship, Stretch]:
+        """Connects the instances that go on running to their new targets (TOSCA 1.3 §5.8.5.4.1).
+
+        A new copy of a target knows nothing of the old one's sources, so it is told of them as any new target is.
+        """
+        added, lifecycle = {}, self._new_lifecycle
         for relationship in self._changed_relationships(self._after, kept):
             target = target_among(relationship, startups)
             started = [] if target is None else [startups[target].start.last]
-            added[relationship] = self._new_lifecycle.relationship_task(relationship, "add_target", *started)
-            if relationship.end.real.name not in self._replacement.renewed:
-                self._new_lifecycle.relationship_task(relationship, "add_source", added[relationship])
+            if target is not None and not target.template.existing:
+                lifecycle.configure_target(relationship, startups[target])
+            first = lifecycle.relationship_task(relationship, "add_target", *started)
+            is_a_new_copy = relationship.end.real.name in self._replacement.renewed
+            add_task = lifecycle.task_if_implemented if is_a_new_copy else lifecycle.relationship_task
+            added[relationship] = Stretch(first, add_task(relationship, "add_source", first))
         return added
 
     def _remove_relationships(
         self,
         kept: Collection[str],
         shutdowns: Mapping[BoundInstance, Shutdown],
-        added: Mapping[BoundRelationship, Task],
+        added: Mapping[BoundRelationship, Stretch],
     ) -> dict[BoundRelationship, Task]:
         """Removes old targets, after the new ones of the same requirement are added, and before they stop."""
         additions: dict[tuple[str, str], list[Task]] = {}
-        for relationship, task in added.items():
-            additions.setdefault((relationship.source.name, relationship.record.requirement), []).append(task)
+        for relationship, addition in added.items():
+            additions.setdefault((relationship.source.name, relationship.record.requirement), []).append(addition.last)
         all_added = {requirement: self._tasks.milestone(tasks) for requirement, tasks in additions.items()}
-        added_by_ends = {ends_of(relationship): task for relationship, task in added.items()}
+        added_by_ends = {ends_of(relationship): addition.first for relationship, addition in added.items()}
         removed, replacement = {}, self._replacement
         for relationship in self._changed_relationships(self._before, kept):
             end, ends = relationship.end.real.name, ends_of(relationship)
-            first = last = self._old_lifecycle.relationship_task(relationship, "remove_target")
-            if end not in replacement.renewed and end not in replacement.lost:
-                last = self._old_lifecycle.relationship_task(relationship, "remove_source", first)
+            first = self._old_lifecycle.relationship_task(relationship, "remove_target")
+            last = self._old_lifecycle.task_if_implemented(relationship, "remove_source", first)
             removed[relationship] = last
             if (target := target_among(relationship, shutdowns)) is not None:
                 shutdowns[target].unneeded.after.append(last)
@@ -114,6 +120,20 @@ class Transition:
             elif successor := all_added.get((relationship.source.name, relationship.record.requirement)):
                 self._handovers.append(Handover(successor, first))
         return removed
+
+    def _remove_lost_sources(self, kept: Collection[str], startups: Mapping[BoundInstance, Startup]) -> None:
+        """Tells the targets that go on running of the sources that are lost, before a new copy of one is connected."""
+        for name, instance in self._before.items():
+            if name not in self._replacement.lost or instance.template.existing:
+                continue
+            removals = self._tasks.milestone(
+                self._old_lifecycle.task_if_implemented(relationship, "remove_source")
+                for relationship in instance.relationships()
+                if relationship.end.real.name in kept
+            )
+            if name in self._after:
+                for connection in startups[self._after[name]].connections:
+                    connection.after.append(removals)
 
     def _hand_over(
         self, startups: Mapping[BoundInstance, Startup], shutdowns: Mapping[BoundInstance, Shutdown]
@@ -131,5 +151,6 @@ class Transition:
                 handover = Handover(
                     startup.start.last, shutdown.unneeded, name, startup.create.first, shutdown.delete.last
                 )
-                self._handovers.append(handover)
+                connected = self._tasks.milestone(startup.connections)
+                self._handovers += [handover, Handover(connected, shutdown.unneeded)]
         return in_place

@@ -31,11 +31,11 @@ _MOST_INLINED = 100_000
 class WorkflowExpander:
     """Adds the tasks of workflows. Each step is done on every instance of its target, side by side."""
 
-    def __init__(self, running: RunningPlan, tasks: TaskList) -> None:
+    def __init__(self, running: RunningPlan, tasks: TaskList, lost: Collection[str] = ()) -> None:
         self._running = running
         self._tasks = tasks
         self._inlined = 0
-        self.lifecycle = Lifecycle(running, tasks, self.expand)
+        self.lifecycle = Lifecycle(running, tasks, self.expand, lost)
 
     def expand(
         self, call: WorkflowCall, after: Task, conditions: Sequence[Condition] = (), start: Collection[str] = ()

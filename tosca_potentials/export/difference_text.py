@@ -13,7 +13,7 @@ from tosca_potentials.comparison.changes import Change, ChangeKind, Difference, 
 from tosca_potentials.export.terminal import Paint, Tone, text_of_lines
 from tosca_potentials.export.value_text import value_text
 from tosca_potentials.export.wording import listed, number_of, shortened
-from tosca_potentials.values.data import FrozenMap, Value
+from tosca_potentials.values.data import FrozenMap, Value, to_plain
 
 _MAX_NAMES = 8
 _MAX_VALUE_LENGTH = 160
@@ -134,6 +134,8 @@ class _DifferenceTextWriter:
         elif thing.rest[-1:] == ("sha256",):
             digests = f"{str(before)[:_DIGEST_LENGTH]} -> {str(after)[:_DIGEST_LENGTH]}"
             yield self._line("changed", f"{_dotted(thing.rest[:-1])}: new content (SHA-256 {digests})")
+        elif _differ_only_in_secrets(before, after):
+            yield self._line("changed", f"{label}{self._value(after)}, with another hidden value")
         elif isinstance(before, tuple) and isinstance(after, tuple) and len(before) != len(after):
             yield from self._list_lines(label, before, after)
         else:
@@ -157,6 +159,11 @@ class _DifferenceTextWriter:
 
     def _shortened(self, text: str) -> str:
         return text if self._expand else shortened(text, _MAX_VALUE_LENGTH)
+
+
+def _differ_only_in_secrets(before: Value, after: Value) -> bool:
+    look_alike: bool = to_plain(before) == to_plain(after)
+    return look_alike and to_plain(before, reveal=True) != to_plain(after, reveal=True)
 
 
 def _dotted(path: KeyPath) -> str:

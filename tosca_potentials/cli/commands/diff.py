@@ -10,6 +10,13 @@ from tosca_potentials.cli.declaring import command
 from tosca_potentials.cli.errors import UsageError
 from tosca_potentials.cli.exit_status import FAILURE
 from tosca_potentials.cli.invocation import Invocation, origin
+from tosca_potentials.cli.previous_design import (
+    PreviousCatalog,
+    PreviousInputs,
+    PreviousInputsFiles,
+    PreviousInventory,
+    previous_options,
+)
 
 
 @command(
@@ -26,14 +33,19 @@ def run(
     expand: Annotated[
         bool, typer.Option("--expand", help="cut no list or value short", rich_help_panel="what to show")
     ] = False,
+    previous_inputs: PreviousInputs = None,
+    previous_inputs_files: PreviousInputsFiles = None,
+    previous_inventory: PreviousInventory = None,
+    previous_catalog: PreviousCatalog = None,
 ) -> int:
     """Show what changed in meaning between two designs or packages."""
     if old == new == "-":
         raise UsageError("only one of the two files can be standard input")
-    from tosca_potentials.api.describing import options_for_each
+    from tosca_potentials.api.describing import options_for_both
 
+    different = previous_options(previous_inputs, previous_inputs_files, previous_inventory, previous_catalog)
     old_file, new_file = origin(old), origin(new)
-    old_options, new_options = options_for_each([old_file, new_file], invocation.options)
+    old_options, new_options = options_for_both(old_file, new_file, invocation.options, different)
     old_graph, old_status = evolve(invocation, options=old_options).load(old_file)
     new_graph, new_status = evolve(invocation, options=new_options).load(new_file)
     if old_graph is None or new_graph is None:

@@ -6,11 +6,19 @@ import typer
 from attrs import evolve
 
 import tosca_potentials as tp
-from tosca_potentials.api.options import split_inputs
+from tosca_potentials.api.options import Options, split_inputs
 from tosca_potentials.cli.declaring import File, command
 from tosca_potentials.cli.errors import UsageError
 from tosca_potentials.cli.exit_status import FAILURE, SUCCESS
 from tosca_potentials.cli.invocation import Invocation, origin, show_diagnostics
+from tosca_potentials.cli.output import to_stderr
+from tosca_potentials.cli.previous_design import (
+    PreviousCatalog,
+    PreviousInputs,
+    PreviousInputsFiles,
+    PreviousInventory,
+    previous_options,
+)
 from tosca_potentials.cli.results import Expand, Focus, write_view
 from tosca_potentials.source.packages import Origin
 
@@ -58,6 +66,10 @@ def run(
         list[str] | None,
         typer.Option("--start", metavar="STEP", help="begin with this step of the workflow", rich_help_panel=_WHICH),
     ] = None,
+    previous_inputs: PreviousInputs = None,
+    previous_inputs_files: PreviousInputsFiles = None,
+    previous_inventory: PreviousInventory = None,
+    previous_catalog: PreviousCatalog = None,
     focus: Focus = None,
     expand: Expand = False,
 ) -> int:
@@ -68,17 +80,22 @@ def run(
         raise UsageError("--undeploy, --previous and --workflow exclude each other")
     if previous_file is not None and previous is None:
         raise UsageError("--previous-file is the design of the previous plan, so it needs --previous")
+    different = previous_options(previous_inputs, previous_inputs_files, previous_inventory, previous_catalog)
+    if different and previous is None:
+        raise UsageError("the options that describe the previous design need --previous")
     try:
         inputs = split_inputs(workflow_inputs or [])
     except ValueError as error:
         raise UsageError(f"--workflow-input: {error}") from None
     try:
-        topology = _topology(invocation, origin(file), origin(plan), previous, previous_file)
+        topology = _topology(invocation, origin(file), origin(plan), previous, previous_file, different)
         has_own_workflow = previous is None and ("undeploy" if undeploy else "deploy") in topology.graph.workflows
         if (inputs or start) and workflow is None and not has_own_workflow:
             raise UsageError("--workflow-input and --start are for a workflow of the service, so they need --workflow")
         steps = topology.steps(undeploy=undeploy, workflow=workflow, inputs=inputs, start=start or ())
         write_view(invocation, steps, focus, expand)
+        if previous is not None:
+            _say_what_is_taken_to_be_the_same(invocation.options, previous_file, different)
     except tp.InvalidTemplate as invalid:
         show_diagnostics(invalid.diagnostics)
         return FAILURE
@@ -86,17 +103,39 @@ def run(
 
 
 def _topology(
-    invocation: Invocation, file: Origin, plan: Origin, previous: str | None, previous_file: str | None
+    invocation: Invocation,
+    file: Origin,
+    plan: Origin,
+    previous: str | None,
+    previous_file: str | None,
+    different: Options,
 ) -> "tp.Topology":
     """Returns the topology of a plan, with that of the previous plan if one is named. Raises InvalidTemplate."""
-    if previous is None or previous_file is None:
+    if previous is None or (previous_file is None and not different):
         return tp.Topology(*_design_and_plan(invocation, file, plan), previous=previous and origin(previous))
-    from tosca_potentials.api.describing import options_for_each
+    from tosca_potentials.api.describing import options_for_both
 
-    old_file = origin(previous_file)
-    old_options, new_options = options_for_each([old_file, file], invocation.options)
+    old_file = file if previous_file is None else origin(previous_file)
+    old_options, new_options = options_for_both(old_file, file, invocation.options, different)
     old = tp.Topology(*_design_and_plan(evolve(invocation, options=old_options), old_file, origin(previous)))
     return tp.Topology(*_design_and_plan(evolve(invocation, options=new_options), file, plan), previous=old)
+
+
+def _say_what_is_taken_to_be_the_same(options: Options, previous_file: str | None, different: Options) -> None:
+    """A plan does not record what it was made from, so a change of that is seen only if the user names what it was."""
+    assumed = []
+    if previous_file is None:
+        assumed.append("design (--previous-file)")
+    if _has_inputs(options) and not _has_inputs(different):
+        assumed.append("inputs (--previous-input, --previous-inputs)")
+    if options.get("catalog") and "catalog" not in different:
+        assumed.append("catalog (--previous-catalog)")
+    if assumed:
+        to_stderr(f"note: the previous plan is taken to have the same {', '.join(assumed)}\n")
+
+
+def _has_inputs(options: Options) -> bool:
+    return bool(options.get("inputs") or options.get("inputs_files"))
 
 
 def _design_and_plan(invocation: Invocation, file: Origin, plan_file: Origin) -> "tuple[tp.Graph, tp.Plan]":
