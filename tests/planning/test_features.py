@@ -382,3 +382,11 @@ def test_stock_is_beside_a_member_only_if_the_plan_uses_it(against, uses, status
     nodes = f"app: {{type: Node, requirements: [host: {{node_filter: {NOT_IN_ZONE_A}}}{uses}]}}"
     near = "- near: {type: p:Beside, targets: [app], properties: {others: [stock/cache]}}"
     assert tp.plan(against(stock, nodes, near, "- any: {type: p:Scale, targets: [cache]}")).status == status
+
+
+def test_a_large_plan_has_runners_up_beside_a_rule_that_leaves_no_choice():
+    nodes = f"{TWO_SITES}app: {{type: Node, count: 400, requirements: [host: Site]}}"
+    plan = tp.plan(
+        graph_of(nodes, "- near: {type: p:Colocate, targets: [a, b], properties: {strict: false}}"), runners_up=1
+    )
+    assert [other.objective["broken_rules"] for other in (plan, *plan.runners_up)] == [1, 1]

@@ -87,10 +87,12 @@ def _search_near(problem: Problem, best: Result, work: Work) -> Result | None:
     """Makes a few decisions of `best` anew, again and again, until that gives as good a solution or the work is spent."""
     network = problem.network()
     # That a solution must differ ties all its decisions into one component.
-    (component,) = decompose(problem, network)
+    # Any other component is a rule about instances that every solution has, with no decision to make.
+    component, *others = sorted(decompose(problem, network), key=lambda part: not (part.needs or part.variable))
     outlook = Outlook(Solution(component))
     solution = restored_solution(component, best.instances, best.links)
-    state, settled, random = solution.state, network.settled_score(), Random(0)
+    state, random = solution.state, Random(0)
+    settled = network.settled_score() + sum(Solution(other).state.score for other in others)
     fixed = [instance for instance in best.instances if instance.template not in network.variable]
     by_target: dict[Template, list[Link]] = {}
     for link in best.links:
