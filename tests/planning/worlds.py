@@ -107,7 +107,7 @@ class World:
             paths[name].write_text(f"{head}: {json.dumps(service)}\n")
         inventory = [path for name, path in paths.items() if name == "site"]
         catalog = [path for name, path in paths.items() if name.startswith("offer")]
-        policies = [path for name, path in paths.items() if name == "rules"]
+        policies = [path for name, path in paths.items() if name == "rules" and self.files[name]["policies"]]
         try:
             return tp.load(
                 paths["service"], inventory=inventory, catalog=catalog, policies=policies, on_demand=self.on_demand
