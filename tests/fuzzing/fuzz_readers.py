@@ -1,4 +1,4 @@
-"""Coverage-guided fuzzing of the readers: `python tests/fuzz_readers.py CORPUS_FOLDER -max_total_time=600`."""
+"""Coverage-guided fuzzing of the readers: `python -m tests.fuzzing.fuzz_readers CORPUS_FOLDER -max_total_time=600`."""
 
 import sys
 

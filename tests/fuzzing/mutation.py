@@ -1,4 +1,4 @@
-"""Damages YAML files at the level of their nodes. `python tests/mutation.py SECONDS FOLDER...` fuzzes with it."""
+"""Damages YAML files at the level of their nodes. `python -m tests.fuzzing.mutation SECONDS FOLDER...` fuzzes with it."""
 
 import copy
 import random

@@ -124,11 +124,16 @@ class Zip(Archive):
         return self._infos[member].file_size
 
     def stored_member(self, member: str) -> tuple[IO[bytes], int] | None:
-        """For a member that is neither compressed nor encrypted: the zip file's stream, and where its header is."""
+        """For a member that is neither compressed nor encrypted: the zip file's stream, and where its header is.
+
+        Raises Unreadable.
+        """
         info = self._infos[member]
         if info.compress_type != _NOT_COMPRESSED or info.flag_bits & _IS_ENCRYPTED or self._zip.fp is None:
             return None
-        return self._zip.fp, info.header_offset
+        # Opening it checks that its header is there.
+        with self.open(member):
+            return self._zip.fp, info.header_offset
 
 
 def _zip_name(info: ZipInfo) -> str:

@@ -61,9 +61,8 @@ def _seekable_stream(csar: Member, open_files: ExitStack) -> IO[bytes]:
         stream, header_offset = stored
         stream.seek(header_offset)
         header = stream.read(_LOCAL_HEADER.size)
-        if len(header) == _LOCAL_HEADER.size:
-            start = header_offset + len(header) + sum(_LOCAL_HEADER.unpack(header))
-            return io.BufferedReader(_Section(stream, start, csar.size()))
+        start = header_offset + len(header) + sum(_LOCAL_HEADER.unpack(header))
+        return io.BufferedReader(_Section(stream, start, csar.size()))
     import tempfile
 
     try:

@@ -14,7 +14,6 @@ from attrs import frozen
 
 with warnings.catch_warnings():
     warnings.simplefilter("ignore")  # of algorithms that pyHanko imports, and a user need not know of
-    from cryptography.exceptions import UnsupportedAlgorithm
     from pyhanko.keys import load_certs_from_pemder_data
     from pyhanko.sign.general import match_issuer_serial
     from pyhanko.sign.validation.generic_cms import validate_sig_integrity
@@ -124,8 +123,10 @@ def _name_of(certificate: Certificate) -> str:
 
 @contextmanager
 def _malformed_as(message: str) -> Iterator[None]:
-    """The ASN.1 parser has no exception of its own, and raises built-in ones for bad input."""
+    """The ASN.1 parser has no exception of its own, and raises built-in ones of any kind for bad input."""
     try:
         yield
-    except (ValueError, TypeError, LookupError, AttributeError, NotImplementedError, UnsupportedAlgorithm):
+    except SignatureError:
+        raise
+    except Exception:
         raise SignatureError(message) from None
