@@ -36,3 +36,15 @@ class Steps:
 
 def order_of(steps):
     return Steps(json.loads(tp.to_json(steps)))
+
+
+def random_order(steps, random):
+    """Creates as early and deletes as late as it may, which is the worst for every limit, but for some chance."""
+    finished, waiting, chance = set(), list(steps), random.choice([0, 0.2, 1])
+    while waiting:
+        ready = [step for step in waiting if finished.issuperset(step.after)]
+        eager = [step for step in ready if step.operation != "Standard.delete"]
+        step = random.choice(eager if eager and random.random() >= chance else ready)
+        waiting.remove(step)
+        finished.add(step.id)
+        yield step

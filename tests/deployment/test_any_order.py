@@ -7,21 +7,10 @@ from random import Random
 import pytest
 
 import tosca_potentials as tp
+from tests.deployment.orders import random_order
 from tests.deployment.replans import copies_of, random_world
 
 SEEDS = range(int(os.environ.get("REPLAN_SEEDS", "30")))
-
-
-def random_order(steps, random):
-    """Creates as early and deletes as late as it may, which is the worst for every limit, but for some chance."""
-    finished, waiting, chance = set(), list(steps), random.choice([0, 0.2, 1])
-    while waiting:
-        ready = [step for step in waiting if finished.issuperset(step.after)]
-        eager = [step for step in ready if step.operation != "Standard.delete"]
-        step = random.choice(eager if eager and random.random() >= chance else ready)
-        waiting.remove(step)
-        finished.add(step.id)
-        yield step
 
 
 def simulate(world, steps, before, after, lost, random):

@@ -1,11 +1,16 @@
 """What a replan tells both ends of a relationship, and which changes of a design it sees."""
 
+import json
+import os
 import shutil
+from collections import Counter
+from random import Random
 
 import pytest
+import yaml
 
 import tosca_potentials as tp
-from tests.deployment.orders import Steps, order_of
+from tests.deployment.orders import Steps, order_of, random_order
 
 LINK = "app_0>store_0/db_0"
 OPTIONS = ("--catalog", "catalog", "--inventory", "inventory")
@@ -21,12 +26,13 @@ def load(folder, entry="service.yaml", **inputs):
     return tp.load(folder / entry, catalog=folder / "catalog", inventory=folder / "inventory", inputs=inputs)
 
 
-def moved(folder, instance, host):
-    """Returns the first plan, with one instance on another host."""
-    lines = (folder / "before.yaml").read_text().splitlines()
-    start = f"  - {{source: {instance}, requirement: host, target: "
-    text = "\n".join(f"{start}{host}}}" if line.startswith(start) else line for line in lines)
-    return tp.Text(text, str(folder / "after.yaml"))
+def placed(folder, hosts, excluded=()):
+    """Returns the first plan, with some instances on other hosts."""
+    plan = yaml.safe_load((folder / "before.yaml").read_text())
+    for relationship in plan["relationships"]:
+        if relationship["requirement"] == "host":
+            relationship["target"] = hosts.get(relationship["source"], relationship["target"])
+    return tp.Text(json.dumps({**plan, "excluded": excluded}), str(folder / "after.json"))
 
 
 def made_anew(steps):
@@ -47,7 +53,7 @@ def steps_between(old, new, **new_inputs):
 
 
 def test_the_new_copy_of_a_target_grants_access_before_the_old_one_is_given_up(here):
-    plan = moved(here.folder, "store_0/db_0", "dc/box_1")
+    plan = placed(here.folder, {"store_0/db_0": "dc/box_1"})
     found = order_of(tp.Topology(load(here.folder), plan, previous=here.folder / "before.yaml").steps())
     operations = [f"{LINK} {name}" for name in ("add_target", "add_source", "remove_target", "remove_source")]
     assert found.ordered("store_0/db_0 start", *operations, "store_0/db_0 stop")
@@ -55,7 +61,7 @@ def test_the_new_copy_of_a_target_grants_access_before_the_old_one_is_given_up(h
 
 
 def test_the_new_copy_of_a_source_is_connected_before_the_old_one_is_disconnected(here):
-    plan = moved(here.folder, "app_0", "dc/box_0")
+    plan = placed(here.folder, {"app_0": "dc/box_0"})
     found = order_of(tp.Topology(load(here.folder), plan, previous=here.folder / "before.yaml").steps())
     for addition in ("add_target", "add_source"):
         for removal in ("remove_target", "remove_source"):
@@ -130,3 +136,53 @@ def test_the_previous_design_may_have_its_own_catalog_and_inventory(here):
     previous += ["--previous-catalog", "../edited/catalog", "--previous-inventory", "../edited/inventory"]
     document = here.json("steps", "service.yaml", "before.yaml", *previous, *OPTIONS, "-i", "pw=hunter2")
     assert document["downtime"] == ["store_0/db_0"]
+
+
+def random_hosts(random, boxes):
+    """Each box has two slots."""
+    slots = random.sample([f"dc/box_{index}" for index in boxes] * 2, 4)
+    return dict(zip(("app_0", "app_1", "extra_0", "store_0/db_0"), slots, strict=True))
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("REPLAN_SEEDS", "12"))))
+def test_in_any_order_inner_instances_keep_the_capacity_of_an_inventory_and_every_source_ends_with_access(here, seed):
+    random, lost = Random(seed), ["dc/box_0"] if seed % 3 == 0 else []
+    before, after = random_hosts(random, range(3)), random_hosts(random, range(len(lost), 3))
+    running = tp.Topology(load(here.folder), placed(here.folder, before))
+    graph = load(here.folder, tag=random.choice(["one", "two"]))
+    steps = tp.Topology(graph, placed(here.folder, after, lost), previous=running).steps()
+    renewed = made_anew(steps)
+
+    def copy_of(name, step=None):
+        return name, "new" if name in renewed and not (step and step.previous) else "old"
+
+    for _ in range(5):
+        hosts = {(name, "old"): host for name, host in before.items() if host not in lost}
+        grants = {((app, "old"), ("store_0/db_0", "old")) for app in ("app_0", "app_1")}
+        for step in random_order(steps, random):
+            if step.implementation is None:
+                continue
+            assert step.host not in lost
+            grant = copy_of(step.instance, step), copy_of("store_0/db_0", step)
+            if step.operation == "Standard.create":
+                hosts[copy_of(step.instance)] = step.host
+            elif step.operation == "Standard.delete":
+                del hosts[copy_of(step.instance, step)]
+            elif step.operation == "Configure.add_source":
+                assert set(grant) <= hosts.keys()
+                grants.add(grant)
+            elif step.operation == "Configure.remove_source":
+                assert grant[1] in hosts
+                grants.remove(grant)
+            assert max(Counter(hosts.values()).values(), default=0) <= 2
+        assert hosts == {copy_of(name): host for name, host in after.items()}
+        assert {grant for grant in grants if grant[1] in hosts} == {
+            (copy_of(app), copy_of("store_0/db_0")) for app in ("app_0", "app_1")
+        }
+
+
+def test_a_replan_with_no_room_points_to_a_partial_plan(here):
+    graph = load(here.folder)
+    with pytest.raises(tp.InvalidPlan) as raised:
+        tp.Topology(graph, tp.plan(graph, exclude=["dc/box_0", "dc/box_1"]))
+    assert "--partial" in raised.value.diagnostics[0].notes[0]

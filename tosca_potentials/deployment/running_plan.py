@@ -29,6 +29,7 @@ from tosca_potentials.values.narrowing import as_map
 
 Functions = Mapping[str, Callable[..., object]]
 """The orchestrator's own functions, by name."""
+_NO_TOPOLOGY = "to deploy those instances that can be placed, plan with --partial"
 
 
 @frozen
@@ -180,9 +181,11 @@ def start_running(graph: Graph, plan: Plan, functions: Functions, paths_from: Gr
     bound = bind_plan(graph, plan, is_deployed=True)
     bound.functions = functions
     bound.file_paths = FilePaths(paths_from.service.module.location, graph.analysis.context.modules)
+    if not plan.has_topology:
+        note = _NO_TOPOLOGY
     findings = Findings()
     for finding in bound.findings.collected():
-        findings.keep(evolve(finding, notes=(*finding.notes, note)) if note and plan.has_topology else finding)
+        findings.keep(evolve(finding, notes=(*finding.notes, note)) if note else finding)
     raise_for_mistakes(findings)
     for relationship in bound.planned_relationships():
         _assign_if_unasked(relationship)
