@@ -64,7 +64,25 @@ def test_examples_give_what_the_page_shows(page, tmp_path):
             assert language in ("text", "sh"), f"a {language} block needs a title, and a command that uses the file"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def prose_of(page):
+    return BLOCK.sub("", page.read_text(encoding="utf-8"))
+
+
+def anchors_of(page):
+    """The anchors that GitHub gives to a page's headings."""
+    headings = re.findall(r"^#+ (.*)", prose_of(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8")):
-        assert (page.parent / target).exists(), target
+    for link in re.findall(r"\]\((?!https?:)([^)]+)\)", prose_of(page)):
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        assert target.exists(), link
+        assert not anchor or anchor in anchors_of(target), link
+
+
+def test_the_readme_lists_every_page():
+    readme = prose_of(ROOT / "README.md")
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
