@@ -20,7 +20,13 @@ def check_avoid(scope: RuleScope, rule: Avoid) -> Objective:
     for domain in sorted(crowded, key=shown):
         held = members.holding[domain]
         own = {member.real for member in held}
-        near = [other for other in others.holding[domain] if other.real not in own]
+        # An existing node that the targets cover is none of the others, even while the plan does not use it.
+        covered = scope.remember(("templates", rule.members), lambda: scope.templates(rule.members))
+        near = [
+            other
+            for other in others.holding[domain]
+            if other.real not in own and not (other.template.existing and other.bound_template in covered)
+        ]
         if len(near) > rule.max_per_domain:
             broken += len(near) - rule.max_per_domain
             allowed = f"{rule.max_per_domain or 'none'} of the others in a {rule.domain.noun()} with a member"
