@@ -16,6 +16,7 @@ from tosca_potentials.solver.solution import Solution
 _FEW_SEATS = 32
 """So few are sorted each time."""
 _NEIGHBOURS = 8
+_NEWEST = 100
 _GOLDEN_SECTION = 0.618
 
 
@@ -72,6 +73,15 @@ class Candidates:
             is_offered = (mask is None or mask >> position & 1) and target.template not in excluded
             if is_offered and (gauge is None or gauge(target, port) is not None):
                 yield seat
+
+    def newest_with_room(self, demand: Demand, tier: Tier) -> Iterator[Seat]:
+        """Looks at the seats that were added last, which are the likeliest to have room."""
+        gauge = self._state.gauges.get(demand)
+        for target, port, position in self._solution.seats(tier.port_list)[: -_NEWEST - 1 : -1]:
+            self._state.effort += 1.5
+            is_offered = tier.has(position) and target.template not in demand.excluded
+            if is_offered and (gauge is None or gauge(target, port) is not None):
+                yield target, port, position
 
     def _use(self, seat: Seat) -> tuple[int, int, int]:
         target, _, position = seat

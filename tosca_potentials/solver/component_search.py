@@ -145,6 +145,8 @@ class ComponentSearch:
         is_good_enough = incumbent.is_proven or incumbent.is_within_gap
         if "greedy" in self._methods and packs_first and not (is_good_enough or is_left_to_mend):
             construct_tightly(incumbent, work)
+            if best is None and "packing" in self._methods and not incumbent.is_proven:
+                self._pack(work)
 
     def _pack(self, work: Work) -> None:
         incumbent = self.incumbent

@@ -23,7 +23,11 @@ _DEEPEST = 8
 """A new instance gets its own links at once, as part of its trial, down to this depth. Deeper ones wait their turn."""
 _MOST_TRIALS = 5000
 """Once the links of new instances have taken this many trials for one decision, each takes the first that works."""
+_FEW_DECISIONS = 1000
+_SHARE_WITHOUT_HURRY = 0.85
+_GRACE_SECONDS = 0.4
 _MOST_OPENINGS = 12
+_MOST_SECOND_LOOKS = 40
 _MOST_SUGGESTIONS = 16
 _EFFORT_BETWEEN_CHARGES = 1000
 
@@ -77,6 +81,8 @@ class Constructor:
         """What the last link of each demand to a present target added, where that was more than the least."""
         self._dead_ends: dict[tuple[Demand, Hashable], int] = {}
         """For a demand and the appearance of a target, how many filtered decisions of the source then got stuck."""
+        self._is_hurried = False
+        """It is too slow to decide everything within its work, and so takes the first target that is possible."""
         self._trials = 0
 
     def complete(self, decisions: Iterable[Decision], ignored: Collection[Decision] = ()) -> None:
@@ -106,7 +112,11 @@ class Constructor:
         """Gives each decision one try. Once one fails for lack of room, those like it are not tried."""
         state = self._state
         failed: set[Need] = set()
-        for decision in decisions:
+        listed, work = list(decisions), self._work
+        start, affordable = work.spent, work.left * _SHARE_WITHOUT_HURRY
+        for position, decision in enumerate(listed):
+            if len(listed) > _FEW_DECISIONS:
+                self._is_hurried = work.spent - start > _GRACE_SECONDS + affordable * position / len(listed)
             if decision not in state.pending or decision in tried or not (optional or not state.may_close(decision)):
                 continue
             self._trials = 0
@@ -164,8 +174,13 @@ class Constructor:
                 is_sole = len(decision.demands) == 1
                 if self._try_present(choice, decision, demand, tier, taken, depth, reach, is_sole):
                     return True
-                if self._strategy.may_create and self._outlook.openings(tier.port_list):
+                may_create = self._strategy.may_create and not (self._is_hurried and choice.value is not None)
+                if may_create and self._outlook.openings(tier.port_list):
+                    present_value = choice.value
                     self._try_new(choice, decision, demand, tier, depth)
+                    is_new_better = present_value is not None and choice.value != present_value
+                    if is_new_better and self._try_newest(choice, decision, demand, tier, taken, depth):
+                        return True
                 has_looked_at_all = (
                     choice.value is not None or reach is None or len(self._solution.seats(tier.port_list)) <= reach
                 )
@@ -209,7 +224,7 @@ class Constructor:
                 return True
             if choice.value is not None:
                 trials_left -= 1
-                if not trials_left or choice.value <= tier.penalty:
+                if not trials_left or self._is_hurried or choice.value <= tier.penalty:
                     break
         is_typical = demand.source not in self._state.individual and not self._outlook.openings(tier.port_list)
         if is_typical and choice.value is not None and best_before != choice.value < self._state.objective.shortfall:
@@ -218,13 +233,29 @@ class Constructor:
 
     def _try_new(self, choice: _Choice, decision: Decision, demand: Demand, tier: Tier, depth: int) -> None:
         """Tries a new instance of each of the templates that promise to add least."""
-        state = self._state
+        state, present_value = self._state, choice.value
         for link, saving in self._openings(decision, demand, tier):
             least = tier.penalty + link.target.template.price - saving
             if choice.value is not None and (choice.value <= least or depth > 1 or self._trials > _MOST_TRIALS):
                 break
             self._try_link(choice, link, depth, None, saving)
+            takes_domain_from_below = link.target.template in state.needs_of and not depth
+            if takes_domain_from_below and present_value is not None and choice.value == present_value:
+                # The other templates would most likely end on the same targets, and do no better.
+                break
         state.effort += 4
+
+    def _try_newest(
+        self, choice: _Choice, decision: Decision, demand: Demand, tier: Tier, taken: Collection[Instance], depth: int
+    ) -> bool:
+        """Looks for a present target that suits the rules as well as the new one that has beaten those tried so far."""
+        seats = islice(self._candidates.newest_with_room(demand, tier), _MOST_SECOND_LOOKS)
+        for target, port, _ in seats:
+            is_allowed = target not in taken and (target is not decision.instance or demand.may_loop)
+            link = Link(decision.instance, demand, target, port, tier.penalty)
+            if is_allowed and self._try_link(choice, link, depth, choice.value):
+                return True
+        return False
 
     def _openings(self, decision: Decision, demand: Demand, tier: Tier) -> list[tuple[Link, Score]]:
         """Returns links to new instances, each with the part of its price that is left for later links to bear."""

@@ -18,6 +18,7 @@ from tosca_potentials.solver.solution import Solution
 from tosca_potentials.solver.state import Decision
 from tosca_potentials.solver.work import Work
 
+_LEAST_UNDERSTOOD = 0.8
 _FEW_ITEMS = 50
 _MOST_CHOICES = 6
 _DEEPEST_CHOICE = 8
@@ -94,8 +95,12 @@ def _pack(incumbent: Incumbent, guests: Sequence[Instance], work: Work, hardens:
         growth, is_certain = incumbent.outlook.growth(state, None, len(decisions))
         has_guessed = _link_from_above(solution, incumbent.outlook, work) or bool(guests)
         repacker, mark = Repacker(solution, decisions, ViewOptions(growth, hardens)), state.mark()
+        lacks_room = incumbent.best is not None and incumbent.best.lacks_room
+        if repacker.understood_share < _LEAST_UNDERSTOOD and repacker.size > MANY_ITEMS and not lacks_room:
+            # Mending such a packing would cost more than a construction, which keeps all the rules.
+            return True
         # The packer gets most of the work only where it sees the whole problem.
-        seen = repacker.understood_share * repacker.size / len(decisions)
+        seen = repacker.understood_share * repacker.size / len(decisions) * (0.5 if repacker.has_lower_layers else 1)
         run = repacker.pack(_share(work, 0.15 + 0.75 * seen**4, repacker, _FEW_ITEMS if seen == 1 else MANY_ITEMS), GAP)
         if is_certain and not has_guessed:
             incumbent.raise_bound(None if run.is_infeasible else counted + run.price_bound, keeps_forced)

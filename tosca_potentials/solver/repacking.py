@@ -125,12 +125,15 @@ class Repacker:
 
     @property
     def understood_share(self) -> float:
-        """The share of the items that are under no rule that is left out, and whose hosts need nothing themselves."""
+        """The share of the items that are under no rule that is left out."""
         view = self.view
-        if any(not host.present and host.port.template in self._state.needs_of for host in view.hosts):
-            return 0.5
         understood = sum(len(guest.decisions) for guest in view.guests if guest.demand.source not in view.unmodelled)
         return understood / max(self.size, 1)
+
+    @property
+    def has_lower_layers(self) -> bool:
+        """Whether new hosts need something themselves, of which the packer knows nothing."""
+        return any(not host.present and host.port.template in self._state.needs_of for host in self.view.hosts)
 
     @property
     def counts_moves_exactly(self) -> bool:
