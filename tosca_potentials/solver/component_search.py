@@ -43,6 +43,7 @@ class ComponentSearch:
         self._work = Work(0.0)
         """That of the current call of `run`."""
         self._last_gain = 0.0
+        self._improving_since: float | None = None
         self._gains_seen = 0
         self._gains_when_spread: int | None = None
         """The best solution is spread evenly, or cannot be, for as long as the incumbent has had this many gains."""
@@ -75,7 +76,7 @@ class ComponentSearch:
 
     def run(self, work: Work) -> None:
         """Has the models and the improvement take turns, in rounds that grow, until there is no use in more."""
-        self._work, self._last_gain = work, 0.0
+        self._work, self._last_gain, self._improving_since = work, 0.0, None
         if not self._has_first_solutions:
             self._has_first_solutions = True
             self._find_first_solutions(work)
@@ -109,7 +110,10 @@ class ComponentSearch:
         incumbent, work = self.incumbent, self._work
         if incumbent.is_proven or work.is_spent:
             return True
-        has_stalled = incumbent.score is not None and work.spent - self._last_gain > work.allowance / 3
+        # The improvement gets some work without a gain, even if other methods have used a third of it in vain.
+        fruitless = work.spent - self._last_gain
+        is_given_up = self._improving_since is not None and work.spent - self._improving_since > work.allowance / 8
+        has_stalled = incumbent.score is not None and fruitless > work.allowance / 3 and is_given_up
         models_had_their_turn = self._round_seconds > _FIRST_ROUND_SECONDS
         return models_had_their_turn and (has_stalled or incumbent.is_within_gap)
 
@@ -180,6 +184,8 @@ class ComponentSearch:
 
         if self._improver is None or self._improver.solution is not incumbent.best:
             self._improver = Improver(incumbent.best, incumbent.outlook, self._methods, Random(len(incumbent.runs)))
+        if self._improving_since is None:
+            self._improving_since = self._work.spent
         was_feasible = incumbent.score is not None
         try:
             self._improver.run(work, self._is_done, incumbent.note_gain)
