@@ -96,13 +96,19 @@ class Constructor:
         while True:
             mark = state.mark()
             self._decide_all(list(state.pending), tried, optional=False)
-            self._decide_all([decision for decision in state.pending if decision.need in state.decision_hooks], tried)
+            followed = [decision for decision in self._least_bulky_first() if decision.need in state.decision_hooks]
+            self._decide_all(followed, tried)
             self._supply(list(state.unmet), 0)
             if state.mark() == mark:
-                self._decide_all(list(state.pending), tried)
+                self._decide_all(self._least_bulky_first(), tried)
             if state.mark() == mark:
                 break
         self._solution.charge(self._work)
+
+    def _least_bulky_first(self) -> list[Decision]:
+        """Returns the pending decisions in the order that leaves out the fewest optional links."""
+        bulk = self._outlook.bulk
+        return sorted(self._state.pending, key=lambda decision: bulk.get(decision.need, 0.0))
 
     def decide(self, decisions: Iterable[Decision]) -> None:
         """Decides only these, and only their required links. Raises CutShort."""

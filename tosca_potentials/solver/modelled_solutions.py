@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from tosca_potentials.solver.bounds import counting_bound
-from tosca_potentials.solver.elements import Instance
 from tosca_potentials.solver.greedy_solutions import complete
 from tosca_potentials.solver.incumbent import Incumbent
 from tosca_potentials.solver.modelling import Goal, model_whole
-from tosca_potentials.solver.packed_solutions import chosen_guests, pack_layers
+from tosca_potentials.solver.packed_solutions import Advice, chosen_guests, pack_layers
 from tosca_potentials.solver.pruning import prune
 from tosca_potentials.solver.solution import Solution
 from tosca_potentials.solver.work import Work
@@ -20,7 +19,7 @@ _ENDLESS = 100_000
 def solve_whole_model(incumbent: Incumbent, is_pooled: bool, keeps_forced: bool, whole: Work, seconds: float) -> bool:
     """Offers what one model finds, and returns whether more work would add nothing. Raises CutShort."""
     outlook, score, work = incumbent.outlook, incumbent.score, whole.share(seconds)
-    guests: list[Instance] = []
+    advice, bound_before = None, incumbent.bound
     with incumbent.recording("relaxation" if is_pooled else "cp-sat", work):
         solution = Solution(incumbent.component)
         if keeps_forced:
@@ -40,11 +39,14 @@ def solve_whole_model(incumbent: Incumbent, is_pooled: bool, keeps_forced: bool,
         if holds_for_all:
             incumbent.raise_bound(run.bound, keeps_forced)
         if run.has_solution and is_pooled:
-            guests = chosen_guests(solution) if "packing" in incumbent.options.methods else []
+            state = solution.state
+            advice = Advice(chosen_guests(solution), {template: state.count(template) for template in state.variable})
             complete(incumbent, solution, work)
         elif run.has_solution:
             prune(solution, outlook, solution.variable_instances(), work)
             incumbent.offer(solution)
-    if guests and not incumbent.is_proven:
-        pack_layers(incumbent, whole.share(max(work.allowance, _SECONDS_TO_PACK)), guests)
+    # A relaxation that raises the bound has seen something that the packer has not, so its counts are worth trying.
+    is_news = advice is not None and bool(advice.guests or incumbent.bound > bound_before)
+    if is_news and "packing" in incumbent.options.methods and not (incumbent.is_proven or incumbent.is_within_gap):
+        pack_layers(incumbent, whole.share(min(_SECONDS_TO_PACK, whole.left / 3)), advice)
     return run.is_finished and holds_for_all

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+
+from attrs import frozen
 
 from tosca_potentials.solver.bounds import counting_bound
 from tosca_potentials.solver.candidates import TargetOrder
 from tosca_potentials.solver.construction import Constructor
-from tosca_potentials.solver.elements import Instance
+from tosca_potentials.solver.elements import Instance, Template
 from tosca_potentials.solver.greedy_solutions import complete, strategy_for
 from tosca_potentials.solver.incumbent import GAP, Incumbent
 from tosca_potentials.solver.objective import Criterion
@@ -26,13 +28,20 @@ _SECONDS_TO_LINK_AN_ITEM = 30e-6
 """The packer ends so much before the deadline for each item."""
 
 
-def pack_layers(incumbent: Incumbent, work: Work, guests: Sequence[Instance] = ()) -> None:
-    """Packs with the soft rules made strict or, if that finds nothing, without them. Raises CutShort.
+@frozen
+class Advice:
+    """What another method has chosen, for the packer to keep to. A packing with any advice gives no bound."""
 
-    `guests` are instances that another method has chosen to have, such as those of one offer out of several.
-    """
-    if not _pack(incumbent, guests, work, hardens=True):
-        _pack(incumbent, guests, work, hardens=False)
+    guests: Sequence[Instance] = ()
+    """Instances to have, such as those of one offer out of several."""
+    counts: Mapping[Template, int] | None = None
+    """The most instances of each variable template."""
+
+
+def pack_layers(incumbent: Incumbent, work: Work, advice: Advice | None = None) -> None:
+    """Packs with the soft rules made strict or, if that finds nothing, without them. Raises CutShort."""
+    if not _pack(incumbent, advice, work, hardens=True):
+        _pack(incumbent, advice, work, hardens=False)
 
 
 def pack_each_choice(incumbent: Incumbent, work: Work) -> None:
@@ -47,7 +56,7 @@ def pack_each_choice(incumbent: Incumbent, work: Work) -> None:
             return
         if set(guests) not in tried:
             tried.append(set(guests))
-            pack_layers(incumbent, work.share(work.left / 2), guests)
+            pack_layers(incumbent, work.share(work.left / 2), Advice(guests))
         elif position > 1:
             return
         guests = _guests_of_choice(Solution(incumbent.component), position, work)
@@ -78,14 +87,14 @@ def chosen_guests(solution: Solution) -> list[Instance]:
     return chosen if any(instance.template in takers for instance in chosen) else []
 
 
-def _pack(incumbent: Incumbent, guests: Sequence[Instance], work: Work, hardens: bool) -> bool:
+def _pack(incumbent: Incumbent, advice: Advice | None, work: Work, hardens: bool) -> bool:
     """Packs the layers of hosting from the top, of which the first gives a bound. False if hardening left no packing."""
     keeps_forced = incumbent.bound_if_moved is not None
     solution = Solution(incumbent.component)
     if keeps_forced:
         solution.keep_previous_links(only_forced=True)
     state, counted = solution.state, counting_bound(solution)
-    for instance in guests:
+    for instance in (advice or Advice()).guests:
         if not state.is_present(instance) and state.has_stock(instance.template):
             state.create(instance)
     decisions = top_layer(state, state.pending)
@@ -93,7 +102,9 @@ def _pack(incumbent: Incumbent, guests: Sequence[Instance], work: Work, hardens:
         return True
     with incumbent.recording("packing", work):
         growth, is_certain = incumbent.outlook.growth(state, None, len(decisions))
-        has_guessed = _link_from_above(solution, incumbent.outlook, work) or bool(guests)
+        has_guessed = _link_from_above(solution, incumbent.outlook, work) or advice is not None
+        if advice is not None and advice.counts is not None:
+            growth = {template: max(most - state.count(template), 0) for template, most in advice.counts.items()}
         repacker, mark = Repacker(solution, decisions, ViewOptions(growth, hardens)), state.mark()
         lacks_room = incumbent.best is not None and incumbent.best.lacks_room
         if repacker.understood_share < _LEAST_UNDERSTOOD and repacker.size > MANY_ITEMS and not lacks_room:
