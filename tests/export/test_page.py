@@ -73,6 +73,21 @@ def replan():
     return tp.plan(first.graph, previous=first, exclude=["west/shared_0"])
 
 
+def lost_machine():
+    first = tp.plan(tp.load(EXAMPLES / "rules/voters.yaml"))
+    return tp.plan(first.graph, previous=first, exclude=["machine_0"], partial=True)
+
+
+def over_budget():
+    return tp.plan(tp.load(EXAMPLES / "rules/budget.yaml"))
+
+
+def picked():
+    rules = EXAMPLES / "rules"
+    graph = tp.load(rules / "shop.yaml", inventory=rules / "provider.yaml", policies=rules / "operator.yaml")
+    return tp.plan(graph, pick=2)
+
+
 def machines_and_apps(cpus, wanted):
     """A machine for each number of CPUs, and an app for each number that is wanted."""
     nodes = {
@@ -339,12 +354,29 @@ def test_a_replan_has_the_changes_exclusions_and_notes_of_its_text(visit):
     expect(section(page, "Notes")).to_contain_text("excluded: west/shared_0")
 
 
+def test_the_potentials_of_a_replan_say_what_is_excluded_and_left_out(visit):
+    page = visit(lost_machine, "#view=potentials&node=voter&requirement=host")
+    expect(section(page, "Potentials")).to_contain_text("excluded from the plan: machine_0")
+    in_panel(page, "voter").click()
+    expect(section(page, "Left out of the plan")).to_contain_text(re.compile(r"voter_\d .*ruled out by 'apart'"))
+
+
+def test_a_rule_that_is_broken_is_named(visit):
+    page = visit(over_budget)
+    expect(panel(page)).to_contain_text("broken rules 1")
+    expect(section(page, "Broken rules")).to_contain_text("policy 'apart' allows 1 member in each machine")
+
+
+def test_a_plan_that_was_picked_says_so(visit):
+    expect(panel(visit(picked))).to_contain_text("feasible: every rule holds, but it was picked at rank 2")
+
+
 def test_a_conflict_stays_in_view_whole_and_leads_to_marked_boxes(visit):
     page = visit(infeasible)
     expect(panel(page)).to_contain_text(re.compile("infeasible: no plan exists.*excluded: spare_0"))
     in_picture(page, "tiny Server").click()
     expect(page.locator("#conflict ol > li")).to_have_count(15)
-    expect(page.locator("#conflict")).to_be_in_viewport()
+    expect(page.locator("#conflict").get_by_text("15 entries")).to_be_in_viewport()
     expect(page.locator("#conflict")).to_contain_text("requirement 'shop.host': it needs a host service.yaml:39")
     assert marked(page, "conflict") == ["large", "shop"]
     expect(box(page, "large").locator("polygon").last).to_have_css("stroke", "rgb(192, 28, 40)")

@@ -14,7 +14,6 @@ from tosca_potentials.topology.plans import ConflictEntry, Move, Plan
 
 _STATUS_MEANINGS = {
     "optimal": "no better plan exists",
-    "feasible": "every rule holds, but a better plan may exist",
     "partial": "not every instance can be placed",
     "infeasible": "no plan exists",
     "unknown": "the search ended with no plan, and no proof that there is none",
@@ -30,6 +29,10 @@ def status_word(plan: Plan) -> str:
 def status_meaning(plan: Plan) -> str:
     if plan.status is None:
         return "as it was given"
+    if plan.status == "feasible":
+        rules = "every strict rule holds" if plan.objective.get("broken_rules") else "every rule holds"
+        better = "a better plan may exist" if plan.rank == 1 else f"it was picked at rank {plan.rank}"
+        return f"{rules}, but {better}"
     meaning = _STATUS_MEANINGS[plan.status]
     if plan.status == "partial":
         meaning += f"; {number_of(len(plan.unplaced), 'instance')} left out"

@@ -100,7 +100,8 @@ if (views.length > 1) {
 }
 if (data.conflict) {
   const entries = data.conflict.items.map((entry) => element("li", "", item(entry)));
-  byId("conflict").append(element("h2", "", data.conflict.title), element("ol", "", entries));
+  const count = entries.length > 1 && faint(` ${number(entries.length)} entries`);
+  byId("conflict").append(element("h2", "", data.conflict.title, count), element("ol", "", entries));
   byId("conflict").hidden = false;
 }
 arrive();

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from tosca_potentials.export import plan_wording
 from tosca_potentials.export.graph_view import GraphView
+from tosca_potentials.export.json_text import Record, without_empty
 from tosca_potentials.export.page.content import (
     ListItem,
     PanelSection,
@@ -25,7 +26,8 @@ from tosca_potentials.export.page.template_cards import question_states
 from tosca_potentials.export.plan_tables import differences, ranking, ranking_table, totals_table
 from tosca_potentials.export.plan_view import PlanView
 from tosca_potentials.potentials.graph import Graph
-from tosca_potentials.topology.plans import ConflictEntry, Plan
+from tosca_potentials.topology.instance_ids import InstanceId
+from tosca_potentials.topology.plans import ConflictEntry, Plan, Unplaced
 
 
 def graph_overview(view: GraphView, policies: PolicyItems) -> list[PanelSection]:
@@ -43,7 +45,7 @@ def graph_overview(view: GraphView, policies: PolicyItems) -> list[PanelSection]
 def plan_overview(view: PlanView, usage: PlanUsage, credentials: CredentialFilter) -> list[PanelSection]:
     """Returns all that the text of a plan has, but for what the picture shows."""
     plan = view.whole_plan
-    unplaced = [list_item(entry.instance, faint(f" {credentials.message(entry.reason)}")) for entry in plan.unplaced]
+    unplaced = [_unplaced_item(entry, credentials) for entry in plan.unplaced]
     costs = [list_item(instance_link(name), f" {cost_text(cost)}") for name, cost in usage.costs.items()]
     loads = [list_item(instance_link(name), items=load_items(view, name)) for name in view.plan.instances]
     left_open = [list_item(instance_link(name), f" {requirement}") for name, requirement in view.plan.open]
@@ -58,6 +60,7 @@ def plan_overview(view: PlanView, usage: PlanUsage, credentials: CredentialFilte
     ]
     return [
         *list_section("Left out", unplaced),
+        *list_section("Broken rules", (list_item(credentials.message(message)) for message in usage.broken_rules)),
         *list_section("Changes", _changes(plan)),
         *list_section("Notes", map(list_item, plan_wording.plan_notes(plan, limit=None))),
         *list_section("Runners-up", _runners_up(plan)),
@@ -106,6 +109,36 @@ def _totals(plan: Plan) -> list[PanelSection]:
         for name, *figures in rows
     ]
     return table_section("Size", sizes)
+
+
+def absences_by_template(plan: Plan, graph: Graph, credentials: CredentialFilter) -> dict[str, Record]:
+    """Returns what a plan adds to the card of a template: its instances that are `excluded`, and those that are left out."""
+    excluded: dict[str, list[str]] = {}
+    for name in plan.excluded:
+        excluded.setdefault(_template_of(name, graph), []).append(name)
+    unplaced: dict[str, list[ListItem]] = {}
+    for entry in plan.unplaced:
+        unplaced.setdefault(_template_of(entry.instance, graph), []).append(_unplaced_item(entry, credentials))
+    absences = {}
+    for template in {*excluded, *unplaced}:
+        sections = [
+            *list_section("Excluded from the plan", map(list_item, excluded.get(template, ()))),
+            *list_section("Left out of the plan", unplaced.get(template, ())),
+        ]
+        absences[template] = without_empty(excluded=excluded.get(template), sections=sections)
+    return absences
+
+
+def _template_of(instance: str, graph: Graph) -> str:
+    """Returns the name of the template of an instance that the plan does not hold."""
+    parts = InstanceId.parse(instance)
+    if parts is None:
+        return instance
+    return parts.stem if parts.stem in graph.nodes else parts.template
+
+
+def _unplaced_item(entry: Unplaced, credentials: CredentialFilter) -> ListItem:
+    return list_item(entry.instance, faint(f" {credentials.message(entry.reason)}"))
 
 
 def conflict_section(

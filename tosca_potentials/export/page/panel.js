@@ -93,6 +93,11 @@ function chosenNote(sources) {
   return element("span", "good", " chosen for ", isFew ? sources.join(", ") : others);
 }
 
+function exclusionNote(instances) {
+  if (!instances) return null;
+  return element("p", "alarm", "excluded from the plan: ", instances.length <= 3 ? instances.join(", ") : `${number(instances.length)} instances`);
+}
+
 // The potentials of a question, each as [name, suffix, note], and how many more there are than the page holds.
 function potentialsOf(card, question) {
   const byText = new Map();
@@ -118,6 +123,7 @@ function targets(card, question) {
     suffix,
     fallbacks.has(name) && faint(" fallback"),
     chosen.has(name) && chosenNote(chosen.get(name)),
+    exclusionNote(view.cardOf.get(name)?.excluded),
     ruledOut.has(name) ? element("p", "alarm", ruledOut.get(name)) : note && element("p", "conditional", note),
   ];
   return list(potentials, render, unlisted > 0 && explainHint(`The other ${number(unlisted)} are too many for this page.`, card, question));

@@ -1,8 +1,8 @@
-"""Traces the figures of a plan to their causes: what each instance costs, and who takes what of it."""
+"""Traces the figures of a plan to their causes: what each instance costs, who takes what of it, and which rules are broken."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from attrs import frozen
 
@@ -20,11 +20,13 @@ from tosca_potentials.values.scalars import Amount
 
 @frozen
 class PlanUsage:
-    """What each instance of a plan costs, and who uses it. Both are by the name of the instance."""
+    """What each instance of a plan costs, and who uses it, both by the name of the instance; and the rules that are broken."""
 
     costs: Mapping[str, Amount]
     users: Mapping[str, list[ListItem]]
     """The relationships that lead to it, with what each allocates."""
+    broken_rules: Sequence[str]
+    """A message for each place where a rule that is not strict is broken."""
 
 
 def plan_usage(plan: Plan) -> PlanUsage:
@@ -44,8 +46,11 @@ def plan_usage(plan: Plan) -> PlanUsage:
             remark = faint(f" {relationship.requirement}, in the inventory")
             item = list_item(instance_link(relationship.source), remark, allocation_text(relationship.allocation))
             users.setdefault(relationship.target, []).append(item)
-    costs = audit(plan.graph, plan).costs if plan.graph and plan.instances and has_prices(plan.graph) else {}
-    return PlanUsage(costs, users)
+    if not (plan.graph and plan.instances and (has_prices(plan.graph) or plan.objective.get("broken_rules"))):
+        return PlanUsage({}, users, ())
+    audited = audit(plan.graph, plan)
+    broken_rules = [finding.message for finding in audited.findings if finding.code == "soft-rule-broken"]
+    return PlanUsage(audited.costs, users, broken_rules)
 
 
 def _existing_relationships(plan: Plan) -> Iterator[Relationship]:

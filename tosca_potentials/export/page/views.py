@@ -108,12 +108,13 @@ class _ContentBuilder:
             marks["chosen"] = "chosen by the plan"
         if plan and plan.conflict:
             marks["conflict"] = "in the conflict"
+        absences = overviews.absences_by_template(plan, view.graph, self._credentials) if plan else {}
         self._views["potentials"] = {
             **_picture_record(drawing.picture, marks),
             "heading": "Potentials",
             "notes": [_ABOUT_POTENTIALS, *drawing.picture.notes],
             "sections": overviews.graph_overview(view, self._policies),
-            "cards": templates.cards(drawing.picture),
+            "cards": [card | absences.get(str(card["name"]), {}) for card in templates.cards(drawing.picture)],
             "sets": templates.sets,
         }
 
