@@ -105,6 +105,7 @@ def test_several_levels_and_no_default_is_a_departure_and_the_profiles_give_the_
     assert entry["valid"] and entry["warning"]
     assert not validate(relay, "relay", "--strict")["valid"]
     assert vms(pool(relay)) == [2, 2, 1]
+    assert "flavour pool, no level" in tp.to_text(tp.plan(tp.load(relay.folder / "relay", flavour="pool")))
     assert vms(pool(relay, "--level", "nation")) == [2, 8, 2]
 
 

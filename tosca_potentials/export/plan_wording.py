@@ -72,7 +72,10 @@ def _etsi_deployment(plan: Plan) -> str:
     """Returns "flavour ha, level small, scale workers=2", as far as the plan has these."""
     steps = " ".join(f"{aspect}={level}" for aspect, level in plan.scale.items())
     parts = {"flavour": plan.flavour, "level": plan.level, "scale": steps}
-    return ", ".join(f"{noun} {text}" for noun, text in parts.items() if text)
+    described = [f"{noun} {text}" for noun, text in parts.items() if text]
+    if plan.flavour and not plan.level and not plan.scale:
+        described.append("no level, so the profiles give the counts")
+    return ", ".join(described)
 
 
 def shown_criteria(plan: Plan, design: Graph | None) -> list[str]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 
 from tosca_potentials.diagnostics.wording import counted, quoted_list
 from tosca_potentials.planning.capacity_wording import CapacityWording
@@ -18,6 +18,7 @@ from tosca_potentials.solver.constraints.at_least import AtLeastConstraint
 from tosca_potentials.solver.constraints.at_most import AtMostConstraint
 from tosca_potentials.solver.constraints.base import Constraint
 from tosca_potentials.solver.elements import Assumption, Demand, Template
+from tosca_potentials.solver.objective import Amount
 from tosca_potentials.solver.problem import Problem
 from tosca_potentials.topology.assignments import distinctness_key
 from tosca_potentials.topology.instance_ids import instance_name
@@ -26,10 +27,16 @@ from tosca_potentials.values.data import describe
 
 
 def conflict_entries(
-    design: CompiledDesign, problem: Problem, statements: Sequence[Statement]
+    design: CompiledDesign,
+    problem: Problem,
+    statements: Sequence[Statement],
+    sufficient: Mapping[Assumption, Amount] | None = None,
 ) -> tuple[ConflictEntry, ...]:
-    """Returns an entry for each statement. `problem` is the infeasible part of the design's problem."""
-    wording = _ConflictWording(design, problem, statements)
+    """Returns an entry for each statement.
+
+    `problem` is the infeasible part of the design's problem, and `sufficient` has the amounts that budgets could be raised to.
+    """
+    wording = _ConflictWording(design, problem, statements, sufficient or {})
     entries = []
     for statement in statements:
         first, message = statement[0], wording.message(statement)
@@ -72,8 +79,15 @@ def _range_text(lower: int, upper: int | None) -> str:
 class _ConflictWording:
     """Words the statements of one conflict."""
 
-    def __init__(self, design: CompiledDesign, problem: Problem, statements: Sequence[Statement]) -> None:
+    def __init__(
+        self,
+        design: CompiledDesign,
+        problem: Problem,
+        statements: Sequence[Statement],
+        sufficient: Mapping[Assumption, Amount],
+    ) -> None:
         self._design = design
+        self._sufficient = sufficient
         self._compilation = design.compilation
         self._problem = problem
         self._network = design.problem.network()
@@ -114,6 +128,8 @@ class _ConflictWording:
         what = f"'{rule.property}'" if rule.property else "cost"
         limit = rule.max if isinstance(rule.max, str) else describe(rule.max)
         text = f"allows a total {what} of {limit}"
+        if assumption in self._sufficient:
+            return f"{text}; {describe(written_like(unit, self._sufficient[assumption]))} would be enough"
         if certain := sum(amount * self._network.least[template] for template, amount in amounts.items()):
             text += f"; at their least counts, the templates come to {describe(written_like(unit, certain))}"
         if further := [template for template in amounts if template in self._network.variable]:

@@ -108,12 +108,14 @@ def _without_topology(solved: SolvedDesign, work: Work) -> Plan:
     not_enforced = tuple(policy.name for policy in design.compilation.graph.analysis.rules.not_enforced)
     plan = Plan({}, (), result.status, cut_short=result.cut_short, not_enforced=not_enforced)
     if result.impossible is not None:
+        from tosca_potentials.planning.budgets import sufficient_budgets
         from tosca_potentials.planning.conflict_wording import conflict_entries
         from tosca_potentials.solver.conflicts import find_conflict
 
         conflict = find_conflict(result.impossible, work)
-        entries = conflict_entries(design, result.impossible, conflict.statements)
         cut_short = not conflict.is_minimal and work.must_stop()
+        sufficient = sufficient_budgets(design, conflict.statements, work)
+        entries = conflict_entries(design, result.impossible, conflict.statements, sufficient)
         plan = evolve(plan, conflict=entries, conflict_is_minimal=conflict.is_minimal, cut_short=cut_short)
     return _described(plan, design)
 
