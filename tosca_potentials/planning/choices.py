@@ -16,7 +16,7 @@ from tosca_potentials.planning.objectives import last_resorts, stated_objective
 from tosca_potentials.planning.questions import PlanQuestion, PotentialName
 from tosca_potentials.planning.searching import SearchSettings, SolvedDesign, search_design
 from tosca_potentials.solver.conflicts import find_conflict
-from tosca_potentials.solver.objective import Criterion, Objective, Score
+from tosca_potentials.solver.objective import CriteriaOrder, Criterion, Score
 from tosca_potentials.solver.problem import SearchOptions
 from tosca_potentials.solver.work import Work
 from tosca_potentials.topology.choices import Choice
@@ -81,7 +81,7 @@ class _AlternativeSearch:
             ignored = (Criterion.SHORTFALL, Criterion.MOVES)
             order = [criterion for criterion in request.design.objective.order if criterion not in ignored]
             start = request.question.reopened(request.plan)
-            self._design = evolve(request.design, objective=Objective([*order, Criterion.MOVES]), previous=start)
+            self._design = evolve(request.design, objective=CriteriaOrder([*order, Criterion.MOVES]), previous=start)
         self._choices: dict[PotentialName, Choice] = {}
         self._scores: dict[PotentialName, Score] = {}
 

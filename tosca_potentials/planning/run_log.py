@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from tosca_potentials.policies.amounts import as_plain_number
-from tosca_potentials.solver.objective import Objective, Score
+from tosca_potentials.solver.objective import CriteriaOrder, Score
 from tosca_potentials.solver.problem import MethodRun
 
 
-def run_log(runs: Sequence[MethodRun], objective: Objective) -> Iterator[str]:
+def run_log(runs: Sequence[MethodRun], objective: CriteriaOrder) -> Iterator[str]:
     """Yields one line for each method, in the order in which they first ran."""
     by_method: dict[str, list[MethodRun]] = {}
     for run in runs:
@@ -25,7 +25,7 @@ def run_log(runs: Sequence[MethodRun], objective: Objective) -> Iterator[str]:
         yield f"{method}: {sum(run.seconds for run in own):.2f} s of work; {', and '.join(gains) or 'gained nothing'}"
 
 
-def _leading(difference: Score, objective: Objective) -> str:
+def _leading(difference: Score, objective: CriteriaOrder) -> str:
     """Names the first criterion in which two scores differ, with the amount, such as "cost by 3"."""
     criterion, amount = objective.leading(difference)
     return f"{criterion.value} by {as_plain_number(amount):g}"

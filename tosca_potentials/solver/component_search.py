@@ -11,19 +11,19 @@ from random import Random
 from typing import TYPE_CHECKING
 
 from tosca_potentials.solver.bounds import counting_bound
-from tosca_potentials.solver.candidates import Spread
 from tosca_potentials.solver.components import Component
-from tosca_potentials.solver.greedy_solutions import construct_first, construct_tightly, spread_evenly
+from tosca_potentials.solver.greedy.candidates import Spread
+from tosca_potentials.solver.greedy.pruning import prune
+from tosca_potentials.solver.greedy.whole_solutions import construct_first, construct_tightly, spread_evenly
 from tosca_potentials.solver.incumbent import Incumbent
 from tosca_potentials.solver.objective import Criterion
 from tosca_potentials.solver.outlook import MANY_ITEMS, Outlook
 from tosca_potentials.solver.problem import MethodRun, SearchOptions
-from tosca_potentials.solver.pruning import prune
 from tosca_potentials.solver.solution import Solution
 from tosca_potentials.solver.work import Work
 
 if TYPE_CHECKING:
-    from tosca_potentials.solver.improvement import Improver
+    from tosca_potentials.solver.improving.improver import Improver
 
 _FIRST_ROUND_SECONDS = 0.25
 _ROUND_GROWTH = 3
@@ -156,7 +156,7 @@ class ComponentSearch:
         incumbent = self.incumbent
         if incumbent.best is not None and not incumbent.best.state.gauges:
             return
-        from tosca_potentials.solver.packed_solutions import pack_each_choice, pack_layers, pack_with_fewest_moves
+        from tosca_potentials.solver.layers.whole_solutions import pack_each_choice, pack_layers, pack_with_fewest_moves
 
         if incumbent.best is not None and (incumbent.score is None or incumbent.open_criterion is Criterion.MOVES):
             pack_with_fewest_moves(incumbent, work)
@@ -171,7 +171,7 @@ class ComponentSearch:
         is_of_use = if_moved is not None if keeps_forced else may_need_a_move
         is_allowed = ("relaxation" if is_pooled else "cp-sat") in self._methods
         if is_allowed and is_of_use and (is_pooled, keeps_forced) not in self._finished_models:
-            from tosca_potentials.solver.modelled_solutions import solve_whole_model
+            from tosca_potentials.solver.cpsat.whole_solutions import solve_whole_model
 
             if solve_whole_model(self.incumbent, is_pooled, keeps_forced, self._work, seconds):
                 self._finished_models.add((is_pooled, keeps_forced))
@@ -180,7 +180,7 @@ class ComponentSearch:
         incumbent = self.incumbent
         if incumbent.best is None or self._is_done():
             return
-        from tosca_potentials.solver.improvement import Improver
+        from tosca_potentials.solver.improving.improver import Improver
 
         if self._improver is None or self._improver.solution is not incumbent.best:
             self._improver = Improver(incumbent.best, incumbent.outlook, self._methods, Random(len(incumbent.runs)))

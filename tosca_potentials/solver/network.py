@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Sequence
 
 from tosca_potentials.solver.elements import Assumption, Demand, Instance, InstanceRange, Need, Port, PortList, Template
-from tosca_potentials.solver.objective import Objective, Score
+from tosca_potentials.solver.objective import CriteriaOrder, Score
 
 Seat = tuple[Instance, Port, int]
 """A port of one instance, and the position of that port in its list."""
@@ -19,7 +19,7 @@ class Network:
 
     def __init__(
         self,
-        objective: Objective,
+        objective: CriteriaOrder,
         ranges: Iterable[InstanceRange],
         needs: Sequence[Need],
         relaxed: Collection[Assumption],

@@ -48,7 +48,7 @@ _FRACTIONAL_BITS = 280
 _WHOLE_BITS = 64
 
 
-class Objective:
+class CriteriaOrder:
     """An order of the criteria, which says where each lies in a score."""
 
     def __init__(self, order: Sequence[Criterion]) -> None:

@@ -8,16 +8,16 @@ from random import Random
 
 from attrs import evolve
 
-from tosca_potentials.solver.candidates import TargetOrder
 from tosca_potentials.solver.components import Component, decompose
 from tosca_potentials.solver.constraints.differs import DiffersConstraint, Kinds
 from tosca_potentials.solver.constraints.needed import NeededConstraint
-from tosca_potentials.solver.construction import Constructor, Strategy
 from tosca_potentials.solver.elements import Template
+from tosca_potentials.solver.greedy.candidates import TargetOrder
+from tosca_potentials.solver.greedy.construction import Constructor, Strategy
+from tosca_potentials.solver.greedy.pruning import prune, take_out_unlinked
 from tosca_potentials.solver.network import Network
 from tosca_potentials.solver.outlook import Outlook
 from tosca_potentials.solver.problem import Problem, Result
-from tosca_potentials.solver.pruning import prune, take_out_unlinked
 from tosca_potentials.solver.search import solve
 from tosca_potentials.solver.solution import Solution, restored_solution
 from tosca_potentials.solver.state import Link

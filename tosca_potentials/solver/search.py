@@ -9,9 +9,9 @@ from time import monotonic
 
 from attrs import evolve
 
-from tosca_potentials.solver.candidates import Spread
 from tosca_potentials.solver.component_search import ComponentSearch
 from tosca_potentials.solver.components import Component, decompose
+from tosca_potentials.solver.greedy.candidates import Spread
 from tosca_potentials.solver.network import Network
 from tosca_potentials.solver.objective import Score
 from tosca_potentials.solver.problem import MOST_INSTANCES, MethodRun, Problem, Result, SearchOptions, TooManyInstances

@@ -17,7 +17,7 @@ from tosca_potentials.potentials.graph import Graph
 from tosca_potentials.solver.constraints.base import Constraint
 from tosca_potentials.solver.constraints.filters import LinkFilter
 from tosca_potentials.solver.elements import Demand, InstanceRange, Need, Port, Template
-from tosca_potentials.solver.objective import Amount, Objective
+from tosca_potentials.solver.objective import Amount, CriteriaOrder
 from tosca_potentials.topology.plans import Plan
 from tosca_potentials.values.data import Value
 from tosca_potentials.values.schemas import EMPTY_MAP
@@ -35,7 +35,7 @@ class CompileRequest:
     """A design, and the options with which it is to be planned."""
 
     graph: Graph
-    objective: Objective
+    objective: CriteriaOrder
     on_demand: bool = False
     previous: Plan | None = None
     excluded: tuple[str, ...] = ()
@@ -109,7 +109,7 @@ class Compilation:
         return self.request.graph
 
     @property
-    def objective(self) -> Objective:
+    def objective(self) -> CriteriaOrder:
         return self.request.objective
 
     @property

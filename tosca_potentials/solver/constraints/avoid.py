@@ -16,7 +16,7 @@ from tosca_potentials.solver.network import Network
 from tosca_potentials.solver.state import State
 
 if TYPE_CHECKING:
-    from tosca_potentials.solver.packing_view import PackingView
+    from tosca_potentials.solver.layers.packing_view import PackingView
 
 
 @frozen(eq=False)

@@ -17,7 +17,7 @@ from tosca_potentials.solver.state import Decision, Link, State
 from tosca_potentials.solver.ties import Ties
 
 if TYPE_CHECKING:
-    from tosca_potentials.solver.packing_view import PackingView
+    from tosca_potentials.solver.layers.packing_view import PackingView
 
 
 class Impossible(Exception):

@@ -19,7 +19,7 @@ from tosca_potentials.solver.state import Link, State
 from tosca_potentials.solver.ties import Ties
 
 if TYPE_CHECKING:
-    from tosca_potentials.solver.packing_view import PackingView
+    from tosca_potentials.solver.layers.packing_view import PackingView
 
 Resource = Hashable
 Amounts = Mapping[Resource, Amount]

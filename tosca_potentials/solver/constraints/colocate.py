@@ -17,7 +17,7 @@ from tosca_potentials.solver.network import Network
 from tosca_potentials.solver.state import Decision, State
 
 if TYPE_CHECKING:
-    from tosca_potentials.solver.packing_view import PackingView
+    from tosca_potentials.solver.layers.packing_view import PackingView
 
 _MOST_TIED = 40
 

@@ -18,7 +18,7 @@ from tosca_potentials.solver.state import State
 from tosca_potentials.solver.ties import Ties
 
 if TYPE_CHECKING:
-    from tosca_potentials.solver.packing_view import HostDomains, PackingView
+    from tosca_potentials.solver.layers.packing_view import HostDomains, PackingView
 
 
 @frozen(eq=False)

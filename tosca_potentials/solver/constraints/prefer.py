@@ -19,7 +19,7 @@ from tosca_potentials.solver.objective import Score
 from tosca_potentials.solver.state import State
 
 if TYPE_CHECKING:
-    from tosca_potentials.solver.packing_view import PackingView
+    from tosca_potentials.solver.layers.packing_view import PackingView
 
 
 @frozen(eq=False)

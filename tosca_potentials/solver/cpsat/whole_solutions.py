@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from tosca_potentials.solver.bounds import counting_bound
-from tosca_potentials.solver.greedy_solutions import complete
+from tosca_potentials.solver.cpsat.modelling import Goal, model_whole
+from tosca_potentials.solver.greedy.pruning import prune
+from tosca_potentials.solver.greedy.whole_solutions import complete
 from tosca_potentials.solver.incumbent import Incumbent
-from tosca_potentials.solver.modelling import Goal, model_whole
-from tosca_potentials.solver.packed_solutions import Advice, chosen_guests, pack_layers
-from tosca_potentials.solver.pruning import prune
+from tosca_potentials.solver.layers.whole_solutions import Advice, chosen_guests, pack_layers
 from tosca_potentials.solver.solution import Solution
 from tosca_potentials.solver.work import Work
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from tosca_potentials.solver.candidates import Spread, TargetOrder
-from tosca_potentials.solver.construction import Constructor, Strategy, in_order
+from tosca_potentials.solver.greedy.candidates import Spread, TargetOrder
+from tosca_potentials.solver.greedy.construction import Constructor, Strategy, in_order
+from tosca_potentials.solver.greedy.pruning import prune, take_out_stuck
 from tosca_potentials.solver.incumbent import Incumbent
 from tosca_potentials.solver.outlook import Outlook
-from tosca_potentials.solver.pruning import prune, take_out_stuck
 from tosca_potentials.solver.solution import Solution
 from tosca_potentials.solver.state import Decision
 from tosca_potentials.solver.work import OVERTIME_SECONDS, Work

@@ -11,9 +11,16 @@ from attrs import frozen
 
 from tosca_potentials.solver import packing
 from tosca_potentials.solver.elements import Instance, Template
+from tosca_potentials.solver.layers.packing_view import (
+    GuestKind,
+    HostKind,
+    KeptDomains,
+    Packable,
+    PackingView,
+    ViewOptions,
+)
 from tosca_potentials.solver.objective import Criterion, Score
 from tosca_potentials.solver.outlook import Outlook
-from tosca_potentials.solver.packing_view import GuestKind, HostKind, KeptDomains, Packable, PackingView, ViewOptions
 from tosca_potentials.solver.solution import Solution
 from tosca_potentials.solver.state import Decision, Link, State
 from tosca_potentials.solver.work import Work

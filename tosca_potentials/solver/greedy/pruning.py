@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from tosca_potentials.solver.construction import Constructor, Strategy
 from tosca_potentials.solver.elements import Instance
+from tosca_potentials.solver.greedy.construction import Constructor, Strategy
 from tosca_potentials.solver.outlook import Outlook
 from tosca_potentials.solver.solution import Solution
 from tosca_potentials.solver.work import Work

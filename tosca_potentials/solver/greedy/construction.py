@@ -11,8 +11,8 @@ from itertools import islice
 
 from attrs import frozen
 
-from tosca_potentials.solver.candidates import Candidates, Spread, TargetOrder
 from tosca_potentials.solver.elements import Demand, Instance, Need, Tier
+from tosca_potentials.solver.greedy.candidates import Candidates, Spread, TargetOrder
 from tosca_potentials.solver.objective import Criterion, Score
 from tosca_potentials.solver.outlook import Outlook
 from tosca_potentials.solver.solution import Solution

@@ -7,15 +7,15 @@ from collections.abc import Mapping, Sequence
 from attrs import frozen
 
 from tosca_potentials.solver.bounds import counting_bound
-from tosca_potentials.solver.candidates import TargetOrder
-from tosca_potentials.solver.construction import Constructor
 from tosca_potentials.solver.elements import Instance, Template
-from tosca_potentials.solver.greedy_solutions import complete, strategy_for
+from tosca_potentials.solver.greedy.candidates import TargetOrder
+from tosca_potentials.solver.greedy.construction import Constructor
+from tosca_potentials.solver.greedy.whole_solutions import complete, strategy_for
 from tosca_potentials.solver.incumbent import GAP, Incumbent
+from tosca_potentials.solver.layers.packing_view import KeptDomains, ViewOptions
+from tosca_potentials.solver.layers.repacking import Repacker, top_layer
 from tosca_potentials.solver.objective import Criterion
 from tosca_potentials.solver.outlook import MANY_ITEMS, Outlook
-from tosca_potentials.solver.packing_view import KeptDomains, ViewOptions
-from tosca_potentials.solver.repacking import Repacker, top_layer
 from tosca_potentials.solver.solution import Solution
 from tosca_potentials.solver.state import Decision
 from tosca_potentials.solver.work import Work

@@ -11,8 +11,8 @@ from attrs import Factory, define
 
 from tosca_potentials.solver.constraints.base import Tracker
 from tosca_potentials.solver.elements import Demand, Instance
+from tosca_potentials.solver.greedy.pruning import take_out, take_out_unlinked
 from tosca_potentials.solver.network import Seat
-from tosca_potentials.solver.pruning import take_out, take_out_unlinked
 from tosca_potentials.solver.solution import Solution
 from tosca_potentials.solver.state import Decision, Link
 

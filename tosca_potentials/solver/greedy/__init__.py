@@ -1,0 +1,1 @@
+"""Makes decisions one at a time, each as the score advises."""
