@@ -120,6 +120,22 @@ def test_yaml_1_2_that_libyaml_refuses():
     assert json.loads(tp.to_json(tp.load(tp.Text(text))))["metadata"] == {"a": ["::1"], "b": ["::1"]}
 
 
+@pytest.mark.parametrize(
+    "mistake", ["\tb: 1", "b: *", "b: @x", "b: - 1", "b: [1, 2", "b: {c: ,,}", 'b: "\\q"', "b: |x"]
+)
+def test_the_slow_parser_reads_only_the_lines_around_a_mistake(monkeypatch, mistake):
+    from ruamel.yaml.parser import Parser
+
+    events, get_event = [], Parser.get_event
+    monkeypatch.setattr(Parser, "get_event", lambda parser: events.append(None) or get_event(parser))
+    filler = "".join(f"  key{number}: [1, 2]\n" for number in range(300))
+    text = (
+        f"tosca_definitions_version: tosca_2_0\nmetadata:\n{filler}  a:\n    {mistake}\n{filler.replace('key', 'more')}"
+    )
+    assert [error.code for error in tp.validate(tp.Text(text)).errors] == ["yaml-syntax"]
+    assert len(events) < 30
+
+
 def test_merge_keys_give_way_to_own_keys_and_to_earlier_maps():
     text = "tosca_definitions_version: tosca_2_0\nmetadata:\n  a: &a {x: 1, y: 1}\n  b: &b {y: 2, z: 2}\n  c: {x: 0, <<: [*a, *b]}\n"
     assert json.loads(tp.to_json(tp.load(tp.Text(text))))["metadata"]["c"] == {"x": 0, "y": 1, "z": 2}

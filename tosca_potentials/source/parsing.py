@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import io
+import math
 from collections.abc import Iterator
-from contextlib import suppress
+from itertools import islice
 
 import yaml
 from yaml._yaml import CParser
@@ -24,7 +25,7 @@ _CERTAIN_PROBLEMS = (
     "did not find expected '-' indicator",
     "found unexpected end of stream",
 )
-_IN_BRACKETS = ("while parsing a flow mapping", "while parsing a flow sequence")
+_MOST_EVENTS_IN_EXCERPT = 200
 _MOST_LINES_RUN_ON = 20
 
 
@@ -47,24 +48,57 @@ def _may_be_yaml_1_2(source: Source, error: yaml.MarkedYAMLError) -> bool:
         return True
     if len(source.data) >= _MOST_BYTES_FOR_SLOW_PARSER or error.problem in _CERTAIN_PROBLEMS:
         return False
-    if error.context in _IN_BRACKETS and (bracket := error.context_mark):
-        return _closes_in_yaml_1_2("\n".join(source.lines[bracket.line :])[bracket.column :])
-    return True
+    excerpt = Source(source.name, "\n".join(_lines_that_matter(source.lines, error)).encode(errors="replace"))
+    return not (_has_same_error(excerpt, error) and _stops_slow_parser(excerpt, error))
 
 
-def _closes_in_yaml_1_2(text: str) -> bool:
-    """Whether the list or map in brackets that a text starts with is valid. It spares parsing all that comes before."""
-    from ruamel.yaml.error import YAMLError
+def _lines_that_matter(lines: list[str], error: yaml.MarkedYAMLError) -> list[str]:
+    """Empties the lines before an error, but for the last and those that enclose it, to spare the slow parser them."""
+    first = min((mark.line for mark in (error.context_mark, error.problem_mark) if mark), default=0)
+    kept = lines[first:]
+    enclosed = math.inf
+    before = []
+    for line in reversed(lines[:first]):
+        content = line.lstrip(" ")
+        # A dash counts as indentation, since it may stand right below its list's key.
+        indentation = len(line) - len(content) + (1 if content.startswith("- ") else 0)
+        if content and not content.startswith("#") and indentation < enclosed:
+            enclosed = indentation
+            before.append(line)
+        else:
+            before.append("")
+    return [*reversed(before), *kept]
 
-    depth = 0
-    with suppress(YAMLError, AssertionError, ValueError, OverflowError):
-        for event in _yaml_1_2_events(Source("", f"key: {text}".encode(errors="replace"))):
-            if isinstance(event, yaml.CollectionStartEvent):
-                depth += 1
-            elif isinstance(event, yaml.CollectionEndEvent):
-                depth -= 1
-                if depth == 1:
-                    return True
+
+def _has_same_error(excerpt: Source, error: yaml.MarkedYAMLError) -> bool:
+    """Whether libyaml refuses an excerpt at the same place and for the same reason as the whole."""
+    try:
+        CParser(excerpt.data).raw_parse()
+    except yaml.YAMLError as again:
+        return isinstance(again, yaml.MarkedYAMLError) and _problem_of(again) == _problem_of(error)
+    return False
+
+
+def _problem_of(error: yaml.MarkedYAMLError) -> tuple[object, ...]:
+    mark = error.problem_mark
+    return error.problem, mark and (mark.line, mark.column)
+
+
+def _stops_slow_parser(excerpt: Source, error: yaml.MarkedYAMLError) -> bool:
+    """Whether the slow parser fails just where libyaml has. A failure elsewhere may come of the emptied lines."""
+    from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
+    if (mark := error.problem_mark) is None:
+        return False
+    try:
+        for event in islice(_yaml_1_2_events(excerpt), _MOST_EVENTS_IN_EXCERPT):
+            if event.start_mark and event.start_mark.line > mark.line:
+                break
+    except MarkedYAMLError as again:
+        stopped = again.problem_mark
+        return stopped is not None and (stopped.line, stopped.column) == (mark.line, mark.column)
+    except (YAMLError, AssertionError, ValueError, OverflowError):
+        pass
     return False
 
 
