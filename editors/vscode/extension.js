@@ -13,7 +13,8 @@ async function start() {
   await stop();
   const command = workspace.getConfiguration(SECTION).get("command");
   client = new LanguageClient(SECTION, "TOSCA potentials", { command, args: ["lsp"] }, {
-    documentSelector: [{ language: "yaml" }],
+    // An old revision in a diff has no folder, so its imports would all fail.
+    documentSelector: ["file", "untitled"].map((scheme) => ({ language: "yaml", scheme })),
     initializationOptions: () => workspace.getConfiguration().get(SECTION),
     synchronize: { configurationSection: SECTION },
   });

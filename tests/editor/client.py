@@ -159,6 +159,21 @@ class Editor:
         self.wait_until(have_come)
         return list(self.published[uri].diagnostics)
 
+    def settled_diagnostics(self):
+        """Waits until all open files are analysed, and returns the messages of each."""
+        self.type("untitled:last", "tosca_definitions_version: tosca_2_0\n")
+        self.diagnostics("untitled:last")
+        self.hover("untitled:last", lsp.Position(0, 0))
+        messages = {}
+        for name in self.texts.keys() - {"untitled:last"}:
+            published = self.published.get(self.uri(name))
+            messages[name] = [found.message for found in published.diagnostics] if published else []
+        return messages
+
+    def change_disk(self, name, change):
+        event = lsp.FileEvent(self.uri(name), change)
+        self.notify(lsp.WORKSPACE_DID_CHANGE_WATCHED_FILES, lsp.DidChangeWatchedFilesParams([event]))
+
     def text_in(self, name, covered):
         text = self.texts[name]
         return text[offset_of(text, covered.start) : offset_of(text, covered.end)]

@@ -1,5 +1,7 @@
 """Diagnostics and quick fixes, as files are typed, opened, saved and closed."""
 
+import json
+
 import pytest
 from lsprotocol import types as lsp
 
@@ -50,8 +52,7 @@ def test_a_change_on_disk_is_noticed(editor):
     editor.type("service.yaml", SERVICE)
     editor.diagnostics("service.yaml", ["import-failed"])
     (editor.folder / "my types.yaml").write_text(TYPES)
-    created = lsp.FileEvent(editor.uri("my types.yaml"), lsp.FileChangeType.Created)
-    editor.notify(lsp.WORKSPACE_DID_CHANGE_WATCHED_FILES, lsp.DidChangeWatchedFilesParams([created]))
+    editor.change_disk("my types.yaml", lsp.FileChangeType.Created)
     editor.diagnostics("service.yaml", [])
 
 
@@ -66,6 +67,15 @@ def test_an_error_in_another_file_is_shown_at_the_import(editor, broken, code):
     assert found.related_information[0].location.uri == editor.uri("my types.yaml")
     editor.type("my types.yaml", broken)
     assert [found.code for found in editor.diagnostics("my types.yaml")] == [code]
+
+
+def test_a_missing_artifact_is_reported_until_it_is_made(editor):
+    node = "    vm: {type: Compute, interfaces: {Standard: {operations: {create: make.sh}}}}\n"
+    editor.type("service.yaml", V13 + "topology_template:\n  node_templates:\n" + node)
+    editor.diagnostics("service.yaml", ["missing-artifact"])
+    (editor.folder / "make.sh").touch()
+    editor.change_disk("make.sh", lsp.FileChangeType.Created)
+    editor.diagnostics("service.yaml", [])
 
 
 def test_a_file_with_no_version_is_served_through_the_file_that_imports_it(editor):
@@ -126,3 +136,27 @@ def test_a_library_may_use_the_types_of_the_open_file_that_imports_it(editor):
     editor.type("service.yaml", SERVICE + "node_types:\n  Base: {derived_from: tosca.nodes.Root}\n")
     editor.diagnostics("my types.yaml", ["unknown-type", "type-not-imported"])
     assert editor.definition("my types.yaml", position).uri == editor.uri("service.yaml")
+
+
+@pytest.mark.parametrize(
+    ("name", "typed"),
+    [
+        ("a, b", "a b"),
+        ("x: y", "x y"),
+        ("it's", "'its'"),
+        ('say "a', '"say a"'),
+        ("web #1", "web 1"),
+        ("*store", "store"),
+    ],
+)
+def test_a_fix_or_completion_writes_a_name_as_yaml_needs_it(editor, name, typed):
+    text = V13 + f"topology_template:\n  node_templates:\n    {json.dumps(name)}: {{type: Compute}}\n"
+    text += "    app: {type: SoftwareComponent, requirements: [host: TARGET]}\n"
+    editor.type("a.yaml", text.replace("TARGET", typed))
+    [fix] = editor.fixes("a.yaml", editor.diagnostics("a.yaml")[0].range)
+    editor.type("a.yaml", editor.edited("a.yaml", fix.edit.changes[editor.uri("a.yaml")][0]))
+    assert editor.diagnostics("a.yaml") == []
+    for begun in ("‸", "'‸'", '"‸"'):
+        first, *_ = editor.completions("a.yaml", editor.type("a.yaml", text.replace("TARGET", begun)))
+        editor.type("a.yaml", editor.edited("a.yaml", first.text_edit))
+        assert (first.label, editor.diagnostics("a.yaml")) == (name, [])

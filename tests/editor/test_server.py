@@ -1,5 +1,6 @@
 """Options and settings, editors that can do little, and what must not end the server."""
 
+import asyncio
 import json
 import random
 from pathlib import Path
@@ -142,3 +143,22 @@ def test_real_files_are_typed_in_pieces(editor, shared):
     rng = random.Random(2)
     paths = [path for path in sorted((shared / "corpus").rglob("*.y*ml")) if path.stat().st_size < 20_000]
     assert sum(type_in_pieces(editor, path, rng, 4) for path in rng.sample(paths, 12)) > 50
+
+
+def test_hints_for_a_text_that_has_changed_since_are_not_worked_out(editor):
+    editor.type("app.yaml", APP)
+    editor.diagnostics("app.yaml")
+    whole = lsp.InlayHintParams(editor.document("app.yaml"), lsp.Range(lsp.Position(0, 0), lsp.Position(9, 0)))
+
+    async def type_quickly():
+        asked = []
+        for version in range(100, 130):
+            changed = lsp.VersionedTextDocumentIdentifier(version, editor.uri("app.yaml"))
+            change = lsp.TextDocumentContentChangeWholeDocument(f"{APP}# {version}\n")
+            editor.client.text_document_did_change(lsp.DidChangeTextDocumentParams(changed, [change]))
+            asked.append(editor.client.protocol.send_request_async(lsp.TEXT_DOCUMENT_INLAY_HINT, whole))
+        return await asyncio.gather(*asked, return_exceptions=True)
+
+    *earlier, last = editor.wait(type_quickly())
+    assert [hint.label for hint in last] == ["host -> nothing"]
+    assert {answer.code for answer in earlier if isinstance(answer, Exception)} == {lsp.LSPErrorCodes.ContentModified}

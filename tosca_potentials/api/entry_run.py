@@ -25,7 +25,7 @@ from tosca_potentials.source.locations import LocalFile, Location
 from tosca_potentials.source.packages import Origin, Package, Text, name_of, open_package
 
 if TYPE_CHECKING:
-    from tosca_potentials.api.file_checks import FileChecks
+    from tosca_potentials.api.file_checks import PresenceChecks
     from tosca_potentials.potentials.catalog import Offer
 
 UNSATISFIED = ("unsatisfied-requirement", "unsatisfied-selection")
@@ -41,7 +41,7 @@ class EntryRun:
         self._options = options
         self._lists = lists
         self._open_files = open_files
-        self._unsaved = loader.files.unsaved
+        self._files = loader.files
         self.load: ModuleLoad = loader.start()
         self.findings = Findings()
         self._entries: list[Module] = []
@@ -55,7 +55,7 @@ class EntryRun:
     def root(self) -> str | None:
         return self._package.top.name if self._package and self._package.top else None
 
-    def check_files(self, name: str, checks: FileChecks | None) -> SignatureVerdict:
+    def check_files(self, name: str, checks: PresenceChecks | None) -> SignatureVerdict:
         if checks is None or self._package is None:
             return "none"
         return checks.run(name, self._package, self._own_analyses, self.findings)
@@ -67,7 +67,8 @@ class EntryRun:
         options, findings = self._options, self.findings
         inputs: dict[str, object] = {}
         for file in self._lists["inputs_files"]:
-            inputs.update(read_inputs_file(file))
+            unsaved = self._unsaved_content(file)
+            inputs.update(read_inputs_file(file if unsaved is None else Text(unsaved, name_of(file))))
         inputs.update(options.get("inputs", {}))
         package = self._package = self._open(origin)
         entry = self.load.load(package.entry)
@@ -119,8 +120,11 @@ class EntryRun:
             finding for finding in concluded if self._inventory_is_whole or finding.code not in UNSATISFIED
         )
 
+    def _unsaved_content(self, origin: Origin) -> bytes | None:
+        return None if isinstance(origin, Text) else self._files.unsaved_content(LocalFile(name_of(origin)))
+
     def _open(self, origin: Origin) -> Package:
-        if self._unsaved and not isinstance(origin, Text) and LocalFile(name_of(origin)).key in self._unsaved:
+        if self._unsaved_content(origin) is not None:
             return Package(LocalFile(name_of(origin)))
         return open_package(origin, self._open_files)
 

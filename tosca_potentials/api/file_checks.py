@@ -1,4 +1,4 @@
-"""The checks of files that only `validate` makes: artifacts, hashes and signatures."""
+"""The checks of files that loading does not make: artifacts, hashes and signatures."""
 
 from __future__ import annotations
 
@@ -12,17 +12,28 @@ from tosca_potentials.potentials.analysis import Analysis
 from tosca_potentials.source.packages import Origin, Package, file_location
 
 
-class FileChecks:
-    """`trust` has the certificates of signers or their issuers. `progress` is told how far the hashing of a file is."""
+class PresenceChecks:
+    """Looks for the files of artifacts, and reads none. It is quick enough for each keystroke in an editor."""
+
+    def run(self, name: str, package: Package, analyses: Sequence[Analysis], findings: Findings) -> SignatureVerdict:
+        """Checks a package. `analyses` are those of its entry file and of the substituting templates that belong to it."""
+        for analysis in analyses:
+            ArtifactFiles(analysis.service, analysis.context.modules).report_missing(findings)
+        return "none"
+
+
+class FileChecks(PresenceChecks):
+    """Also checks hashes and signatures.
+
+    `trust` has the certificates of signers or their issuers. `progress` is told how far the hashing of a file is.
+    """
 
     def __init__(self, trust: Sequence[Origin], progress: Callable[[str, int, int], None] | None) -> None:
         self._trust = [file_location(certificate) for certificate in trust]
         self._progress = progress
 
     def run(self, name: str, package: Package, analyses: Sequence[Analysis], findings: Findings) -> SignatureVerdict:
-        """Checks a package. `analyses` are those of its entry file and of the substituting templates that belong to it."""
-        for analysis in analyses:
-            ArtifactFiles(analysis.service, analysis.context.modules).report_missing(findings)
+        super().run(name, package, analyses, findings)
         descriptors = list(filter(uses_etsi, analyses))
         if package.top is None and not descriptors and not self._trust:
             return "none"

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import ExitStack
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from attrs import field, frozen
 
@@ -25,7 +25,7 @@ from tosca_potentials.source.locations import LocalFile, Web
 from tosca_potentials.source.packages import Origin, name_of
 
 if TYPE_CHECKING:
-    from tosca_potentials.api.file_checks import FileChecks
+    from tosca_potentials.api.file_checks import PresenceChecks
     from tosca_potentials.model.references.record import References
     from tosca_potentials.potentials.catalog import Offer
 
@@ -115,18 +115,32 @@ class Workspace:
         else:
             self._loader.files.unsaved[key] = text.encode(errors="surrogatepass")
 
+    @property
+    def consulted_files(self) -> frozenset[str]:
+        """The keys of the files that the last analysis read or looked for. Unsaved text in no other can change it."""
+        return frozenset(self._loader.files.consulted)
+
     def refresh(self) -> None:
         """Searches for profiles and fetches URLs anew. Call it when files are saved, added or removed."""
         self._loader.refresh()
 
-    def analyse(self, origin: Origin, check_rules: bool = False, file_checks: FileChecks | None = None) -> FileAnalysis:
+    def analyse(
+        self,
+        origin: Origin,
+        check_rules: bool = False,
+        file_checks: PresenceChecks | None = None,
+        without: Collection[str] = (),
+    ) -> FileAnalysis:
         """Analyses a file or CSAR. It never raises for bad input, nor for a fault of our own.
 
         With `check_rules`, it also looks for policies that contradict each other, which planning would find anyway.
-        With `file_checks`, it reads the artifacts that have hashes or signatures.
+        With `file_checks`, it also checks the files of artifacts.
+        `without` names options that do not apply to this file. They may not be among those that find imports.
         """
+        options = cast(Options, {keyword: value for keyword, value in self._options.items() if keyword not in without})
+        lists = {keyword: [] if keyword in without else items for keyword, items in self._lists.items()}
         with large_input_settings(), ExitStack() as open_files:
-            run = EntryRun(self._options, self._lists, self._loader, open_files)
+            run = EntryRun(options, lists, self._loader, open_files)
             whole_file = Span(Source(name_of(origin)))
             try:
                 analysis, offers = run.analyse(origin, self._inventory_cache, check_rules)
@@ -147,7 +161,9 @@ class Workspace:
                 run.findings.add("internal-error", whole_file, internal_error_message(error))
             return FileAnalysis(self._diagnose(run.findings))
 
-    def analyse_repaired(self, path: str | os.PathLike[str], entry: Origin | None = None) -> FileAnalysis:
+    def analyse_repaired(
+        self, path: str | os.PathLike[str], entry: Origin | None = None, without: Collection[str] = ()
+    ) -> FileAnalysis:
         """Analyses a file that is not valid YAML as if the lines that break it were closed or empty.
 
         This gives an editor a model of half-typed text. Its diagnostics are not those of the real text. With `entry`,
@@ -161,11 +177,11 @@ class Workspace:
         except Unreadable:
             lines = None
         if lines is None:
-            return self.analyse(entry or path)
+            return self.analyse(entry or path, without=without)
         real_texts = dict(unsaved)
         self.set_text(path, "\n".join(lines))
         try:
-            return self.analyse(entry or path)
+            return self.analyse(entry or path, without=without)
         finally:
             self._loader.files.unsaved = real_texts
 

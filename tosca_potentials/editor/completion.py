@@ -8,6 +8,7 @@ from functools import partial
 from lsprotocol import types as lsp
 
 from tosca_potentials.editor.open_files import FileModel, OpenFile, OpenFiles
+from tosca_potentials.editor.quoting import as_scalar
 from tosca_potentials.grammar.versions import VERSION_KEYNAME, declares_tosca
 from tosca_potentials.model.completion.in_entities import complete, complete_version
 from tosca_potentials.model.completion.record import Completion, CompletionKind
@@ -58,7 +59,11 @@ def completion_list(
     if is_cut:
         completions = [found for found in completions if _has_letters(found.word, cursor.word)][:_MOST_ITEMS]
     replaced = positions.range((line, cursor.start), (line, cursor.end))
-    items = [_item(completion, rank, replaced, takes_snippets) for rank, completion in enumerate(completions)]
+    before, after = positions.lines[line][: cursor.start], positions.lines[line][cursor.end :]
+    items = []
+    for rank, completion in enumerate(completions):
+        written = as_scalar(completion.word, before, after, completion.is_text)
+        items.append(_item(completion, written, rank, replaced, takes_snippets))
     return lsp.CompletionList(is_cut, items)
 
 
@@ -82,8 +87,11 @@ def _has_letters(word: str, typed: str) -> bool:
     return all(letter in letters for letter in typed.lower())
 
 
-def _item(completion: Completion, rank: int, replaced: lsp.Range, takes_snippets: bool) -> lsp.CompletionItem:
-    text = completion.opening + completion.word + completion.separator
+def _item(
+    completion: Completion, written: str, rank: int, replaced: lsp.Range, takes_snippets: bool
+) -> lsp.CompletionItem:
+    """Returns a completion as the protocol has it. `written` is its word as YAML needs it at the cursor."""
+    text = completion.opening + written + completion.separator
     is_snippet = takes_snippets and bool(completion.closing)
     if is_snippet:
         text = f"{_snippet_text(text)}$0{_snippet_text(completion.closing)}"

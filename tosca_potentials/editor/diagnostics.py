@@ -12,6 +12,7 @@ from tosca_potentials.api.workspace import FileAnalysis
 from tosca_potentials.diagnostics.reports import Diagnostic
 from tosca_potentials.editor.file_uris import FileUris
 from tosca_potentials.editor.open_files import OpenFile, OpenFiles
+from tosca_potentials.editor.quoting import as_scalar
 from tosca_potentials.export.wording import number_of
 from tosca_potentials.source.locations import LocalFile
 
@@ -31,13 +32,12 @@ class ShownDiagnostic:
 def shown_diagnostics(file: OpenFile, files: OpenFiles, uris: FileUris) -> list[ShownDiagnostic]:
     """Returns what any open file's analysis has found in this one, and the errors in the other files that it uses."""
     borrowed = files.borrowed_names(file)
-    distinct: dict[tuple[str, int, int, str], Diagnostic] = {}
+    shown = []
     for found in _found_in(file, files):
         # The file's own analysis shows each of the mistakes that an importer's only counts.
         is_summary = found.code == "unused-type-mistakes" and file.result is not None
         if not is_summary and not _misses_any(borrowed, found, file):
-            distinct.setdefault((found.code, found.line, found.column, found.message), found)
-    shown = [_shown(found, file) for found in distinct.values()]
+            shown.append(_shown(found, file))
     if file.result is not None:
         shown += map(ShownDiagnostic, _errors_elsewhere(file, file.result, uris))
     return shown
@@ -67,11 +67,14 @@ def quick_fixes(shown: Sequence[ShownDiagnostic], uri: str, selected: lsp.Range)
 
 def _found_in(file: OpenFile, files: OpenFiles) -> Iterator[Diagnostic]:
     """Yields the diagnostics in a file: those of its own analysis, then those of the open files that use it."""
-    for analysed in dict.fromkeys((file, *files)):
-        if analysed.result is not None and file.key in analysed.used_files:
-            for name, diagnostics in _by_file(analysed.result).items():
-                if LocalFile(name).key == file.key:
-                    yield from diagnostics
+    results = [file.result, *(result for _, result in files.results_of_users(file))]
+    # Another analysis may word the same mistake differently, as when it gives an inventory's nodes their prefix.
+    known: set[tuple[str, int, int]] = set()
+    for result in filter(None, results):
+        own_names = {name for name in _by_file(result) if LocalFile(name).key == file.key}
+        here = [found for found in result.diagnostics if found.file in own_names]
+        yield from (found for found in here if (found.code, found.line, found.column) not in known)
+        known.update((found.code, found.line, found.column) for found in here)
 
 
 def _misses_any(type_names: set[str], found: Diagnostic, file: OpenFile) -> bool:
@@ -101,7 +104,9 @@ def _shown(found: Diagnostic, file: OpenFile) -> ShownDiagnostic:
     if (meant := found.suggestion) is None:
         return ShownDiagnostic(diagnostic)
     replaced = positions.range((meant.line - 1, meant.column - 1), (meant.end_line - 1, meant.end_column - 1))
-    return ShownDiagnostic(diagnostic, lsp.TextEdit(replaced, meant.text))
+    line = positions.lines[meant.line - 1]
+    text = as_scalar(meant.text, line[: meant.column - 1], line[meant.end_column - 1 :])
+    return ShownDiagnostic(diagnostic, lsp.TextEdit(replaced, text))
 
 
 def _errors_elsewhere(file: OpenFile, result: FileAnalysis, uris: FileUris) -> Iterator[lsp.Diagnostic]:

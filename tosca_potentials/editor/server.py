@@ -13,6 +13,7 @@ from typing import Any
 
 from attrs import evolve
 from lsprotocol import types as lsp
+from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 from pygls.workspace import PositionCodec
@@ -33,8 +34,10 @@ from tosca_potentials.release import VERSION
 
 _PAUSE_SECONDS = 0.005
 """The wait before each analysis, in which further edits and requests that are already on their way are taken first."""
-_MOST_TOOLTIPS_UNASKED = 100
-_WATCHED_FILES = "**/*.{yaml,yml,json,csar}"
+_MOST_CANDIDATES_EXPLAINED_UNASKED = 2000
+"""Hints times nodes. Beyond that, an editor that cannot ask for a hint's tooltip later has the hover of its name."""
+_WATCHED_FILES = "**/*"
+"""A folder that is renamed or removed is reported alone, without the files in it."""
 
 
 def serve(options: Options, is_offline: bool) -> int:
@@ -73,22 +76,40 @@ class ToscaServer(LanguageServer):
         handle(lsp.INITIALIZED, self._watch_files)
         handle(lsp.SHUTDOWN, self._shut_down)
         handle(lsp.WORKSPACE_DID_CHANGE_CONFIGURATION, self._change_settings)
-        handle(lsp.WORKSPACE_DID_CHANGE_WATCHED_FILES, self._refresh)
+        handle(lsp.WORKSPACE_DID_CHANGE_WATCHED_FILES, self._change_disk)
         handle(lsp.TEXT_DOCUMENT_DID_SAVE, self._refresh)
         handle(lsp.TEXT_DOCUMENT_DID_OPEN, self._change_text)
         handle(lsp.TEXT_DOCUMENT_DID_CHANGE, self._change_text)
         handle(lsp.TEXT_DOCUMENT_DID_CLOSE, self._close)
-        handle(lsp.TEXT_DOCUMENT_CODE_ACTION, self._fixes, lsp.CodeActionOptions([lsp.CodeActionKind.QuickFix]))
         handle(lsp.TEXT_DOCUMENT_COMPLETION, self._complete, lsp.CompletionOptions(completion.TRIGGER_CHARACTERS))
         handle(lsp.TEXT_DOCUMENT_HOVER, self._hover)
         handle(lsp.TEXT_DOCUMENT_DEFINITION, self._definition)
         handle(lsp.TEXT_DOCUMENT_REFERENCES, self._references)
+        handle(lsp.INLAY_HINT_RESOLVE, self._explain_hint)
+        handle = self._handle_after_edits
+        handle(lsp.TEXT_DOCUMENT_CODE_ACTION, self._fixes, lsp.CodeActionOptions([lsp.CodeActionKind.QuickFix]))
         handle(lsp.TEXT_DOCUMENT_DOCUMENT_SYMBOL, self._outline)
         handle(lsp.TEXT_DOCUMENT_INLAY_HINT, self._hints)
-        handle(lsp.INLAY_HINT_RESOLVE, self._explain_hint)
 
     def _handle(self, method: str, handler: Callable[[Any], object], options: object = None) -> None:
         self.feature(method, options)(lambda params: self._guarded(handler, params))
+
+    def _handle_after_edits(self, method: str, handler: Callable[[Any], object], options: object = None) -> None:
+        """Registers a request that editors make by themselves after each edit.
+
+        It lets further edits and cancellations go first, so that quick typing in a long file piles up no analyses.
+        """
+
+        async def answer(params: Any) -> object:
+            file = self._files.by_uri.get(params.text_document.uri)
+            if file is not None and file.is_stale:
+                version = file.version
+                await asyncio.sleep(_PAUSE_SECONDS)
+                if file.version != version:
+                    raise JsonRpcException("the text has changed", lsp.LSPErrorCodes.ContentModified)
+            return self._guarded(handler, params)
+
+        self.feature(method, options)(answer)
 
     def _guarded(self, work: Callable[..., object], *arguments: object) -> object:
         """Does some work. A fault of our own goes to the editor's log, and the answer is then empty."""
@@ -167,6 +188,12 @@ class ToscaServer(LanguageServer):
             self.text_document_publish_diagnostics(lsp.PublishDiagnosticsParams(uri, []))
         self._schedule()
 
+    def _change_disk(self, params: lsp.DidChangeWatchedFilesParams) -> None:
+        for change in params.changes:
+            if self._files.may_depend_on(file_name(change.uri), change.type != lsp.FileChangeType.Changed):
+                self._refresh(params)
+                return
+
     def _refresh(self, params: object) -> None:
         self._files.refresh()
         self._schedule()
@@ -186,7 +213,7 @@ class ToscaServer(LanguageServer):
         if len(stale) > 1:
             self._schedule()
             return
-        for file in self._files:
+        for file in sorted(self._files, key=lambda file: file.uri not in self._edited):
             self._publish(file)
         self._edited.clear()
         if self._hints_are_outdated and self._supports("workspace", "inlay_hint", "refresh_support"):
@@ -194,8 +221,8 @@ class ToscaServer(LanguageServer):
         self._hints_are_outdated = False
 
     def _publish(self, file: OpenFile) -> None:
-        is_tosca = any(file.key in user.used_files for user in self._files) and not self.uris.is_copy(file)
-        if not is_tosca and not self._published.get(file.uri):
+        is_used = file.result is not None or any(self._files.results_of_users(file))
+        if self.uris.is_copy(file) or not (is_used or self._published.get(file.uri)):
             return
         diagnostics = [shown.diagnostic for shown in shown_diagnostics(file, self._files, self.uris)]
         if file.uri in self._edited or diagnostics != self._published.get(file.uri):
@@ -275,9 +302,10 @@ class ToscaServer(LanguageServer):
         last_line, _ = file.positions.line_and_column(params.range.end)
         hinted = hints.hinted_assignments(model.graph, first_line, last_line)
         asks_later = "tooltip" in (self._supports("text_document", "inlay_hint", "resolve_support", "properties") or ())
+        is_costly = len(hinted) * len(model.graph.nodes) > _MOST_CANDIDATES_EXPLAINED_UNASKED
         inlay_hints = hints.inlay_hints(hinted, file.positions)
         for hint, assignment in zip(inlay_hints, hinted, strict=True):
-            if asks_later or len(hinted) > _MOST_TOOLTIPS_UNASKED:
+            if asks_later or is_costly:
                 hint.data = {"uri": file.uri, "line": assignment.line, "assignment": assignment.identity}
             else:
                 hint.tooltip = markup(hints.explanation(assignment))

@@ -50,6 +50,8 @@ class FileCache:
     def __init__(self) -> None:
         self.unsaved: dict[str, bytes] = {}
         """Text that takes the place of a file, by the file's key."""
+        self.consulted: set[str] = set()
+        """The keys of the files that the present load has read or looked for, whatever it found."""
         self._fetched: dict[str, bytes | str] = {}
         """The content of each URL, or why there is none."""
         self._parsed: dict[tuple[str, str | None], ParsedFile] = {}
@@ -59,6 +61,7 @@ class FileCache:
     def start_load(self) -> None:
         """Marks the start of another entry file, and drops what has long been unused."""
         self._load_number += 1
+        self.consulted = set()
         oldest_kept = self._load_number - _KEPT_FOR_LOADS
         self._parsed = {key: parsed for key, parsed in self._parsed.items() if parsed.last_load >= oldest_kept}
 
@@ -70,12 +73,18 @@ class FileCache:
             parsed.module = None
 
     def exists(self, location: Location) -> bool:
+        self.consulted.add(location.key)
         return location.key in self.unsaved or location.exists()
+
+    def unsaved_content(self, location: Location) -> bytes | None:
+        """Returns the text that takes the place of a file, if there is any."""
+        self.consulted.add(location.key)
+        return self.unsaved.get(location.key)
 
     def read(self, location: Location) -> bytes:
         """Returns a file's content. Raises Unreadable."""
-        if location.key in self.unsaved:
-            return self.unsaved[location.key]
+        if (unsaved := self.unsaved_content(location)) is not None:
+            return unsaved
         if not isinstance(location, Remote) or scheme_of(location.key) is None:
             return location.read()
         if location.key not in self._fetched:

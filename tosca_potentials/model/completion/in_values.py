@@ -121,7 +121,7 @@ class ValueCompleter:
             return
         yield from self.keys(definition_names(schema.type.shape.fields))
         if cursor.may_be_value:
-            yield from words(_valid_values(schema), "value")
+            yield from _valid_values(schema)
             yield from self._calls(schema, in_braces=True)
         elif not cursor.other_keys:
             yield from self._calls(schema, in_braces=False)
@@ -295,16 +295,16 @@ def template_names(around: Surroundings) -> list[Completion]:
     return [Completion(name, "template", around.module.name_of(node.type)) for name, node in nodes.items()]
 
 
-def _valid_values(schema: Schema) -> list[str]:
+def _valid_values(schema: Schema) -> list[Completion]:
     """Returns the values of a boolean, or those that a clause lists."""
     for clause in reversed(schema.all_clauses):
         if isinstance(clause, Call) and clause.name == "valid_values":
             subject, listed = clause.arguments
             if is_current_value(subject) and isinstance(listed, Seq):
-                return [_as_written(item) for item in listed.items if isinstance(item, Scalar)]
-    return ["true", "false"] if schema.base == "boolean" else []
+                return [_valid_value(item) for item in listed.items if isinstance(item, Scalar)]
+    return words(("true", "false"), "value") if schema.base == "boolean" else []
 
 
-def _as_written(value: Scalar) -> str:
-    is_plain_word = value.text.isidentifier() and Scalar(value.text, True, value.at, value.at).kind == "string"
-    return value.text if value.plain or is_plain_word else "'" + value.text.replace("'", "''") + "'"
+def _valid_value(value: Scalar) -> Completion:
+    without_quotes = Scalar(value.text, True, value.at, value.at)
+    return Completion(value.text, "value", is_text=without_quotes.kind != value.kind)

@@ -30,6 +30,8 @@ class Completion:
     """Goes between the word and the cursor, such as the colon of a key."""
     closing: str = ""
     """Goes after the cursor."""
+    is_text: bool = False
+    """The word is a string that needs quotes, or it would be read as a number or a Boolean."""
 
 
 def words(written: Iterable[str], kind: CompletionKind, detail: str | None = None) -> list[Completion]:
