@@ -96,7 +96,13 @@ def _stops_slow_parser(excerpt: Source, error: yaml.MarkedYAMLError) -> bool:
                 break
     except MarkedYAMLError as again:
         stopped = again.problem_mark
-        return stopped is not None and (stopped.line, stopped.column) == (mark.line, mark.column)
+        # For a wrong escape, one points at the backslash and the other at the letter.
+        is_escape = error.problem == "found unknown escape character"
+        return (
+            stopped is not None
+            and stopped.line == mark.line
+            and stopped.column == mark.column + (1 if is_escape else 0)
+        )
     except (YAMLError, AssertionError, ValueError, OverflowError):
         pass
     return False
