@@ -68,7 +68,12 @@ def run(
     ] = None,
     exclude: Annotated[
         list[str] | None,
-        typer.Option("--exclude", metavar="INSTANCE", help="take a failed instance out", rich_help_panel=_WHAT),
+        typer.Option(
+            "--exclude",
+            metavar="INSTANCE",
+            help="take out a failed instance, or a whole template",
+            rich_help_panel=_WHAT,
+        ),
     ] = None,
     restore: Annotated[
         list[str] | None,
