@@ -15,7 +15,7 @@ class Objective:
     """What a plan, or a part of it, comes to. Less is better, and the fields are in the default order of importance."""
 
     unplaced_previous: int = 0
-    """The instances that a partial plan leaves out, although they still run as the previous plan has them."""
+    """The instances that a partial plan leaves out, although they still run, with all that run inside them."""
     unplaced: int = 0
     """All the instances that a partial plan leaves out."""
     moves: int = 0

@@ -8,7 +8,7 @@ from tosca_potentials.diagnostics.findings import Finding
 from tosca_potentials.topology.binding import bind_plan
 from tosca_potentials.topology.instance_ids import InstanceId
 from tosca_potentials.topology.plans import Plan
-from tosca_potentials.topology.still_running import still_running
+from tosca_potentials.topology.still_running import still_running, stopped_with_each
 
 _MOST_NOTICES = 100
 
@@ -37,7 +37,8 @@ def check_unplaced(context: CheckContext, previous: Plan | None) -> Objective:
             findings.add("plan-mismatch", at, f"'{name}' is listed twice")
         names.add(name)
     running = still_running(bind_plan(context.topology.graph, previous), context.excluded) if previous else set()
-    return Objective(unplaced=len(names), unplaced_previous=len(names & running))
+    stopped = stopped_with_each(running)
+    return Objective(unplaced=len(names), unplaced_previous=sum(stopped[name] for name in names))
 
 
 def unplaced_notices(context: CheckContext) -> list[Finding]:

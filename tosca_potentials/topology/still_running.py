@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Collection
 
 from tosca_potentials.topology.bound_plan import BoundPlan
 from tosca_potentials.topology.bound_records import BoundInstance
+from tosca_potentials.topology.instance_ids import outer_name
 
 
 def still_running(previous: BoundPlan, excluded: Collection[str]) -> set[str]:
     """Returns the names of the instances that are not gone, and that stand on nothing that is.
 
     An instance stands on its hosts, on the node that it has selected, and on the substituted instance that it is inside.
+    One that follows another, as a port does its VM, stands on that too.
     """
     instances = previous.all_instances()
     guests: dict[BoundInstance, list[BoundInstance]] = {}
@@ -33,9 +36,24 @@ def still_running(previous: BoundPlan, excluded: Collection[str]) -> set[str]:
     return {instance.name for instance in previous.planned_instances() if instance not in down}
 
 
+def stopped_with_each(running: Collection[str]) -> Counter[str]:
+    """Counts, for each running instance, those that stop if it is left out: itself, and all that run inside it."""
+    counts = Counter(running)
+    for name in running:
+        outer = outer_name(name)
+        while outer and outer in running:
+            counts[outer] += 1
+            outer = outer_name(outer)
+    return counts
+
+
 def _supports(instance: BoundInstance) -> list[BoundInstance]:
-    hosting = [relationship for relationship in instance.relationships() if relationship.is_hosting]
-    supports = [relationship.end for relationship in hosting]
+    followed = instance.template.service.follows.get(instance.template)
+    supports = [
+        relationship.end
+        for relationship in instance.relationships()
+        if relationship.is_hosting or (followed is not None and relationship.assignment is followed)
+    ]
     if instance.has_selected:
         supports.append(instance.real)
     if instance.service.owner is not None:

@@ -1,5 +1,8 @@
 """What a partial plan keeps, and the reasons that it gives."""
 
+import json
+from pathlib import Path
+
 import pytest
 
 import tosca_potentials as tp
@@ -60,3 +63,21 @@ def test_a_large_plan_leaves_out_the_bulkiest():
     nodes = {"host": machine(count=100), "big": app(8, 100), "small": app(1, 400)}
     plan = tp.plan(tp.load(design(nodes)), partial=True)
     assert (plan.counts["small"], plan.counts["big"]) == (400, 50)
+
+
+def test_a_substituted_instance_is_not_taken_down_whole_for_one_stranded_part():
+    server = {"type": "Compute", "occurrences": [4, 4]}
+    server["capabilities"] = {"host": {"properties": {"num_cpus": 32, "mem_size": "64 GB"}}}
+    rack = {
+        "tosca_definitions_version": "tosca_simple_yaml_1_3",
+        "topology_template": {"node_templates": {"s": server}},
+    }
+    relay = Path(__file__).parents[3] / "service_templates/relay"
+    graph = tp.load(relay, flavour="pool", inventory=tp.Text(json.dumps(rack), "rack.yaml"))
+    first = tp.plan(graph)
+    plan = tp.plan(graph, previous=first, exclude=hosts(first)["VNF_0/worker_3"], partial=True)
+    assert plan.status == "partial"
+    assert plan.counts["VNF/worker"] == 3
+    assert "VNF_0" not in reasons(plan)
+    assert "VNF_0/worker_core_3" in reasons(plan)
+    assert not any("still running" in reason for name, reason in reasons(plan).items() if "worker" in name)

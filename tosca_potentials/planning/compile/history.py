@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 
@@ -13,7 +14,7 @@ from tosca_potentials.topology.bound_plan import BoundPlan
 from tosca_potentials.topology.instance_ids import InstanceId, inner_prefix, instance_name
 from tosca_potentials.topology.nesting import Nesting
 from tosca_potentials.topology.plans import Instance, Plan
-from tosca_potentials.topology.still_running import still_running
+from tosca_potentials.topology.still_running import still_running, stopped_with_each
 from tosca_potentials.values.data import is_invalid
 
 
@@ -95,9 +96,13 @@ class History:
         names = self.previous_names(stem)
         return [index for index in indexes if index in names and names[index] in self._running]
 
+    def stopped_with(self, stem: str, index: int) -> int:
+        """Returns how many running instances stop if this one is left out, those inside it included."""
+        return self._running[self.name(stem, index)]
+
     @cached_property
-    def _running(self) -> set[str]:
-        return still_running(self.bound, self._excluded)
+    def _running(self) -> Counter[str]:
+        return stopped_with_each(still_running(self.bound, self._excluded))
 
     def stored_values(self, stem: str, index: int, names: Collection[str]) -> StoredValues | None:
         """Returns the attributes that are stored for an instance, if any has one of these names."""

@@ -231,21 +231,23 @@ class InstanceCompiler:
             return
         running = {variant: self._history.running_indexes(planned.stem, variant.first_indexes) for variant in variants}
         keeping = [variant for variant in variants if running[variant]]
-        to_keep = min(least, len(set().union(*running.values())))
+        running_indexes = set().union(*running.values())
+        to_keep = min(least, len(running_indexes))
         if to_keep and request.keeps_running:
             self._insist_on(planned, keeping, to_keep, assumption)
         elif to_keep:
+            stopped = min(self._history.stopped_with(planned.stem, index) for index in running_indexes)
             # Coming first, they are the first to be given a place.
-            self._compilation.constraints.insert(0, self._wish_for(planned, keeping, to_keep, Criterion.LOST))
+            self._compilation.constraints.insert(0, self._wish_for(planned, keeping, to_keep, Criterion.LOST, stopped))
         # What is wished for a follower depends on its hosts, so `LinkRules.follow_host` states it.
         if planned.count.follows is None and (to_keep < least or not request.keeps_running):
             self._compilation.constraints.append(self._wish_for(planned, variants, least, Criterion.UNPLACED))
 
     def _wish_for(
-        self, planned: PlannedTemplate, variants: Sequence[Variant], least: int, criterion: Criterion
+        self, planned: PlannedTemplate, variants: Sequence[Variant], least: int, criterion: Criterion, units: int = 1
     ) -> AtLeastConstraint:
-        """Returns the constraint that adds each missing instance to a criterion."""
-        weight = self._compilation.objective.score(criterion, 1)
+        """Returns the constraint that adds so many units to a criterion for each missing instance."""
+        weight = self._compilation.objective.score(criterion, units)
         return AtLeastConstraint(_templates(variants), least, _whenever_present(planned.service), weight)
 
     def _insist_on(
