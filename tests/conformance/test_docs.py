@@ -41,7 +41,6 @@ def run(command, folder):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples_give_what_the_page_shows(page, tmp_path):
     shutil.copytree(ROOT / "service_templates", tmp_path / "service_templates")
-    (tmp_path / "docs").mkdir()
     blocks = BLOCK.findall(page.read_text(encoding="utf-8"))
     for position, (language, title, text) in enumerate(blocks):
         if title:
