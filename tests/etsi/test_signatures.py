@@ -1,6 +1,7 @@
 """Signed deliveries and signed manifests."""
 
 import sys
+import textwrap
 import zipfile
 from pathlib import Path
 
@@ -48,6 +49,14 @@ def test_a_delivery_that_changed_after_signing_is_an_error_with_or_without_trust
     for options in ([], ["--trust", "authority.pem"]):
         entry = validate(vendor, deliver(vendor, signature), *options)
         assert (entry["valid"], entry["signature"]) == (False, "invalid")
+
+
+def test_pem_may_be_saved_by_any_editor(vendor):
+    signature, authority = sign(vendor, pack(vendor)), (vendor.folder / "authority.pem").read_text()
+    for encoding, indent in (("utf-8-sig", ""), ("utf-16", ""), ("ascii", "    ")):
+        (vendor.folder / "saved.pem").write_text(textwrap.indent(authority, indent), encoding, newline="\r\n")
+        delivery = deliver(vendor, textwrap.indent(signature, indent).encode(encoding))
+        assert validate(vendor, delivery, "--trust", "saved.pem")["signature"] == "trusted"
 
 
 def test_with_trust_an_unsigned_package_is_an_error(vendor):

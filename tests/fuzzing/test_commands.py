@@ -1,5 +1,6 @@
 """A small, seeded run of the fuzzer of commands, and the faults that longer runs have found."""
 
+import json
 import ssl
 import struct
 
@@ -36,3 +37,9 @@ def test_a_certificate_with_an_unknown_kind_of_key_is_refused(samples):
     certificate = ssl.PEM_cert_to_DER_cert((samples / "authority.pem").read_text())
     (samples / "odd.der").write_bytes(certificate.replace(rsa, unknown))
     assert Case(samples).diagnostics("delivery.zip", "--trust", "odd.der") != []
+
+
+def test_a_baseline_with_a_very_long_word_is_read(samples):
+    known = {"code": "unknown-type", "file": "relay", "message": "a" * 200_000 + "/b" * 200_000}
+    (samples / "long.json").write_text(json.dumps({"files": [{"path": "relay", "diagnostics": [known]}]}))
+    assert Case(samples).run("validate", "relay", "--baseline", "long.json").status == 0

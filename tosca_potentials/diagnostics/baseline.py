@@ -14,7 +14,15 @@ from tosca_potentials.diagnostics.findings import FindingError
 from tosca_potentials.diagnostics.reports import Diagnostic
 from tosca_potentials.diagnostics.spans import Source, Span
 
-_PLACE = re.compile(r"""[^\s'"(]*?([^\s'"(/\\!]+\.(?:ya?ml|tosca|json))\b(?::\d+)?|(?<=line )\d+""")
+# A match starts only where a word does, and gives no folder back, so a long word takes no longer than it takes to read.
+_PLACE = re.compile(
+    r"""
+    (?<![^\s'"(]) (?:[^\s'"(/\\!]*+[/\\!])*+       # the folders of a path
+    ([^\s'"(/\\!]+\.(?:ya?ml|tosca|json))\b (?::\d+)?  # the file, and perhaps its line
+    | (?<=line\ )\d+
+    """,
+    re.VERBOSE,
+)
 
 
 @frozen

@@ -10,6 +10,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from functools import cached_property
 from typing import IO, TYPE_CHECKING
 
 from tosca_potentials.source.files import (
@@ -48,6 +49,17 @@ class Archive(ABC):
     def __init__(self, name: str) -> None:
         self.name = name
         self.key = os.path.realpath(name)
+
+    @cached_property
+    def all_folders(self) -> set[str]:
+        """The folders that are stored, and those that the paths of members go through."""
+        found: set[str] = set()
+        for member in self.members:
+            folder = member.rpartition("/")[0]
+            while folder and folder not in found:
+                found.add(folder)
+                folder = folder.rpartition("/")[0]
+        return found.union(self.folders)
 
     @abstractmethod
     def open(self, member: str) -> AbstractContextManager[IO[bytes]]:
@@ -238,8 +250,7 @@ class Member(Location):
         return self.archive.size(self.root + self.path) if self.exists() else 0
 
     def is_folder(self) -> bool:
-        folder = self.root + self.path
-        return folder in self.archive.folders or any(name.startswith(f"{folder}/") for name in self.archive.members)
+        return self.root + self.path in self.archive.all_folders
 
     def paths(self) -> list[str]:
         """Those of all the files of the CSAR, in the order in which they are stored."""

@@ -12,6 +12,8 @@ from asn1crypto import cms, pem
 from asn1crypto.x509 import Certificate
 from attrs import frozen
 
+from tosca_potentials.diagnostics.spans import Source
+
 with warnings.catch_warnings():
     warnings.simplefilter("ignore")  # of algorithms that pyHanko imports, and a user need not know of
     from pyhanko.keys import load_certs_from_pemder_data
@@ -41,7 +43,7 @@ class Signature:
 def read_certificates(data: bytes) -> list[Certificate]:
     """All that a PEM or DER file holds. Raises SignatureError."""
     with _malformed_as("it is not an X.509 certificate in PEM or DER"):
-        certificates = list(load_certs_from_pemder_data(data))
+        certificates = list(load_certs_from_pemder_data(_as_plain_pem(data) or data))
         # The parser is lazy, so this is where damage shows.
         if not [certificate.native for certificate in certificates]:
             raise ValueError
@@ -51,7 +53,8 @@ def read_certificates(data: bytes) -> list[Certificate]:
 def read_signatures(data: bytes) -> list[Signature]:
     """One for each signer, from PEM or DER. Raises SignatureError."""
     with _malformed_as("it is not a CMS signature in PEM or DER"):
-        content = cms.ContentInfo.load(pem.unarmor(data)[2] if pem.detect(data) else data)
+        text = _as_plain_pem(data)
+        content = cms.ContentInfo.load(pem.unarmor(text)[2] if text else data)
         if content["content_type"].native != "signed_data" or not content["content"]["signer_infos"]:
             raise ValueError
         inside = [choice.chosen for choice in content["content"]["certificates"] if choice.name == "certificate"]
@@ -59,6 +62,12 @@ def read_signatures(data: bytes) -> list[Signature]:
             Signature(signer, tuple(inside), signer["digest_algorithm"]["algorithm"].native)
             for signer in content["content"]["signer_infos"]
         ]
+
+
+def _as_plain_pem(data: bytes) -> bytes | None:
+    """Returns PEM without the byte order mark, UTF-16 or indentation that an editor gave it, or None if it is not PEM."""
+    text = "\n".join(line.strip() for line in Source("", data).lines).encode()
+    return text if pem.detect(text) else None
 
 
 def verify(signature: Signature, digest: bytes, certificates: Sequence[Certificate]) -> Certificate:
