@@ -564,3 +564,17 @@ def test_an_offer_whose_input_depends_on_the_plan_is_expanded_with_the_chosen_va
     assert (plan.status, plan.counts["system/worker"]) == ("feasible", plan.loads[0].total)
     assert planned(graph, previous=plan).changes == Changes()
     assert planned(graph, previous=plan, exclude=plan.loads[0].instance).counts["system/worker"] != plan.loads[0].total
+
+
+@pytest.mark.parametrize(("cpus", "selected"), [(4, "machine_0"), (0, None)])
+def test_a_select_template_with_no_outer_target_is_a_node_of_its_own(cpus, selected):
+    service = SYSTEM.replace("host: machine", "host: {node: machine, optional: true, allocation: {cpus: 1}}")
+    offer = """
+    substitution_mappings: {node_type: System, requirements: [host: where]}
+    node_templates:
+      where: {type: Machine, directives: [select]}
+      part: {type: Part, count: 2, requirements: [host: where]}
+    policies: [together: {type: "p:Colocate", targets: [part], properties: {node_type: Machine}}]
+    """
+    plan = planned(load(service.replace("cpus: 4", f"cpus: {cpus}"), offer))
+    assert (plan.status, plan.instances["system_0/where_0"].selected) == ("optimal", selected)

@@ -13,7 +13,7 @@ from tosca_potentials.model.evaluation.subjects import NodeAt
 from tosca_potentials.model.templates.entities import NodeTemplate
 from tosca_potentials.planning.compile.context import Compilation
 from tosca_potentials.planning.compile.values import report_unknown, waits_for
-from tosca_potentials.planning.compile.variants import Form, PlannedTemplate
+from tosca_potentials.planning.compile.variants import Form, PlannedService, PlannedTemplate
 from tosca_potentials.potentials.analysis import Analysis
 from tosca_potentials.potentials.catalog import (
     Offer,
@@ -76,6 +76,8 @@ class FormFinder:
         if not template.directives and not self._offers:
             return _CREATED
         if service.expansion is not None and template in service.expansion.mappings.selected_templates:
+            if _may_lack_a_target(service):
+                return [FormOption(Form.SELECTED), FormOption(Form.UNSELECTED)]
             return [FormOption(Form.SELECTED)]
         directives = list(dict.fromkeys(word for word in template.directives if word in _DIRECTIVES))
         if not directives and self.substitutes(planned):
@@ -182,3 +184,14 @@ def _needs_the_plan(inner: Analysis) -> bool:
     inputs = [value for value in inner.service.inputs.values() if waits_for(dependencies_of(value), *_FROM_THE_PLAN)]
     has_allocations = any(assignment.tests_values for assignment in inner.matcher.matches)
     return waits_for(waited, *_FROM_THE_PLAN) or (bool(inputs) and (has_allocations or bool(inner.rules.enforced)))
+
+
+def _may_lack_a_target(service: PlannedService) -> bool:
+    """Whether a relationship whose target is handed down to a service may be left out."""
+    owner = service.owner
+    if owner is None or service.expansion is None:
+        return False
+    names = {mapping.name for mapping in service.expansion.mappings.requirements}
+    requirements = (requirement for name, requirement in owner.template.requirements.items() if name in names)
+    assignments = (assignment for requirement in requirements for assignment in requirement.assignments)
+    return any(not assignment.is_required for assignment in assignments) or _may_lack_a_target(owner.service)

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
+
+from attrs import evolve
 
 from tosca_potentials.model.evaluation.subjects import RelationshipAt
 from tosca_potentials.model.templates.entities import Assignment, NodeTemplate, Substitution
@@ -15,7 +17,8 @@ from tosca_potentials.planning.compile.targets import TargetCompiler
 from tosca_potentials.planning.compile.variants import Form, PlannedService, PlannedTemplate, Variant
 from tosca_potentials.potentials.clause_misses import clause_misses
 from tosca_potentials.potentials.expansion import mapped_relationships
-from tosca_potentials.solver.elements import Demand, Need, Port, Targets, Template
+from tosca_potentials.solver.constraints.at_most import AtMostConstraint
+from tosca_potentials.solver.elements import Demand, InstanceRange, Need, Port, Targets, Template
 from tosca_potentials.solver.objective import Score
 
 _MANY = 100
@@ -69,15 +72,27 @@ class MappingCompiler:
 
     def add_needs(self, planned: PlannedTemplate, handed_down: HandedDown) -> None:
         """Gives each variant of an inner template a need for each target that the template gets."""
-        selected = [need for need, name in handed_down if name is None]
-        for position, variant in enumerate(planned.variants):
-            if variant.form is Form.SELECTED and position < len(selected):
-                self._add_selection(variant, selected[position])
-            elif variant.form is Form.SELECTED:
-                variant.form = Form.UNSELECTED
+        self._add_selections(planned, [need for need, name in handed_down if name is None])
+        for variant in planned.variants:
             for need, name in handed_down:
                 if name is not None and name in variant.template.requirements and variant.form is not Form.SELECTED:
                     self._add_link(variant, name, need)
+
+    def _add_selections(self, planned: PlannedTemplate, leaders: Sequence[Need]) -> None:
+        """Has each instance select the target of its leader. One whose leader has no link stays unselected."""
+        compilation = self._compilation
+        selecting = [variant for variant in planned.variants if variant.form is Form.SELECTED]
+        unselected = {variant.index: variant for variant in planned.variants if variant.form is Form.UNSELECTED}
+        for variant, leader in zip(selecting, leaders, strict=False):
+            self._add_selection(variant, leader)
+            if variant.index in unselected:
+                links = {demand: {port.template: 1 for _, port in demand.ends()} for demand in leader.demands}
+                whenever = unselected[variant.index].solver_template
+                compilation.constraints.append(AtMostConstraint({}, 0, links, whenever))
+        for variant in selecting[len(leaders) :]:
+            variant.form = Form.UNSELECTED
+            if variant.index in unselected:
+                compilation.ranges.append(InstanceRange(variant.solver_template, 0, 0))
 
     def _add_link(self, variant: Variant, name: str, leader: Need) -> None:
         compilation = self._compilation
@@ -134,6 +149,7 @@ class MappingCompiler:
             ):
                 ports[compilation.port(node, SELECTION)] = 0
         demand = self._follow(variant, SELECTION, leader, self._targets.of_ports(ports.items()))
+        demand = evolve(demand, is_optional=False)
         compilation.demands[demand] = DemandOrigin(variant, None, leader=leader)
         self._tie(variant, demand, leader)
 
