@@ -160,12 +160,13 @@ class Editor:
         return list(self.published[uri].diagnostics)
 
     def settled_diagnostics(self):
-        """Waits until all open files are analysed, and returns the messages of each."""
+        """Waits until all open files are analysed, and returns the messages of each. A new file's come after that."""
         self.type("untitled:last", "tosca_definitions_version: tosca_2_0\n")
         self.diagnostics("untitled:last")
         self.hover("untitled:last", lsp.Position(0, 0))
+        self.close("untitled:last")
         messages = {}
-        for name in self.texts.keys() - {"untitled:last"}:
+        for name in self.texts:
             published = self.published.get(self.uri(name))
             messages[name] = [found.message for found in published.diagnostics] if published else []
         return messages

@@ -119,3 +119,12 @@ def test_references_include_refinements_and_files_in_any_form(editor):
         (place.uri.rpartition("/")[2], place.range.start.line) for place in editor.references("base.yaml", position)
     ]
     assert sorted(found) == [("base.yaml", 2), ("plain.json", 1), ("refined.yaml", 3), ("refined.yaml", 7)]
+
+
+def test_the_chosen_flavour_is_not_asked_of_a_substituting_file(editor):
+    editor.configure({"flavour": "large"})
+    service = V13 + NODES + "    vm: {type: Compute}\n"
+    editor.type("service.yaml", service)
+    editor.diagnostics("service.yaml", ["unknown-flavour"])
+    editor.type("small.yaml", service + "  substitution_mappings: {node_type: tosca.nodes.Root}\n")
+    assert editor.diagnostics("small.yaml") == []

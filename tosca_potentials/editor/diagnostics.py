@@ -11,7 +11,7 @@ from lsprotocol import types as lsp
 from tosca_potentials.api.workspace import FileAnalysis
 from tosca_potentials.diagnostics.reports import Diagnostic
 from tosca_potentials.editor.file_uris import FileUris
-from tosca_potentials.editor.open_files import OpenFile, OpenFiles
+from tosca_potentials.editor.open_files import OpenFile, borrowed_names
 from tosca_potentials.editor.quoting import as_scalar
 from tosca_potentials.export.wording import number_of
 from tosca_potentials.source.locations import LocalFile
@@ -29,11 +29,11 @@ class ShownDiagnostic:
     fix: lsp.TextEdit | None = None
 
 
-def shown_diagnostics(file: OpenFile, files: OpenFiles, uris: FileUris) -> list[ShownDiagnostic]:
-    """Returns what any open file's analysis has found in this one, and the errors in the other files that it uses."""
-    borrowed = files.borrowed_names(file)
+def shown_diagnostics(file: OpenFile, users: Sequence[FileAnalysis], uris: FileUris) -> list[ShownDiagnostic]:
+    """Returns what is found in a file, by its own analysis or by those of its users, and the errors in the files that it uses."""
+    borrowed = borrowed_names(file, users)
     shown = []
-    for found in _found_in(file, files):
+    for found in _found_in(file, users):
         # The file's own analysis shows each of the mistakes that an importer's only counts.
         is_summary = found.code == "unused-type-mistakes" and file.result is not None
         if not is_summary and not _misses_any(borrowed, found, file):
@@ -65,12 +65,11 @@ def quick_fixes(shown: Sequence[ShownDiagnostic], uri: str, selected: lsp.Range)
     return fixes
 
 
-def _found_in(file: OpenFile, files: OpenFiles) -> Iterator[Diagnostic]:
+def _found_in(file: OpenFile, users: Sequence[FileAnalysis]) -> Iterator[Diagnostic]:
     """Yields the diagnostics in a file: those of its own analysis, then those of the open files that use it."""
-    results = [file.result, *(result for _, result in files.results_of_users(file))]
     # Another analysis may word the same mistake differently, as when it gives an inventory's nodes their prefix.
     known: set[tuple[str, int, int]] = set()
-    for result in filter(None, results):
+    for result in filter(None, (file.result, *users)):
         own_names = {name for name in _by_file(result) if LocalFile(name).key == file.key}
         here = [found for found in result.diagnostics if found.file in own_names]
         yield from (found for found in here if (found.code, found.line, found.column) not in known)

@@ -16,8 +16,10 @@ def options_not_for(key: str, text: str, options: Options) -> tuple[str, ...]:
     """Returns the options that a file is analysed without, since it is a library, an inventory or an offer."""
     if "node_templates" not in text or _is_given_as("inventory", key, options):
         return NOT_FOR_A_LIBRARY
-    is_offer = "substitution_mappings" in text and _is_given_as("catalog", key, options)
-    return _FOR_THE_SERVICE if is_offer else ()
+    if "substitution_mappings" not in text:
+        return ()
+    # A file that substitutes is one flavour itself, whichever the descriptor is to have.
+    return _FOR_THE_SERVICE if _is_given_as("catalog", key, options) else ("flavour",)
 
 
 def holds_policies(key: str, options: Options) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -72,6 +72,8 @@ class OpenFile:
         """The keys of the files that these results depend on, also those that were missing or not TOSCA."""
         self.last_model: FileModel | None = None
         """The latest that there was. It outlasts text that cannot be read."""
+        self.needs_no_users = False
+        """When all were last analysed, the files that use it made no difference to its diagnostics."""
         self._codec = codec
         self._positions: PositionMap | None = None
 
@@ -101,6 +103,15 @@ def file_name(uri: str) -> str:
         if os.path.realpath(relative := os.path.relpath(path)) == os.path.realpath(path):
             return relative
     return path
+
+
+def borrowed_names(file: OpenFile, users: Sequence[FileAnalysis]) -> set[str]:
+    """Returns the types that a file does not import, but gets from the files that import it."""
+    names: set[str] = set()
+    for result in users:
+        if module := result.module_at(file.name):
+            names.update(name for _, name in module.borrowed)
+    return names
 
 
 class OpenFiles:
@@ -192,9 +203,13 @@ class OpenFiles:
             self._take_note(file, file.repaired_result)
         return file.repaired_result
 
-    def results_of_users(self, file: OpenFile) -> Iterator[tuple[OpenFile, FileAnalysis]]:
-        """Yields each other open file that uses this one, with its readable result."""
+    def results_of_users(self, file: OpenFile) -> list[FileAnalysis]:
+        """Returns the readable results of the other open files that use this one."""
+        return [result for _, result in self._users(file)]
+
+    def _users(self, file: OpenFile) -> Iterator[tuple[OpenFile, FileAnalysis]]:
         for other in self:
+            # What a file imports that is not valid YAML is known only once it is repaired.
             is_unreadable = other.result is not None and other.result.analysis is None
             if other is not file and (is_unreadable or file.key in other.used_files):
                 result = self.readable_result(other)
@@ -207,17 +222,9 @@ class OpenFiles:
         if result is None:
             return self._model_from_importer(file)
         own_model = file.last_model if result.analysis else None
-        if self.borrowed_names(file):
+        if borrowed_names(file, self.results_of_users(file)):
             return self._model_from_importer(file) or own_model
         return own_model
-
-    def borrowed_names(self, file: OpenFile) -> set[str]:
-        """Returns the types that a file does not import, but gets from an open file that imports it."""
-        names: set[str] = set()
-        for _, result in self.results_of_users(file):
-            if module := result.module_at(file.name):
-                names.update(name for _, name in module.borrowed)
-        return names
 
     def _options_not_for(self, file: OpenFile) -> tuple[str, ...]:
         return options_not_for(file.key, file.text, self._options)
@@ -230,7 +237,7 @@ class OpenFiles:
 
     def _model_from_importer(self, file: OpenFile) -> FileModel | None:
         """Returns the model of a file that needs an importer, for its version or for some of its types."""
-        for importer, result in self.results_of_users(file):
+        for importer, result in self._users(file):
             if any(
                 found.code == "yaml-syntax" and LocalFile(found.file).key == file.key for found in result.diagnostics
             ):

@@ -7,7 +7,7 @@ import logging
 import os
 import sys
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -20,7 +20,7 @@ from pygls.workspace import PositionCodec
 
 from tosca_potentials.api.options import Options
 from tosca_potentials.api.runtime import large_input_settings
-from tosca_potentials.api.workspace import internal_error_message
+from tosca_potentials.api.workspace import FileAnalysis, internal_error_message
 from tosca_potentials.editor import completion, hints, navigation, settings
 from tosca_potentials.editor.diagnostics import quick_fixes, shown_diagnostics
 from tosca_potentials.editor.file_uris import FileUris
@@ -206,26 +206,39 @@ class ToscaServer(LanguageServer):
         self._timer = asyncio.get_running_loop().call_later(_PAUSE_SECONDS, self._guarded, self._analyse_next)
 
     def _analyse_next(self) -> None:
-        """Analyses one stale file, so that requests get their turn between files, and publishes after the last."""
-        stale = [file for file in self._files if file.is_stale]
+        """Analyses one stale file, so that requests get their turn between files, and publishes after the last.
+
+        An edited file goes first. It does not wait for the files that use it, unless they have had a say in it.
+        """
+        files = sorted(self._files, key=lambda file: file.uri not in self._edited)
+        stale = [file for file in files if file.is_stale]
         if stale:
             self._files.analyse(stale[0])
+        for file in files:
+            if file.uri in self._edited and file.needs_no_users and file.result and not file.is_stale:
+                self._publish(file, self._diagnostics(file, []))
         if len(stale) > 1:
             self._schedule()
             return
-        for file in sorted(self._files, key=lambda file: file.uri not in self._edited):
-            self._publish(file)
+        for file in files:
+            users = self._files.results_of_users(file)
+            if file.result or users or self._published.get(file.uri):
+                diagnostics = self._diagnostics(file, users)
+                self._publish(file, diagnostics)
+                file.needs_no_users = not users or diagnostics == self._diagnostics(file, [])
         self._edited.clear()
         if self._hints_are_outdated and self._supports("workspace", "inlay_hint", "refresh_support"):
             self.workspace_inlay_hint_refresh(None)
         self._hints_are_outdated = False
 
-    def _publish(self, file: OpenFile) -> None:
-        is_used = file.result is not None or any(self._files.results_of_users(file))
-        if self.uris.is_copy(file) or not (is_used or self._published.get(file.uri)):
-            return
-        diagnostics = [shown.diagnostic for shown in shown_diagnostics(file, self._files, self.uris)]
-        if file.uri in self._edited or diagnostics != self._published.get(file.uri):
+    def _diagnostics(self, file: OpenFile, users: Sequence[FileAnalysis]) -> list[lsp.Diagnostic]:
+        return [shown.diagnostic for shown in shown_diagnostics(file, users, self.uris)]
+
+    def _publish(self, file: OpenFile, diagnostics: list[lsp.Diagnostic]) -> None:
+        """Sends diagnostics that have changed, or that the editor is waiting for. A read-only copy gets none."""
+        is_wanted = file.uri in self._edited or diagnostics != self._published.get(file.uri)
+        if is_wanted and not self.uris.is_copy(file):
+            self._edited.discard(file.uri)
             self._published[file.uri] = diagnostics
             self.text_document_publish_diagnostics(lsp.PublishDiagnosticsParams(file.uri, diagnostics, file.version))
 
@@ -249,7 +262,8 @@ class ToscaServer(LanguageServer):
             return None
         for other in self._files:
             self._files.analyse(other)
-        return quick_fixes(shown_diagnostics(file, self._files, self.uris), file.uri, params.range)
+        shown = shown_diagnostics(file, self._files.results_of_users(file), self.uris)
+        return quick_fixes(shown, file.uri, params.range)
 
     def _complete(self, params: lsp.CompletionParams) -> lsp.CompletionList | None:
         file = self._files.by_uri.get(params.text_document.uri)
