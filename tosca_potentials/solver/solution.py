@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
+from itertools import product
 
 from tosca_potentials.solver.components import Component
 from tosca_potentials.solver.constraints.base import Tracker
 from tosca_potentials.solver.domains import DomainMaps
 from tosca_potentials.solver.elements import Instance, PortList, Template
 from tosca_potentials.solver.network import Seat
-from tosca_potentials.solver.state import Link, State
+from tosca_potentials.solver.state import Link, RemedySource, State
 from tosca_potentials.solver.work import Work
 
 
@@ -84,12 +85,67 @@ class Solution:
 
     @property
     def has_previous_links(self) -> bool:
+        if self._has_previous_choices:
+            return True
         return any(True for tracker in self.trackers for _ in tracker.starting_links(only_forced=False))
 
     def keep_previous_links(self, only_forced: bool = False) -> bool:
-        """Makes the links of the previous solution as far as they fit, and returns whether all did."""
+        """Makes the links of the previous solution as far as they fit, and returns whether all did.
+
+        Unless `only_forced`, it also brings back the previous instances that constraints lack: before the links, which
+        are to lead to them, and again after, since links can call for instances.
+        """
+        restores = not only_forced and self._has_previous_choices
+        if restores:
+            self._restore_instances(list(self.state.unmet))
         made = [self.try_link(link) for tracker in self.trackers for link in tracker.starting_links(only_forced)]
+        if restores:
+            self._restore_instances(list(self.state.unmet))
         return all(made)
+
+    @property
+    def _has_previous_choices(self) -> bool:
+        """Whether the previous solution had instances that this one may be without."""
+        return any(template.known for template in self.state.variable)
+
+    def _restore_instances(self, unmet: Iterable[RemedySource]) -> None:
+        """Brings back previous instances that constraints lack, with their links, before new ones can take their room.
+
+        Where not all are wanted, as after scaling in, those come first that can keep all their links.
+        """
+        state = self.state
+        for remedies in unmet:
+            remedy = next(iter(remedies()), None) if remedies in state.unmet else None
+            templates = sorted(remedy.templates if remedy else (), key=lambda template: template.price)
+            previous = [template.instance(number) for template in templates for number in range(template.known)]
+            for must_be_whole, instance in product((True, False), previous):
+                if remedies not in state.unmet:
+                    break
+                if not state.is_present(instance) and state.has_stock(instance.template):
+                    self._try_to_restore(instance, must_be_whole)
+
+    def _try_to_restore(self, instance: Instance, must_be_whole: bool) -> None:
+        """Creates a previous instance with all that it led to and calls for, and keeps that if the score is lower."""
+        state = self.state
+        mark, score, violations = state.mark(), state.score, state.violations
+        pending, unmet = len(state.pending), set(state.unmet)
+        state.effort += 6 + len(unmet) / 20
+        state.create(instance)
+        if state.violations <= violations:
+            self._restore_links(instance)
+            self._restore_instances([remedies for remedies in state.unmet if remedies not in unmet])
+        if state.violations > violations or state.score >= score or (must_be_whole and len(state.pending) > pending):
+            state.undo(mark)
+
+    def _restore_links(self, first: Instance) -> None:
+        """Makes the previous links of an instance, and of each target that has to be created for them."""
+        sources = [first]
+        for source in sources:
+            for tracker in self.trackers_about([source.template]):
+                for link in tracker.starting_links_of(source):
+                    is_new = not self.state.is_present(link.target)
+                    if self.try_link(link) and is_new:
+                        sources.append(link.target)
 
     def try_link(self, link: Link) -> bool:
         """Makes a link that another method has proposed, and creates its target, unless that breaks something."""

@@ -76,6 +76,10 @@ class Tracker(ABC):
         """Returns links that the constraint rewards. A forced one is in every solution that loses no such reward."""
         return ()
 
+    def starting_links_of(self, source: Instance) -> Iterable[Link]:
+        """Returns the links that the constraint rewards for one instance, which has just been created."""
+        return ()
+
 
 @frozen(eq=False)
 class Constraint(ABC):

@@ -145,15 +145,16 @@ class _MovesTracker(Tracker):
         return [target for record in records if record.kept < record.count for target in record.targets]
 
     def _ways_to_keep(self, record: _Record) -> list[Link]:
-        """Returns the links that could still be made for a record whose source is present."""
+        """Returns the links that could still be made for a record whose source is present, to present targets first."""
         state = self._state
         decisions = [state.decision(record.source, need.demands[0]) for need in record.needs]
+        targets = sorted(record.targets, key=state.is_present, reverse=True)
         return [
             Link(record.source, demand, target, port, tier.penalty)
             for decision in decisions
             if decision.is_pending
             for demand in decision.demands
-            for target in record.targets
+            for target in targets
             for tier, port in demand.ends_on(target.template)
             if state.network.most[target.template] != 0 and (demand.may_loop or target is not record.source)
         ]
@@ -168,6 +169,11 @@ class _MovesTracker(Tracker):
                 is_forced = len(ways) == 1 and record.excusing is None
                 if ways and (is_forced or not only_forced):
                     yield ways[0]
+
+    def starting_links_of(self, source: Instance) -> Iterator[Link]:
+        for record in self._depending.get(source, ()):
+            if record.source is source:
+                yield from self._ways_to_keep(record)[:1]
 
     def blamed(self) -> list[Instance]:
         return [record.source for records in self._records.values() for record in records if record.moves]

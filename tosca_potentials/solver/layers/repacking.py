@@ -144,8 +144,18 @@ class Repacker:
 
     @property
     def counts_moves_exactly(self) -> bool:
-        """Whether each item that leaves its previous host is a move in every solution."""
+        """Whether each item that leaves its previous host is a move in every solution, and none could be spared that.
+
+        It could if room on its host is taken by something that is not an item, which might move instead, or if its host
+        may take another form, as that of another offer.
+        """
         state = self._state
+        present = [instance for host in self.view.hosts for instance in host.present]
+        if any(link.demand in state.gauges for instance in present for link in state.incoming(instance)):
+            return False
+        decisions = [decision for guest in self.view.guests for decision in guest.decisions]
+        if not all(state.is_present(host) for decision in decisions for host in self.view.previous_targets(decision)):
+            return False
         sources = [guest.demand.source for guest in self.view.guests]
         hosts = [host.port.template for host in self.view.hosts]
         may_shrink = any(template.known > (state.network.most[template] or template.known) for template in hosts)

@@ -173,8 +173,9 @@ def pack_with_fewest_moves(incumbent: Incumbent, work: Work) -> None:
             return
         growth, is_certain = incumbent.outlook.growth(state, None, len(decisions))
         repacker = Repacker(solution, decisions, ViewOptions(growth))
+        gives_bound = is_certain and repacker.counts_moves_exactly
         result = repacker.repair(_share(work, 0.6, repacker, MANY_ITEMS))
-        if is_certain and repacker.counts_moves_exactly:
+        if gives_bound:
             moves = result.least_moves if len(decisions) == len(everything) else result.least_moves_for_capacity
             incumbent.raise_bound(incumbent.counting_bound + incumbent.objective.score(Criterion.MOVES, moves))
         complete(incumbent, solution, work)
