@@ -29,6 +29,10 @@ def ranking_table(plan: Plan) -> list[list[str]]:
     rows = [["rank", *(criterion.replace("_", " ") for criterion in criteria)]]
     for rank, ranked in plans.items():
         rows.append([str(rank), *(f"{ranked.objective.get(criterion, 0):,.12g}" for criterion in criteria)])
+    if any(ranked.unplaced for ranked in plans.values()):
+        left_out = ["left out", *(f"{len(ranked.unplaced):,}" for ranked in plans.values())]
+        for row, cell in zip(rows, left_out, strict=True):
+            row.insert(1, cell)
     return rows
 
 

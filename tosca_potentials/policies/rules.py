@@ -56,6 +56,11 @@ class Separate(DomainRule):
 
     max_per_domain: int = 1
 
+    @property
+    def separates_parts(self) -> bool:
+        """True if a substituted member with no host is in every domain that holds a part of it. Else its place is unknown."""
+        return self.strict and self.max_per_domain == 1 and self.scope is None
+
 
 class Colocate(DomainRule):
     """All members are in one domain."""
@@ -120,7 +125,7 @@ class Cost(Rule):
 
 @frozen(eq=False, kw_only=True)
 class Budget(Rule):
-    """The sum of the members' `property`, or else of their cost, is at most `max`."""
+    """The sum of the members' `property`, or else of their cost, is at most `max`. A member costs all that is inside it too."""
 
     max: int | float | str | Quantity
     """As it is written. Text, such as "12 GB", is read in the units of the property."""

@@ -14,6 +14,10 @@ from tosca_potentials.values.scalars import Quantity
 def check_budget(scope: RuleScope, rule: Budget) -> Objective:
     """Reports a sum that is above the limit. A selected node counts once, however many members have selected it."""
     members = scope.members(rule.members)
+    if rule.property is None:
+        for member in members:
+            if member.inner is not None:
+                members += member.inner.instances()
     nodes = list(dict.fromkeys(member.real for member in members))
     unit: Value = None
     if rule.property is None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tosca_potentials.checking.objective import NO_PENALTY, Objective
-from tosca_potentials.checking.rules.domains import domains_of_members, names_of, shown
+from tosca_potentials.checking.rules.domains import domains_of_wholes, names_of, shown
 from tosca_potentials.checking.rules.scope import RuleScope
 from tosca_potentials.diagnostics.wording import counted
 from tosca_potentials.policies.rules import Separate
@@ -14,7 +14,7 @@ def check_separate(scope: RuleScope, rule: Separate) -> Objective:
 
     The k-th beyond a domain's limit adds k to the broken rules. A member with no domain adds as much as there are members.
     """
-    members = domains_of_members(scope, rule)
+    members = domains_of_wholes(scope, rule)
     broken = len(members.without) * members.size if members.without else 0
     for domain, held in members.holding.items():
         excess = len(held) - rule.max_per_domain

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -30,6 +31,7 @@ from tosca_potentials.policies.rules import (
     SeparateParts,
 )
 from tosca_potentials.policies.selectors import Selector
+from tosca_potentials.potentials.parts import parts_of
 from tosca_potentials.solver.constraints.at_most import AtMostConstraint
 from tosca_potentials.solver.constraints.avoid import AvoidConstraint, AvoidOtherPartsConstraint
 from tosca_potentials.solver.constraints.beside import BesideConstraint
@@ -99,10 +101,26 @@ class RuleCompiler:
         self.rules[assumption] = rule
         return assumption
 
+    def _nearest_parts(self, service: PlannedService, rule: DomainRule) -> Callable[[Variant], list[Variant] | None]:
+        scheme = self.schemes.of_domains(service, rule.domain)
+        return partial(self.schemes.nearest_parts, scheme=scheme, via=rule.domain.via)
+
+    def _located(self, service: PlannedService, rule: DomainRule, selector: Selector) -> list[Variant]:
+        """Returns what a selector covers, with its parts in the place of a substituted variant that has no host."""
+        covered, inside = self._covered(service, selector), self._nearest_parts(service, rule)
+        if rule.scope is not None:
+            return covered
+        return list(dict.fromkeys(part for variant in covered for part in parts_of(variant, inside)))
+
     def _add_domain_rule(
-        self, service: PlannedService, rule: DomainRule, constraint: type[DomainConstraint], **fields: Any
+        self,
+        service: PlannedService,
+        rule: DomainRule,
+        members: Sequence[Variant],
+        constraint: type[DomainConstraint],
+        **fields: Any,
     ) -> None:
-        scheme, members = self.schemes.of_domains(service, rule.domain), self._covered(service, rule.members)
+        scheme = self.schemes.of_domains(service, rule.domain)
         if rule.scope is not None:
             hosted = [variant for variant in members if self.schemes.has_host(variant, scheme)]
             self.unhosted.append((rule, [variant for variant in members if variant not in hosted]))
@@ -121,15 +139,27 @@ class RuleCompiler:
             self._compilation.constraints.append(made)
 
     def _add_separate(self, service: PlannedService, rule: Separate) -> None:
-        self._add_domain_rule(service, rule, SeparateConstraint, limit=rule.max_per_domain)
+        members, inside = self._covered(service, rule.members), self._nearest_parts(service, rule)
+        if rule.separates_parts:
+            wholes = [member for member in members if inside(member) is not None]
+            all_members, members = set(members), [member for member in members if inside(member) is None]
+            parts = [_templates(parts_of(whole, inside, without=all_members)) for whole in wholes]
+            self._keep_apart(service, rule, [templates for templates in parts if templates], _templates(members))
+        self._add_domain_rule(service, rule, members, SeparateConstraint, limit=rule.max_per_domain)
 
     def _add_colocate(self, service: PlannedService, rule: Colocate) -> None:
-        self._add_domain_rule(service, rule, ColocateConstraint)
+        self._add_domain_rule(service, rule, self._located(service, rule, rule.members), ColocateConstraint)
 
     def _add_separate_parts(self, service: PlannedService, rule: SeparateParts) -> None:
         scheme = self.schemes.of_domains(service, rule.domain)
-        others: list[Template] = []
-        for parts in self._parts_of_members(service, rule, scheme):
+        self._keep_apart(service, rule, self._parts_of_members(service, rule, scheme), [])
+
+    def _keep_apart(
+        self, service: PlannedService, rule: DomainRule, wholes: Iterable[list[Template]], others: list[Template]
+    ) -> None:
+        """Keeps the parts of each whole out of the domains of the other wholes, and of `others`."""
+        scheme = self.schemes.of_domains(service, rule.domain)
+        for parts in wholes:
             self.schemes.check_chains(rule, rule.domain.via, scheme, parts)
             self._compilation.constraints.append(
                 AvoidOtherPartsConstraint(parts, scheme, others, assumption=self._assumption(rule))
@@ -157,16 +187,17 @@ class RuleCompiler:
         return with_parts
 
     def _add_avoid(self, service: PlannedService, rule: Avoid) -> None:
-        members = set(self._covered(service, rule.members))
-        others = [variant for variant in self._covered(service, rule.others) if variant not in members]
-        self._add_domain_rule(service, rule, AvoidConstraint, others=self._as_others(others), limit=rule.max_per_domain)
+        members = self._located(service, rule, rule.members)
+        own = set(members)
+        others = self._as_others(variant for variant in self._located(service, rule, rule.others) if variant not in own)
+        self._add_domain_rule(service, rule, members, AvoidConstraint, others=others, limit=rule.max_per_domain)
 
     def _add_beside(self, service: PlannedService, rule: Beside) -> None:
-        members = set(self._covered(service, rule.members))
-        others = self._covered(service, rule.others)
-        templates = _templates(variant for variant in others if variant in members)
-        templates += self._as_others(variant for variant in others if variant not in members)
-        self._add_domain_rule(service, rule, BesideConstraint, others=templates)
+        members, others = self._located(service, rule, rule.members), self._located(service, rule, rule.others)
+        own = set(members)
+        templates = _templates(variant for variant in others if variant in own)
+        templates += self._as_others(variant for variant in others if variant not in own)
+        self._add_domain_rule(service, rule, members, BesideConstraint, others=templates)
         stock = [
             variant for variant in others if variant.form is Form.EXISTING and not self._inventory.is_certain(variant)
         ]
@@ -252,6 +283,8 @@ class RuleCompiler:
         """A member that selects counts with the amount of the selected node, unless that is a member itself."""
         compilation = self._compilation
         members = self._covered(compilation.outermost if rule.members.everything else service, rule.members)
+        if rule.property is None:
+            members = with_inner_variants(members)
         unit: list[Value] = []
 
         def amount(variant: Variant) -> Amount:

@@ -10,6 +10,7 @@ from tosca_potentials.planning.compile.values import waits_for
 from tosca_potentials.planning.compile.variants import Form, PlannedService, Variant
 from tosca_potentials.policies.rules import DomainKind, Rule, Via
 from tosca_potentials.potentials.hosting_chains import follows
+from tosca_potentials.potentials.parts import part_templates
 from tosca_potentials.solver.constraints.acyclic import acyclic_constraints
 from tosca_potentials.solver.elements import ITSELF, Demand, DomainScheme, PortList, SoleInstance, Template
 from tosca_potentials.values.data import UNSET, DependencyKind, dependencies_of
@@ -128,6 +129,14 @@ class SchemeCompiler:
     def has_host(self, variant: Variant, scheme: DomainScheme) -> bool:
         """Whether the design says where an instance is."""
         return any(demand in scheme.demands for demand in _demands_of(variant))
+
+    def nearest_parts(self, variant: Variant, scheme: DomainScheme, via: Via) -> list[Variant] | None:
+        """Returns the variants that say where a substituted one is, or None if it has a host or a domain of its own."""
+        inner = variant.inner
+        if inner is None or scheme.label_of(variant.solver_template) is not None:
+            return None
+        templates = part_templates(variant.template, inner.analysis.service, via)
+        return [part for template in templates for part in inner.templates[template].variants] if templates else None
 
     def check_chains(self, rule: Rule, via: Via, scheme: DomainScheme, members: Iterable[Template]) -> None:
         """Reports the instances on the members' chains that have two hosts, or whose labels are not known."""
