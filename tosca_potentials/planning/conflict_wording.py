@@ -12,14 +12,17 @@ from tosca_potentials.planning.compile.context import SELECTION, Compilation
 from tosca_potentials.planning.compile.rules import names_in
 from tosca_potentials.planning.compile.variants import PlannedTemplate
 from tosca_potentials.policies.amounts import written_like
-from tosca_potentials.policies.rules import Budget, Reserve
+from tosca_potentials.policies.rules import Budget, DomainRule, Reserve
 from tosca_potentials.solver.conflicts import Statement
 from tosca_potentials.solver.constraints.at_least import AtLeastConstraint
 from tosca_potentials.solver.constraints.at_most import AtMostConstraint
 from tosca_potentials.solver.constraints.base import Constraint
+from tosca_potentials.solver.constraints.domain_rule import DomainConstraint
+from tosca_potentials.solver.domains import DomainMap
 from tosca_potentials.solver.elements import Assumption, Demand, Template
 from tosca_potentials.solver.objective import Amount
 from tosca_potentials.solver.problem import Problem
+from tosca_potentials.solver.state import State
 from tosca_potentials.topology.assignments import distinctness_key
 from tosca_potentials.topology.instance_ids import instance_name
 from tosca_potentials.topology.plans import ConflictEntry
@@ -121,7 +124,19 @@ class _ConflictWording:
         if isinstance(rule, Budget):
             assert isinstance(constraint, AtMostConstraint)
             return self._budget(rule, constraint, assumption)
-        return constraint.sentence(self._network) + without_the_excluded(self._compilation, self._demands)
+        text = constraint.sentence(self._network) + without_the_excluded(self._compilation, self._demands)
+        if isinstance(rule, DomainRule) and isinstance(constraint, DomainConstraint) and constraint.needs_domain:
+            if names := quoted_list(dict.fromkeys(member.name for member in self._without_domain(constraint))):
+                text += f"; no chain of {names} has any {rule.domain.noun()}"
+        return text
+
+    def _without_domain(self, constraint: DomainConstraint) -> list[Template]:
+        """Returns the members of a rule that have no domain, whichever hosts they are given."""
+        if constraint.scheme.is_by_machine:
+            return []
+        domains = DomainMap(State(self._network, self._network.needs, ()), constraint.scheme)
+        domains.include(constraint.members)
+        return [member for member in constraint.members if domains.reachable([member]).number == 0]
 
     def _budget(self, rule: Budget, constraint: AtMostConstraint, assumption: Assumption) -> str:
         unit, amounts = self._design.rules.units[assumption], constraint.per_instance
@@ -136,6 +151,11 @@ class _ConflictWording:
             cheapest = min(further, key=amounts.__getitem__)
             least = describe(written_like(unit, amounts[cheapest]))
             text += f"; a further instance adds at least {least} ('{cheapest.name}')"
+            too_large = [template for template in further if certain + amounts[template] > constraint.most]
+            if too_large and cheapest not in too_large:
+                names = quoted_list(dict.fromkeys(template.name for template in too_large))
+                least = describe(written_like(unit, min(amounts[template] for template in too_large)))
+                text += f"; one of {names} would add {least}{' or more' if len(too_large) > 1 else ''}"
         return text
 
     def _counted_templates(self, statement: Statement) -> list[PlannedTemplate]:

@@ -25,6 +25,8 @@ class NameResolver:
         self._findings = findings
         self.inner_names: list[tuple[str, Span]] = []
         """The names of inner templates that were met, which only the offers can confirm."""
+        self.node_types: list[tuple[Type, Span]] = []
+        """The node types that were met, which may have their templates in the offers."""
 
     @cached_property
     def _existing(self) -> dict[str, NodeTemplate | Group]:
@@ -48,6 +50,7 @@ class NameResolver:
                 self.inner_names.append((name, at))
             elif node_type := module.lookup("node", name).type:
                 types.append(node_type)
+                self.node_types.append((node_type, at))
                 if is_inventory:
                     paths.append(name)
             elif is_inventory or ("/" in name and self._inventory is None):

@@ -65,7 +65,9 @@ def read_rules(
                     waiting.append(policy)
             elif rule := read(policy, members):
                 enforced.append(rule)
-    return Rules(tuple(enforced), tuple(waiting), tuple(not_enforced), tuple(names.inner_names))
+    return Rules(
+        tuple(enforced), tuple(waiting), tuple(not_enforced), tuple(names.inner_names), tuple(names.node_types)
+    )
 
 
 def place_of(policy: Policy, keyname: str, entry: str | int | None = None) -> Span:
@@ -116,12 +118,17 @@ class _RuleReader:
         return Colocate(policy, members, domain=self._domain(policy), strict=_is_strict(policy))
 
     def _avoid(self, policy: Policy, members: Selector) -> Rule:
+        others, listed = self._listed(policy, "others"), as_strings(policy.properties.get("others", ()))
+        is_empty = "others" in policy.properties and not listed
+        if is_empty or (others.is_local and others.templates and set(others.templates) <= set(members.templates)):
+            message = f"policy '{policy.name}' has no 'others' that are not its members, so it keeps nothing away"
+            self._findings.add("no-targets", policy.at, message, "to keep its members apart, use Separate")
         return Avoid(
             policy,
             members,
             domain=self._domain(policy),
             strict=_is_strict(policy),
-            others=self._listed(policy, "others"),
+            others=others,
             max_per_domain=as_integer(policy.properties["max_per_domain"]),
         )
 

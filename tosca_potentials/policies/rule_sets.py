@@ -8,6 +8,7 @@ from attrs import frozen
 
 from tosca_potentials.diagnostics.spans import Span
 from tosca_potentials.model.templates.entities import Policy
+from tosca_potentials.model.types.definitions import Type
 
 if TYPE_CHECKING:
     from tosca_potentials.policies.rules import Rule
@@ -27,6 +28,8 @@ class Rules:
     """The policies of other types."""
     inner_names: tuple[tuple[str, Span], ...] = ()
     """The names such as `VNF/worker` that the policies use, each with its place."""
+    node_types: tuple[tuple[Type, Span], ...] = ()
+    """The node types that the policies use in the place of names, each with its place."""
 
     def of_type(self, rule_type: type[RuleType]) -> list[RuleType]:
         """Returns the enforced rules of one class."""

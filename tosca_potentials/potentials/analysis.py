@@ -103,6 +103,8 @@ def analyse(
     check_types(module)
     has_inventory = context.inventory is not None
     builder = ServiceBuilder(module, findings, context.modules, conventions, prefix, has_inventory, name_prefix)
+    if builder.has_only_policies:
+        return _analyse_policies_alone(builder, context, findings, inputs)
     if assigned is not None:
         builder.overwrite(assigned)
     service = _build(builder, context, inputs)
@@ -129,6 +131,23 @@ def analyse(
     return Analysis(service, matcher, selections, context, conventions.rules(matcher, rules), inputs, conventions)
 
 
+def _analyse_policies_alone(
+    builder: ServiceBuilder, context: AnalysisContext, findings: Findings, inputs: Mapping[str, object]
+) -> Analysis:
+    """Checks a file of policies that is given in the place of a service or an inventory. It has no nodes and no rules."""
+    service, at = builder.service, builder.service.module.document.syntax.at
+    builder.build_only_policies(inputs, context.show_inputs)
+    matcher = Matcher(service, findings, context.modules, None)
+    builder.settle(matcher.new_evaluator(findings))
+    report_types(service.module, builder.used_types, findings, context.strict)
+    how = "give it with its service, as --policies FILE"
+    if service.is_inventory:
+        findings.add("invalid-policy", at, "this is a file of policies, and not an inventory", how)
+    else:
+        findings.add("unverified", at, "this is a file of policies, so the names in them are not looked up", how)
+    return Analysis(service, matcher, {}, context, Rules(), inputs, PLAIN_TOSCA)
+
+
 def _build(builder: ServiceBuilder, context: AnalysisContext, inputs: Mapping[str, object]) -> Service:
     """Builds a service, with the counts that the files of policies give it and without the inputs that only they declare."""
     files, service = context.policy_files, builder.service
@@ -149,13 +168,11 @@ def read_policy_files(
     from tosca_potentials.policies.files import policy_files
 
     files = []
-    for module in modules:
+    for module in dict.fromkeys(modules):
         check_types(module)
-        own_findings = Findings()
-        builder = ServiceBuilder(module, own_findings, context.modules, PLAIN_TOSCA)
+        builder = ServiceBuilder(module, findings, context.modules, PLAIN_TOSCA, is_given_as_policies=True)
         ranges = builder.build_only_policies(inputs, context.show_inputs)
-        builder.settle(Evaluator(builder.service, Wiring(), own_findings, context.modules))
-        findings.extend(finding for finding in own_findings if not builder.says_nodes_are_missing(finding))
+        builder.settle(Evaluator(builder.service, Wiring(), findings, context.modules))
         report_types(module, builder.used_types, findings, context.strict)
         files.append((builder.service, ranges))
     return policy_files(entry, files)

@@ -18,7 +18,7 @@ from tosca_potentials.policies.selectors import Selector, TemplateIndex, index_t
 from tosca_potentials.potentials.analysis import Analysis
 from tosca_potentials.potentials.catalog import Offer, substitutes_of
 from tosca_potentials.potentials.hosting_chains import HostingChains
-from tosca_potentials.values.data import UNSET, dependencies_of, describe
+from tosca_potentials.values.data import UNSET, Value, dependencies_of, describe
 from tosca_potentials.values.narrowing import as_strings
 
 
@@ -37,6 +37,28 @@ def check_rules_in_design(analysis: Analysis, offers: Sequence[Offer], findings:
         if name not in known:
             message = f"there is no node template or group '{name}' in what may substitute '{name.partition('/')[0]}'"
             findings.unknown("unknown-node", at, message, name, known)
+    if analysis.rules.node_types:
+        _check_types_have_templates(analysis, offers, findings)
+
+
+def _check_types_have_templates(analysis: Analysis, offers: Sequence[Offer], findings: Findings) -> None:
+    """Reports each node type that a policy lists, and that stands for nothing. It is an error if a namesake was meant."""
+    services = [file.service for file in (*analysis.with_inventory, *(offer.analysis for offer in offers))]
+    if any(service.broken for service in services):
+        return
+    used = dict.fromkeys(template.type for service in services for template in service.nodes.values())
+    for listed, at in analysis.rules.node_types:
+        if any(node_type.is_a(listed) for node_type in used):
+            continue
+        ancestors = (ancestor for node_type in used for ancestor in node_type.lineage())
+        namesake = next((ancestor for ancestor in ancestors if ancestor.name == listed.name), None)
+        if namesake is None or namesake.module is None:
+            findings.add(
+                "no-targets", at, f"no node template is of type '{listed.name}', so it stands for nothing here"
+            )
+        else:
+            message = f"this '{listed.name}' is not the type of that name that the nodes have"
+            findings.add("invalid-policy", at, message, f"import theirs, from '{namesake.module.document.source.name}'")
 
 
 def _inner_names(analysis: Analysis, offers: Sequence[Offer], path: str, prefix: str = "") -> Iterator[str]:
@@ -152,24 +174,31 @@ class _RuleChecker:
                 return
             if not self._check_some_type_declares(rule, path):
                 return
+        incomparable: list[tuple[NodeTemplate, Value]] = []
         for member in members:
             if message := ambiguity_of(member, path):
                 self._findings.add("ambiguous-lookup", place_of(rule.policy, "property"), message)
             elif self._around is None and not member.may_be_selected:
-                self._check_amount(rule, member, path)
+                value = self._checked_amount(rule, member, path)
+                if value is not UNSET and isinstance(rule, Budget) and amount_of(rule.max, value) is None:
+                    incomparable.append((member, value))
+        if incomparable and isinstance(rule, Budget):
+            member, value = incomparable[0]
+            found = f"the '{path}' of '{member.name}', {describe(value)}"
+            message = f"policy '{rule.policy.name}' cannot compare its max, {describe(rule.max)}, with {found}"
+            self._findings.add("invalid-policy", place_of(rule.policy, "max"), message)
 
-    def _check_amount(self, rule: Cost | Budget, member: NodeTemplate, path: str) -> None:
+    def _checked_amount(self, rule: Cost | Budget, member: NodeTemplate, path: str) -> Value:
+        """Returns a member's value if it is a known amount, and else UNSET. Reports one that cannot be an amount."""
         value = read_property(self._evaluator(self._analysis.matcher.matcher_of(member)), NodeAt(member), path)
         if dependencies_of(value) or (value is UNSET and rule.members.everything):
-            return
+            return UNSET
         amount, policy = amount_of(value), rule.policy
         if amount is None or amount < 0:
             needs = f"policy '{policy.name}' needs an amount of 0 or more for '{path}'"
             self._findings.add("invalid-policy", policy.at, f"{needs}, but '{member.name}' has {describe(value)}")
-        elif isinstance(rule, Budget) and amount_of(rule.max, value) is None:
-            found = f"the '{path}' of '{member.name}', {describe(value)}"
-            message = f"policy '{policy.name}' cannot compare its max, {describe(rule.max)}, with {found}"
-            self._findings.add("invalid-policy", place_of(policy, "max"), message)
+            return UNSET
+        return value
 
     def _report_undeclared(self, rule: Rule, path: str, templates: list[NodeTemplate]) -> None:
         known: dict[str, None] = {}

@@ -101,7 +101,9 @@ def _with_gaps_reported(scope: RuleScope, rule: DomainRule, domains: Domains) ->
 
 def domains_of_others(scope: RuleScope, rule: DomainRule, others: Selector) -> Domains:
     """Returns the instances that `others` covers, by domain."""
-    domains = scope.remember(("others", others, rule.domain), lambda: _sort_parts(scope, rule.domain, scope.others(others)))
+    domains = scope.remember(
+        ("others", others, rule.domain), lambda: _sort_parts(scope, rule.domain, scope.others(others))
+    )
     if domains.unknown:
         scope.report_unverified(rule, f"a {rule.domain.noun()}")
     return domains

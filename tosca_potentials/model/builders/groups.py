@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 _NEED_TARGETS = tuple(
     f"potentials/{name}" for name in ("Scale", "Cost", "Separate", "Colocate", "Avoid", "Beside", "Prefer", "Reserve")
 )
+RULE_TYPES = (*_NEED_TARGETS, "potentials/Budget")
+"""The policy types that plans must keep."""
 
 
 def build_groups(context: BuildContext, written: Mapping[str, GroupSyntax | None]) -> None:

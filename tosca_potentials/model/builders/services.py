@@ -21,7 +21,7 @@ from tosca_potentials.model.builders.assignments import AssignmentBuilder
 from tosca_potentials.model.builders.build_context import BuildContext
 from tosca_potentials.model.builders.conventions import BuildConventions
 from tosca_potentials.model.builders.counts import find_followers, own_count_rule, scale_rule
-from tosca_potentials.model.builders.groups import build_groups, build_policy
+from tosca_potentials.model.builders.groups import RULE_TYPES, build_groups, build_policy
 from tosca_potentials.model.builders.inputs import assign_inputs
 from tosca_potentials.model.builders.nodes import NodeBuilder
 from tosca_potentials.model.builders.relationships import RelationshipBuilder
@@ -56,8 +56,14 @@ class ServiceBuilder:
         prefix: str | None = None,
         has_inventory: bool = False,
         name_prefix: str = "",
+        is_given_as_policies: bool = False,
     ) -> None:
-        self._syntax = module.document.read_service(findings, module.function) or ServiceSyntax()
+        read = Findings()
+        self._syntax = module.document.read_service(read, module.function) or ServiceSyntax()
+        self.has_only_policies = is_given_as_policies or _looks_like_a_file_of_policies(self._syntax, module)
+        """It is a file of policies, which `build_only_policies` builds."""
+        # A service template needs `node_templates` in TOSCA 2.0, but a file of policies does not.
+        findings.extend(found for found in read if not (self.has_only_policies and self._says_nodes_are_missing(found)))
         can_select = has_inventory or self._syntax.substitution_mappings is not None
         self.service = Service(module, prefix, can_select, name_prefix if prefix is None else f"{prefix}/")
         self.service.awaits_inputs = self._syntax.substitution_mappings is not None
@@ -130,8 +136,7 @@ class ServiceBuilder:
     def declares_input(self, name: str) -> bool:
         return name in self._syntax.inputs
 
-    def says_nodes_are_missing(self, finding: Finding) -> bool:
-        """True for the finding that a 2.0 service template needs `node_templates`, which a file of policies does not."""
+    def _says_nodes_are_missing(self, finding: Finding) -> bool:
         return finding.code == "missing-keyname" and finding.at == self._syntax.at
 
     def build_only_policies(self, inputs: Mapping[str, object], show_inputs: bool) -> list[CountRule]:
@@ -141,9 +146,9 @@ class ServiceBuilder:
             if getattr(syntax, keyname):
                 findings.add("invalid-policy", syntax.at_of(keyname), f"a file of policies cannot have '{keyname}'")
         if not syntax.policies and not syntax.node_templates:
-            findings.add(
-                "invalid-policy", self.service.module.document.syntax.at, "this file of policies has no policies"
-            )
+            module = self.service.module
+            note = f"they go under '{'topology_template' if module.dialect.is_legacy else 'service_template'}'"
+            findings.add("invalid-policy", module.document.syntax.at, "this file of policies has no policies", note)
         self._build_parameters(
             {name: value for name, value in inputs.items() if self.declares_input(name)}, show_inputs
         )
@@ -229,6 +234,14 @@ class ServiceBuilder:
             for name, trigger in {**policy.type.body.triggers, **syntax.triggers}.items():
                 if trigger is not None:
                     triggers[name] = builder.trigger(policy, trigger)
+
+
+def _looks_like_a_file_of_policies(syntax: ServiceSyntax, module: Module) -> bool:
+    """True if a service template has a policy of potentials:1.0, and no nodes that it could be about."""
+    if syntax.node_templates or syntax.groups or syntax.substitution_mappings:
+        return False
+    types = (module.lookup("policy", policy.type.text).type for _, policy in syntax.policies if policy and policy.type)
+    return any(policy_type and policy_type.is_standard(*RULE_TYPES) for policy_type in types)
 
 
 def _capability_syntax(template: NodeTemplateSyntax, name: str) -> AssignedValuesSyntax:

@@ -313,6 +313,13 @@ class RuleCompiler:
                     + (0 if node.solver_template in per_instance else amount(node))
                     for node in nodes
                 }
+        if not any(per_instance.values()) and not any(any(amounts.values()) for amounts in per_link.values()):
+            what = f"'{rule.property}'" if rule.property else "cost"
+            message = f"nothing that policy '{rule.policy.name}' covers has a {what} above 0, so it limits nothing"
+            note = "an instance's host is not counted with it: target the hosts, or give no targets"
+            compilation.values.findings.add(
+                "unpriced", rule.policy.at, message, *([note] if rule.policy.target_names else [])
+            )
         like = unit[0] if unit else None
         most = amount_of(rule.max, like)
         if most is None:
