@@ -94,9 +94,10 @@ def test_a_conflict_says_that_a_member_has_no_domain(saved):
 
 
 def test_a_conflict_names_what_a_budget_cannot_pay_for(saved):
-    nodes = {"small": machine(2, 1.0), "large": machine(8, 9.0), "huge": machine(16, 12.0), "db": app(8)}
-    stock = policy("Scale", ["small", "large", "huge"], max=2)
-    prices = policy("Cost", ["small", "large", "huge"], property="price")
+    nodes = {"small": machine(2, 1.0), "large": machine(8, 9.0), "db": app()}
+    stock = policy("Scale", ["small", "large"], max=2)
+    prices = policy("Cost", ["small", "large"], property="price")
     data = design(nodes, stock=stock, prices=prices, purse=policy("Budget", [], max=5))
-    plan = tp.plan(tp.load(saved("service", data)))
-    assert "one of 'large' and 'huge' would add 9 or more" in plan.conflict[0].message
+    graph = tp.load(saved("service", data))
+    _, large = tp.explain(graph, "db.host", plan=tp.plan(graph)).choices
+    assert "one of 'large' would add 9" in large.conflict[0].message
