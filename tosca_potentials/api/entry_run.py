@@ -100,7 +100,8 @@ class EntryRun:
             from tosca_potentials.potentials.catalog import warn_of_abstract_nodes
 
             warn_of_abstract_nodes(analysis, offers, findings)
-        if analysis.has_rules or analysis.rules.inner_names or any(offer.analysis.rules.enforced for offer in offers):
+        has_names_to_confirm = bool(analysis.rules.inner_names or analysis.rules.node_types)
+        if analysis.has_rules or has_names_to_confirm or any(offer.analysis.rules.enforced for offer in offers):
             from tosca_potentials.potentials.rule_checks import check_rules_in_design
 
             check_rules_in_design(analysis, offers, findings)

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from collections import Counter
+
 from tosca_potentials.checking.context import CheckContext
 from tosca_potentials.checking.objective import NO_PENALTY, Objective
 from tosca_potentials.diagnostics.findings import Finding
+from tosca_potentials.potentials.catalog import least_size
 from tosca_potentials.topology.binding import bind_plan
+from tosca_potentials.topology.bound_records import BoundTemplate
 from tosca_potentials.topology.instance_ids import InstanceId
 from tosca_potentials.topology.plans import Plan
 from tosca_potentials.topology.still_running import still_running, stopped_with_each
@@ -22,8 +26,9 @@ def check_unplaced(context: CheckContext, previous: Plan | None) -> Objective:
     if not plan.unplaced:
         return NO_PENALTY
     templates = [bound for service in context.topology.services for bound in service.templates.values()]
-    stems = {bound.stem for bound in templates if not context.is_template_excluded(bound)}
+    stems = {bound.stem: bound for bound in templates if not context.is_template_excluded(bound)}
     names: set[str] = set()
+    missing: Counter[BoundTemplate] = Counter()
     for position, entry in enumerate(plan.unplaced):
         name, at = entry.instance, findings.at("unplaced", position)
         instance_id = InstanceId.parse(name)
@@ -35,10 +40,16 @@ def check_unplaced(context: CheckContext, previous: Plan | None) -> Objective:
             findings.add("plan-mismatch", at, f"'{name}' is both unplaced and excluded")
         elif name in names:
             findings.add("plan-mismatch", at, f"'{name}' is listed twice")
+        else:
+            missing[stems[instance_id.stem]] += 1
         names.add(name)
     running = still_running(bind_plan(context.topology.graph, previous), context.excluded) if previous else set()
     stopped = stopped_with_each(running)
-    return Objective(unplaced=len(names), unplaced_previous=sum(stopped[name] for name in names))
+    offers = context.topology.graph.offers
+    unplaced = sum(
+        number * least_size(bound.service.analysis, bound.template, offers) for bound, number in missing.items()
+    )
+    return Objective(unplaced=unplaced, unplaced_previous=sum(stopped[name] for name in names))
 
 
 def unplaced_notices(context: CheckContext) -> list[Finding]:

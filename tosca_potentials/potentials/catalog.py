@@ -83,6 +83,16 @@ def substitutes_of(analysis: Analysis, node: NodeTemplate, offers: Sequence[Offe
     return tuple(substitutes)
 
 
+def least_size(analysis: Analysis, node: NodeTemplate, offers: Sequence[Offer]) -> int:
+    """Returns how many instances a plan lacks if it leaves out one of a template: those of its smallest offer, or else 1."""
+    sizes = []
+    for substitute in substitutes_of(analysis, node, offers):
+        inner = substitute.offer.analysis
+        counts = inner.instance_counts()
+        sizes.append(sum(counts.of(template).lower for template in inner.service.nodes.values()))
+    return max(min(sizes, default=1), 1)
+
+
 def substitution_clauses(mappings: Substitution) -> list[Node]:
     """Returns what a node must pass: the substitution filter, and a test for each property that maps to a constant."""
     clauses = [mappings.filter] if mappings.filter else []

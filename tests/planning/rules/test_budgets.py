@@ -27,8 +27,3 @@ def test_no_amount_is_named_where_money_would_not_help():
     plan = plan_within(1, stock=0)
     assert plan.status == "infeasible"
     assert not any("enough" in entry.message for entry in plan.conflict)
-
-
-def test_a_file_of_policies_that_is_validated_alone_says_how_to_give_it():
-    report = tp.validate(design({}, purse=policy("Budget", ["web"], max=1)))
-    assert any("--policies" in note for error in report.errors for note in error.notes)

@@ -1,6 +1,7 @@
 """A rule that would have no effect, or another than it seems to, is reported. So are files of policies in the wrong place."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -101,3 +102,10 @@ def test_a_conflict_names_what_a_budget_cannot_pay_for(saved):
     graph = tp.load(saved("service", data))
     _, large = tp.explain(graph, "db.host", plan=tp.plan(graph)).choices
     assert "one of 'large' would add 9" in large.conflict[0].message
+
+
+def test_a_conflict_names_contradictory_counts_of_a_vm_that_has_ports(saved):
+    package = Path(__file__).parents[3] / "service_templates" / "relay"
+    rules = saved("rules", only_policies(few=policy("Scale", ["VNF/worker"], max=2)))
+    plan = tp.plan(tp.load(package, flavour="pool", policies=rules))
+    assert [entry.name for entry in plan.conflict] == ["few", "VNF/worker"]

@@ -69,3 +69,8 @@ def test_a_budget_counts_what_is_inside_its_members(load):
     too_little = load(purse=policy("Budget", ["box"], max=39))
     assert (enough.status, tp.plan(too_little).status) == ("optimal", "infeasible")
     assert [found.code for found in tp.check(too_little, enough).diagnostics] == ["rule-broken"]
+
+
+def test_a_partial_plan_leaves_out_one_worker_and_not_its_whole_box(load):
+    plan = tp.plan(load(purse=policy("Budget", ["box"], max=39)), partial=True)
+    assert (len(plan.unplaced), plan.objective["cost"]) == (1, 31)

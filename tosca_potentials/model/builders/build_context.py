@@ -96,9 +96,5 @@ class BuildContext:
                 name.text,
                 "its groups and policies go in the inventory's own file, or policies in one given with --policies",
             )
-            if not self.service.names:
-                notes = (
-                    "this file has no node templates; a file of policies is given with its service, by --policies",
-                )
             self.findings.unknown("unknown-node", name.at, message, name.text, self.service.names, *notes)
         return named

@@ -18,6 +18,7 @@ from tosca_potentials.planning.compile.prices import PriceCompiler
 from tosca_potentials.planning.compile.values import report_unknown
 from tosca_potentials.planning.compile.variants import PlannedService, PlannedTemplate, Variant, index_sequence
 from tosca_potentials.potentials.analysis import Analysis
+from tosca_potentials.potentials.catalog import least_size
 from tosca_potentials.solver.constraints.at_least import AtLeastConstraint
 from tosca_potentials.solver.constraints.at_most import AtMostConstraint
 from tosca_potentials.solver.elements import Assumption, InstanceRange, Template
@@ -70,6 +71,9 @@ class InstanceCompiler:
 
     def _plan(self, service: PlannedService, template: NodeTemplate) -> PlannedTemplate:
         count = self._counts[service.analysis].of(template)
+        if count.follows is not None and count.upper is not None and count.lower > count.upper:
+            # The counts of the template that it follows contradict each other, and a conflict is to name those.
+            count = evolve(count, lower=0, upper=count.lower)
         planned = PlannedTemplate(service, template, service.path + template.name, count)
         for rule in count.rules:
             if rule.dependencies:
@@ -241,7 +245,8 @@ class InstanceCompiler:
             self._compilation.constraints.insert(0, self._wish_for(planned, keeping, to_keep, Criterion.LOST, stopped))
         # What is wished for a follower depends on its hosts, so `LinkRules.follow_host` states it.
         if planned.count.follows is None and (to_keep < least or not request.keeps_running):
-            self._compilation.constraints.append(self._wish_for(planned, variants, least, Criterion.UNPLACED))
+            size = least_size(planned.service.analysis, planned.template, self._compilation.graph.offers)
+            self._compilation.constraints.append(self._wish_for(planned, variants, least, Criterion.UNPLACED, size))
 
     def _wish_for(
         self, planned: PlannedTemplate, variants: Sequence[Variant], least: int, criterion: Criterion, units: int = 1
