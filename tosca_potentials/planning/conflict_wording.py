@@ -125,14 +125,15 @@ class _ConflictWording:
             assert isinstance(constraint, AtMostConstraint)
             return self._budget(rule, constraint, assumption)
         text = constraint.sentence(self._network) + without_the_excluded(self._compilation, self._demands)
-        if isinstance(rule, DomainRule) and isinstance(constraint, DomainConstraint) and constraint.needs_domain:
-            if names := quoted_list(dict.fromkeys(member.name for member in self._without_domain(constraint))):
-                text += f"; no chain of {names} has any {rule.domain.noun()}"
+        if isinstance(rule, DomainRule) and (members := self._without_domain(constraint)):
+            names = quoted_list(dict.fromkeys(member.name for member in members))
+            text += f"; no chain of {names} has any {rule.domain.noun()}"
         return text
 
-    def _without_domain(self, constraint: DomainConstraint) -> list[Template]:
-        """Returns the members of a rule that have no domain, whichever hosts they are given."""
-        if constraint.scheme.is_by_machine:
+    def _without_domain(self, constraint: Constraint) -> list[Template]:
+        """Returns the members of a rule that need a domain and have none, whichever hosts they are given."""
+        assert isinstance(constraint, DomainConstraint)
+        if constraint.scheme.is_by_machine or not constraint.needs_domain:
             return []
         domains = DomainMap(State(self._network, self._network.needs, ()), constraint.scheme)
         domains.include(constraint.members)
