@@ -390,3 +390,14 @@ def test_a_large_plan_has_runners_up_beside_a_rule_that_leaves_no_choice():
         graph_of(nodes, "- near: {type: p:Colocate, targets: [a, b], properties: {strict: false}}"), runners_up=1
     )
     assert [other.objective["broken_rules"] for other in (plan, *plan.runners_up)] == [1, 1]
+
+
+@pytest.mark.parametrize(("used", "status"), [("Site", "optimal"), ("left", "infeasible")])
+def test_a_cycle_along_via_matters_only_if_a_members_chain_runs_into_it(used, status):
+    nodes = f"""
+    left: {{type: Site, properties: {{zone: a}}, requirements: [uses: right]}}
+    right: {{type: Site, properties: {{zone: a}}, requirements: [uses: left]}}
+    plain: {{type: Site, properties: {{zone: b}}}}
+    app: {{type: Node, requirements: [uses: {used}]}}"""
+    plan = tp.plan(graph_of(nodes, "- near: {type: p:Colocate, targets: [app], properties: {via: [uses]}}"))
+    assert (plan.status, targets(plan).get("app_0")) == (status, ["plain_0"] if status == "optimal" else None)

@@ -41,5 +41,5 @@ def _total_without(design: CompiledDesign, budget: Assumption, work: Work) -> Am
         if isinstance(limit, AtMostConstraint) and limit.assumption is budget:
             of_instances = sum(limit.per_instance.get(instance.template, 0) for instance in result.instances)
             of_links = sum(limit.per_link.get(link.demand, {}).get(link.target.template, 0) for link in result.links)
-            totals.append(of_instances + of_links)
+            totals.append(of_instances + of_links + limit.for_targets(result.links))
     return max(totals, default=None)

@@ -152,6 +152,17 @@ class DomainMap:
         number = None if None in sizes.values() else sum(filter(None, sizes.values()))
         return ReachableDomains(number, may_have_none)
 
+    def last_templates(self, templates: Iterable[Template]) -> list[Template]:
+        """Returns the templates on which the chains of these included ones may end."""
+        reached = dict.fromkeys(templates)
+        waiting = list(reached)
+        for template in waiting:
+            hosts = (host for port_list in self._port_lists(template) for host in port_list.positions)
+            fresh = dict.fromkeys(host for host in hosts if host not in reached)
+            reached |= fresh
+            waiting += fresh
+        return [template for template in reached if template not in self.onward]
+
     def _port_lists(self, template: Template) -> list[PortList]:
         return [tier.port_list for demand in self.onward.get(template, ()) for tier in demand.targets.tiers]
 

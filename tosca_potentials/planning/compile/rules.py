@@ -7,6 +7,8 @@ from functools import partial
 from itertools import pairwise
 from typing import Any
 
+from attrs import evolve
+
 from tosca_potentials.diagnostics.wording import quoted_list
 from tosca_potentials.planning.compile.capacities import Ban
 from tosca_potentials.planning.compile.context import SELECTION, Compilation
@@ -14,6 +16,7 @@ from tosca_potentials.planning.compile.coverage import VariantFinder, with_inner
 from tosca_potentials.planning.compile.inventory import InventoryCompiler
 from tosca_potentials.planning.compile.prices import PriceCompiler
 from tosca_potentials.planning.compile.schemes import SchemeCompiler
+from tosca_potentials.planning.compile.selected_nodes import SelectedNodes
 from tosca_potentials.planning.compile.values import report_unknown
 from tosca_potentials.planning.compile.variants import Form, PlannedService, Variant
 from tosca_potentials.policies.amounts import amount_of
@@ -40,6 +43,7 @@ from tosca_potentials.solver.constraints.domain_rule import DomainConstraint
 from tosca_potentials.solver.constraints.needed import NeededConstraint
 from tosca_potentials.solver.constraints.prefer import PreferConstraint
 from tosca_potentials.solver.constraints.separate import SeparateConstraint
+from tosca_potentials.solver.constraints.shared_nodes import AvoidOtherNodesConstraint, BesideOtherNodesConstraint
 from tosca_potentials.solver.elements import Assumption, Demand, DomainScheme, InstanceRange, PortList, Template
 from tosca_potentials.solver.objective import Amount, Criterion
 from tosca_potentials.values.data import UNSET, Value, dependencies_of, describe
@@ -58,6 +62,7 @@ class RuleCompiler:
         self._inventory = inventory
         self._prices = prices
         self.schemes = SchemeCompiler(compilation)
+        self._selected = SelectedNodes(compilation, self.schemes.stand_ins)
         self._finders: dict[PlannedService, VariantFinder] = {}
         self._stand_ins: dict[Variant, Template] = {}
         self._broken = compilation.objective.score(Criterion.BROKEN_RULES, 1)
@@ -189,15 +194,23 @@ class RuleCompiler:
     def _add_avoid(self, service: PlannedService, rule: Avoid) -> None:
         members = self._located(service, rule, rule.members)
         own = set(members)
-        others = self._as_others(variant for variant in self._located(service, rule, rule.others) if variant not in own)
-        self._add_domain_rule(service, rule, members, AvoidConstraint, others=others, limit=rule.max_per_domain)
+        others = [variant for variant in self._located(service, rule, rule.others) if variant not in own]
+        add = partial(
+            self._add_domain_rule, service, rule, members, others=self._as_others(others), limit=rule.max_per_domain
+        )
+        if self._selected.may_coincide(members, others):
+            add(AvoidOtherNodesConstraint, nodes=self._selected.scheme)
+        else:
+            add(AvoidConstraint)
 
     def _add_beside(self, service: PlannedService, rule: Beside) -> None:
         members, others = self._located(service, rule, rule.members), self._located(service, rule, rule.others)
-        own = set(members)
-        templates = _templates(variant for variant in others if variant in own)
-        templates += self._as_others(variant for variant in others if variant not in own)
-        self._add_domain_rule(service, rule, members, BesideConstraint, others=templates)
+        add = partial(self._add_domain_rule, service, rule, members, others=self._as_others(others))
+        is_own_stand_in = any(map(self._inventory.is_certain, set(members).intersection(others)))
+        if is_own_stand_in or self._selected.may_coincide(members, others):
+            add(BesideOtherNodesConstraint, nodes=self._selected.scheme)
+        else:
+            add(BesideConstraint)
         stock = [
             variant for variant in others if variant.form is Form.EXISTING and not self._inventory.is_certain(variant)
         ]
@@ -280,7 +293,7 @@ class RuleCompiler:
         return isinstance(traits, tuple) and all(trait in traits for trait in wanted)
 
     def _add_budget(self, service: PlannedService, rule: Budget) -> None:
-        """A member that selects counts with the amount of the selected node, unless that is a member itself."""
+        """A member that selects counts with the amount of the selected node. No node counts twice."""
         compilation = self._compilation
         members = self._covered(compilation.outermost if rule.members.everything else service, rule.members)
         if rule.property is None:
@@ -303,6 +316,8 @@ class RuleCompiler:
             return 0 if is_excused else self._prices.amount(rule, rule.property, variant)
 
         per_instance = {variant.solver_template: amount(variant) for variant in members}
+        shared = self._selected.shared(members)
+        per_node = {node.solver_template: amount(node) for node in shared if node.solver_template not in per_instance}
         per_link: dict[Demand, dict[Template, Amount]] = {}
         for variant in members:
             for demand in (need.demands[0] for need in variant.needs.get(SELECTION, ())):
@@ -310,10 +325,10 @@ class RuleCompiler:
                 nodes = [compilation.ports[port].variant for _, port in demand.ends()]
                 per_link[demand] = {
                     node.solver_template: self._prices.of_selecting(costs, node)
-                    + (0 if node.solver_template in per_instance else amount(node))
+                    + (0 if node.solver_template in per_instance or node in shared else amount(node))
                     for node in nodes
                 }
-        if not any(per_instance.values()) and not any(any(amounts.values()) for amounts in per_link.values()):
+        if not any(any(amounts.values()) for amounts in (per_instance, per_node, *per_link.values())):
             what = f"'{rule.property}'" if rule.property else "cost"
             message = f"nothing that policy '{rule.policy.name}' covers has a {what} above 0, so it limits nothing"
             note = "an instance's host is not counted with it: target the hosts, or give no targets"
@@ -331,7 +346,11 @@ class RuleCompiler:
         self.units[assumption] = like
         paying = {template: paid for template, paid in per_instance.items() if paid}
         owner = service.owner.solver_template if service.owner else None
-        compilation.constraints.append(AtMostConstraint(paying, most, per_link, owner, assumption=assumption))
+        limit = AtMostConstraint(paying, most, per_link, owner, assumption=assumption)
+        if any(per_node.values()):
+            selecting = _templates(variant for variant in members if SELECTION in variant.needs)
+            limit = evolve(limit, per_target=per_node, sources=selecting, chains=self._selected.scheme)
+        compilation.constraints.append(limit)
 
 
 def names_in(selector: Selector) -> list[str]:

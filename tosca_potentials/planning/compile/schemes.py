@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cache, cached_property
 
 from tosca_potentials.planning.compile.context import SELECTION, Compilation
@@ -11,7 +11,7 @@ from tosca_potentials.planning.compile.variants import Form, PlannedService, Var
 from tosca_potentials.policies.rules import DomainKind, Rule, Via
 from tosca_potentials.potentials.hosting_chains import follows
 from tosca_potentials.potentials.parts import part_templates
-from tosca_potentials.solver.constraints.acyclic import acyclic_constraints
+from tosca_potentials.solver.constraints.acyclic import acyclic_constraints, ending_chain_constraints
 from tosca_potentials.solver.elements import ITSELF, Demand, DomainScheme, PortList, SoleInstance, Template
 from tosca_potentials.values.data import UNSET, DependencyKind, dependencies_of
 
@@ -25,6 +25,7 @@ class SchemeCompiler:
         self._schemes: dict[Hashable, DomainScheme] = {}
         self._checked: dict[DomainScheme, set[Template | PortList]] = {}
         self._on_chains: dict[Via, dict[Demand, None]] = {}
+        self._chain_starts: dict[Via, set[Template]] = {}
         self.stand_ins: dict[Template, Variant] = {}
         """Templates that are always present, each for an existing node that counts whether it is used or not."""
 
@@ -138,10 +139,11 @@ class SchemeCompiler:
         templates = part_templates(variant.template, inner.analysis.service, via)
         return [part for template in templates for part in inner.templates[template].variants] if templates else None
 
-    def check_chains(self, rule: Rule, via: Via, scheme: DomainScheme, members: Iterable[Template]) -> None:
+    def check_chains(self, rule: Rule, via: Via, scheme: DomainScheme, members: Sequence[Template]) -> None:
         """Reports the instances on the members' chains that have two hosts, or whose labels are not known."""
         variants, seen = self._compilation.variants, self._checked.setdefault(scheme, set())
         on_chains = self._on_chains.setdefault(via, {})
+        self._chain_starts.setdefault(via, set()).update(members)
         waiting: list[Template | PortList] = [member for member in members if member not in seen]
         seen.update(waiting)
         for step in waiting:
@@ -180,9 +182,7 @@ class SchemeCompiler:
         self._compilation.constraints += acyclic_constraints(hosting)
         for via, demands in self._on_chains.items():
             if via is not None:
-                self._compilation.constraints += acyclic_constraints(
-                    [demand for demand in demands if demand.name != SELECTION]
-                )
+                self._compilation.constraints += ending_chain_constraints(demands, self._chain_starts[via])
 
 
 def _demands_of(variant: Variant) -> list[Demand]:

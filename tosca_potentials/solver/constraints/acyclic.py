@@ -10,7 +10,7 @@ from tosca_potentials.algorithms.topological_order import topological_order
 from tosca_potentials.solver.constraints.base import Constraint, Tracker
 from tosca_potentials.solver.cpsat.arrivals import ChainModel
 from tosca_potentials.solver.cpsat.model import InstanceGroup
-from tosca_potentials.solver.cpsat.program import Linear
+from tosca_potentials.solver.cpsat.program import ONE, Linear
 from tosca_potentials.solver.domains import DomainMaps
 from tosca_potentials.solver.elements import Demand, Instance, PortList, Template
 from tosca_potentials.solver.state import Link, State
@@ -38,6 +38,14 @@ def acyclic_constraints(demands: Collection[Demand]) -> list[AcyclicConstraint]:
     return [AcyclicConstraint(dict.fromkeys(cycle)) for cycle in on_cycle.values() if not _only_shares_its_list(cycle)]
 
 
+def ending_chain_constraints(demands: Collection[Demand], starts: Collection[Template]) -> list[AcyclicConstraint]:
+    """Returns constraints that let no chain along these demands run into a cycle, if it begins at one of `starts`."""
+    cycles = acyclic_constraints(demands)
+    if all(demand.source in starts for cycle in cycles for demand in cycle.demands):
+        return cycles
+    return [AcyclicConstraint(demands, starts)]
+
+
 def _only_shares_its_list(demands: list[Demand]) -> bool:
     """Whether the only cycle is a template that is on its own list of targets, and may not be one."""
     source = demands[0].source
@@ -49,22 +57,26 @@ class AcyclicConstraint(Constraint):
     """No instance can be reached from itself along links of these demands."""
 
     demands: Collection[Demand] = field(repr=False)
+    starts: Collection[Template] | None = field(default=None, repr=False)
+    """If given, only those cycles are forbidden that the links lead to from an instance of these templates."""
 
     def tie(self, ties: Ties) -> None:
         ties.join_demands(self, self.demands)
         ties.concern(self, self)
 
     def track(self, state: State, domains: DomainMaps) -> _AcyclicTracker:
-        return _AcyclicTracker(self.demands, state)
+        return _AcyclicTracker(self.demands, self.starts, state)
 
 
 class _AcyclicTracker(Tracker):
     """Looks for a way back to its source whenever a link is made."""
 
-    def __init__(self, demands: Collection[Demand], state: State) -> None:
+    def __init__(self, demands: Collection[Demand], starts: Collection[Template] | None, state: State) -> None:
         self.members = [demand.source for demand in demands]
         self._demands = demands
+        self._starts = starts
         self._state = state
+        self._forbidden = 0
         self._onward: dict[Instance, list[Link]] = {}
         self._closing: set[Link] = set()
         """The links that closed a cycle when they were made."""
@@ -76,13 +88,22 @@ class _AcyclicTracker(Tracker):
         if sign > 0:
             if self._reaches(link.target, link.source):
                 self._closing.add(link)
-                self._state.violations += 1
             self._onward.setdefault(link.source, []).append(link)
-            return
-        self._onward[link.source].remove(link)
-        opened = [other for other in self._closing if other is link or not self._reaches(other.target, other.source)]
-        self._closing.difference_update(opened)
-        self._state.violations -= len(opened)
+        else:
+            self._onward[link.source].remove(link)
+            opened = [
+                other for other in self._closing if other is link or not self._reaches(other.target, other.source)
+            ]
+            self._closing.difference_update(opened)
+        forbidden = sum(self._is_reached_from_a_start(closing.source) for closing in self._closing)
+        self._state.violations += forbidden - self._forbidden
+        self._forbidden = forbidden
+
+    def _is_reached_from_a_start(self, goal: Instance) -> bool:
+        starts = self._starts
+        return starts is None or any(
+            self._reaches(source, goal) for source in self._onward if source.template in starts
+        )
 
     def _reaches(self, start: Instance, goal: Instance) -> bool:
         waiting, seen = [start], {start}
@@ -106,5 +127,11 @@ class _AcyclicTracker(Tracker):
         edges = [(source, target, flow) for source, target, flow in edges if source.most == target.most == 1]
         groups = dict.fromkeys(group for source, target, _ in edges for group in (source, target))
         height = {group: model.program.variable(0, len(groups)) for group in groups}
+        is_reached = {
+            group: ONE if self._starts is None or group.template in self._starts else model.program.variable(0, 1)
+            for group in groups
+        }
         for source, target, flow in edges:
-            model.program.at_most(height[target] + 1 + (flow - 1) * (len(groups) + 1), height[source])
+            is_followed = flow + is_reached[source] - 1
+            model.program.at_most(is_followed, is_reached[target])
+            model.program.at_most(height[target] + 1 + (is_followed - 1) * (len(groups) + 1), height[source])

@@ -31,7 +31,7 @@ class AvoidConstraint(DomainConstraint):
     def observed(self) -> Sequence[Template]:
         return [*self.members, *self.others]
 
-    def track(self, state: State, domains: DomainMaps) -> _AvoidTracker:
+    def track(self, state: State, domains: DomainMaps) -> DomainTracker:
         return _AvoidTracker(self, state, domains[self.scheme])
 
     def sentence(self, network: Network) -> str:

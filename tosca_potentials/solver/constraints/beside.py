@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from operator import countOf
 
 from attrs import Factory, define, field, frozen
 
@@ -33,8 +34,8 @@ class BesideConstraint(DomainConstraint):
     def observed(self) -> Sequence[Template]:
         return list(dict.fromkeys([*self.members, *self.others]))
 
-    def track(self, state: State, domains: DomainMaps) -> _BesideTracker:
-        return _BesideTracker(self, state, domains[self.scheme])
+    def track(self, state: State, domains: DomainMaps) -> BesideTracker:
+        return BesideTracker(self, state, domains[self.scheme])
 
     def sentence(self, network: Network) -> str:
         others = names_of(self.others) or "its others"
@@ -49,20 +50,23 @@ class BesideConstraint(DomainConstraint):
 
 @define
 class _Occupants:
-    """Who is in one domain."""
+    """Who is in one domain, each with the node that it stands for."""
 
-    members: dict[Instance, None] = Factory(dict)
-    others: dict[Instance, None] = Factory(dict)
+    members: dict[Instance, Domain] = Factory(dict)
+    others: dict[Instance, Domain] = Factory(dict)
 
     @property
     def alone(self) -> int:
         """The number of members that have none of the others."""
-        if len(self.others) == 1:
-            return int(next(iter(self.others)) in self.members)
-        return 0 if self.others else len(self.members)
+        if not self.others:
+            return len(self.members)
+        first = next(iter(self.others.values()))
+        if any(node is not first for node in self.others.values()):
+            return 0
+        return countOf(self.members.values(), first)
 
 
-class _BesideTracker(DomainTracker):
+class BesideTracker(DomainTracker):
     """Knows who is in each domain, and proposes one of the others where members have none."""
 
     def __init__(self, rule: BesideConstraint, state: State, domains: DomainMap) -> None:
@@ -75,6 +79,9 @@ class _BesideTracker(DomainTracker):
         domains.observe(self.members, self._count)
         for template in self.members:
             state.suggesters.setdefault(template, []).append(self._hosts_with_company)
+
+    def _node_of(self, instance: Instance) -> Domain:
+        return instance
 
     def _count(self, instance: Instance, domain: Domain, sign: int) -> None:
         is_member = instance.template in self._member_templates
@@ -89,7 +96,7 @@ class _BesideTracker(DomainTracker):
             (occupants.others, instance.template in self._other_templates),
         ):
             if belongs and sign > 0:
-                held[instance] = None
+                held[instance] = self._node_of(instance)
             elif belongs:
                 del held[instance]
         self._add_shortfall(occupants.alone - before)

@@ -47,6 +47,16 @@ class Arrivals:
         self._model.program.grow(len(parts))
         return {place: total(amounts) for place, amounts in parts.items()}
 
+    def of_single(self, group: InstanceGroup) -> dict[Place, Linear]:
+        """Returns, for a group of one instance that is present or new, whether it will be in each place."""
+        self._model.program.grow(1)
+        if group.present and group.template not in self._domains.onward:
+            return {self.place(self._domains.of(group.present[0])): ONE}
+        entering: dict[InstanceGroup, list[Linear]] = {}
+        arrived: dict[Place, list[Linear]] = {}
+        self._send(self._step_to(group), group.count, entering, arrived)
+        return self._send_onward(entering, arrived, 1)
+
     def now(self, counts: Mapping[Domain, int]) -> Counter[Place]:
         """Returns a constraint's counts by place, without the provisional domains."""
         by_place: Counter[Place] = Counter()
@@ -78,7 +88,12 @@ class Arrivals:
                     self._send(step, flow, entering, arrived)
             elif not goes_on and group.new.terms:
                 arrived.setdefault(reached, []).append(group.new)
-        most = self._model.program.upper(self._model.count(template))
+        return self._send_onward(entering, arrived, self._model.program.upper(self._model.count(template)))
+
+    def _send_onward(
+        self, entering: dict[InstanceGroup, list[Linear]], arrived: dict[Place, list[Linear]], most: int
+    ) -> dict[Place, Linear]:
+        """Sends what enters some groups, which is `most` in all or less, to the ends of its chains."""
         leaving: dict[InstanceGroup, Linear] = {}
         while len(leaving) < len(entering):
             for group in [group for group in entering if group not in leaving]:
