@@ -7,6 +7,7 @@ import pytest
 
 import tosca_potentials as tp
 from tests.planning.rules.designs import app, design, machine, policy
+from tests.running import run_in_process
 
 
 def reasons(plan):
@@ -81,3 +82,12 @@ def test_a_substituted_instance_is_not_taken_down_whole_for_one_stranded_part():
     assert "VNF_0" not in reasons(plan)
     assert "VNF_0/worker_core_3" in reasons(plan)
     assert not any("still running" in reason for name, reason in reasons(plan).items() if "worker" in name)
+
+
+def test_the_table_of_runners_up_says_how_many_each_leaves_out(tmp_path):
+    nodes = {"host": machine(4), "big": app(4), "small": app(2, 2)}
+    (tmp_path / "service.yaml").write_text(json.dumps(design(nodes)))
+    done = run_in_process(["plan", "service.yaml", "--partial", "--runners-up", "1", "--offline"], tmp_path)
+    heading, best, second = done.stdout.partition("Runners-up\n")[2].splitlines()[:3]
+    assert heading.split()[:3] == ["rank", "left", "out"]
+    assert (best.split()[:2], second.split()[:2]) == (["1", "1"], ["2", "2"])
