@@ -88,6 +88,8 @@ class Compilation:
     services: list[PlannedService] = Factory(list)
     """The outermost service, and then the inner ones from the outside in."""
     inventory: list[PlannedService] = Factory(list)
+    unused: dict[tuple[PlannedTemplate, int | None], Variant] = Factory(dict)
+    """The variants by which existing nodes are looked at without being used, by template and index."""
     variants: dict[Template, Variant] = Factory(dict)
     ports: dict[Port, PortOrigin] = Factory(dict)
     demands: dict[Demand, DemandOrigin] = Factory(dict)

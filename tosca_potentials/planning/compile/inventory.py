@@ -14,7 +14,7 @@ from tosca_potentials.planning.compile.prices import PriceCompiler
 from tosca_potentials.planning.compile.variants import Form, PlannedTemplate, Variant
 from tosca_potentials.policies.rules import Avoid, Beside, Reserve
 from tosca_potentials.policies.selectors import TemplateIndex
-from tosca_potentials.solver.elements import Assumption, InstanceRange
+from tosca_potentials.solver.elements import Assumption, InstanceRange, Template
 
 _MOST_SPREAD_OVER = 1000
 """So many free nodes of one template are all offered from the start, so that their guests are spread over them."""
@@ -66,6 +66,31 @@ class InventoryCompiler:
         """Returns the variant of an instance that has relationships, or None if it is taken out."""
         self.planned(node.template)
         return self._singles.get(_existing_node(node))
+
+    def unused(self, node: NodeAt) -> Variant | None:
+        """Returns a variant by which a chain or a filter can look at a node without using it.
+
+        That is the node's own, unless it matters whether the plan uses it. Then it is one that is always present,
+        costs nothing, and is covered by no rule.
+        """
+        compilation, planned = self._compilation, self.planned(node.template)
+        key = template, index = _existing_node(node)
+        own = self._singles.get(key)
+        if index >= planned.count.lower or (own is not None and self._is_free(key)):
+            return own
+        if (planned, index) not in compilation.unused:
+            variant = compilation.unused[planned, index] = Variant(planned, Form.EXISTING, (index,), None)
+            variant.stored = None if own is None else own.stored
+            variant.solver_template = Template(planned.name)
+            compilation.variants[variant.solver_template] = variant
+            compilation.ranges.append(InstanceRange(variant.solver_template, 1, 1))
+            if template.requirements:
+                self.without_needs.append(variant)
+        return compilation.unused[planned, index]
+
+    def _is_free(self, node: ExistingNode) -> bool:
+        """Whether no rule counts a node, or any that it stands on."""
+        return node[0] not in self._members and node not in self._on_members
 
     def add_others(self) -> None:
         """Makes the variants of the nodes that matter even if nothing may lead to them.
@@ -168,9 +193,7 @@ class InventoryCompiler:
         gone.update(index for index in related if (template, index) in self._taken_out)
         singles = related.union(self._indexes_told_apart(planned, previous))
         for index in sorted(singles - gone):
-            is_free = (
-                index < count.lower and template not in self._members and (template, index) not in self._on_members
-            )
+            is_free = index < count.lower and self._is_free((template, index))
             self._singles[template, index] = self._add_variant(planned, (index,), None, is_free, 1)
         left = None if count.upper is None else count.upper - len(singles | gone)
         if left != 0 and not planned.differs_by_index:

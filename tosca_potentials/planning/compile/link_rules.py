@@ -6,11 +6,13 @@ from collections.abc import Hashable, Mapping, Sequence
 
 from attrs import evolve
 
+from tosca_potentials.model.evaluation.subjects import NodeAt
 from tosca_potentials.model.templates.entities import NodeTemplate
 from tosca_potentials.planning.compile.context import FILTERED_OUT, Compilation, DemandOrigin
 from tosca_potentials.planning.compile.coverage import with_inner_variants
 from tosca_potentials.planning.compile.filters import OppositeFilter
 from tosca_potentials.planning.compile.inventory import InventoryCompiler
+from tosca_potentials.planning.compile.targets import TargetCompiler
 from tosca_potentials.planning.compile.variants import PlannedService, PlannedTemplate, Variant
 from tosca_potentials.potentials.matcher import Match
 from tosca_potentials.solver.constraints.at_least import AtLeastConstraint
@@ -22,7 +24,7 @@ from tosca_potentials.solver.constraints.every_target import EveryTargetConstrai
 from tosca_potentials.solver.constraints.loops import LoopConstraint
 from tosca_potentials.solver.constraints.same_targets import SameTargetsConstraint
 from tosca_potentials.solver.constraints.separate import SeparateConstraint
-from tosca_potentials.solver.elements import ITSELF, Demand, DomainScheme, Need, Targets, Template
+from tosca_potentials.solver.elements import ITSELF, Demand, DomainScheme, Need, Port, Targets, Template
 from tosca_potentials.solver.objective import Criterion
 from tosca_potentials.topology.assignments import distinctness_key
 
@@ -53,9 +55,10 @@ def same_target_constraint(
 class LinkRules:
     """Adds these constraints for the demands of one requirement at a time."""
 
-    def __init__(self, compilation: Compilation, inventory: InventoryCompiler) -> None:
+    def __init__(self, compilation: Compilation, inventory: InventoryCompiler, targets: TargetCompiler) -> None:
         self._compilation = compilation
         self._inventory = inventory
+        self._targets = targets
         self._wholes: dict[tuple[Targets, PlannedService], dict[Template, Template]] = {}
 
     def wholes(self, demand: Demand) -> dict[Template, Template]:
@@ -142,10 +145,12 @@ class LinkRules:
         origin = compilation.demands[demand]
         assert origin.assignment is not None
         stand_ins = [rival for rival in rivals if rival is not demand]
-        if demand in compilation.filters:
-            stand_ins.append(self._add_filtered_out(demand))
-            self.keep_targets_apart([[demand, *stand_ins]])
         allowed, wholes = origin.assignment.definition.count, self.wholes(demand)
+        if demand in compilation.filters:
+            unused = self._unused_ports(demand)
+            stand_ins.append(self._add_filtered_out(demand, unused))
+            self.keep_targets_apart([[demand, *stand_ins]])
+            wholes = wholes | {port.template: same.template for own, same in unused.items() for port in (own, same)}
         rule = EveryTargetConstraint(
             demand, stand_ins, counted, allowed.lower, allowed.upper, wholes, assumption=demand.assumption
         )
@@ -155,11 +160,26 @@ class LinkRules:
             if self._inventory.is_certain(compilation.variants[template]):
                 compilation.constraints.append(AtLeastConstraint([template], 1, [demand.source]))
 
-    def _add_filtered_out(self, demand: Demand) -> Demand:
+    def _unused_ports(self, demand: Demand) -> dict[Port, Port]:
+        """Returns the ports that take the place of those on existing nodes, so that a node which fails a filter is not used."""
+        compilation, ports = self._compilation, {}
+        for _, port in demand.ends():
+            own = compilation.ports[port].variant
+            unused = (
+                self._inventory.unused(NodeAt(own.template, own.index)) if self._inventory.is_certain(own) else None
+            )
+            if unused is not None and unused is not own:
+                ports[port] = compilation.port(unused, port.name)
+        return ports
+
+    def _add_filtered_out(self, demand: Demand, unused: Mapping[Port, Port]) -> Demand:
         """Adds a demand that may lead to just those targets of another that fail its filter."""
         compilation = self._compilation
         origin, link_filter = compilation.demands[demand], compilation.filters[demand]
-        filtered_out = evolve(demand, name=FILTERED_OUT, targets=demand.targets.without_penalties())
+        targets = demand.targets.without_penalties()
+        if unused:
+            targets = self._targets.of_ports((unused.get(port, port), 0) for _, port in demand.ends())
+        filtered_out = evolve(demand, name=FILTERED_OUT, targets=targets)
         compilation.demands[filtered_out] = DemandOrigin(origin.variant, None, is_standing=True)
         compilation.filters[filtered_out] = OppositeFilter(demand, link_filter)
         compilation.needs.append(Need((filtered_out,)))

@@ -43,7 +43,7 @@ class NeedCompiler:
         self._inventory = inventory
         self._targets = targets
         self._filters = filters
-        self._link_rules = LinkRules(compilation, inventory)
+        self._link_rules = LinkRules(compilation, inventory, targets)
         self._mappings = MappingCompiler(compilation, targets, self._link_rules, filters)
         self._fallbacks = FallbackWaiver(compilation, inventory, targets)
         self._assumptions: dict[tuple[str, str], Assumption] = {}
@@ -105,7 +105,9 @@ class NeedCompiler:
             assert assignment is not None and end is not None
             name = assignment.definition.name
             is_followed = assignment.is_hosting or name in decisive.followed or name in decisive.filter_words
-            if is_followed and (target := self._inventory.single(end.node)):
+            is_used = assignment.is_hosting and variant is not compilation.unused.get((variant.planned, variant.index))
+            variant_of = self._inventory.single if is_used else self._inventory.unused
+            if is_followed and (target := variant_of(end.node)):
                 targets = self._targets.of_ports([(compilation.port(target, end.capability.name), 0)])
                 demand = Demand(variant.solver_template, name, targets)
                 compilation.demands[demand] = DemandOrigin(variant, assignment, is_standing=True)

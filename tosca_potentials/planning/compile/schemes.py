@@ -68,10 +68,22 @@ class SchemeCompiler:
         def label_of_template(template: Template) -> Hashable:
             if template in self.stand_ins:
                 return self._standing_label(self.stand_ins[template], self._schemes[key])
-            return label_of(self._compilation.variants[template])
+            variant = self._compilation.variants[template]
+            if via is None or (variant.planned, variant.index) not in self._compilation.unused:
+                return label_of(variant)
+            return self._shared_label(variant, label_of, self._schemes[key])
 
         self._schemes[key] = DomainScheme(noun, self.demands(via), label_of_template, is_by_machine)
         return self._schemes[key]
+
+    def _shared_label(
+        self, variant: Variant, label_of: Callable[[Variant], Hashable], scheme: DomainScheme
+    ) -> Hashable:
+        """Returns the label of an existing node that has a variant for being used and one for not, which are one node."""
+        used = next((own for own in variant.planned.variants if own.index == variant.index), variant)
+        label = label_of(used)
+        is_machine = label is None and scheme.is_by_machine and not self.has_host(variant, scheme)
+        return used if label is ITSELF or is_machine else label
 
     def _own_label(self, variant: Variant, kind: DomainKind) -> Hashable:
         if kind.node_type is not None:

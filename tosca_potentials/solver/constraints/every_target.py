@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from attrs import Factory, field, frozen
@@ -129,18 +129,24 @@ class _EveryTargetTracker(Tracker):
 
     def _missing_links(self, source: Instance) -> dict[Hashable, list[Link]]:
         """Returns, for each node that a source does not reach, the links by which it could."""
-        state = self._state
         reached = {self._node(link.target) for link in _links(self._state.decisions(source), self._reaching)}
         missing: dict[Hashable, list[Link]] = {}
         for demand in self._reaching:
             if not demand.is_unlimited:
                 continue
             for tier, port in demand.ends():
-                for target in state.instances(port.template):
+                for target in self._possible_targets(port.template):
                     if target is not source and self._node(target) not in reached:
                         link = Link(source, demand, target, port, tier.penalty)
                         missing.setdefault(self._node(target), []).append(link)
         return missing
+
+    def _possible_targets(self, template: Template) -> Iterable[Instance]:
+        """Returns the present instances, or else a new one if it would be a part of a whole that is present."""
+        state, whole = self._state, self._rule.wholes.get(template)
+        if whole is not None and state.count(whole) and not state.count(template) and state.has_stock(template):
+            return [state.next_instance(template)]
+        return state.instances(template)
 
     def _node(self, target: Instance) -> Hashable:
         return self._rule.wholes.get(target.template, target)
