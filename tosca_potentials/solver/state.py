@@ -106,6 +106,8 @@ class State:
         self.appearance: Callable[[Port], Hashable] = lambda port: port
         """Is equal for ports that filters are unlikely to tell apart."""
         self.suggesters: dict[Template, list[Suggester]] = {}
+        self.companions: dict[Demand, list[Callable[[Link], Iterable[tuple[Link, Score]]]]] = {}
+        """Give the links that are best made together with one, each with what it is likely to cost if it does not fit."""
         self.size_readers: list[Callable[[Port], Mapping[Hashable, Amount]]] = []
         """Give the amounts of which a port had better have more. One that is absent is unlimited."""
         self.distinct: set[Template] = set()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from math import ceil
 from operator import countOf
 
 from attrs import Factory, define, field, frozen
@@ -18,7 +19,7 @@ from tosca_potentials.solver.domains import Domain, DomainMap, DomainMaps
 from tosca_potentials.solver.elements import Instance, Template
 from tosca_potentials.solver.network import Network
 from tosca_potentials.solver.objective import Score
-from tosca_potentials.solver.state import Decision, Remedy, State
+from tosca_potentials.solver.state import Decision, Link, Remedy, State
 
 _MOST_SUGGESTED = 4
 
@@ -79,6 +80,10 @@ class BesideTracker(DomainTracker):
         domains.observe(self.members, self._count)
         for template in self.members:
             state.suggesters.setdefault(template, []).append(self._hosts_with_company)
+        if rule.scheme.is_by_machine and not any(template in state.variable for template in rule.others):
+            for template in rule.others:
+                for demand in domains.onward.get(template, ()):
+                    state.companions.setdefault(demand, []).append(self._share_of_members)
 
     def _node_of(self, instance: Instance) -> Domain:
         return instance
@@ -126,6 +131,33 @@ class BesideTracker(DomainTracker):
             for occupants in islice(reversed(self._occupants.values()), _MOST_SUGGESTED):
                 for other in islice(occupants.others, 1):
                     yield from self._domains.chain(other)
+
+    def _share_of_members(self, link: Link) -> Iterator[tuple[Link, Score]]:
+        """Yields links that put an even share of the unplaced members on the host that one of the others has taken.
+
+        Without them, the others could fill their machines and leave no room for any member.
+        """
+        members = self._unplaced(self._beside.members)
+        share = ceil(len(members) / (len(self._unplaced(self._beside.others)) + 1))
+        for decision in members[:share]:
+            demand = decision.need.demands[0]
+            for tier, port in islice(demand.ends_on(link.target.template), 1):
+                yield Link(decision.instance, demand, link.target, port, tier.penalty), self._weight
+
+    def _unplaced(self, templates: Sequence[Template]) -> list[Decision]:
+        """Returns the pending decisions about the hosts of these templates' instances."""
+        state, onward = self._state, self._domains.onward
+        decisions = [
+            state.decision(instance, onward[template][0])
+            for template in templates
+            if onward.get(template)
+            for instance in state.instances(template)
+        ]
+        state.effort += len(decisions) / 4
+        return [decision for decision in decisions if decision.is_pending]
+
+    def blamed(self) -> list[Instance]:
+        return [member for occupants in self._lacking.values() for member in occupants.members]
 
     def calls_for_instances(self) -> list[CallForInstances]:
         return [CallForInstances(self._beside.others, callers=self._beside.members)]

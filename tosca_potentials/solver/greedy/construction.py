@@ -304,7 +304,17 @@ class Constructor:
             state.undo(choice.mark)
             return False
         stuck = self._look_ahead(link, depth) if state.read_by_filters and depth < _DEEPEST else 0
-        return self._judge(choice, state.score - choice.score - saving + stuck * state.objective.shortfall, good_enough)
+        risk = stuck * state.objective.shortfall + self._link_companions(link)
+        return self._judge(choice, state.score - choice.score - saving + risk, good_enough)
+
+    def _link_companions(self, link: Link) -> Score:
+        """Makes the links that constraints want with this one, and returns what those that do not fit may cost."""
+        risk = 0
+        for companions in self._state.companions.get(link.demand, ()):
+            for companion, cost in companions(link):
+                if not self._solution.try_link(companion):
+                    risk += cost
+        return risk
 
     def _judge(self, choice: _Choice, value: Score, good_enough: Score | None) -> bool:
         state = self._state
