@@ -92,11 +92,11 @@ def mutated(text, rng):
 
 def exercise(origin, **options):
     """Runs validate, graph and plan. Bad input may be refused, but never with a fault of ours."""
-    report = tp.validate(origin, allow_dangling=True, **options)
+    report = tp.validate(origin, allow_dangling=True, network=False, **options)
     assert all(each.code != "internal-error" for each in report.diagnostics)
     tp.to_json(report)
     try:
-        graph = tp.load(origin, allow_dangling=True, **options)
+        graph = tp.load(origin, allow_dangling=True, network=False, **options)
         tp.to_json(graph, expand=True), tp.to_dot(graph), tp.to_text(graph)
         plan = tp.plan(graph, time_limit=2)
         tp.to_json(plan), tp.to_text(plan)
