@@ -327,6 +327,10 @@ def test_answers_equal_brute_force(question, tmp_path):
     assert outcomes["optimal"] + outcomes["partial"] >= 3, outcomes
 
 
+def test_the_exact_model_may_make_all_optional_relationships_that_go_together(tmp_path):
+    assert outcome_of(first_plan, 10584, tmp_path) in ("optimal", "sampled")
+
+
 @pytest.mark.parametrize("seed", SEEDS[::8])
 def test_larger_plans_pass_check_and_keep_to_each_others_bounds(seed, tmp_path):
     assert outcome_of(larger_plans, seed, tmp_path) in (None, "optimal", "feasible", "partial", "infeasible", "unknown")

@@ -140,3 +140,13 @@ def test_unbounded_does_not_pay_for_existing_nodes_that_fail_its_filter(tmp_path
     app = application(0, {"host": "Machine"}, {"uses": ALL_IN_ITS_ZONE})
     plan = tp.plan(world_of(site, {"app": app}, []).load(tmp_path))
     assert (plan.status, plan.objective["cost"]) == ("optimal", 3)
+
+
+@pytest.mark.parametrize(("state", "selected"), [("up", "site/db_0"), ("down", None)])
+def test_a_filter_reads_the_attributes_of_the_selected_node(state, selected, tmp_path):
+    site = {"box": machine("x"), "db": database("box") | {"attributes": {"state": state}}}
+    is_up = {"$equal": [{"$get_attribute": ["SELF", "TARGET", "state"]}, "up"]}
+    first = {"type": "Db", "properties": {"price": 1}, "directives": ["select", "create"]}
+    nodes = {"first": first, "app": application(0, {"uses": {"node": "first", "node_filter": is_up}})}
+    plan = tp.plan(world_of(site, nodes, []).load(tmp_path))
+    assert (plan.status, plan.instances["first_0"].selected) == ("optimal", selected)

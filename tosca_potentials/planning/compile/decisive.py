@@ -56,6 +56,23 @@ def indexed_values(template: NodeTemplate) -> list[tuple[Values, str]]:
 
 
 @frozen
+class JudgedFilters:
+    """Says which filters are judged while planning, because a plan knows more than the design."""
+
+    has_stored_values: bool
+    has_selections: bool
+    """An attribute that a selecting template leaves open may be stated by the node that it selects."""
+
+    def include(self, match: Match) -> bool:
+        assignment = match.assignment
+        return bool(assignment.filters) and (
+            reads_the_plan(match)
+            or (self.has_stored_values and reads_attributes(assignment))
+            or (self.has_selections and waits_for(match.dependencies, DependencyKind.ATTRIBUTE))
+        )
+
+
+@frozen
 class Decisive:
     """Names, from all the files that a plan may use."""
 
@@ -69,6 +86,7 @@ class Decisive:
     """Those of the values alone."""
     followed: frozenset[str]
     """The requirements that some rule's `via` names."""
+    judged_filters: JudgedFilters
 
     def tells_instances_apart(self, template: NodeTemplate) -> bool:
         """Whether a value that differs by index can matter."""
@@ -80,11 +98,13 @@ def find_decisive(analyses: Sequence[Analysis], has_stored_values: bool) -> Deci
     values = {"traits"}
     followed: set[str] = set()
     filters: list[Node] = []
+    templates = (template for analysis in analyses for template in analysis.service.nodes.values())
+    judged = JudgedFilters(has_stored_values, any("select" in template.directives for template in templates))
     for analysis in analyses:
         for assignment, match in analysis.matcher.matches.items():
             if assignment.tests_values:
                 allocated.update(dict.fromkeys(assignment.allocation))
-                if match.open or reads_the_plan(match) or (has_stored_values and reads_attributes(assignment)):
+                if match.open or judged.include(match):
                     filters += assignment.filters
         for rule in analysis.rules.enforced:
             if isinstance(rule, Cost | Budget):
@@ -97,7 +117,9 @@ def find_decisive(analyses: Sequence[Analysis], has_stored_values: bool) -> Deci
     undecided = [expression for analysis in analyses for expression in _undecided_values(analysis)] if filters else []
     indirect = list(dict.fromkeys(words_in(undecided)))
     filter_words = frozenset(words_in(filters)).union(indirect)
-    return Decisive(list(allocated), frozenset(values.union(allocated)), filter_words, indirect, frozenset(followed))
+    return Decisive(
+        list(allocated), frozenset(values.union(allocated)), filter_words, indirect, frozenset(followed), judged
+    )
 
 
 def reads_attributes(assignment: Assignment) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from itertools import pairwise
 
 from tosca_potentials.diagnostics.findings import FindingError
@@ -11,7 +10,7 @@ from tosca_potentials.model.evaluation.subjects import RelationshipAt
 from tosca_potentials.model.templates.entities import Assignment, TemplateRequirement
 from tosca_potentials.planning.compile.allocations import add_allocation
 from tosca_potentials.planning.compile.context import SELECTION, Compilation, DemandOrigin
-from tosca_potentials.planning.compile.decisive import reads_attributes, reads_the_plan
+from tosca_potentials.planning.compile.decisive import reads_the_plan
 from tosca_potentials.planning.compile.fallbacks import FallbackWaiver
 from tosca_potentials.planning.compile.filters import FilterCompiler
 from tosca_potentials.planning.compile.inventory import InventoryCompiler
@@ -235,22 +234,13 @@ class NeedCompiler:
         ]
         return RELATIONSHIP_INDEX in (*match.dependencies, *waited)
 
-    @cached_property
-    def _has_stored_values(self) -> bool:
-        previous = self._compilation.request.previous
-        return previous is not None and any(
-            record.attributes or record.capabilities for record in previous.instances.values()
-        )
-
     def _demand(
         self, variant: Variant, position: int, match: Match, number: int, count: int, whole_count: int = 0
     ) -> Demand:
         """`whole_count` is the count of the assignment, where the demand is only a part of it."""
         compilation, planned, assignment = self._compilation, variant.planned, match.assignment
         name = assignment.definition.name
-        is_judged = bool(assignment.filters) and (
-            reads_the_plan(match) or (self._has_stored_values and reads_attributes(assignment))
-        )
+        is_judged = compilation.decisive.judged_filters.include(match)
         is_conditional = (
             bool(match.dependencies) and not is_judged and bool(assignment.filters or assignment.target_dependencies)
         )

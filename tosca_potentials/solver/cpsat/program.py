@@ -139,7 +139,7 @@ class Program:
         most = self.upper(amount)
         if most <= 1:
             return amount
-        if amount.constant > 0:
+        if self.lower(amount) > 0:
             return ONE
         indicator = self.variable(0, 1)
         self.at_most(amount, indicator * most)
