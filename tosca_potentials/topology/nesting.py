@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 from tosca_potentials.potentials.catalog import Offer
 from tosca_potentials.topology.instance_ids import inner_prefix, outer_name
@@ -53,11 +54,18 @@ class Nesting:
         if file is None:
             return None
         if file not in self._offer_by_file:
-            namesakes = [offer for offer in self._offers if _common_end(file, offer.name) > 0]
+            namesakes = self._offers_by_last_step.get(_steps(file)[-1], [])
             self._offer_by_file[file] = max(
                 namesakes, key=lambda offer: (offer.name == file, _common_end(file, offer.name)), default=None
             )
         return self._offer_by_file[file]
+
+    @cached_property
+    def _offers_by_last_step(self) -> dict[str, list[Offer]]:
+        offers: dict[str, list[Offer]] = {}
+        for offer in self._offers:
+            offers.setdefault(_steps(offer.name)[-1], []).append(offer)
+        return offers
 
     def owners_of(self, name: str) -> Iterator[str]:
         """Yields the instances that an instance is inside, the nearest first."""
@@ -88,9 +96,13 @@ class Nesting:
         return target, capabilities
 
 
+def _steps(path: str) -> list[str]:
+    return re.split(r"[/\\!:]", path)
+
+
 def _common_end(first: str, second: str) -> int:
     """Returns how many steps two paths have in common at their ends."""
-    first_steps, second_steps = re.split(r"[/\\!:]", first), re.split(r"[/\\!:]", second)
+    first_steps, second_steps = _steps(first), _steps(second)
     common = 0
     while first_steps and second_steps and first_steps.pop() == second_steps.pop():
         common += 1
