@@ -96,6 +96,10 @@ class EntryRun:
         if context.inventory:
             _check_names_differ(analysis.matcher, findings)
         analysis, offers = self._with_offers(package, analysis, check_rules)
+        if offers:
+            from tosca_potentials.potentials.catalog import Catalog
+
+            offers = Catalog(offers)
         if offers or self._lists["catalog"] or (context.inventory and uses_etsi(analysis)):
             from tosca_potentials.potentials.catalog import warn_of_abstract_nodes
 

@@ -39,6 +39,6 @@ def with_host_requirement(node_type: Type, body: Body) -> Body:
 def _sees_etsi_types(module: Module) -> bool:
     """Says whether the file can name them: by its imports, by its version of TOSCA, or by `--types`."""
     for defining in (*module.closure(), module.normative):
-        if defining is not None and any(name.startswith(_NODE_TYPES) for name in defining.document.types["node"]):
+        if defining is not None and any(name.startswith(_NODE_TYPES) for name in defining.document.standard_node_types):
             return True
     return any(module.library_declaration("node", _NODE_TYPES + name) for name in ("VNF", "PNF", "NS"))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from typing import Self
 
 from attrs import frozen
@@ -155,6 +156,11 @@ class Document:
     """Those of the file as a whole. Each type, and the service, has its own."""
     yaml_findings: Mapping[tuple[str, ...], list[Finding]]
     """What the YAML parser found inside each type, and inside the service, to be reported when that is read."""
+
+    @cached_property
+    def standard_node_types(self) -> list[str]:
+        """The names of those of its node types that are in the standards' own name space."""
+        return [name for name in self.types["node"] if name.startswith("tosca.")]
 
     def read_type(
         self, kind: str, name: str, findings: Findings, defines_function: Callable[[str], object]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
+from functools import cached_property
 from itertools import islice
 
 from attrs import field, frozen
@@ -38,6 +39,28 @@ class Offer(PickledWithDesign):
         return self.analysis.service.module.location.name
 
 
+class Catalog(tuple[Offer, ...]):
+    """Offers in their order, with an index by the node type that each is for."""
+
+    @classmethod
+    def of(cls, offers: Sequence[Offer]) -> Catalog:
+        return offers if isinstance(offers, Catalog) else cls(offers)
+
+    @cached_property
+    def _positions(self) -> dict[Hashable, list[int]]:
+        positions: dict[Hashable, list[int]] = {}
+        for position, offer in enumerate(self):
+            positions.setdefault(offer.mappings.node_type.keys[0], []).append(position)
+        return positions
+
+    def for_type(self, node_type: Type) -> list[Offer]:
+        """Returns the offers for a node type or one of its ancestors."""
+        keys = [key for ancestor in node_type.lineage() for key in ancestor.keys] if self else []
+        return [
+            self[position] for position in sorted({found for key in keys for found in self._positions.get(key, ())})
+        ]
+
+
 @frozen
 class Substitute:
     """An offer that fits a node template."""
@@ -60,19 +83,20 @@ def is_asked_for(offer: Offer, service: Service, node: NodeTemplate) -> bool:
 
 def substitutable_templates(service: Service, offers: Sequence[Offer]) -> set[NodeTemplate]:
     """Returns the templates that have the directive `substitute`, or that an offer of their type applies to without it."""
+    catalog = Catalog.of(offers)
     return {
         node
         for node in service.nodes.values()
         if "substitute" in node.directives
-        or any(node.type.is_a(offer.mappings.node_type) and is_asked_for(offer, service, node) for offer in offers)
+        or any(is_asked_for(offer, service, node) for offer in catalog.for_type(node.type))
     }
 
 
 def substitutes_of(analysis: Analysis, node: NodeTemplate, offers: Sequence[Offer]) -> tuple[Substitute, ...]:
     """Returns the offers that fit a template, or may do so, in their order."""
     substitutes = []
-    for offer in offers:
-        if node.type.is_a(offer.mappings.node_type) and is_asked_for(offer, analysis.service, node):
+    for offer in Catalog.of(offers).for_type(node.type):
+        if is_asked_for(offer, analysis.service, node):
             from tosca_potentials.potentials.conditions import passes_filter
 
             fits = passes_filter(
@@ -109,7 +133,7 @@ def why_abstract(evaluator: Evaluator, node: NodeAt, offers: Sequence[Offer]) ->
     from tosca_potentials.potentials.clause_misses import clause_misses
 
     template = node.template
-    of_its_type = [offer for offer in offers if template.type.is_a(offer.mappings.node_type)]
+    of_its_type = Catalog.of(offers).for_type(template.type)
     notes = []
     for offer in islice(of_its_type, _MOST_OFFERS_EXPLAINED):
         misses, _ = clause_misses(evaluator, "filter", substitution_clauses(offer.mappings), node)

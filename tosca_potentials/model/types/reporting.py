@@ -23,6 +23,7 @@ def report_types(entry: Module, used: Iterable[Type], findings: Findings, strict
     imported = list(entry.closure())
     own_files = set(imported) if strict else _own_files(entry)
     in_use = _with_all_they_use([*used, *(own for module in _own_files(entry) for own in module.own_types())])
+    flawed = {used_type for used_type in in_use if used_type.findings}
     _report_repositories(entry, findings)
     for module in imported:
         if module.is_bundled:
@@ -33,7 +34,7 @@ def report_types(entry: Module, used: Iterable[Type], findings: Findings, strict
             for _, finding in _findings_by_name(module):
                 findings.keep(finding)
         else:
-            _report_used_types(module, in_use, findings)
+            _report_used_types(module, flawed, findings)
         service = module.document.syntax.service_template
         if module is not entry and service and not module.document.offers_substitution:
             findings.add("imported-topology", service.key_at, "an imported file's own service template is ignored")
@@ -42,7 +43,7 @@ def report_types(entry: Module, used: Iterable[Type], findings: Findings, strict
     for module in entry.qualifiers:
         if module in used_modules and module.location.key in entry.library and not module.is_bundled:
             findings.extend(module.document.findings)
-            _report_used_types(module, in_use, findings)
+            _report_used_types(module, flawed, findings)
 
 
 def _own_files(entry: Module) -> set[Module]:
@@ -83,9 +84,12 @@ def _with_all_they_use(types: list[Type]) -> set[Type]:
     return reached
 
 
-def _report_used_types(module: Module, in_use: set[Type], findings: Findings) -> None:
+def _report_used_types(module: Module, flawed: set[Type], findings: Findings) -> None:
+    """Reports the findings of those of a file's types that are in use and have any, in the file's order."""
+    if not flawed:
+        return
     for own_type in module.own_types():
-        if own_type in in_use:
+        if own_type in flawed:
             findings.extend(own_type.findings)
 
 
