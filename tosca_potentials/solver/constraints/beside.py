@@ -22,6 +22,8 @@ from tosca_potentials.solver.objective import Score
 from tosca_potentials.solver.state import Decision, Link, Remedy, State
 
 _MOST_SUGGESTED = 4
+_MOST_TO_SHARE_OUT = 500
+"""Sharing members out takes time as the square of a rule's size. The relaxation is quicker for a rule that is larger."""
 
 
 @frozen(eq=False)
@@ -77,10 +79,16 @@ class BesideTracker(DomainTracker):
         self._other_templates = frozenset(rule.others)
         self._occupants: dict[Domain, _Occupants] = {}
         self._lacking: dict[Domain, _Occupants] = {}
+        self._placed = 0
+        self._share: list[Decision] = []
+        self._share_is_for: tuple[Instance, int] | None = None
+        """The share is worked out once for all the hosts that one of the others tries, while as many are placed."""
         domains.observe(self.members, self._count)
         for template in self.members:
             state.suggesters.setdefault(template, []).append(self._hosts_with_company)
-        if rule.scheme.is_by_machine and not any(template in state.variable for template in rule.others):
+        has_fixed_others = not any(template in state.variable for template in rule.others)
+        size = sum(state.network.least[template] for template in self.members)
+        if rule.scheme.is_by_machine and has_fixed_others and size <= _MOST_TO_SHARE_OUT:
             for template in rule.others:
                 for demand in domains.onward.get(template, ()):
                     state.companions.setdefault(demand, []).append(self._share_of_members)
@@ -90,6 +98,7 @@ class BesideTracker(DomainTracker):
 
     def _count(self, instance: Instance, domain: Domain, sign: int) -> None:
         is_member = instance.template in self._member_templates
+        self._placed += sign
         if domain is None:
             if is_member:
                 self._count_without_domain(sign)
@@ -137,9 +146,11 @@ class BesideTracker(DomainTracker):
 
         Without them, the others could fill their machines and leave no room for any member.
         """
-        members = self._unplaced(self._beside.members)
-        share = ceil(len(members) / (len(self._unplaced(self._beside.others)) + 1))
-        for decision in members[:share]:
+        if self._share_is_for != (link.source, self._placed):
+            members = self._unplaced(self._beside.members)
+            self._share = members[: ceil(len(members) / (len(self._unplaced(self._beside.others)) + 1))]
+            self._share_is_for = link.source, self._placed
+        for decision in self._share:
             demand = decision.need.demands[0]
             for tier, port in islice(demand.ends_on(link.target.template), 1):
                 yield Link(decision.instance, demand, link.target, port, tier.penalty), self._weight
