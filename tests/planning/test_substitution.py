@@ -578,3 +578,22 @@ def test_a_select_template_with_no_outer_target_is_a_node_of_its_own(cpus, selec
     """
     plan = planned(load(service.replace("cpus: 4", f"cpus: {cpus}"), offer))
     assert (plan.status, plan.instances["system_0/where_0"].selected) == ("optimal", selected)
+
+
+def test_a_filter_reads_the_attribute_that_an_offer_gives():
+    wanted = "{node: system, node_filter: {$equal: [{$get_attribute: [SELF, TARGET, url]}, /new]}}"
+    service = SYSTEM.replace("uses: system", f"uses: {wanted}")
+    old, new = (WORKERS.partition("outputs:")[0] + f"outputs: {{url: {{value: {url}}}}}" for url in ("/old", "/new"))
+    plan = planned(load(service, old, new))
+    assert (plan.status, files(plan)) == ("optimal", {"system_0": "offer1"})
+    assert not any(relationship.conditional for relationship in plan.relationships)
+    assert tp.plan(load(service, old)).status == "infeasible"
+    assert sum(relationship.conditional for relationship in planned(load(service, WORKERS)).relationships) == 2
+
+
+def test_losing_an_excluded_inner_target_is_no_move_when_its_owner_goes_too():
+    service = SYSTEM.replace("uses: system", "uses: {node: system, optional: true}")
+    previous = planned(load(service, WORKERS))
+    without = load(service + 'policies: [any: {type: "p:Scale", targets: [system], properties: {min: 0}}]', WORKERS)
+    plan = tp.plan(without, previous=previous, exclude="system/worker")
+    assert (plan.status, plan.objective["moves"], files(plan)) == ("optimal", 0, {})

@@ -78,10 +78,9 @@ class _History:
     def _is_excluded(self, name: str) -> bool:
         """True if an instance of the previous plan, or one that it is inside, is excluded now."""
         for candidate in (name, *self._nesting.owners_of(name)):
-            bound_template = self._template_of(candidate)
-            if candidate in self._context.excluded or (
-                bound_template and self._context.is_template_excluded(bound_template)
-            ):
+            template = self._previous.instances[candidate].template
+            stem = inner_prefix(self._nesting.owners.get(candidate)) + self._own_template_name(candidate)
+            if any(same in self._context.excluded for same in (candidate, template, stem)):
                 return True
         return False
 
@@ -94,14 +93,18 @@ class _History:
     def _template_of(self, name: str) -> BoundTemplate | None:
         """Returns the template that an instance of the previous plan would have now, if there is one."""
         owner_name, service = self._nesting.owners.get(name), self._topology.outermost
-        template_name = self._previous.instances[name].template
         if owner_name is not None:
             owner = self._topology.instances.get(owner_name)
             if owner is None or owner.inner is None:
                 return None
-            service, template_name = owner.inner, template_name.removeprefix(inner_prefix(owner.record.template))
-        template = service.analysis.service.nodes.get(template_name)
+            service = owner.inner
+        template = service.analysis.service.nodes.get(self._own_template_name(name))
         return None if template is None else service.templates[template]
+
+    def _own_template_name(self, name: str) -> str:
+        """Returns the name that the template of a previous instance has in its own service."""
+        records, owner = self._previous.instances, self._nesting.owners.get(name)
+        return records[name].template.removeprefix(inner_prefix(None if owner is None else records[owner].template))
 
     def has_left_its_offer(self, owner: str | None) -> bool:
         """True if a substituted instance is no longer expanded with its previous offer, which is still in the catalog."""

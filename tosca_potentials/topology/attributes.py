@@ -7,7 +7,7 @@ from typing import Protocol
 
 from tosca_potentials.model.evaluation.evaluator import Evaluator
 from tosca_potentials.model.evaluation.subjects import CapabilityAt, RelationshipAt
-from tosca_potentials.model.templates.entities import ValueMapping
+from tosca_potentials.model.templates.entities import NodeTemplate, Service, Substitution, ValueMapping
 from tosca_potentials.potentials.lookup import read_path
 from tosca_potentials.topology.bound_records import BoundInstance, BoundRelationship, BoundService
 from tosca_potentials.topology.state import (
@@ -87,7 +87,8 @@ class Attributes(Mapping[str, Value]):
 
     def _mapped_value(self, inner: BoundService, name: str) -> Value:
         """TOSCA 2.0 §15.3: returns the output of the substituting service that gives the attribute, or UNSET."""
-        for mapping in reversed(self._attribute_mappings(inner)):
+        mappings = None if inner.expansion is None else inner.expansion.mappings
+        for mapping in reversed(attribute_mappings(inner.analysis.service, mappings, self._instance.template)):
             *holder_path, mapped_name = mapping.path
             if mapped_name != name or holder_path not in self._holder_paths():
                 continue
@@ -98,16 +99,6 @@ class Attributes(Mapping[str, Value]):
             if value is not UNSET and value is not None:
                 return value
         return UNSET
-
-    def _attribute_mappings(self, inner: BoundService) -> list[ValueMapping]:
-        """Returns the attribute mappings of an inner service. Before 1.3 an output gives the attribute of its name."""
-        service = inner.analysis.service
-        if inner.expansion is not None and inner.expansion.mappings.attributes:
-            return list(inner.expansion.mappings.attributes)
-        if not service.module.dialect.substitutes_unasked:
-            return []
-        attributes = self._instance.template.attributes.definitions
-        return [ValueMapping((name,), name) for name in service.outputs.definitions if name in attributes]
 
     def _holder_paths(self) -> list[list[str | int | None]]:
         """Returns the ways in which a mapping may name the subject."""
@@ -127,6 +118,21 @@ class Attributes(Mapping[str, Value]):
         template_name, *steps = mapping.inner
         instances = inner.templates[service.nodes[template_name]].instances
         return read_path(evaluator, instances[0].at, "get_attribute", *steps) if instances else UNSET
+
+
+def attribute_mappings(
+    inner: Service, mappings: Substitution | None, outer: NodeTemplate | None = None
+) -> list[ValueMapping]:
+    """Returns the attribute mappings of an inner service.
+
+    Before 1.3 an output gives the attribute of its name. With `outer`, only the attributes of that template count.
+    """
+    if mappings is not None and mappings.attributes:
+        return list(mappings.attributes)
+    if not inner.module.dialect.substitutes_unasked:
+        return []
+    names = (name for name in inner.outputs.definitions if outer is None or name in outer.attributes.definitions)
+    return [ValueMapping((name,), name) for name in names]
 
 
 def _identity(holder: StateHolder, name: str) -> str | None:

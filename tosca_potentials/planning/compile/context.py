@@ -10,6 +10,7 @@ from attrs import Factory, define, frozen
 from tosca_potentials.model.templates.entities import Assignment, Capability
 from tosca_potentials.planning.compile.decisive import Decisive, find_decisive
 from tosca_potentials.planning.compile.history import History
+from tosca_potentials.planning.compile.mapped_attributes import mapped_attribute_names
 from tosca_potentials.planning.compile.values import ValueReader
 from tosca_potentials.planning.compile.variants import PlannedService, PlannedTemplate, Variant
 from tosca_potentials.potentials.analysis import Analysis
@@ -128,7 +129,8 @@ class Compilation:
     def decisive(self) -> Decisive:
         previous = self.request.previous
         records = previous.instances.values() if previous else ()
-        return find_decisive(self.analyses, any(record.attributes or record.capabilities for record in records))
+        has_stored_values = any(record.attributes or record.capabilities for record in records)
+        return find_decisive(self.analyses, has_stored_values, mapped_attribute_names(self.graph.offers))
 
     def planned_templates(self) -> Iterator[PlannedTemplate]:
         """Yields those of all services, and those of the inventory that something may lead to."""

@@ -62,14 +62,19 @@ class JudgedFilters:
     has_stored_values: bool
     has_selections: bool
     """An attribute that a selecting template leaves open may be stated by the node that it selects."""
+    mapped_attributes: frozenset[str]
+    """The names of those that an offer may give to the instance that it substitutes."""
 
     def include(self, match: Match) -> bool:
         assignment = match.assignment
         return bool(assignment.filters) and (
             reads_the_plan(match)
             or (self.has_stored_values and reads_attributes(assignment))
-            or (self.has_selections and waits_for(match.dependencies, DependencyKind.ATTRIBUTE))
+            or (waits_for(match.dependencies, DependencyKind.ATTRIBUTE) and self._may_know_attributes_of(assignment))
         )
+
+    def _may_know_attributes_of(self, assignment: Assignment) -> bool:
+        return self.has_selections or not self.mapped_attributes.isdisjoint(words_in(assignment.filters))
 
 
 @frozen
@@ -93,13 +98,15 @@ class Decisive:
         return any(bool(self.filter_words) or name in self.values for _, name in indexed_values(template))
 
 
-def find_decisive(analyses: Sequence[Analysis], has_stored_values: bool) -> Decisive:
+def find_decisive(analyses: Sequence[Analysis], has_stored_values: bool, mapped_attributes: frozenset[str]) -> Decisive:
     allocated: dict[str, None] = {}
     values = {"traits"}
     followed: set[str] = set()
     filters: list[Node] = []
     templates = (template for analysis in analyses for template in analysis.service.nodes.values())
-    judged = JudgedFilters(has_stored_values, any("select" in template.directives for template in templates))
+    judged = JudgedFilters(
+        has_stored_values, any("select" in template.directives for template in templates), mapped_attributes
+    )
     for analysis in analyses:
         for assignment, match in analysis.matcher.matches.items():
             if assignment.tests_values:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property
 
 from attrs import evolve, frozen
@@ -15,6 +15,7 @@ from tosca_potentials.model.templates.entities import Assignment, NodeTemplate
 from tosca_potentials.planning.compile.appearances import Appearances, plain_form
 from tosca_potentials.planning.compile.context import SELECTION, Compilation
 from tosca_potentials.planning.compile.decisive import words_in
+from tosca_potentials.planning.compile.mapped_attributes import mapped_attributes
 from tosca_potentials.planning.compile.values import CannotPlan, StoredWiring, report_unknown, waits_for
 from tosca_potentials.planning.compile.variants import Form, PlannedService, Variant
 from tosca_potentials.potentials.conditions import passes_filter
@@ -255,6 +256,12 @@ class _ServiceWiring(StoredWiring):
 
     def variant_of(self, node: NodeAt) -> Variant | None:
         return node.instance.real if isinstance(node.instance, _Seen) else None
+
+    def _unstored_state(self, subject: Subject, variant: Variant | None) -> Mapping[str, Value] | None:
+        state = super()._unstored_state(subject, variant)
+        holder = subject.capability.name if isinstance(subject, CapabilityAt) else None
+        mapped = mapped_attributes(variant).get(holder) if variant else None
+        return {**(state or {}), **mapped} if mapped else state
 
     def instances(self, template: NodeTemplate) -> Sequence[NodeAt] | None:
         planned = self._service.templates.get(template)

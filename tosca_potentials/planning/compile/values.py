@@ -79,13 +79,16 @@ class StoredWiring(Wiring):
         return self._design.allocated(capability, name)
 
     def state(self, subject: Subject) -> Mapping[str, Value] | None:
-        state = self._design.state(subject)
         node = subject.node if isinstance(subject, CapabilityAt) else subject
         variant = self.variant_of(node) if isinstance(node, NodeAt) else None
+        state = self._unstored_state(subject, variant)
         if variant is None or variant.stored is None:
             return state
         stored = variant.stored.get(subject.capability.name if isinstance(subject, CapabilityAt) else None, {})
         return ChainMap(dict(stored), dict(state or {}))
+
+    def _unstored_state(self, subject: Subject, variant: Variant | None) -> Mapping[str, Value] | None:
+        return self._design.state(subject)
 
 
 class ValueReader:
