@@ -304,15 +304,21 @@ class Constructor:
             state.undo(choice.mark)
             return False
         stuck = self._look_ahead(link, depth) if state.read_by_filters and depth < _DEEPEST else 0
-        risk = stuck * state.objective.shortfall + self._link_companions(link)
+        risk = stuck * state.objective.shortfall + self._link_companions(link, depth)
         return self._judge(choice, state.score - choice.score - saving + risk, good_enough)
 
-    def _link_companions(self, link: Link) -> Score:
-        """Makes the links that constraints want with this one, and returns what those that do not fit may cost."""
-        risk = 0
-        for companions in self._state.companions.get(link.demand, ()):
+    def _link_companions(self, link: Link, depth: int) -> Score:
+        """Makes the links that constraints want with this one, and returns what those that do not fit may cost.
+
+        Where the target has a host itself, another target on that host may do as well, so the decision is made at once.
+        """
+        state, risk = self._state, 0
+        may_go_nearby = link.target.template in state.needs_of and not depth
+        for companions in state.companions.get(link.demand, ()):
             for companion, cost in companions(link):
-                if not self._solution.try_link(companion):
+                if self._solution.try_link(companion):
+                    continue
+                if not (may_go_nearby and self._decide(state.decision(companion.source, companion.demand), depth + 1)):
                     risk += cost
         return risk
 
