@@ -8,6 +8,12 @@ from tests.planning.services import TYPES, graph_of, service
 HEAD = 'tosca_definitions_version: tosca_2_0\nimports: [types.yaml, {profile: "potentials:1.0", namespace: p}]\n'
 
 
+@pytest.fixture(autouse=True)
+def without_a_clock(monkeypatch):
+    """Only counted work ends a search, so that a busy machine gives the same plans."""
+    monkeypatch.setattr("tosca_potentials.solver.work.monotonic", lambda: 0)
+
+
 def machine(cpus, more=""):
     return f"{{type: Machine, capabilities: {{host: {{properties: {{cpus: {cpus}}}}}}}{more}}}"
 

@@ -6,6 +6,12 @@ import tosca_potentials as tp
 from tests.planning.services import graph_of
 
 
+@pytest.fixture(autouse=True)
+def without_a_clock(monkeypatch):
+    """Only counted work ends a search, so that a busy machine gives the same plans."""
+    monkeypatch.setattr("tosca_potentials.solver.work.monotonic", lambda: 0)
+
+
 @pytest.mark.parametrize("strict", ["true", "false"])
 def test_each_cache_leaves_room_for_its_workers(strict):
     nodes = ["machine: {type: Machine, capabilities: {host: {properties: {cpus: 16}}}}"]
