@@ -597,3 +597,15 @@ def test_losing_an_excluded_inner_target_is_no_move_when_its_owner_goes_too():
     without = load(service + 'policies: [any: {type: "p:Scale", targets: [system], properties: {min: 0}}]', WORKERS)
     plan = tp.plan(without, previous=previous, exclude="system/worker")
     assert (plan.status, plan.objective["moves"], files(plan)) == ("optimal", 0, {})
+
+
+@pytest.mark.parametrize(("zone", "machine"), [("east", "machine_0"), ("west", "other_0"), ("north", None)])
+def test_a_filter_reads_an_attribute_that_an_offer_takes_from_its_host(zone, machine):
+    wanted = f"{{node: system, node_filter: {{$equal: [{{$get_attribute: [SELF, TARGET, url]}}, {zone}]}}}}"
+    other = "  other: {type: Machine, properties: {zone: west}, capabilities: {host: {properties: {cpus: 4}}}}\n"
+    service = SYSTEM.replace("uses: system", f"uses: {wanted}").replace("host: machine", "host: Machine")
+    service = service.replace("size: 2", "size: 1").replace("  system:", f"{other}  system:")
+    output = "outputs: {url: {value: {$get_property: [worker, RELATIONSHIP, host, TARGET, zone]}}}"
+    plan = tp.plan(load(service, WORKERS.partition("outputs:")[0] + output), time_limit=1)
+    assert plan.status == ("optimal" if machine else "infeasible")
+    assert machine is None or f"system_0.host > {machine}" in links(plan)

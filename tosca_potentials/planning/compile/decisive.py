@@ -122,6 +122,8 @@ def find_decisive(analyses: Sequence[Analysis], has_stored_values: bool, mapped_
             elif isinstance(rule, Prefer | Reserve):
                 followed.update(rule.via or ())
     undecided = [expression for analysis in analyses for expression in _undecided_values(analysis)] if filters else []
+    if not mapped_attributes.isdisjoint(words_in(filters)):
+        undecided += [expression for analysis in analyses for expression in _outputs_of_an_offer(analysis)]
     indirect = list(dict.fromkeys(words_in(undecided)))
     filter_words = frozenset(words_in(filters)).union(indirect)
     return Decisive(
@@ -146,6 +148,13 @@ def _undecided_values(analysis: Analysis) -> Iterator[Node]:
                 written := values.expression(name)
             ):
                 yield written
+
+
+def _outputs_of_an_offer(analysis: Analysis) -> Iterator[Node]:
+    """Yields the expressions that may give attributes to a substituted node."""
+    outputs = analysis.service.outputs
+    if analysis.service.substitution is not None:
+        yield from filter(None, map(outputs.expression, outputs.computed))
 
 
 def told_apart_by_assignments(analysis: Analysis) -> set[NodeTemplate]:

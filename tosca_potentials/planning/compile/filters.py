@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from attrs import evolve, frozen
@@ -15,9 +15,9 @@ from tosca_potentials.model.templates.entities import Assignment, NodeTemplate
 from tosca_potentials.planning.compile.appearances import Appearances, plain_form
 from tosca_potentials.planning.compile.context import SELECTION, Compilation
 from tosca_potentials.planning.compile.decisive import words_in
-from tosca_potentials.planning.compile.mapped_attributes import mapped_attributes
+from tosca_potentials.planning.compile.mapped_attributes import known_mappings, mapped_attributes
 from tosca_potentials.planning.compile.values import CannotPlan, StoredWiring, report_unknown, waits_for
-from tosca_potentials.planning.compile.variants import Form, PlannedService, Variant
+from tosca_potentials.planning.compile.variants import Form, PlannedService, PlannedTemplate, Variant
 from tosca_potentials.potentials.conditions import passes_filter
 from tosca_potentials.solver.constraints.filters import (
     INSTANCES,
@@ -90,6 +90,13 @@ class FilterCompiler:
         return [FilterConstraint(self._filters, readable, self._appearances.of)]
 
 
+def _read_through_mappings(compilation: Compilation, words: Collection[str]) -> Iterator[PlannedTemplate]:
+    """Yields the templates of the offers that give one of the named attributes a value which the plan decides."""
+    for service in compilation.services:
+        if service.owner and any(dependencies_of(value) for _, value in known_mappings(service.owner, words)):
+            yield from service.templates.values()
+
+
 def _itself(subject: Template | Port | Demand) -> Hashable:
     return subject
 
@@ -131,6 +138,8 @@ class _PlanFilter:
         nodes = service.analysis.service.nodes
         words = dict.fromkeys([*words_in(assignment.filters), *compilation.decisive.indirect_words])
         named = [service.templates[nodes[word]] for word in words if word in nodes]
+        if not compilation.decisive.judged_filters.mapped_attributes.isdisjoint(words):
+            named += _read_through_mappings(compilation, words)
         self.named: Sequence[Template] = [variant.solver_template for planned in named for variant in planned.variants]
 
     def judge(self, link: Link, read: LinkReader) -> FilterVerdict | Question:
@@ -260,7 +269,8 @@ class _ServiceWiring(StoredWiring):
     def _unstored_state(self, subject: Subject, variant: Variant | None) -> Mapping[str, Value] | None:
         state = super()._unstored_state(subject, variant)
         holder = subject.capability.name if isinstance(subject, CapabilityAt) else None
-        mapped = mapped_attributes(variant).get(holder) if variant else None
+        names = self._view.compilation.decisive.filter_words
+        mapped = mapped_attributes(variant, holder, names, self._view.evaluator) if variant else None
         return {**(state or {}), **mapped} if mapped else state
 
     def instances(self, template: NodeTemplate) -> Sequence[NodeAt] | None:
