@@ -387,7 +387,7 @@ def test_a_conflict_stays_in_view_whole_and_leads_to_marked_boxes(visit):
 def test_a_partial_plan_says_what_is_left_out_and_what_came_next(visit):
     page = visit(partial)
     expect(section(page, "Left out")).to_have_text("web_3 no host has room for it")
-    expect(section(page, "Runners-up")).to_contain_text(re.compile(r"1\. cost 45.*this plan.*2\. cost 54.*-1 "))
+    expect(section(page, "Runners-up")).to_contain_text(re.compile(r"1\. .*cost 45.*this plan.*2\. .*cost 54.*-1 "))
     in_picture(page, "web_0 App").click()
     expect(section(page, "Requirements").locator("~ p")).to_contain_text("mail 2 optional relationships left out")
     assert "stored-secret" not in page.content()
