@@ -217,7 +217,7 @@ class State:
 
     def stuck_weight(self, decision: Decision) -> int:
         """Returns how bad it is for a decision to be stuck. Room is harder to find than any other target."""
-        return 40 if decision.need.demands[0] in self.gauges else 1
+        return 200 if decision.need.demands[0] in self.gauges else 1
 
     def create(self, instance: Instance) -> None:
         self._create(instance)
