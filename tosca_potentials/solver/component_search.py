@@ -136,16 +136,17 @@ class ComponentSearch:
         return any(map(self.incumbent.outlook.openings, port_lists))
 
     def _find_first_solutions(self, work: Work) -> None:
-        """Runs the packer and a tight construction. The packer goes first if there is no solution for lack of room."""
+        """Runs the packer and a tight construction. The packer goes first if a large component lacks room."""
         incumbent = self.incumbent
-        packs_first = incumbent.best is None or incumbent.best.lacks_room
+        is_large = incumbent.outlook.size > _MOST_TO_CONSTRUCT_AGAIN
+        packs_first = incumbent.best is None or (is_large and incumbent.best.lacks_room)
         if "greedy" in self._methods and not packs_first and not incumbent.is_proven:
             construct_tightly(incumbent, work)
         if "packing" in self._methods and not incumbent.is_proven:
             self._pack(work)
         best = incumbent.best
         is_stuck_elsewhere = best is not None and incumbent.score is None and not best.lacks_room
-        is_left_to_mend = is_stuck_elsewhere and incumbent.outlook.size > _MOST_TO_CONSTRUCT_AGAIN
+        is_left_to_mend = is_large and is_stuck_elsewhere
         is_good_enough = incumbent.is_proven or incumbent.is_within_gap
         if "greedy" in self._methods and packs_first and not (is_good_enough or is_left_to_mend):
             construct_tightly(incumbent, work)
