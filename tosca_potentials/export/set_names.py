@@ -31,7 +31,7 @@ class SetNames:
         return name
 
     def _name_of_members(self, targets: TargetSet) -> str:
-        members = tuple([(target.node, target.capability) for target in targets])
+        members = tuple(targets)
         name = self._by_members.setdefault(members, f"s{len(self.members)}")
         self.members[name] = members
         return name

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 
 from tosca_potentials.export.pictures.graph_ports import DrawnTargets, SourcePort
 from tosca_potentials.export.pictures.model import BoxPort, Junction, Line, LineEnd
@@ -26,6 +27,7 @@ class GraphLines:
         self._box_of = {node.template: box_id for box_id, nodes in nodes_by_box.items() for node in nodes}
         self._is_folded = {box_id: len(nodes) > 1 for box_id, nodes in nodes_by_box.items()}
         self._capability_ends: dict[str, dict[str, LineEnd]] = {}
+        self._head = cache(self._new_head)
         self._tails: dict[DrawnTargets, dict[LineEnd, bool]] = {}
         """For each set of targets, the ports that lead to it, and whether each must skip its own box."""
 
@@ -61,7 +63,7 @@ class GraphLines:
         self, tails: Mapping[LineEnd, bool], targets: DrawnTargets, use_junctions: bool
     ) -> list[tuple[LineEnd, LineEnd]]:
         """Joins each tail to each target: directly, or through a new junction if that saves enough lines."""
-        heads = list(dict.fromkeys([self._head(node, capability) for node, capability in targets.members]))
+        heads = list(dict.fromkeys(map(self._head, targets.members)))
         has_loops = any(tails.values())
         lines_saved = len(tails) * len(heads) - len(tails) - len(heads)
         if use_junctions and lines_saved > (_MIN_LINES_SAVED_WITH_LOOPS if has_loops else _MIN_LINES_SAVED):
@@ -76,8 +78,9 @@ class GraphLines:
             if not (skips_own_box and head.owner == tail.owner)
         ]
 
-    def _head(self, node: NodeTemplate, capability: Capability | None) -> LineEnd:
+    def _new_head(self, target: tuple[NodeTemplate, Capability | None]) -> LineEnd:
         """Returns where a line to a target ends. A capability gets its port when the first line reaches it."""
+        node, capability = target
         box_id = self._box_of[node]
         if capability is None:
             return LineEnd(box_id)
