@@ -327,6 +327,10 @@ def test_answers_equal_brute_force(question, tmp_path):
     assert outcomes["optimal"] + outcomes["partial"] >= 3, outcomes
 
 
+def test_dropping_a_target_together_with_the_host_that_it_follows_is_a_move(tmp_path):
+    assert outcome_of(replan, 21111, tmp_path) == "optimal"
+
+
 def test_the_exact_model_may_make_all_optional_relationships_that_go_together(tmp_path):
     assert outcome_of(first_plan, 10584, tmp_path) in ("optimal", "sampled")
 

@@ -41,10 +41,11 @@ def check_counts(context: CheckContext) -> None:
 
 
 def most_instances(context: CheckContext, bound_template: BoundTemplate) -> int | None:
-    """Returns how many instances a template may have in this plan, or None if there is no limit."""
+    """Returns how many instances the design and the exclusions allow a template, or None if there is no limit."""
     count = _stated_count(context, bound_template)
     if count.follows is not None:
-        return len(_followed(bound_template, count.follows).instances)
+        followed = _followed(bound_template, count.follows)
+        return len(followed.instances) if followed.template.existing else most_instances(context, followed)
     return _allowed_range(context, bound_template, count)[1]
 
 
