@@ -98,10 +98,8 @@ class PackingRun:
 
     is_infeasible: bool
     """The pending decisions cannot all be made."""
-    is_packed: bool
     price_bound: Score
     """New hosts add at least this to the score, beyond what the counting bound has for them."""
-    steps: Sequence[packing.PackingStep] = ()
 
 
 class Repacker:
@@ -165,7 +163,7 @@ class Repacker:
         """Makes the links of the best packing found, as far as they break nothing. It begins with those of `start`."""
         result = packing.pack(self._packable.problem, work, gap=gap, start=self._as_bins(start) if start else ())
         if result.status == "infeasible":
-            return PackingRun(not self.view.is_hardened, False, 0)
+            return PackingRun(not self.view.is_hardened, 0)
         bound = self._prices.bound(result.bound, None if result.status == "unknown" else result.score)
         network = self._state.network
         new = dict.fromkeys(host.port.template for host in self.view.hosts if not host.present)
@@ -173,7 +171,7 @@ class Repacker:
             template.price * max(network.least[template] - self._state.count(template), 0) for template in new
         )
         self._make_links(result.bins, [None] * len(result.bins), {})
-        return PackingRun(False, result.status != "unknown", max(bound - counted, 0), result.steps)
+        return PackingRun(False, max(bound - counted, 0))
 
     def _as_bins(self, links: Iterable[Link]) -> list[packing.Bin]:
         """Returns what some links that were undone had put on each host, as far as this problem has them."""
