@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from concurrent.futures import ThreadPoolExecutor, wait
 from math import ceil
 
 from attrs import define, frozen
 from ortools.sat.python import cp_model
 
+from tosca_potentials.solver.cp_sat_calls import run_cp_sat
 from tosca_potentials.solver.cpsat.model import Model
 from tosca_potentials.solver.cpsat.program import Linear, Program, total
 from tosca_potentials.solver.objective import Criterion, Score
@@ -183,12 +183,9 @@ class _Solver:
         for variable, value in zip(self._variables, hint or (), strict=False):
             model.add_hint(variable, value)
         solver = cp_model.CpSolver()
-        solver.parameters.num_workers = 1
-        solver.parameters.linearization_level = 2
         solver.parameters.cp_model_presolve = self._largest_weight <= _LARGEST_FOR_PRESOLVE
-        solver.parameters.catch_sigint_signal = False
-        solver.parameters.max_deterministic_time = max(work.left, 0.01) / _SECONDS_PER_DETERMINISTIC_UNIT
-        status = _run(solver, model, work)
+        deterministic_time = max(work.left, 0.01) / _SECONDS_PER_DETERMINISTIC_UNIT
+        status, _ = run_cp_sat(solver, model, deterministic_time, work)
         assert status != cp_model.MODEL_INVALID, model.validate()
         seconds = solver.response_proto.deterministic_time * _SECONDS_PER_DETERMINISTIC_UNIT
         try:
@@ -227,16 +224,3 @@ class _Solver:
         weights = [int(weight) for weight in linear.terms.values()]
         self._largest_weight = max([self._largest_weight, *map(abs, weights)])
         return cp_model.LinearExpr.weighted_sum(variables, weights) + int(linear.constant)
-
-
-def _run(solver: cp_model.CpSolver, model: cp_model.CpModel, work: Work) -> object:
-    """Solves in another thread, so that this one can watch the deadline and handle signals."""
-    with ThreadPoolExecutor(1) as pool:
-        running = pool.submit(solver.solve, model)
-        try:
-            while wait([running], timeout=0.05).not_done:
-                if work.must_stop():
-                    solver.stop_search()
-        finally:
-            solver.stop_search()
-    return running.result()

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
 from itertools import pairwise
 from math import gcd
 
 from ortools.sat.python import cp_model
 
+from tosca_potentials.solver.cp_sat_calls import run_cp_sat
 from tosca_potentials.solver.packing.bounds import divide_up
 from tosca_potentials.solver.packing.context import PackingContext
 from tosca_potentials.solver.packing.partial import packing_of
@@ -22,7 +22,6 @@ _LARGEST_FOR_PRESOLVE = 2**30
 """With coefficients near 10^12, the presolve of OR-Tools 9.15 has called a feasible model infeasible."""
 _SECONDS_PER_UNIT = 2.0
 """About how long a unit of the solver's deterministic time takes."""
-_SECONDS_BETWEEN_CHECKS = 0.02
 
 _Sum = cp_model.LinearExpr
 
@@ -170,20 +169,8 @@ class BinProgram:
 
 def _run(solver: cp_model.CpSolver, sat: cp_model.CpModel, work: Work) -> cp_model.CpSolverStatus:
     """Solves with the work that is left, and charges what it used."""
-    solver.parameters.num_workers = 1
-    solver.parameters.linearization_level = 2
-    solver.parameters.catch_sigint_signal = False
-    solver.parameters.max_deterministic_time = work.left / _SECONDS_PER_UNIT
-    # The solver runs aside so that this thread can see a signal, and the deadline.
-    with ThreadPoolExecutor(1) as pool:
-        running = pool.submit(solver.solve, sat)
-        try:
-            while not wait([running], _SECONDS_BETWEEN_CHECKS).done:
-                if work.must_stop():
-                    raise CutShort
-        finally:
-            while not running.done():
-                solver.stop_search()
-                wait([running], _SECONDS_BETWEEN_CHECKS)
+    status, is_stopped = run_cp_sat(solver, sat, work.left / _SECONDS_PER_UNIT, work)
+    if is_stopped:
+        raise CutShort
     work.spend(2000 + 20 * len(sat.proto.variables) + solver.deterministic_time * _SECONDS_PER_UNIT * 1e6)
-    return running.result()
+    return status
